@@ -1,0 +1,8 @@
+cg_tablegen(CgBase.td CgDialect.h.inc -gen-dialect-decls -dialect=cg)
+cg_tablegen(CgBase.td CgDialect.cpp.inc -gen-dialect-defs -dialect=cg)
+cg_tablegen(CgAttrs.td CgEnums.h.inc -gen-enum-decls)
+cg_tablegen(CgAttrs.td CgEnums.cpp.inc -gen-enum-defs)
+cg_tablegen(CgAttrs.td CgAttrs.h.inc -gen-attrdef-decls -attrdefs-dialect=cg)
+cg_tablegen(CgAttrs.td CgAttrs.cpp.inc -gen-attrdef-defs -attrdefs-dialect=cg)
+cg_tablegen(CgOps.td CgOps.h.inc -gen-op-decls)
+cg_tablegen(CgOps.td CgOps.cpp.inc -gen-op-defs)

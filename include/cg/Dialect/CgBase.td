@@ -1,0 +1,26 @@
+#ifndef CG_DIALECT_CGBASE_TD
+#define CG_DIALECT_CGBASE_TD
+
+include "mlir/IR/DialectBase.td"
+
+def Cg_Dialect : Dialect {
+  let name = "cg";
+  let cppNamespace = "::cg";
+  let summary = "What one codegen step decides for later ones, and the kernel ABI";
+  let useDefaultAttributePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let extraClassDeclaration = [{
+    /// On a module: a `#cg.target`.
+    static constexpr ::llvm::StringLiteral targetAttrName = "cg.target";
+    /// On a `gpu.launch`: a `#cg.strategy`.
+    static constexpr ::llvm::StringLiteral strategyAttrName = "cg.strategy";
+    /// On a memref argument of an entry function: a `#cg.access`.
+    static constexpr ::llvm::StringLiteral accessAttrName = "cg.access";
+    /// On a scalar argument of an entry function: the slot of the push constant
+    /// that it receives. Such an argument is not an input.
+    static constexpr ::llvm::StringLiteral constantAttrName = "cg.constant";
+  }];
+}
+
+#endif // CG_DIALECT_CGBASE_TD

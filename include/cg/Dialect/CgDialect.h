@@ -1,0 +1,23 @@
+// The cg dialect: its attributes and ops.
+
+#ifndef CG_DIALECT_CGDIALECT_H
+#define CG_DIALECT_CGDIALECT_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "cg/Dialect/CgDialect.h.inc"
+#include "cg/Dialect/CgEnums.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "cg/Dialect/CgAttrs.h.inc"
+
+#define GET_OP_CLASSES
+#include "cg/Dialect/CgOps.h.inc"
+
+#endif // CG_DIALECT_CGDIALECT_H

@@ -1,0 +1,1 @@
+cg_add_library(CgDialect CgDialect.cpp CgOps.cpp Targets.cpp)

@@ -1,0 +1,1 @@
+cg_add_library(CgRegistration Registration.cpp LINK CgDialect)

@@ -1,0 +1,16 @@
+#include "cg/Registration/Registration.h"
+
+#include "cg/Dialect/CgDialect.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Target/LLVMIR/Dialect/All.h"
+
+void cg::registerDialects(mlir::DialectRegistry &registry) {
+  mlir::registerAllDialects(registry);
+  mlir::registerAllExtensions(registry);
+  mlir::registerAllGPUToLLVMIRTranslations(registry);
+  registry.insert<CgDialect>();
+}
+
+void cg::registerPasses() { mlir::registerAllPasses(); }

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Installs what is missing, then builds the tools into build/bin.
+# Arguments are Ninja targets.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/setup.sh
+[[ -f build/build.ninja ]] ||
+  cmake -S . -B build -G Ninja \
+    -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+    -DPython3_EXECUTABLE="$PWD/.venv/bin/python3"
+cmake --build build --parallel "$(nproc)" -- "$@"

@@ -1,0 +1,1 @@
+cg_add_tool(cg-opt cg-opt.cpp LINK CgRegistration)
