@@ -1,0 +1,31 @@
+// Comparison of tensors.
+
+#ifndef CG_RUNTIME_COMPARE_H
+#define CG_RUNTIME_COMPARE_H
+
+#include "cg/Runtime/HostTensor.h"
+
+namespace cg {
+
+/// A float passes if it equals the expected one, or that is finite and
+/// `|actual - expected| <= atol + rtol * |expected|`. Integers must be equal.
+struct Tolerance {
+  double rtol = 0;
+  double atol = 0;
+  /// Whether a NaN passes where one is expected.
+  bool nanMatchesNan = true;
+
+  /// The given bounds; for an absent one, a default that suits `type`.
+  static Tolerance get(ElementType type, std::optional<double> rtol,
+                       std::optional<double> atol);
+};
+
+/// Says how `actual` differs from `expected`, in a few lines, or returns
+/// nothing if they match.
+std::optional<std::string> findMismatch(const HostTensor &actual,
+                                        const HostTensor &expected,
+                                        const Tolerance &tolerance);
+
+} // namespace cg
+
+#endif // CG_RUNTIME_COMPARE_H

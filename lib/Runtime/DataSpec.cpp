@@ -1,0 +1,105 @@
+#include "DataSpec.h"
+
+#include "Errors.h"
+#include "cg/Runtime/Npy.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace cg;
+using namespace llvm;
+
+bool cg::asksForRandomData(StringRef spec) {
+  return HostType::parse(spec).has_value();
+}
+
+/// Reads one value for all elements, or one for each.
+static Error fillFromText(HostTensor &tensor, StringRef text) {
+  SmallVector<StringRef> words;
+  SplitString(text, words, " ,[]\t\n");
+  int64_t count = tensor.type.getNumElements();
+  if (words.size() != 1 && int64_t(words.size()) != count)
+    return failWith("{0} takes one value or {1}, not {2}", tensor.type.str(),
+                    count, words.size());
+  std::vector<uint64_t> values;
+  for (StringRef word : words) {
+    std::optional<uint64_t> bits = tensor.type.element.parseValue(word);
+    if (!bits)
+      return failWith("'{0}' is not a value of type {1}", word,
+                      tensor.type.element.str());
+    values.push_back(*bits);
+  }
+  for (int64_t i = 0; i < count; ++i)
+    tensor.setBits(i, values[values.size() == 1 ? 0 : i]);
+  return Error::success();
+}
+
+Expected<HostTensor> cg::readDataSpec(StringRef spec, const Port &port) {
+  if (spec.consume_front("@"))
+    return readNpy(spec, port.element);
+  auto [typeText, values] = spec.split('=');
+  std::optional<HostType> type = HostType::parse(typeText);
+  if (!type && port.shape.empty() && port.element.parseValue(spec)) {
+    type = HostType{port.element, {}};
+    values = spec;
+  }
+  if (!type)
+    return failWith(
+        "cannot read '{0}'; write @file.npy, 2x4xf32=1.5 or 2x4xf32", spec);
+  Expected<HostTensor> tensor = HostTensor::create(*type);
+  if (tensor && !asksForRandomData(spec))
+    if (Error error = fillFromText(*tensor, values))
+      return error;
+  return tensor;
+}
+
+static int64_t getLayoutSpan(const LogicalLayout &layout) {
+  int64_t span = 1;
+  for (auto [size, stride] : zip(layout.sizes, layout.strides))
+    span += (size - 1) * stride;
+  return span;
+}
+
+static int64_t getFlatPosition(const LogicalLayout &layout, int64_t position) {
+  int64_t flat = 0;
+  for (size_t axis = layout.sizes.size(); axis--;
+       position /= layout.sizes[axis])
+    flat += position % layout.sizes[axis] * layout.strides[axis];
+  return flat;
+}
+
+bool cg::hasLogicalShape(const HostTensor &tensor, const Port &port) {
+  return port.layout && tensor.type.element == port.element &&
+         tensor.type.shape == port.layout->sizes &&
+         tensor.type.shape != Shape{getLayoutSpan(*port.layout)};
+}
+
+Expected<HostTensor> cg::applyLayout(const HostTensor &logical,
+                                     const Port &port) {
+  const LogicalLayout &layout = *port.layout;
+  Expected<HostTensor> flat =
+      HostTensor::create({port.element, {getLayoutSpan(layout)}});
+  if (!flat)
+    return flat;
+  int64_t count = logical.type.getNumElements();
+  for (int64_t i = 0; i < count; ++i)
+    flat->setBits(getFlatPosition(layout, i), logical.getBits(i));
+  for (int64_t i = 0; i < count; ++i)
+    if (flat->getBits(getFlatPosition(layout, i)) != logical.getBits(i))
+      return failWith("the layout broadcasts the element at {0}, and the data "
+                      "has several values for it",
+                      formatIndices(layout.sizes, i));
+  return flat;
+}
+
+Expected<HostTensor> cg::removeLayout(const HostTensor &flat,
+                                      const Port &port) {
+  const LogicalLayout &layout = *port.layout;
+  if (flat.type.getNumElements() < getLayoutSpan(layout))
+    return failWith("{0} is too small for its layout", flat.type.str());
+  Expected<HostTensor> logical =
+      HostTensor::create({port.element, layout.sizes});
+  if (!logical)
+    return logical;
+  for (int64_t i = 0, count = logical->type.getNumElements(); i < count; ++i)
+    logical->setBits(i, flat.getBits(getFlatPosition(layout, i)));
+  return logical;
+}
