@@ -1,3 +1,6 @@
 add_subdirectory(Dialect)
+add_subdirectory(Driver)
+add_subdirectory(Pipelines)
 add_subdirectory(Registration)
 add_subdirectory(Runtime)
+add_subdirectory(Support)

@@ -1,1 +1,2 @@
+add_subdirectory(Plugin)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

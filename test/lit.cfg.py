@@ -30,6 +30,7 @@ config.substitutions += [
     ("%{inputs}", str(source / "test" / "Inputs")),
     ("%{lib}", str(build / "lib")),
     ("%{llvm-lib}", config.llvm_library_dir),
+    ("%{test-plugin}", f"--load-pass-plugin={build}/lib/libCgTestPlugin.so"),
     ("%{shared-inputs}", str(shared_inputs)),
 ]
 

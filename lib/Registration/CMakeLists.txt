@@ -1,1 +1,2 @@
 cg_add_library(CgRegistration Registration.cpp LINK CgDialect)
+target_compile_definitions(CgRegistration PRIVATE CG_VERSION="${PROJECT_VERSION}")

@@ -1,1 +1,5 @@
-cg_add_tool(cg-opt cg-opt.cpp LINK CgRegistration)
+cg_add_tool(cg-opt
+  cg-opt.cpp
+  LINK
+  CgDriver
+  CgRegistration)

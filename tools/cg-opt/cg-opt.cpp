@@ -1,11 +1,15 @@
+#include "cg/Driver/OptMain.h"
 #include "cg/Registration/Registration.h"
 #include "mlir/IR/DialectRegistry.h"
-#include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
 int main(int argc, char **argv) {
   cg::registerPasses();
   mlir::DialectRegistry registry;
   cg::registerDialects(registry);
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, "GPU codegen workbench\n", registry));
+  cg::Tool tool{"cg-opt", cg::getVersion(),
+                "mlir-opt, with GPU pipelines that stop and resume at any step",
+                registry};
+
+  std::vector<cg::FinalAction *> actions;
+  return cg::optMain(argc, argv, tool, actions);
 }

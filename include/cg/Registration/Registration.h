@@ -10,6 +10,9 @@ class DialectRegistry;
 
 namespace cg {
 
+/// The version of this project.
+const char *getVersion();
+
 /// Adds upstream's dialects, extensions and translations, and ours.
 void registerDialects(mlir::DialectRegistry &registry);
 

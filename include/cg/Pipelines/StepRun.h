@@ -1,0 +1,46 @@
+// Running steps in this process, and knowing which one went wrong.
+
+#ifndef CG_PIPELINES_STEPRUN_H
+#define CG_PIPELINES_STEPRUN_H
+
+#include "cg/Pipelines/Pipeline.h"
+
+namespace cg {
+
+/// A step at work on one op.
+struct StepActivity {
+  const Step *step = nullptr;
+  /// Where in the IR, as in `@main` or `@kernels::@matmul`; may be empty.
+  std::string function;
+};
+
+struct StepFailure : StepActivity {
+  enum class Kind {
+    /// The pass signalled failure.
+    Error,
+    /// The verifier rejected what the pass left.
+    InvalidIR,
+    /// The pass crashed, and the pass manager's crash recovery caught that.
+    Crash
+  };
+  Kind kind = Kind::Error;
+};
+
+/// Runs `manager`, which holds the passes of `pipeline` and has not run yet.
+/// Returns nothing on success. If several steps fail, on different threads, the
+/// earliest is returned; if the manager fails before any pass runs, the failure
+/// has no step.
+///
+/// Run times that `gpu-module-to-binary` writes into the IR are set to zero, so
+/// that the result depends on the input alone.
+std::optional<StepFailure> runSteps(const Pipeline &pipeline,
+                                    mlir::PassManager &manager,
+                                    mlir::Operation *root);
+
+/// What the calling thread is working on inside `runSteps`, or null. Safe to
+/// call from a signal handler; threads that run passes get a stack for those.
+const StepActivity *getCurrentActivity();
+
+} // namespace cg
+
+#endif // CG_PIPELINES_STEPRUN_H

@@ -1,0 +1,23 @@
+// Writing files without ever losing what they held.
+
+#ifndef CG_SUPPORT_FILES_H
+#define CG_SUPPORT_FILES_H
+
+#include <string>
+#include <string_view>
+#include <system_error>
+
+namespace cg {
+
+/// Replaces the file at `path`, so that at any moment it holds either what it
+/// did or all of `contents`. Symbolic links are followed and permissions kept.
+/// Devices and pipes are simply written to, and `-` is standard output.
+std::error_code writeFileAtomically(const std::string &path,
+                                    std::string_view contents);
+
+/// Writes all of `contents` to an open file. Safe in a signal handler.
+bool writeAll(int descriptor, std::string_view contents);
+
+} // namespace cg
+
+#endif // CG_SUPPORT_FILES_H

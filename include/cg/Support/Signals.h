@@ -1,0 +1,26 @@
+// Having a last word when the process crashes.
+
+#ifndef CG_SUPPORT_SIGNALS_H
+#define CG_SUPPORT_SIGNALS_H
+
+#include <csignal>
+
+namespace cg {
+
+/// Gives the calling thread a stack for signal handlers, so that they run after
+/// a stack overflow too.
+void installSignalStack();
+
+/// Calls `handler` on each signal that means a crash. It has to end the
+/// process; if it crashes itself, it is called again.
+void handleCrashes(void (*handler)(int signal, siginfo_t *info, void *context));
+
+/// Ends the process as `signal` would have without a handler.
+[[noreturn]] void dieFromSignal(int signal);
+
+/// Such as `SIGSEGV`. Safe in a signal handler.
+const char *getSignalName(int signal);
+
+} // namespace cg
+
+#endif // CG_SUPPORT_SIGNALS_H

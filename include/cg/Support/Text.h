@@ -1,0 +1,25 @@
+// Text for people and for shells.
+
+#ifndef CG_SUPPORT_TEXT_H
+#define CG_SUPPORT_TEXT_H
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace cg {
+
+/// `word` as one word of a POSIX shell, quoted only if it has to be.
+std::string shellQuote(std::string_view word);
+
+/// The quoted words, with spaces between them.
+std::string shellJoin(std::span<const std::string> words);
+
+/// `; did you mean 'a' or 'b'?` with the candidates nearest to `name`, to end
+/// an error message with. Empty if none is near.
+std::string suggestNames(std::string_view name,
+                         std::span<const std::string> candidates);
+
+} // namespace cg
+
+#endif // CG_SUPPORT_TEXT_H

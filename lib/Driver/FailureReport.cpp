@@ -1,0 +1,162 @@
+#include "FailureReport.h"
+
+#include "cg/Support/Files.h"
+#include "cg/Support/Signals.h"
+#include "cg/Support/Text.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/xxhash.h"
+
+#include <atomic>
+#include <fcntl.h>
+#include <unistd.h>
+
+using namespace mlir;
+using namespace cg;
+namespace cl = llvm::cl;
+
+static std::atomic<const FailureReport *> activeReport = nullptr;
+
+/// Removes the positional input and the flags in `names`, with their values.
+static std::vector<std::string> removeArguments(ArrayRef<std::string> arguments,
+                                                ArrayRef<StringRef> names) {
+  std::vector<std::string> kept{arguments.front()};
+  for (size_t i = 1; i < arguments.size(); ++i) {
+    StringRef argument = arguments[i];
+    StringRef name = argument.ltrim('-').split('=').first;
+    if (!argument.starts_with("-") || name.empty())
+      continue;
+    cl::Option *flag = cl::getRegisteredOptions().lookup(name);
+    bool valueFollows = flag && !argument.contains('=') &&
+                        i + 1 < arguments.size() &&
+                        flag->getValueExpectedFlag() == cl::ValueRequired;
+    if (!llvm::is_contained(names, name))
+      llvm::append_range(kept, arguments.slice(i, 1 + valueFollows));
+    i += valueFollows;
+  }
+  return kept;
+}
+
+/// The flags among `arguments` that choose the passes, or say how to read the
+/// IR, and nothing about what to write.
+static std::vector<std::string> keepRunFlags(ArrayRef<std::string> arguments) {
+  std::vector<StringRef> names{"o", "snapshot", "stop-before", "stop-after"};
+  for (auto [name, flag] : cl::getRegisteredOptions()) {
+    bool isOurs = llvm::is_contained(flag->Categories, &getFlagCategory());
+    bool affectsRun = name.starts_with("start-") ||
+                      name.starts_with("workgroup-") || name == "skip" ||
+                      name == "pipeline-file";
+    if ((isOurs && !affectsRun) || name.starts_with("mlir-elide-") ||
+        name.starts_with("emit-bytecode") ||
+        name == "mlir-print-skip-regions" || name == "mlir-pretty-debuginfo")
+      names.push_back(name);
+  }
+  return removeArguments(arguments, names);
+}
+
+static std::string getPathForSaving(StringRef toolName, StringRef contents) {
+  SmallString<128> path;
+  llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, path);
+  llvm::sys::path::append(path,
+                          llvm::formatv("{0}-{1}-{2:x-}.mlir", toolName,
+                                        getuid(), llvm::xxh3_64bits(contents)));
+  return std::string(path);
+}
+
+FailureReport::FailureReport(const Tool &tool, const FailingRun &run)
+    : toolName(tool.name), inputToSave(run.fleetingInput) {
+  std::vector<std::string> both = removeArguments(
+      run.arguments, {"split-input-file", "verify-diagnostics"});
+  if (run.fleetingPipeline) {
+    both = removeArguments(both, {"pipeline-file"});
+    both.push_back("--pass-pipeline=" + *run.fleetingPipeline);
+  }
+  if (inputToSave)
+    savedInputPath = getPathForSaving(toolName, *inputToSave);
+
+  std::vector<std::string> stop = keepRunFlags(both);
+  stop.insert(stop.begin() + 1,
+              inputToSave ? savedInputPath : run.inputName.str());
+  stopCommand = shellJoin(stop);
+
+  std::vector<std::string> resume =
+      removeArguments(both, {"start-before", "start-after", "run-reproducer"});
+  if (run.reproducerPipeline)
+    resume.push_back("--pass-pipeline=" + *run.reproducerPipeline);
+  resumeCommand = shellJoin(resume);
+
+  StringRef stem = llvm::sys::path::stem(run.inputName).ltrim('-');
+  filePrefix = shellQuote((stem.empty() ? "input" : stem.str()) + ".before-");
+  activeReport = this;
+  handleCrashes(onCrash);
+  [[maybe_unused]] static int registered = std::atexit(onExit);
+}
+
+FailureReport::~FailureReport() { activeReport = nullptr; }
+
+bool FailureReport::saveInput() const {
+  unlink(savedInputPath.c_str());
+  int descriptor =
+      open(savedInputPath.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0600);
+  bool saved = descriptor >= 0 && writeAll(descriptor, *inputToSave);
+  return close(descriptor) == 0 && saved;
+}
+
+void FailureReport::print(const StepActivity &activity,
+                          const Twine &verb) const {
+  raw_ostream &os = llvm::errs();
+  const Step &step = *activity.step;
+  os << toolName << ": error: step " << step.number << " (" << step.name << ","
+     << step.use << ") " << verb;
+  if (!activity.function.empty())
+    os << " in " << activity.function;
+  if (inputToSave && !saveInput()) {
+    os << "; the input could not be saved as " << savedInputPath << "\n";
+    return;
+  }
+  os << "; to save the IR just before it and resume from there:\n  "
+     << stopCommand << " --stop-before=" << step.number
+     << " --mlir-print-debuginfo -o " << filePrefix << step.number
+     << ".mlir && " << resumeCommand << " --start-before=" << step.number << " "
+     << filePrefix << step.number << ".mlir\n";
+}
+
+void FailureReport::print(const StepFailure &failure) const {
+  using Kind = StepFailure::Kind;
+  if (failure.step)
+    print(failure, failure.kind == Kind::Error       ? "failed"
+                   : failure.kind == Kind::InvalidIR ? "left invalid IR"
+                                                     : "crashed");
+}
+
+void FailureReport::onExit() {
+  const FailureReport *report = activeReport;
+  if (const StepActivity *activity = getCurrentActivity(); report && activity)
+    report->print(*activity, "ended the process");
+}
+
+void FailureReport::onCrash(int signal, siginfo_t *, void *) {
+  static std::atomic<bool> taken = false;
+  static pthread_t speaker;
+  static thread_local int firstSignal = 0, entries = 0;
+  if (++entries == 1) {
+    // Of several threads that crash, one speaks.
+    while (taken.exchange(true))
+      pause();
+    firstSignal = signal;
+    speaker = pthread_self();
+    // The stack trace comes first, because it is long. It allocates, so with a
+    // damaged heap it may crash or block; either leads back here.
+    constexpr unsigned traceSeconds = 30;
+    std::signal(SIGALRM, [](int) { pthread_kill(speaker, SIGABRT); });
+    alarm(traceSeconds);
+    llvm::sys::RunSignalHandlers();
+  }
+  const FailureReport *report = activeReport;
+  const StepActivity *activity = getCurrentActivity();
+  if (entries <= 2 && report && activity)
+    report->print(*activity,
+                  Twine("crashed with ") + getSignalName(firstSignal));
+  dieFromSignal(firstSignal);
+}

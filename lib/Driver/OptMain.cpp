@@ -1,0 +1,169 @@
+#include "cg/Driver/OptMain.h"
+
+#include "OptRun.h"
+#include "StockFeatures.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/ThreadPool.h"
+
+using namespace mlir;
+using namespace cg;
+using llvm::createStringError;
+using llvm::Error;
+using llvm::MemoryBuffer;
+namespace cl = llvm::cl;
+
+FinalAction::~FinalAction() = default;
+
+namespace {
+/// Runs each piece of the input, of which only --split-input-file makes
+/// several, in a context of its own.
+class PieceRunner {
+public:
+  PieceRunner(const OptRequest &request, llvm::MemoryBufferRef whole)
+      : request(request), whole(whole) {
+    addWhole(wholeSources);
+    if (request.config.shouldVerifyDiagnostics())
+      verifier.emplace(wholeSources, &sharedContext,
+                       request.config.verifyDiagnosticsLevel());
+  }
+
+  int runAll(raw_ostream &os) {
+    int status = 0;
+    auto runPiece = [&](std::unique_ptr<MemoryBuffer> piece,
+                        const llvm::MemoryBufferRef &,
+                        raw_ostream &pieceStream) {
+      if (status == usageFailure)
+        return failure();
+      int result = run(std::move(piece), pieceStream);
+      // When diagnostics are verified, they alone decide.
+      if (result == usageFailure || (result != 0 && !verifier))
+        status = result;
+      return success(result == 0);
+    };
+    (void)splitAndProcessBuffer(
+        MemoryBuffer::getMemBuffer(whole, /*RequiresNullTerminator=*/false),
+        runPiece, os, request.config.inputSplitMarker(),
+        request.config.outputSplitMarker());
+    if (status == usageFailure || (verifier && failed(verifier->verify())))
+      return 1;
+    return status;
+  }
+
+private:
+  void addWhole(llvm::SourceMgr &sources) const {
+    sources.AddNewSourceBuffer(
+        MemoryBuffer::getMemBuffer(whole, /*RequiresNullTerminator=*/false),
+        SMLoc());
+  }
+
+  int run(std::unique_ptr<MemoryBuffer> piece, raw_ostream &os) {
+    // With the whole file in front of the piece, locations count from its top.
+    auto sources = std::make_shared<llvm::SourceMgr>();
+    addWhole(*sources);
+    sources->AddNewSourceBuffer(std::move(piece), SMLoc());
+
+    MLIRContext context(request.tool.registry,
+                        MLIRContext::Threading::DISABLED);
+    if (sharedContext.isMultithreadingEnabled())
+      context.setThreadPool(sharedContext.getThreadPool());
+    if (failed(configureContext(context, request.config)))
+      return usageFailure;
+    tracing::InstallDebugHandler debugHandler(context,
+                                              request.config.getDebugConfig());
+    if (verifier) {
+      verifier->registerInContext(&context);
+      context.printOpOnDiagnostic(false);
+      return runOnBuffer(request, sources, context, os);
+    }
+    SourceMgrDiagnosticHandler printer(*sources, &context);
+    ScopedDiagnosticHandler filter(&context, [&](Diagnostic &diagnostic) {
+      return success(isHidden(diagnostic, request.config));
+    });
+    return runOnBuffer(request, sources, context, os);
+  }
+
+  const OptRequest &request;
+  llvm::MemoryBufferRef whole;
+  llvm::SourceMgr wholeSources;
+  /// Owns the threads.
+  MLIRContext sharedContext;
+  std::optional<SourceMgrDiagnosticVerifierHandler> verifier;
+};
+} // namespace
+
+static Error chooseAction(OptRequest &request,
+                          ArrayRef<FinalAction *> actions) {
+  for (FinalAction *action : actions) {
+    if (!action->isRequested())
+      continue;
+    if (request.action)
+      return createStringError(request.action->getFlag() + " and " +
+                               action->getFlag() + " exclude each other");
+    request.action = action;
+  }
+  return Error::success();
+}
+
+static Error checkSnapshotRequest(const OptRequest &request) {
+  if (request.snapshotFile.empty())
+    return Error::success();
+  if (!request.pipelineFlags.getSliceRequest().hasStop())
+    return createStringError("--snapshot needs --stop-before or --stop-after");
+  if (!request.config.inputSplitMarker().empty())
+    return createStringError(
+        "--snapshot and --split-input-file exclude each other");
+  return Error::success();
+}
+
+static int produceOutput(const OptRequest &request, raw_ostream &os) {
+  if (request.listSteps && !request.config.shouldRunReproducer()) {
+    MLIRContext context(MLIRContext::Threading::DISABLED);
+    return listSteps(request, context, {}, os);
+  }
+  llvm::Expected<std::unique_ptr<MemoryBuffer>> input =
+      readInputFile(request.inputName);
+  if (!input)
+    return request.tool.fail(input.takeError());
+  return PieceRunner(request, **input).runAll(os);
+}
+
+int cg::optMain(int argc, char **argv, const Tool &tool,
+                ArrayRef<FinalAction *> actions) {
+  llvm::InitLLVM initialization(argc, argv);
+  PipelineFlags pipelineFlags;
+  cl::opt<bool> listSteps(
+      "list-steps",
+      cl::desc("Print the numbered steps of the pipeline, and run nothing"),
+      cl::cat(getFlagCategory()));
+  cl::opt<std::string> snapshot(
+      "snapshot",
+      cl::desc("At the stop, also write the IR and the remaining steps, for "
+               "--run-reproducer"),
+      cl::value_desc("file"), cl::cat(getFlagCategory()));
+  auto [inputName, outputName] =
+      parseCLIOptions(argc, argv, registerStockFlags(tool));
+
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(
+        MlirOptMain(llvm::outs(), nullptr, tool.registry, config));
+
+  OptRequest request{tool,      config,  pipelineFlags, {argv, argv + argc},
+                     inputName, nullptr, snapshot,      listSteps};
+  if (Error error = pipelineFlags.load())
+    return tool.fail(std::move(error));
+  if (Error error = chooseAction(request, actions))
+    return tool.fail(std::move(error));
+  if (Error error = checkSnapshotRequest(request))
+    return tool.fail(std::move(error));
+  if (outputName == "-")
+    return produceOutput(request, llvm::outs());
+
+  std::string output;
+  llvm::raw_string_ostream os(output);
+  if (int status = produceOutput(request, os))
+    return status;
+  if (Error error = writeOutputFile(outputName, output))
+    return tool.fail(std::move(error));
+  return 0;
+}

@@ -1,0 +1,56 @@
+// The flags that say which steps to run.
+
+#ifndef CG_DRIVER_PIPELINEFLAGS_H
+#define CG_DRIVER_PIPELINEFLAGS_H
+
+#include "ToolFiles.h"
+#include "cg/Driver/Tool.h"
+#include "cg/Pipelines/Slice.h"
+
+namespace mlir {
+class MlirOptMainConfig;
+} // namespace mlir
+
+namespace cg {
+
+/// Construct before `registerStockFlags`; call `load` after the command line is
+/// parsed.
+class PipelineFlags {
+public:
+  PipelineFlags();
+
+  /// Reads the pipeline's text, and takes --pass-pipeline and
+  /// --dump-pass-pipeline out of upstream's hands.
+  llvm::Error load();
+
+  /// The text of --pass-pipeline or --pipeline-file.
+  const std::optional<std::string> &getText() const { return text; }
+
+  /// Whether the same flags would give the same pipeline a second time.
+  bool isRereadable() const { return file.empty() || cg::isRereadable(file); }
+
+  SliceRequest getSliceRequest() const;
+
+  /// Fills `manager` as mlir-opt would: the text wins over the pipeline of a
+  /// reproducer, and passes given as flags are appended to the latter.
+  llvm::Error build(mlir::PassManager &manager,
+                    const mlir::MlirOptMainConfig &config,
+                    const std::optional<std::string> &reproducerText) const;
+
+private:
+  llvm::cl::opt<std::string> file, startBefore, startAfter, stopBefore,
+      stopAfter;
+  llvm::cl::list<std::string> skip;
+  std::optional<std::string> text;
+};
+
+/// Slices, and shows the user the notes on that.
+llvm::Expected<Slice> sliceAndNote(const Tool &tool, const Pipeline &pipeline,
+                                   const SliceRequest &request);
+
+/// Warns of each step that its text does not describe in full.
+void warnOfLossyText(const Tool &tool, const Pipeline &pipeline);
+
+} // namespace cg
+
+#endif // CG_DRIVER_PIPELINEFLAGS_H

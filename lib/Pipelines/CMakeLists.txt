@@ -1,0 +1,8 @@
+cg_add_library(CgPipelines
+  Input.cpp
+  PassAccess.cpp
+  Pipeline.cpp
+  PipelineText.cpp
+  Slice.cpp
+  StepRun.cpp
+  LINK CgSupport)

@@ -1,0 +1,104 @@
+#include "cg/Pipelines/Input.h"
+
+#include "mlir/IR/Operation.h"
+#include "mlir/Tools/ParseUtilities.h"
+
+using namespace mlir;
+using namespace cg;
+
+static constexpr StringLiteral upstreamResource = "mlir_reproducer";
+static constexpr StringLiteral ownResource = "cg";
+
+Importer::~Importer() = default;
+
+template <typename T, typename Field>
+static LogicalResult assignParsed(FailureOr<T> value, Field &field) {
+  if (succeeded(value))
+    field = std::move(*value);
+  return value;
+}
+
+static void attachReproducerParsers(ParserConfig &config,
+                                    ReproducerInfo &info) {
+  config.attachResourceParser(
+      upstreamResource, [&](AsmParsedResourceEntry &entry) -> LogicalResult {
+        if (entry.getKey() == "pipeline")
+          return assignParsed(entry.parseAsString(), info.pipeline);
+        if (entry.getKey() == "verify_each")
+          return assignParsed(entry.parseAsBool(), info.verifyEach);
+        if (entry.getKey() == "disable_threading")
+          return assignParsed(entry.parseAsBool(), info.disableThreading);
+        return entry.emitError() << "unknown '" << upstreamResource
+                                 << "' resource key '" << entry.getKey() << "'";
+      });
+  config.attachResourceParser(ownResource, [&](AsmParsedResourceEntry &entry) {
+    return assignParsed(entry.parseAsString(),
+                        info.notes[entry.getKey().str()]);
+  });
+}
+
+static Input
+readWith(MLIRContext &context, const ReadOptions &options,
+         function_ref<OwningOpRef<Operation *>(const ParserConfig &)> parse) {
+  Input input;
+  input.resources = std::make_unique<FallbackAsmResourceMap>();
+  ParserConfig config(&context, options.verify, input.resources.get());
+  if (options.takeReproducer)
+    attachReproducerParsers(config, input.reproducer);
+  input.root = parse(config);
+  return input;
+}
+
+FailureOr<Input> cg::readInput(const std::shared_ptr<llvm::SourceMgr> &sources,
+                               MLIRContext &context,
+                               const ReadOptions &options) {
+  std::vector<Diagnostic> held;
+  Input input = readWith(context, options, [&](const ParserConfig &config) {
+    ScopedDiagnosticHandler holder(&context, [&](Diagnostic &diagnostic) {
+      if (options.importer)
+        held.push_back(std::move(diagnostic));
+      return success(options.importer != nullptr);
+    });
+    return parseSourceFileForTool(sources, config, options.implicitModule);
+  });
+  if (!input.root && options.importer)
+    input = readWith(context, options, [&](const ParserConfig &config) {
+      auto imported = options.importer->import(sources, config);
+      if (!imported)
+        return OwningOpRef<Operation *>();
+      held.clear();
+      return std::move(*imported);
+    });
+  for (Diagnostic &diagnostic : held)
+    context.getDiagEngine().emit(std::move(diagnostic));
+  if (!input.root ||
+      (options.importer && failed(options.importer->annotate(*input.root))))
+    return failure();
+  return input;
+}
+
+OpPrintingFlags cg::getLosslessPrintingFlags() {
+  constexpr int64_t noLimit = std::numeric_limits<int64_t>::max();
+  return OpPrintingFlags().elideLargeElementsAttrs(noLimit).elideLargeResourceString(noLimit)
+      .skipRegions(false).enableDebugInfo(false, /*prettyForm=*/false);
+}
+
+void cg::printReproducer(raw_ostream &os, Operation *root,
+                         const ReproducerInfo &info, OpPrintingFlags flags) {
+  AsmState state(root, flags);
+  state.attachResourcePrinter(
+      upstreamResource, [&](Operation *, AsmResourceBuilder &builder) {
+        if (info.pipeline)
+          builder.buildString("pipeline", *info.pipeline);
+        if (info.disableThreading)
+          builder.buildBool("disable_threading", *info.disableThreading);
+        if (info.verifyEach)
+          builder.buildBool("verify_each", *info.verifyEach);
+      });
+  state.attachResourcePrinter(ownResource,
+                              [&](Operation *, AsmResourceBuilder &builder) {
+                                for (const auto &[key, value] : info.notes)
+                                  builder.buildString(key, value);
+                              });
+  root->print(os, state);
+}

@@ -1,0 +1,79 @@
+#include "cg/Support/Files.h"
+
+#include <cerrno>
+#include <fcntl.h>
+#include <filesystem>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace fs = std::filesystem;
+
+static std::error_code getLastError() {
+  return {errno, std::generic_category()};
+}
+
+bool cg::writeAll(int descriptor, std::string_view contents) {
+  while (!contents.empty()) {
+    ssize_t count = write(descriptor, contents.data(), contents.size());
+    if (count < 0 && errno != EINTR)
+      return false;
+    contents.remove_prefix(count < 0 ? 0 : count);
+  }
+  return true;
+}
+
+static std::error_code writeAndClose(int descriptor,
+                                     std::string_view contents) {
+  if (descriptor < 0)
+    return getLastError();
+  std::error_code error;
+  if (!cg::writeAll(descriptor, contents))
+    error = getLastError();
+  if (close(descriptor) != 0 && !error)
+    error = getLastError();
+  return error;
+}
+
+/// Follows links, also to a file that does not exist yet. Stops in /proc, where
+/// /dev/stdout and its kin lead: those links stand for open files.
+static fs::path followLinks(fs::path path) {
+  constexpr int maxLinks = 40;
+  std::error_code error;
+  for (int i = 0; i < maxLinks && fs::is_symlink(path, error); ++i) {
+    fs::path folder =
+        fs::canonical(fs::absolute(path, error).parent_path(), error);
+    if (folder.string().starts_with("/proc/"))
+      break;
+    path = folder / fs::read_symlink(path, error);
+  }
+  return path;
+}
+
+std::error_code cg::writeFileAtomically(const std::string &path,
+                                        std::string_view contents) {
+  if (path == "-")
+    return writeAll(STDOUT_FILENO, contents) ? std::error_code()
+                                             : getLastError();
+  fs::path target = followLinks(path);
+  struct stat status;
+  bool exists = lstat(target.c_str(), &status) == 0;
+  if (exists && !S_ISREG(status.st_mode))
+    return writeAndClose(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC),
+                         contents);
+  if (exists && access(target.c_str(), W_OK) != 0)
+    return getLastError();
+
+  fs::path draft =
+      target.parent_path() / (".cg-draft-" + std::to_string(getpid()));
+  unlink(draft.c_str());
+  int descriptor =
+      open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor >= 0 && exists)
+    fchmod(descriptor, status.st_mode & 07777);
+  std::error_code error = writeAndClose(descriptor, contents);
+  if (!error && rename(draft.c_str(), target.c_str()) != 0)
+    error = getLastError();
+  if (error)
+    unlink(draft.c_str());
+  return error;
+}

@@ -1,0 +1,63 @@
+#include "cg/Support/Text.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <utility>
+#include <vector>
+
+static bool isPlainInShell(unsigned char c) {
+  return std::isalnum(c) ||
+         std::string_view("_-+=.,/:@").find(c) != std::string_view::npos;
+}
+
+std::string cg::shellQuote(std::string_view word) {
+  if (!word.empty() && std::ranges::all_of(word, isPlainInShell))
+    return std::string(word);
+  std::string quoted = "'";
+  for (char c : word)
+    quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
+std::string cg::shellJoin(std::span<const std::string> words) {
+  std::string line;
+  for (const std::string &word : words)
+    line += (line.empty() ? "" : " ") + shellQuote(word);
+  return line;
+}
+
+static size_t getEditDistance(std::string_view from, std::string_view to) {
+  std::vector<size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (char c : from) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j < row.size(); ++j) {
+      size_t replaced = diagonal + (c != to[j - 1]);
+      diagonal = std::exchange(
+          row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+std::string cg::suggestNames(std::string_view name,
+                             std::span<const std::string> candidates) {
+  constexpr size_t maxSuggestions = 3;
+  std::set<std::pair<size_t, std::string_view>> ranked;
+  for (std::string_view candidate : candidates) {
+    size_t distance = getEditDistance(name, candidate);
+    bool isPart =
+        name.size() >= 3 && candidate.find(name) != std::string_view::npos;
+    if (isPart || distance <= std::max<size_t>(2, name.size() / 4))
+      ranked.emplace(distance, candidate);
+  }
+  size_t count = std::min(ranked.size(), maxSuggestions);
+  std::string text;
+  auto next = ranked.begin();
+  for (size_t i = 0; i < count; ++i, ++next) {
+    text += i == 0 ? "; did you mean '" : i + 1 == count ? " or '" : ", '";
+    text += std::string(next->second) + "'";
+  }
+  return text.empty() ? text : text + "?";
+}
