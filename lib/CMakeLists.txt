@@ -1,4 +1,5 @@
 add_subdirectory(Dialect)
+add_subdirectory(Emit)
 add_subdirectory(Driver)
 add_subdirectory(Pipelines)
 add_subdirectory(Registration)

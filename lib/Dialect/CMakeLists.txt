@@ -1,1 +1,1 @@
-cg_add_library(CgDialect CgDialect.cpp CgOps.cpp Targets.cpp)
+cg_add_library(CgDialect CgCheckOps.cpp CgDialect.cpp CgOps.cpp Targets.cpp)

@@ -1,6 +1,7 @@
 #include "cg/Registration/Registration.h"
 
 #include "cg/Dialect/CgDialect.h"
+#include "cg/Dialect/CheckBufferization.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
@@ -13,6 +14,7 @@ void cg::registerDialects(mlir::DialectRegistry &registry) {
   mlir::registerAllExtensions(registry);
   mlir::registerAllGPUToLLVMIRTranslations(registry);
   registry.insert<CgDialect>();
+  registerCheckBufferization(registry);
 }
 
 void cg::registerPasses() { mlir::registerAllPasses(); }

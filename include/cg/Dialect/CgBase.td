@@ -20,6 +20,12 @@ def Cg_Dialect : Dialect {
     /// On a scalar argument of an entry function: the slot of the push constant
     /// that it receives. Such an argument is not an input.
     static constexpr ::llvm::StringLiteral constantAttrName = "cg.constant";
+    /// On a flat argument or result of an entry function: a strided memref type
+    /// that gives the logical shape which it stands for.
+    static constexpr ::llvm::StringLiteral layoutAttrName = "cg.layout";
+    /// On a linalg op: the workgroup tile that a pasted dispatch asks for, as an
+    /// `array<i64>` with an entry for each leading loop.
+    static constexpr ::llvm::StringLiteral tileHintAttrName = "cg.tile_hint";
   }];
 }
 

@@ -2,6 +2,7 @@
 #define CG_DIALECT_CGOPS_TD
 
 include "cg/Dialect/CgBase.td"
+include "cg/Dialect/CgCheckOps.td"
 include "mlir/IR/OpBase.td"
 include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"

@@ -18,6 +18,12 @@ struct Tolerance {
   /// The given bounds; for an absent one, a default that suits `type`.
   static Tolerance get(ElementType type, std::optional<double> rtol,
                        std::optional<double> atol);
+
+  /// The bounds of a `cg.check`, which without any asks for equality.
+  static Tolerance forCheck(std::optional<double> rtol,
+                            std::optional<double> atol) {
+    return {rtol.value_or(0), atol.value_or(0), !rtol && !atol};
+  }
 };
 
 /// Says how `actual` differs from `expected`, in a few lines, or returns

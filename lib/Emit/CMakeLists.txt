@@ -1,0 +1,4 @@
+cg_add_library(CgEmit
+  EntrySignature.cpp
+  ScalarExprs.cpp
+  LINK CgDialect CgRuntime)
