@@ -1,2 +1,3 @@
+add_subdirectory(FakeCuda)
 add_subdirectory(Plugin)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

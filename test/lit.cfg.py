@@ -26,7 +26,9 @@ shared_inputs = source.parent / "shared" / "inputs"
 
 config.substitutions += [
     ("%{python}", config.python),
+    ("%{cuda-toolkit}", config.cuda_toolkit_dir),
     ("%{examples}", str(source / "examples")),
+    ("%{fake-cuda}", f"env LD_LIBRARY_PATH={build / 'lib' / 'fake-cuda'}"),
     ("%{inputs}", str(source / "test" / "Inputs")),
     ("%{lib}", str(build / "lib")),
     ("%{llvm-lib}", config.llvm_library_dir),

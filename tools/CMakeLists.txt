@@ -1,1 +1,2 @@
 add_subdirectory(cg-opt)
+add_subdirectory(cg-run)

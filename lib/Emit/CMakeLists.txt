@@ -1,4 +1,10 @@
 cg_add_library(CgEmit
+  Constants.cpp
+  Emit.cpp
   EntrySignature.cpp
+  HostTranslator.cpp
+  HostViews.cpp
+  KernelBinaries.cpp
+  Launches.cpp
   ScalarExprs.cpp
   LINK CgDialect CgRuntime)

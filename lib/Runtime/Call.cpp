@@ -18,27 +18,17 @@ HostTensor Call::readArgument(size_t index) const {
   return {place.type, {begin, begin + place.type.getNumBytes()}};
 }
 
-static Expected<int64_t> readScalar(const HostTensor &scalar) {
-  if (!scalar.type.shape.empty())
-    return failWith("a size depends on {0}, which is no scalar",
-                    scalar.type.str());
-  return SignExtend64(scalar.getBits(0), scalar.type.element.getWidth());
-}
-
 static Expected<int64_t> readExtent(const HostType &type, uint64_t axis) {
   if (axis >= type.shape.size())
     return failWith("a size depends on axis {0} of {1}", axis, type.str());
   return type.shape[axis];
 }
 
-Expected<int64_t> Call::evaluate(const Expr &expr) const {
-  return expr.evaluate(
-      [&](uint64_t index, std::optional<int64_t> axis) -> Expected<int64_t> {
-        if (index >= arguments.size())
-          return failWith("a size depends on the absent argument {0}", index);
-        return axis ? readExtent(arguments[index].type, *axis)
-                    : readScalar(readArgument(index));
-      });
+Expected<int64_t> Call::lookUp(uint64_t index, std::optional<int64_t> axis) const {
+  if (index >= arguments.size())
+    return failWith("a size depends on the absent argument {0}", index);
+  return axis ? readExtent(arguments[index].type, *axis)
+              : readArgument(index).getScalarBits();
 }
 
 namespace {
@@ -122,7 +112,7 @@ Expected<int64_t> CallBuilder::evaluate(const Expr &expr) const {
                           "yet",
                           index);
         return axis ? readExtent(values[index]->type, *axis)
-                    : readScalar(*values[index]);
+                    : values[index]->getScalarBits();
       });
 }
 
@@ -200,9 +190,8 @@ Error CallBuilder::makeValue(size_t index) {
                             [](const Argument &a) { return a.isInput; });
     return keep("input " + Twine(input), makeInput(argument.port, input));
   }
-  if (Error error = keep("argument " + Twine(index),
-                         createResolved(resolveType(argument.port, nullptr))))
-    return error;
+  CG_TRY(keep("argument " + Twine(index),
+                         createResolved(resolveType(argument.port, nullptr))));
   fill(values[index]->bytes, getPoisonByte(argument.port.element));
   return Error::success();
 }
@@ -250,8 +239,7 @@ Error CallBuilder::placeViews(ArrayRef<Range> overlapping, Call &call) {
                                       uint64_t(range.begin - begin)};
   }
   storage.bindingOffset = begin;
-  if (Error error = checkHostMemory(end - begin))
-    return error;
+  CG_TRY(checkHostMemory(end - begin));
   storage.bytes.resize(end - begin);
 
   // Inputs overwrite poison, and a later input an earlier one.
@@ -270,16 +258,13 @@ Error CallBuilder::placeViews(ArrayRef<Range> overlapping, Call &call) {
 }
 
 Expected<Call> CallBuilder::build() {
-  if (Error error = checkFlags())
-    return error;
+  CG_TRY(checkFlags());
   // Scalars come first, since the sizes of buffers may depend on them.
   for (bool scalars : {true, false}) {
     for (auto [index, argument] : enumerate(signature.arguments))
       if (argument.port.shape.empty() == scalars)
-        if (Error error = makeValue(index))
-          return error;
-    if (Error error = checkRequirements())
-      return error;
+        CG_TRY(makeValue(index));
+    CG_TRY(checkRequirements());
   }
 
   Expected<std::vector<Range>> ranges = getSortedRanges();
@@ -294,8 +279,7 @@ Expected<Call> CallBuilder::build() {
          rest[count].binding == rest[0].binding && rest[count].begin < end;
          ++count)
       end = std::max(end, rest[count].end);
-    if (Error error = placeViews(rest.take_front(count), call))
-      return error;
+    CG_TRY(placeViews(rest.take_front(count), call));
     rest = rest.drop_front(count);
   }
   for (auto [value, place] : zip(values, call.arguments)) {

@@ -46,8 +46,7 @@ Expected<HostTensor> cg::readDataSpec(StringRef spec, const Port &port) {
         "cannot read '{0}'; write @file.npy, 2x4xf32=1.5 or 2x4xf32", spec);
   Expected<HostTensor> tensor = HostTensor::create(*type);
   if (tensor && !asksForRandomData(spec))
-    if (Error error = fillFromText(*tensor, values))
-      return error;
+    CG_TRY(fillFromText(*tensor, values));
   return tensor;
 }
 
@@ -95,11 +94,5 @@ Expected<HostTensor> cg::removeLayout(const HostTensor &flat,
   const LogicalLayout &layout = *port.layout;
   if (flat.type.getNumElements() < getLayoutSpan(layout))
     return failWith("{0} is too small for its layout", flat.type.str());
-  Expected<HostTensor> logical =
-      HostTensor::create({port.element, layout.sizes});
-  if (!logical)
-    return logical;
-  for (int64_t i = 0, count = logical->type.getNumElements(); i < count; ++i)
-    logical->setBits(i, flat.getBits(getFlatPosition(layout, i)));
-  return logical;
+  return gather(flat, 0, layout.sizes, layout.strides);
 }

@@ -7,9 +7,6 @@
 
 namespace cg {
 
-/// Stands for an output that is not to be written or compared.
-constexpr llvm::StringLiteral skippedOutput = "_";
-
 /// Whether `spec` gives a type and no values.
 bool asksForRandomData(llvm::StringRef spec);
 

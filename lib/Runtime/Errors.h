@@ -3,8 +3,16 @@
 #ifndef CG_LIB_RUNTIME_ERRORS_H
 #define CG_LIB_RUNTIME_ERRORS_H
 
+#include "cg/Support/Files.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FormatVariadic.h"
+
+/// Returns from the enclosing function if `expression` is a failed `Error`.
+#define CG_TRY(expression)                                                     \
+  do {                                                                         \
+    if (llvm::Error tryError = (expression))                                   \
+      return tryError;                                                         \
+  } while (false)
 
 namespace cg {
 
@@ -20,6 +28,13 @@ inline llvm::Error inContext(const llvm::Twine &context, llvm::Error error) {
   if (!error)
     return error;
   return llvm::createStringError(context + ": " + toString(std::move(error)));
+}
+
+/// `writeFileAtomically`, with a message for its failure.
+inline llvm::Error writeFile(llvm::StringRef path, llvm::StringRef contents) {
+  if (std::error_code code = writeFileAtomically(path.str(), contents))
+    return failWith("cannot write '{0}': {1}", path, code.message());
+  return llvm::Error::success();
 }
 
 /// `1 input`, `2 inputs`.

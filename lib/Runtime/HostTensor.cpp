@@ -62,8 +62,7 @@ Error cg::checkHostMemory(uint64_t bytes) {
 }
 
 Expected<HostTensor> HostTensor::create(HostType type) {
-  if (Error error = type.verify())
-    return error;
+  CG_TRY(type.verify());
   if (Error error = checkHostMemory(type.getNumBytes()))
     return inContext(type.str(), std::move(error));
   std::vector<uint8_t> bytes(type.getNumBytes());
@@ -93,6 +92,43 @@ void HostTensor::setBits(int64_t position, uint64_t bits) {
     endian::write16le(at, bits);
   else
     *at = (*at & ~(maxUIntN(storage) << shift)) | bits << shift;
+}
+
+Expected<int64_t> HostTensor::getScalarBits() const {
+  if (!type.shape.empty())
+    return failWith("{0} is used as a scalar", type.str());
+  return SignExtend64(getBits(0), type.element.getWidth());
+}
+
+bool cg::isRowMajor(ArrayRef<int64_t> shape, ArrayRef<int64_t> strides) {
+  int64_t dense = 1;
+  for (size_t axis = shape.size(); axis--; dense *= shape[axis])
+    if (shape[axis] != 1 && strides[axis] != dense)
+      return false;
+  return true;
+}
+
+Expected<HostTensor> cg::gather(HostTensor source, int64_t offset,
+                                const Shape &shape, const Shape &strides) {
+  HostType type{source.type.element, shape};
+  if (offset == 0 && isRowMajor(shape, strides)) {
+    source.bytes.resize(type.getNumBytes());
+    return HostTensor{type, std::move(source.bytes)};
+  }
+  Expected<HostTensor> result = HostTensor::create(type);
+  if (!result)
+    return result;
+  Shape indices(shape.size());
+  for (int64_t to = 0, count = type.getNumElements(); to < count; ++to) {
+    result->setBits(to, source.getBits(offset));
+    for (size_t axis = shape.size(); axis--;) {
+      offset += strides[axis];
+      if (++indices[axis] < shape[axis])
+        break;
+      offset -= strides[axis] * std::exchange(indices[axis], 0);
+    }
+  }
+  return result;
 }
 
 /// The output function of the SplitMix64 generator.

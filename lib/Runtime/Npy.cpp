@@ -62,8 +62,7 @@ static Expected<NpyHeader> parseNpyHeader(StringRef file) {
   NpyHeader header;
   header.data = file.drop_front(length);
   StringRef dictionary = file.take_front(length);
-  if (Error error = parseDescr(findEntry(dictionary, "descr"), header))
-    return error;
+  CG_TRY(parseDescr(findEntry(dictionary, "descr"), header));
   StringRef order = findEntry(dictionary, "fortran_order");
   header.fortranOrder = order.starts_with("True");
   StringRef shape = findEntry(dictionary, "shape");
@@ -97,23 +96,11 @@ static ElementType getFileElement(const NpyHeader &header, ElementType wanted) {
   return *ElementType::parse((prefix + Twine(bits)).str());
 }
 
-static HostTensor fromColumnMajor(const HostTensor &source) {
-  HostTensor result = source;
-  const Shape &shape = source.type.shape;
-  Shape indices(shape.size()), strides(shape.size(), 1);
+static Shape getColumnMajorStrides(const Shape &shape) {
+  Shape strides(shape.size(), 1);
   for (size_t axis = 1; axis < shape.size(); ++axis)
     strides[axis] = strides[axis - 1] * shape[axis - 1];
-  int64_t from = 0;
-  for (int64_t to = 0, count = source.type.getNumElements(); to < count; ++to) {
-    result.setBits(to, source.getBits(from));
-    for (size_t axis = shape.size(); axis--;) {
-      from += strides[axis];
-      if (++indices[axis] < shape[axis])
-        break;
-      from -= strides[axis] * std::exchange(indices[axis], 0);
-    }
-  }
-  return result;
+  return strides;
 }
 
 /// Converts each element to `type`, which has the same kind. An integer must
@@ -159,8 +146,7 @@ static Expected<HostTensor> parseNpy(StringRef file, ElementType wanted) {
   if (!header)
     return header.takeError();
   HostType type{getFileElement(*header, wanted), header->shape};
-  if (Error error = type.verify())
-    return error;
+  CG_TRY(type.verify());
   if (header->data.size() != type.getNumBytes())
     return failWith("{0} takes {1:N} bytes, and the file holds {2:N}",
                     type.str(), type.getNumBytes(), header->data.size());
@@ -172,7 +158,7 @@ static Expected<HostTensor> parseNpy(StringRef file, ElementType wanted) {
          at += header->itemBytes)
       std::reverse(at, at + header->itemBytes);
   if (header->fortranOrder)
-    tensor = fromColumnMajor(tensor);
+    CG_TRY(gather(tensor, 0, type.shape, getColumnMajorStrides(type.shape)).moveInto(tensor));
   if (type.element != wanted && standsFor(type.element, wanted))
     return convertElements(tensor, wanted);
   return tensor;

@@ -36,10 +36,10 @@ compareOutput(const HostTensor &actual, const Port &port, StringRef spec,
 }
 
 static Error writeOutput(const HostTensor &tensor, StringRef path) {
-  return writeToOutput(path, [&](raw_ostream &os) {
-    writeNpy(tensor, os);
-    return Error::success();
-  });
+  std::string contents;
+  raw_string_ostream os(contents);
+  writeNpy(tensor, os);
+  return writeFile(path, contents);
 }
 
 Expected<bool> cg::reportOutputs(const Signature &signature,
@@ -65,7 +65,6 @@ Expected<bool> cg::reportOutputs(const Signature &signature,
   }
   for (auto [spec, output] : zip(options.outputs, outputs))
     if (spec != skippedOutput)
-      if (Error error = writeOutput(output, StringRef(spec).drop_front()))
-        return error;
+      CG_TRY(writeOutput(output, StringRef(spec).drop_front()));
   return allMatch;
 }

@@ -2,4 +2,5 @@ cg_add_tool(cg-opt
   cg-opt.cpp
   LINK
   CgDriver
+  CgEmit
   CgRegistration)

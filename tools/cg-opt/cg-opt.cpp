@@ -1,3 +1,4 @@
+#include "EmitAction.h"
 #include "cg/Driver/OptMain.h"
 #include "cg/Registration/Registration.h"
 #include "mlir/IR/DialectRegistry.h"
@@ -11,5 +12,7 @@ int main(int argc, char **argv) {
                 registry};
 
   std::vector<cg::FinalAction *> actions;
+  cg::EmitAction emit;
+  actions.push_back(&emit);
   return cg::optMain(argc, argv, tool, actions);
 }

@@ -8,6 +8,9 @@
 
 namespace cg {
 
+/// Stands for an output that is not to be written or compared.
+constexpr llvm::StringLiteral skippedOutput = "_";
+
 /// Memory behind one argument, or behind several views that overlap.
 struct Storage {
   std::vector<uint8_t> bytes;
@@ -32,7 +35,8 @@ struct Call {
 
   /// A copy of what an argument holds now.
   HostTensor readArgument(size_t index) const;
-  llvm::Expected<int64_t> evaluate(const Expr &expr) const;
+  /// An `Expr::Lookup` over the arguments.
+  llvm::Expected<int64_t> lookUp(uint64_t index, std::optional<int64_t> axis) const;
 };
 
 /// What unwritten memory holds: NaNs, or an unlikely integer.

@@ -45,6 +45,9 @@ struct HostTensor {
     return type.element.toDouble(getBits(position));
   }
 
+  /// The sign-extended bits of a tensor of rank 0.
+  llvm::Expected<int64_t> getScalarBits() const;
+
   /// Fills with data that depends only on the type, `seed` and `stream`. Floats
   /// are uniform in [-1, 1), integers in [-8, 8), unsigned ones and indices in
   /// [0, 8).
@@ -53,6 +56,14 @@ struct HostTensor {
   /// `2x2xf32=[1 2][3 4]`, cut after `maxElements`.
   std::string str(int64_t maxElements = 64) const;
 };
+
+/// Whether `strides` lay `shape` out densely, in row-major order.
+bool isRowMajor(llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> strides);
+
+/// The dense tensor whose element `i` is the one of `source` at position
+/// `offset + sum(i[k] * strides[k])`. These must all lie within `source`.
+llvm::Expected<HostTensor> gather(HostTensor source, int64_t offset,
+                                  const Shape &shape, const Shape &strides);
 
 /// Fails if `bytes` is more than this machine's memory.
 llvm::Error checkHostMemory(uint64_t bytes);

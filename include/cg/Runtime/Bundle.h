@@ -1,0 +1,141 @@
+// Compiled kernels, and the host programs that run them.
+
+#ifndef CG_RUNTIME_BUNDLE_H
+#define CG_RUNTIME_BUNDLE_H
+
+#include "cg/Runtime/Compare.h"
+#include "cg/Runtime/Signature.h"
+
+#include <array>
+#include <variant>
+
+namespace cg {
+
+/// One form of a module's code.
+struct KernelImage {
+  /// `ptx` or `cubin`. A launcher passes over the formats it does not know.
+  std::string format;
+  std::string arch;
+  std::string data;
+};
+
+struct KernelModule {
+  std::string name;
+  /// The kind of device that runs it, as `--device` spells it.
+  std::string api;
+  std::vector<KernelImage> images;
+};
+
+/// A strided view of a buffer, counted in elements. The first buffers of a
+/// program are its arguments, by position; `Allocate` makes the others.
+struct BufferView {
+  int64_t buffer = 0;
+  ElementType element;
+  Expr offset;
+  std::vector<Expr> sizes;
+  std::vector<Expr> strides;
+
+  /// A row-major view of a whole buffer.
+  static BufferView getDense(int64_t buffer, ElementType element,
+                             std::vector<Expr> sizes);
+  Expr getNumElements() const;
+};
+
+/// The commands of a host program.
+namespace command {
+
+struct Allocate {
+  int64_t buffer = 0;
+  ElementType element;
+  Expr count;
+  /// Repeats to fill the buffer. If it is empty, poison does.
+  std::string contents;
+};
+
+struct Free {
+  int64_t buffer = 0;
+};
+
+/// Both views are contiguous.
+struct Copy {
+  BufferView source;
+  BufferView target;
+};
+
+/// Reads a rank-0 view into a variable, which expressions name as a `Scalar`
+/// numbered past the arguments.
+struct Load {
+  int64_t variable = 0;
+  BufferView source;
+};
+
+/// Writes a rank-0 view.
+struct Store {
+  Expr value;
+  BufferView target;
+};
+
+/// The start of a buffer.
+struct PointerParameter {
+  int64_t buffer = 0;
+};
+
+struct ScalarParameter {
+  Expr value;
+  int64_t bytes = 8;
+};
+
+using Parameter = std::variant<PointerParameter, ScalarParameter>;
+
+struct Launch {
+  int64_t module = 0;
+  std::string kernel;
+  std::array<Expr, 3> grid;
+  std::array<Expr, 3> block;
+  Expr dynamicSharedBytes;
+  std::vector<Parameter> parameters;
+};
+
+/// A failure is reported, and the program goes on.
+struct Check {
+  BufferView actual;
+  BufferView expected;
+  Tolerance tolerance;
+  std::string location;
+};
+
+/// Ends the program with an error.
+struct Fail {
+  std::string message;
+};
+
+using Action =
+    std::variant<Allocate, Free, Copy, Load, Store, Launch, Check, Fail>;
+
+} // namespace command
+
+struct Command {
+  command::Action action;
+  /// The command is skipped if this is 0.
+  Expr condition = 1;
+};
+
+struct HostProgram {
+  Signature signature;
+  bool isSelfCheck = false;
+  std::vector<Command> commands;
+  std::vector<BufferView> results;
+};
+
+struct Bundle {
+  std::vector<KernelModule> modules;
+  std::vector<HostProgram> programs;
+};
+
+void writeBundle(const Bundle &bundle, llvm::raw_ostream &os);
+
+llvm::Expected<Bundle> readBundle(llvm::StringRef path);
+
+} // namespace cg
+
+#endif // CG_RUNTIME_BUNDLE_H

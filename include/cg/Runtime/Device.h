@@ -1,0 +1,133 @@
+// What a launcher offers, whatever its API.
+
+#ifndef CG_RUNTIME_DEVICE_H
+#define CG_RUNTIME_DEVICE_H
+
+#include "cg/Runtime/Bundle.h"
+
+namespace cg {
+
+/// A driver or device is absent, as opposed to failing.
+class UnavailableError : public llvm::ErrorInfo<UnavailableError> {
+public:
+  explicit UnavailableError(std::string reason) : reason(std::move(reason)) {}
+  void log(llvm::raw_ostream &os) const override;
+  std::error_code convertToErrorCode() const override;
+
+  static char ID; // NOLINT(readability-identifier-naming): LLVM's name.
+
+private:
+  std::string reason;
+};
+
+using Extents = std::array<int64_t, 3>;
+
+struct DeviceInfo {
+  std::string name;
+  std::string arch;
+  uint64_t memoryBytes = 0;
+  int64_t maxThreads = 0;
+  Extents maxBlock = {};
+  Extents maxGrid = {};
+  int64_t maxSharedBytes = 0;
+};
+
+struct DeviceAddress {
+  uint64_t allocation = 0;
+  uint64_t offset = 0;
+
+  DeviceAddress operator+(uint64_t bytes) const {
+    return {allocation, offset + bytes};
+  }
+};
+
+/// A kernel that a device has loaded.
+struct DeviceKernel {
+  void *handle = nullptr;
+  std::string name;
+  /// The format of the image that was loaded.
+  std::string format;
+  /// Its registers may allow fewer threads than the device does.
+  int64_t maxThreads = 0;
+  int64_t staticSharedBytes = 0;
+  int64_t privateBytes = 0;
+  int64_t registers = 0;
+};
+
+struct DeviceScalar {
+  int64_t bits = 0;
+  int64_t bytes = 8;
+};
+
+struct DeviceLaunch {
+  const DeviceKernel *kernel = nullptr;
+  Extents grid = {};
+  Extents block = {};
+  int64_t dynamicSharedBytes = 0;
+  std::vector<std::variant<DeviceAddress, DeviceScalar>> parameters;
+};
+
+struct DeviceCopy {
+  DeviceAddress source;
+  DeviceAddress target;
+  uint64_t bytes = 0;
+};
+
+/// Work that involves no host memory, and so can be replayed.
+using DeviceWork = std::variant<DeviceLaunch, DeviceCopy>;
+
+/// Each call takes effect after the earlier ones. The device releases what is
+/// left when it is destroyed.
+class Device {
+public:
+  virtual ~Device();
+
+  /// Every allocation starts at a multiple of this.
+  static constexpr int64_t allocationAlignment = 256;
+
+  virtual const DeviceInfo &getInfo() const = 0;
+
+  virtual llvm::Expected<DeviceAddress> allocate(uint64_t bytes) = 0;
+  virtual llvm::Error release(DeviceAddress address) = 0;
+  virtual llvm::Error upload(llvm::ArrayRef<uint8_t> source,
+                             DeviceAddress target) = 0;
+  virtual llvm::Error download(DeviceAddress source,
+                               llvm::MutableArrayRef<uint8_t> target) = 0;
+  virtual llvm::Error fill(DeviceAddress target, uint8_t byte,
+                           uint64_t count) = 0;
+
+  /// `module` must outlive the device.
+  virtual llvm::Expected<DeviceKernel> loadKernel(const KernelModule &module,
+                                                  llvm::StringRef name) = 0;
+
+  /// Runs `work` and waits for it, so that a fault is reported as its own.
+  virtual llvm::Error run(const DeviceWork &work) = 0;
+
+  /// Records `repeats` runs of `work` as one batch with no host in between, and
+  /// gives the seconds that each of `samples` replays of it took on the device.
+  virtual llvm::Expected<std::vector<double>>
+  timeBatch(llvm::ArrayRef<DeviceWork> work, int64_t repeats,
+            int64_t samples) = 0;
+};
+
+/// Fails with both figures if `launch` asks for more than the device has.
+llvm::Error checkLimits(const DeviceLaunch &launch, const DeviceInfo &device);
+
+/// One API. An empty `library` means the driver's usual names.
+struct Launcher {
+  llvm::StringLiteral api;
+  llvm::Expected<std::vector<DeviceInfo>> (*listDevices)(
+      llvm::StringRef library);
+  llvm::Expected<std::unique_ptr<Device>> (*openDevice)(llvm::StringRef library,
+                                                        unsigned ordinal);
+};
+
+llvm::ArrayRef<Launcher> getLaunchers();
+
+/// Opens `cuda` or `cuda:1`.
+llvm::Expected<std::unique_ptr<Device>> openDevice(llvm::StringRef name,
+                                                   llvm::StringRef library);
+
+} // namespace cg
+
+#endif // CG_RUNTIME_DEVICE_H

@@ -1,0 +1,397 @@
+#include "HostTranslator.h"
+
+#include "Constants.h"
+#include "HostViews.h"
+#include "ScalarExprs.h"
+#include "cg/Dialect/CgDialect.h"
+#include "cg/Emit/EntrySignature.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace cg;
+
+namespace {
+class HostTranslator {
+public:
+  HostTranslator(const KernelTable &kernels, SymbolTableCollection &symbols)
+      : kernels(kernels), symbols(symbols) {}
+
+  FailureOr<HostProgram> translateEntry(func::FuncOp function);
+
+private:
+  using Values = SmallVector<HostValue>;
+
+  FailureOr<HostValue> getArgument(BlockArgument argument) const;
+  /// Returns the operands of the region's terminator.
+  FailureOr<Values> translateRegion(Region &region, ArrayRef<HostValue> arguments);
+  LogicalResult translate(Operation *op);
+  LogicalResult translatePure(Operation *op);
+  LogicalResult translateAlloc(Operation *op, ValueRange dynamicSizes);
+  LogicalResult translateCopy(Operation *op, Value source, Value target);
+  LogicalResult visit(func::CallOp call);
+  LogicalResult visit(scf::ForOp loop);
+  LogicalResult visit(scf::IfOp branch);
+  LogicalResult visit(cf::AssertOp assertion);
+  LogicalResult visit(memref::GetGlobalOp getGlobal);
+  LogicalResult visit(memref::DimOp dim);
+  LogicalResult visit(memref::ExtractStridedMetadataOp metadata);
+  LogicalResult visit(memref::LoadOp load);
+  LogicalResult visit(memref::StoreOp store);
+  LogicalResult visit(gpu::LaunchFuncOp launch);
+  LogicalResult visit(CheckOp check);
+
+  FailureOr<BufferView> makeView(Type type, ValueRange dynamicSizes, Location loc);
+  /// `value` in memory; a scalar is stored to a new buffer.
+  FailureOr<BufferView> toView(const HostValue &value, Type type, Location loc);
+  BufferView getElementView(Value memref, ValueRange indices) const;
+  const Expr &getScalar(Value value) const { return std::get<Expr>(values.at(value)); }
+  const BufferView &getView(Value value) const {
+    return std::get<BufferView>(values.at(value));
+  }
+  Values getAll(ValueRange range) const {
+    return llvm::map_to_vector(range, [&](Value v) { return values.at(v); });
+  }
+  LogicalResult define(ValueRange results, ArrayRef<HostValue> definitions) {
+    for (auto [result, definition] : llvm::zip(results, definitions))
+      values[result] = definition;
+    return success();
+  }
+  LogicalResult define(Value result, HostValue definition) {
+    values[result] = std::move(definition);
+    return success();
+  }
+  LogicalResult append(command::Action action) {
+    program.commands.push_back({std::move(action), condition});
+    return success();
+  }
+
+  const KernelTable &kernels;
+  SymbolTableCollection &symbols;
+  HostProgram program;
+  DenseMap<Value, HostValue> values;
+  DenseMap<Operation *, BufferView> globals;
+  SmallPtrSet<Operation *, 4> activeCallees;
+  /// Under which the op at hand runs.
+  Expr condition = 1;
+  /// The next number for a buffer or a variable.
+  int64_t nextNumber = 0;
+};
+} // namespace
+
+static InFlightDiagnostic refuseOnHost(Operation *op) {
+  return emitError(op->getLoc())
+         << "'" << op->getName() << "' cannot run on the host of a bundle";
+}
+
+static Expr selectExpr(const Expr &test, const Expr &ifTrue, const Expr &ifFalse) {
+  return Expr::get(Expr::Kind::Select, {test, ifTrue, ifFalse});
+}
+
+FailureOr<BufferView> HostTranslator::makeView(Type type, ValueRange dynamicSizes,
+                                               Location loc) {
+  std::vector<Expr> sizes;
+  auto dynamicSize = dynamicSizes.begin();
+  if (auto memref = dyn_cast<MemRefType>(type);
+      memref && !memref.getLayout().isIdentity())
+    return emitError(loc) << "a bundle cannot allocate the layout of " << type;
+  for (; isa<ShapedType>(type); type = getElementTypeOrSelf(type))
+    for (int64_t size : cast<ShapedType>(type).getShape())
+      sizes.push_back(ShapedType::isDynamic(size) ? getScalar(*dynamicSize++) : size);
+  FailureOr<ElementType> element = getHostElementType(type, loc);
+  if (failed(element))
+    return failure();
+  return BufferView::getDense(nextNumber++, *element, std::move(sizes));
+}
+
+FailureOr<BufferView> HostTranslator::toView(const HostValue &value, Type type,
+                                             Location loc) {
+  if (const auto *view = std::get_if<BufferView>(&value))
+    return *view;
+  FailureOr<BufferView> view = makeView(type, {}, loc);
+  if (succeeded(view)) {
+    (void)append(command::Allocate{view->buffer, view->element, 1, {}});
+    (void)append(command::Store{std::get<Expr>(value), *view});
+  }
+  return view;
+}
+
+BufferView HostTranslator::getElementView(Value memref, ValueRange indices) const {
+  const BufferView &view = getView(memref);
+  Expr offset = view.offset;
+  for (auto [index, stride] : llvm::zip(indices, view.strides))
+    offset = offset + getScalar(index) * stride;
+  return {view.buffer, view.element, offset, {}, {}};
+}
+
+LogicalResult HostTranslator::translateAlloc(Operation *op, ValueRange dynamicSizes) {
+  FailureOr<BufferView> view =
+      makeView(op->getResult(0).getType(), dynamicSizes, op->getLoc());
+  if (failed(view))
+    return failure();
+  (void)define(op->getResult(0), *view);
+  return append(
+      command::Allocate{view->buffer, view->element, view->getNumElements(), {}});
+}
+
+LogicalResult HostTranslator::translateCopy(Operation *op, Value source, Value target) {
+  for (const BufferView *view : {&getView(source), &getView(target)}) {
+    // What depends on the inputs' shapes is checked when the copy runs.
+    Shape sizes, strides;
+    for (auto [size, stride] : llvm::zip(llvm::reverse(view->sizes),
+                                         llvm::reverse(view->strides))) {
+      if (!size.getLiteral() || !stride.getLiteral())
+        break;
+      sizes.insert(sizes.begin(), *size.getLiteral());
+      strides.insert(strides.begin(), *stride.getLiteral());
+    }
+    if (!isRowMajor(sizes, strides))
+      return refuseOnHost(op) << ", as a view is not contiguous";
+  }
+  return append(command::Copy{getView(source), getView(target)});
+}
+
+LogicalResult HostTranslator::visit(func::CallOp call) {
+  auto callee =
+      symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr());
+  if (callee.isExternal() || !activeCallees.insert(callee).second)
+    return refuseOnHost(call) << ", as " << call.getCalleeAttr()
+                              << (callee.isExternal() ? " has no body" : " is recursive");
+  FailureOr<Values> results = translateRegion(callee.getBody(), getAll(call.getOperands()));
+  activeCallees.erase(callee);
+  return failed(results) ? failure() : define(call.getResults(), *results);
+}
+
+LogicalResult HostTranslator::visit(scf::ForOp loop) {
+  constexpr int64_t maxCommands = 1 << 16;
+  std::optional<int64_t> low = getScalar(loop.getLowerBound()).getLiteral();
+  std::optional<int64_t> high = getScalar(loop.getUpperBound()).getLiteral();
+  std::optional<int64_t> step = getScalar(loop.getStep()).getLiteral();
+  if (!low || !high || !step || *step < 1)
+    return refuseOnHost(loop) << ", as its bounds are not constant";
+  FailureOr<Values> carried = getAll(loop.getInitArgs());
+  for (int64_t i = *low, count = 0; i < *high && succeeded(carried); i += *step) {
+    if (++count > maxCommands || program.commands.size() > maxCommands)
+      return refuseOnHost(loop) << ", as it unrolls to over " << maxCommands
+                                << " commands";
+    carried->insert(carried->begin(), Expr(i));
+    carried = translateRegion(loop.getRegion(), *carried);
+  }
+  return failed(carried) ? failure() : define(loop.getResults(), *carried);
+}
+
+LogicalResult HostTranslator::visit(scf::IfOp branch) {
+  Expr test = getScalar(branch.getCondition());
+  std::array<Values, 2> results;
+  for (auto [side, region] : llvm::enumerate(branch->getRegions())) {
+    Expr taken = selectExpr(test, side == 0, side == 1);
+    if (region.empty() || taken.getLiteral() == 0)
+      continue;
+    llvm::SaveAndRestore nested(condition, selectExpr(condition, taken, 0));
+    FailureOr<Values> yielded = translateRegion(region, {});
+    if (failed(yielded))
+      return failure();
+    results[side] = std::move(*yielded);
+  }
+  if (test.getLiteral())
+    return define(branch.getResults(), results[test.getLiteral() == 0]);
+  for (auto [result, a, b] : llvm::zip(branch.getResults(), results[0], results[1])) {
+    if (!std::holds_alternative<Expr>(a))
+      return refuseOnHost(branch) << ", as it chooses between buffers";
+    values[result] = selectExpr(test, std::get<Expr>(a), std::get<Expr>(b));
+  }
+  return success();
+}
+
+LogicalResult HostTranslator::visit(cf::AssertOp assertion) {
+  Expr fails = selectExpr(getScalar(assertion.getArg()), 0, 1);
+  program.commands.push_back(
+      {command::Fail{assertion.getMsg().str()}, selectExpr(condition, fails, 0)});
+  return success();
+}
+
+LogicalResult HostTranslator::visit(memref::GetGlobalOp getGlobal) {
+  auto global = symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
+      getGlobal, getGlobal.getNameAttr());
+  if (auto found = globals.find(global); found != globals.end())
+    return define(getGlobal, found->second);
+  if (global.isExternal())
+    return refuseOnHost(getGlobal) << ", as its global is only declared";
+  FailureOr<BufferView> view = makeView(global.getType(), {}, global.getLoc());
+  if (failed(view))
+    return failure();
+  FailureOr<std::string> contents =
+      global.isUninitialized()
+          ? std::string()
+          : getConstantBytes(*global.getInitialValue(), view->element, global.getLoc());
+  if (failed(contents))
+    return failure();
+  program.commands.push_back({command::Allocate{
+      view->buffer, view->element, view->getNumElements(), std::move(*contents)}});
+  return define(getGlobal, globals[global] = *view);
+}
+
+LogicalResult HostTranslator::visit(memref::DimOp dim) {
+  const BufferView &view = getView(dim.getSource());
+  std::optional<uint64_t> axis = getScalar(dim.getIndex()).getLiteral();
+  if (!axis || *axis >= view.sizes.size())
+    return refuseOnHost(dim) << ", as its index is no constant axis";
+  return define(dim, view.sizes[*axis]);
+}
+
+LogicalResult HostTranslator::visit(memref::ExtractStridedMetadataOp metadata) {
+  const BufferView &view = getView(metadata.getSource());
+  if (view.sizes.size() != metadata.getSizes().size())
+    return refuseOnHost(metadata) << " for a memref of vectors";
+  Values results = {BufferView::getDense(view.buffer, view.element, {}), view.offset};
+  llvm::append_range(results, view.sizes);
+  llvm::append_range(results, view.strides);
+  return define(metadata.getResults(), results);
+}
+
+LogicalResult HostTranslator::visit(memref::LoadOp load) {
+  if (isa<VectorType>(load.getType()))
+    return refuseOnHost(load) << " for a vector";
+  int64_t variable = nextNumber++;
+  (void)define(load, Expr::get(Expr::Kind::Scalar, Expr(variable)));
+  return append(
+      command::Load{variable, getElementView(load.getMemRef(), load.getIndices())});
+}
+
+LogicalResult HostTranslator::visit(memref::StoreOp store) {
+  return append(command::Store{getScalar(store.getValue()),
+                               getElementView(store.getMemRef(), store.getIndices())});
+}
+
+LogicalResult HostTranslator::visit(gpu::LaunchFuncOp launch) {
+  auto command = translateLaunch(launch, kernels, symbols, values);
+  return failed(command) ? failure() : append(std::move(*command));
+}
+
+LogicalResult HostTranslator::visit(CheckOp check) {
+  SmallVector<BufferView> views;
+  for (Value operand : check->getOperands()) {
+    auto view = toView(values.at(operand), operand.getType(), check.getLoc());
+    if (failed(view))
+      return failure();
+    views.push_back(*view);
+  }
+  std::string location = program.signature.name;
+  if (auto file = check.getLoc()->findInstanceOf<FileLineColLoc>())
+    location = llvm::formatv("{0}:{1}:{2}", file.getFilename().getValue(),
+                             file.getLine(), file.getColumn());
+  return append(command::Check{views[0], views[1], getTolerance(check), location});
+}
+
+LogicalResult HostTranslator::translatePure(Operation *op) {
+  if (op->getNumOperands() && isa<BaseMemRefType>(op->getOperand(0).getType())) {
+    if (auto view = translateViewOp(op, getView(op->getOperand(0)),
+                                    [&](Value v) { return getScalar(v); }))
+      return define(op->getResult(0), *view);
+    return refuseOnHost(op);
+  }
+  SmallVector<Expr> operands;
+  for (const HostValue &operand : getAll(op->getOperands()))
+    if (const auto *scalar = std::get_if<Expr>(&operand))
+      operands.push_back(*scalar);
+  if (std::optional<Expr> result = translateScalarOp(op, operands))
+    return define(op->getResult(0), *result);
+  return refuseOnHost(op) << "; only kernels compute on data, so it needs the "
+                             "steps of a GPU pipeline";
+}
+
+LogicalResult HostTranslator::translate(Operation *op) {
+  // Commands run in order, so a token says nothing.
+  for (Value result : op->getResults())
+    values[result] = std::monostate();
+  return TypeSwitch<Operation *, LogicalResult>(op)
+      .Case<func::CallOp, scf::ForOp, scf::IfOp, cf::AssertOp, memref::GetGlobalOp,
+            memref::DimOp, memref::ExtractStridedMetadataOp, memref::LoadOp,
+            memref::StoreOp, gpu::LaunchFuncOp, CheckOp>(
+          [&](auto typed) { return visit(typed); })
+      .Case<memref::AllocOp, memref::AllocaOp, gpu::AllocOp>(
+          [&](auto alloc) { return translateAlloc(op, alloc.getDynamicSizes()); })
+      .Case<memref::DeallocOp, gpu::DeallocOp>([&](auto dealloc) {
+        return append(command::Free{getView(dealloc.getMemref()).buffer});
+      })
+      .Case([&](memref::CopyOp copy) {
+        return translateCopy(op, copy.getSource(), copy.getTarget());
+      })
+      .Case([&](gpu::MemcpyOp copy) {
+        return translateCopy(op, copy.getSrc(), copy.getDst());
+      })
+      .Case<BindingOp, gpu::WaitOp, gpu::HostRegisterOp, gpu::HostUnregisterOp>(
+          [](auto) { return success(); })
+      .Default([&](Operation *) { return translatePure(op); });
+}
+
+FailureOr<HostTranslator::Values>
+HostTranslator::translateRegion(Region &region, ArrayRef<HostValue> arguments) {
+  Block &block = region.front();
+  (void)define(block.getArguments(), arguments);
+  for (Operation &op : block.without_terminator())
+    if (failed(translate(&op)))
+      return failure();
+  if (!isa<func::ReturnOp, scf::YieldOp>(block.getTerminator()))
+    return refuseOnHost(block.getTerminator());
+  return getAll(block.getTerminator()->getOperands());
+}
+
+FailureOr<HostValue> HostTranslator::getArgument(BlockArgument argument) const {
+  int64_t number = argument.getArgNumber();
+  if (argument.getType().isIntOrIndexOrFloat())
+    return HostValue(Expr::get(Expr::Kind::Scalar, Expr(number)));
+  auto type = dyn_cast<MemRefType>(argument.getType());
+  if (!type)
+    return emitError(argument.getLoc())
+           << "a bundle cannot pass " << argument.getType()
+           << "; it needs the IR after a pipeline's last step";
+
+  const Port &port = program.signature.arguments[number].port;
+  std::vector<Expr> sizes;
+  for (auto [axis, extent] : llvm::enumerate(port.shape))
+    sizes.push_back(extent && extent->getLiteral()
+                        ? *extent
+                        : Expr::get(Expr::Kind::Dim, {number, axis}));
+  auto dense = MemRefType::get(type.getShape(), type.getElementType(), AffineMap(),
+                               type.getMemorySpace());
+  if (!memref::CastOp::areCastCompatible(dense, type))
+    return emitError(argument.getLoc())
+           << "a bundle passes dense buffers, and " << type << " is not one";
+  return HostValue(BufferView::getDense(number, port.element, std::move(sizes)));
+}
+
+FailureOr<HostProgram> HostTranslator::translateEntry(func::FuncOp function) {
+  FailureOr<Signature> signature = getSignature(function);
+  if (failed(signature))
+    return failure();
+  program.signature = std::move(*signature);
+  nextNumber = function.getNumArguments();
+  Values arguments;
+  for (BlockArgument argument : function.getArguments()) {
+    FailureOr<HostValue> value = getArgument(argument);
+    if (failed(value))
+      return failure();
+    arguments.push_back(*value);
+  }
+  activeCallees.insert(function);
+  FailureOr<Values> results = translateRegion(function.getBody(), arguments);
+  if (failed(results))
+    return failure();
+  for (auto [result, type] : llvm::zip(*results, function.getResultTypes())) {
+    FailureOr<BufferView> view = toView(result, type, function.getLoc());
+    if (failed(view))
+      return failure();
+    program.results.push_back(*view);
+  }
+  return std::move(program);
+}
+
+FailureOr<HostProgram> cg::translateHostFunction(func::FuncOp function,
+                                                 const KernelTable &kernels,
+                                                 SymbolTableCollection &symbols) {
+  return HostTranslator(kernels, symbols).translateEntry(function);
+}

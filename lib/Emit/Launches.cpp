@@ -1,0 +1,95 @@
+#include "HostTranslator.h"
+#include "KernelBinaries.h"
+#include "cg/Emit/EntrySignature.h"
+
+using namespace mlir;
+using namespace cg;
+
+/// The fields of upstream's memref descriptor after its first pointer.
+static void appendDescriptor(const BufferView &view, int64_t rank,
+                             std::vector<command::Parameter> &parameters) {
+  // A memref of vectors has further dimensions in the view.
+  Expr lanes = rank && rank < int64_t(view.sizes.size())
+                   ? view.strides[rank - 1]
+                   : Expr(1);
+  auto append = [&](const Expr &value, const Expr &unit) {
+    parameters.emplace_back(
+        command::ScalarParameter{Expr::get(Expr::Kind::DivS, {value, unit})});
+  };
+  parameters.emplace_back(command::PointerParameter{view.buffer});
+  append(view.offset, lanes);
+  for (const Expr &size : ArrayRef(view.sizes).take_front(rank))
+    append(size, 1);
+  for (const Expr &stride : ArrayRef(view.strides).take_front(rank))
+    append(stride, lanes);
+}
+
+static FailureOr<std::vector<command::Parameter>>
+getParameters(gpu::LaunchFuncOp launch, bool barePointers,
+              const DenseMap<Value, HostValue> &values) {
+  std::vector<command::Parameter> parameters;
+  for (Value operand : launch.getKernelOperands()) {
+    const HostValue &value = values.at(operand);
+    if (auto type = dyn_cast<MemRefType>(operand.getType())) {
+      const auto &view = std::get<BufferView>(value);
+      parameters.emplace_back(command::PointerParameter{view.buffer});
+      if (!barePointers)
+        appendDescriptor(view, type.getRank(), parameters);
+      continue;
+    }
+    FailureOr<ElementType> type =
+        getHostElementType(operand.getType(), launch.getLoc());
+    if (failed(type))
+      return failure();
+    Expr bits = std::get<Expr>(value);
+    if (type->getWidth() % 8)
+      bits = Expr::get(Expr::Kind::And, {bits, llvm::maxUIntN(type->getWidth())});
+    parameters.emplace_back(
+        command::ScalarParameter{bits, int64_t(type->getStorageBytes(1))});
+  }
+  return parameters;
+}
+
+FailureOr<command::Launch>
+cg::translateLaunch(gpu::LaunchFuncOp launch, const KernelTable &kernels,
+                    SymbolTableCollection &symbols,
+                    const DenseMap<Value, HostValue> &values) {
+  Location loc = launch.getLoc();
+  auto position = kernels.positions.find(
+      symbols.lookupNearestSymbolFrom(launch, launch.getKernelModuleName()));
+  if (position == kernels.positions.end())
+    return emitError(loc) << launch.getKernel() << " is not serialized yet; a "
+                          << "bundle needs the IR after a pipeline's last step";
+  if (launch.hasClusterSize())
+    return emitError(loc, "a bundle cannot launch clusters");
+
+  auto get = [&](Value value) { return std::get<Expr>(values.at(value)); };
+  auto getAll = [&](gpu::KernelDim3 dims) {
+    return std::array{get(dims.x), get(dims.y), get(dims.z)};
+  };
+  Value shared = launch.getDynamicSharedMemorySize();
+  command::Launch result{position->second,
+                         launch.getKernelName().str(),
+                         getAll(launch.getGridSizeOperandValues()),
+                         getAll(launch.getBlockSizeOperandValues()),
+                         shared ? get(shared) : 0,
+                         {}};
+  std::optional<size_t> declared =
+      countParameters(kernels.modules[result.module], result.kernel);
+  if (!declared)
+    return emitError(loc) << "the serialized module has no kernel "
+                          << launch.getKernel();
+  for (bool barePointers : {true, false}) {
+    auto parameters = getParameters(launch, barePointers, values);
+    if (failed(parameters))
+      return failure();
+    result.parameters = std::move(*parameters);
+    if (result.parameters.size() == *declared)
+      return result;
+  }
+  return emitError(loc) << launch.getKernel() << " takes " << *declared
+                        << " parameters, and this launch gives "
+                        << launch.getNumKernelOperands()
+                        << " with bare pointers or " << result.parameters.size()
+                        << " with memref descriptors";
+}

@@ -1,0 +1,44 @@
+#include "cg/Runtime/RunBundle.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+
+namespace cl = llvm::cl;
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  cl::OptionCategory category("Run options");
+  cl::opt<std::string> bundle(cl::Positional, cl::desc("<bundle>"),
+                              cl::cat(category));
+  cl::opt<std::string> device(
+      "device",
+      cl::desc("cuda, hip or vulkan, with :N for a device other than the "
+               "first (default: the kind that the bundle is for)"),
+      cl::value_desc("name"), cl::cat(category));
+  cl::opt<std::string> driver("driver-library",
+                              cl::desc("The driver's shared library"),
+                              cl::value_desc("path"), cl::cat(category));
+  cl::opt<bool> benchmark("benchmark",
+                          cl::desc("Time the function and each of its kernels"),
+                          cl::cat(category));
+  cl::opt<std::string> json("json", cl::desc("Write the result for scripts"),
+                            cl::value_desc("file"), cl::cat(category));
+  cl::opt<bool> listDevices("list-devices", cl::desc("List the devices"),
+                            cl::cat(category));
+  cl::HideUnrelatedOptions({&category, &cg::registerDataFlags()});
+  cl::SetVersionPrinter(
+      [](llvm::raw_ostream &os) { os << "cg-run " CG_VERSION "\n"; });
+  cl::ParseCommandLineOptions(argc, argv,
+                              "Runs a bundle from cg-opt --emit=bundle\n");
+
+  if (listDevices) {
+    cg::listDevices(driver, llvm::outs());
+    return 0;
+  }
+  if (bundle.empty()) {
+    llvm::errs() << "cg-run: error: give a bundle, or --list-devices\n";
+    return int(cg::RunStatus::Failed);
+  }
+  return int(cg::runBundle(
+      {bundle, device, driver, json, benchmark, cg::getDataFlags()},
+      llvm::outs(), llvm::errs()));
+}
