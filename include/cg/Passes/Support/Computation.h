@@ -1,0 +1,106 @@
+// The form of kernel that the strategies apply to, and tiling it.
+
+#ifndef CG_PASSES_SUPPORT_COMPUTATION_H
+#define CG_PASSES_SUPPORT_COMPUTATION_H
+
+#include "cg/Passes/Dialects.h"
+
+namespace cg {
+
+/// A root op and an optional elementwise epilogue, which read loaded, filled or
+/// empty tensors and whose results are stored.
+struct Computation {
+  mlir::linalg::GenericOp root;
+  /// Steps through the root's reduction, once that is tiled; null before.
+  mlir::scf::ForOp loop;
+  mlir::linalg::GenericOp epilogue;
+  /// For each loop of the epilogue, the root's loop that it runs in step with.
+  llvm::SmallVector<unsigned> epilogueLoops;
+  llvm::SmallVector<mlir::bufferization::MaterializeInDestinationOp> stores;
+
+  /// The root's results after its whole reduction, and what they start from.
+  mlir::ResultRange getRootResults();
+  mlir::OperandRange getRootInits();
+
+  /// The indexing map of what `store` writes, over the root's loops.
+  mlir::AffineMap
+  getStoreMap(mlir::bufferization::MaterializeInDestinationOp store);
+
+  /// The indexing map of an operand of either op, over the root's loops.
+  mlir::AffineMap getRootMap(mlir::OpOperand *operand);
+
+  /// Erases the stores and the ops.
+  void erase();
+};
+
+/// None unless `launch` has one thread and holds just such a computation.
+std::optional<Computation> matchComputation(mlir::gpu::LaunchOp launch);
+
+/// Reports an error unless `strategy` has a tile size for each loop.
+mlir::LogicalResult checkTileRank(mlir::gpu::LaunchOp launch,
+                                  Computation &computation,
+                                  StrategyAttr strategy);
+
+/// A computation with the strategy that its kernel has.
+struct PlannedComputation : Computation {
+  StrategyAttr strategy;
+};
+
+/// Calls `visit` on the kernels of `function` that have a strategy and hold a
+/// computation, and then erases what it left dead. A strategy that does not fit
+/// its computation is an error.
+mlir::LogicalResult forEachPlannedKernel(
+    mlir::func::FuncOp function,
+    llvm::function_ref<mlir::LogicalResult(mlir::gpu::LaunchOp,
+                                           PlannedComputation &)>
+        visit);
+
+/// If `consumer` can run on each tile of `results`, which are those of `root`:
+/// for each of its loops, the corresponding loop of `root`.
+std::optional<llvm::SmallVector<unsigned>>
+matchEpilogue(mlir::linalg::LinalgOp root, mlir::ValueRange results,
+              mlir::linalg::LinalgOp consumer);
+
+/// The extent of each loop of `op`, from the buffers behind its operands.
+llvm::SmallVector<mlir::OpFoldResult> getLoopExtents(mlir::OpBuilder &builder,
+                                                     mlir::linalg::LinalgOp op);
+
+/// The greatest value of a size; none if it has no constant bound.
+std::optional<int64_t> getUpperBound(mlir::OpFoldResult size);
+
+/// An offset and a size for each loop of an op.
+struct Tile {
+  /// The tile that covers all of `extents`.
+  Tile(mlir::OpBuilder &builder, llvm::ArrayRef<mlir::OpFoldResult> extents);
+
+  /// Narrows `loop` to piece `index` of pieces of `size`.
+  void narrow(mlir::OpBuilder &builder, mlir::Location loc, unsigned loop,
+              mlir::OpFoldResult index, int64_t size);
+
+  llvm::SmallVector<mlir::OpFoldResult> offsets, sizes;
+};
+
+mlir::OpFoldResult multiplyIndices(mlir::OpBuilder &builder, mlir::Location loc,
+                                   llvm::ArrayRef<mlir::OpFoldResult> factors);
+
+/// The digits of `index` in the mixed radix `counts`, outermost first.
+llvm::SmallVector<mlir::OpFoldResult>
+splitIndex(mlir::OpBuilder &builder, mlir::Location loc, mlir::Value index,
+           llvm::ArrayRef<mlir::OpFoldResult> counts);
+
+/// How many pieces of `size` cover `extent`. A size of 0 stands for all of it.
+mlir::OpFoldResult getTileCount(mlir::OpBuilder &builder, mlir::Location loc,
+                                mlir::OpFoldResult extent, int64_t size);
+
+/// A copy of `op` that computes `tile`. Its operands load or fill just their
+/// part.
+mlir::linalg::GenericOp tileOp(mlir::OpBuilder &builder,
+                               mlir::linalg::GenericOp op, const Tile &tile);
+
+/// Replaces `computation` by one that computes and stores only `tile`.
+void tileComputation(mlir::OpBuilder &builder, Computation &computation,
+                     const Tile &tile);
+
+} // namespace cg
+
+#endif // CG_PASSES_SUPPORT_COMPUTATION_H

@@ -1,0 +1,43 @@
+// What the loops of a linalg op do, read from its indexing maps and its body.
+
+#ifndef CG_PASSES_SUPPORT_LOOPROLES_H
+#define CG_PASSES_SUPPORT_LOOPROLES_H
+
+#include "cg/Passes/Dialects.h"
+
+namespace cg {
+
+/// Whether a box of iterations reads a box through `map`: each result is a
+/// constant, or a sum of positive multiples of loops.
+bool isTileable(mlir::AffineMap map);
+
+/// Whether every operand can be tiled, and tiles of the parallel loops write
+/// disjoint parts that cover the results.
+bool isTileable(mlir::linalg::LinalgOp op);
+
+/// The parallel loops in the order of the first result's dimensions, so that
+/// the last walks adjacent elements. `op` must be tileable.
+llvm::SmallVector<unsigned> getParallelLoops(mlir::linalg::LinalgOp op);
+
+/// The loops that the last dimension of `operand` depends on include `loop`.
+bool isInnermostFor(mlir::linalg::LinalgOp op, mlir::OpOperand *operand,
+                    unsigned loop);
+
+/// An op seen as `result[m, n] += lhs[m, k] * rhs[k, n]`. Its other loops take
+/// one value at a time, which covers batches and convolution windows.
+struct Contraction {
+  mlir::OpOperand *lhs, *rhs;
+  /// `n` comes later in the result than `m`.
+  unsigned m, n, k;
+  /// What the body multiplies: its arguments, or casts of them.
+  mlir::Value lhsFactor, rhsFactor;
+
+  /// Whether it multiplies f16 or bf16 values into 32 bits or fewer.
+  bool suitsTensorCores() const;
+};
+
+std::optional<Contraction> matchContraction(mlir::linalg::LinalgOp op);
+
+} // namespace cg
+
+#endif // CG_PASSES_SUPPORT_LOOPROLES_H

@@ -1,0 +1,237 @@
+#include "cg/Passes/Support/Buffers.h"
+
+#include "cg/Passes/Support/Kernels.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace cg;
+
+Value cg::getRootBuffer(Value buffer) {
+  while (Operation *op = buffer.getDefiningOp()) {
+    if (auto view = dyn_cast<ViewLikeOpInterface>(op))
+      buffer = view.getViewSource();
+    else if (isa<memref::ExtractStridedMetadataOp, memref::TransposeOp>(op))
+      buffer = op->getOperand(0);
+    else
+      break;
+  }
+  return buffer;
+}
+
+BindingOp cg::findBinding(Value root) {
+  for (Operation *user : root.getUsers())
+    if (auto binding = dyn_cast<BindingOp>(user))
+      return binding;
+  return nullptr;
+}
+
+static bool endsBefore(BindingOp first, BindingOp second) {
+  std::optional<int64_t> start = getConstantIntValue(first.getOffset());
+  std::optional<int64_t> bytes = getBufferBytes(first.getView().getType());
+  std::optional<int64_t> next = getConstantIntValue(second.getOffset());
+  return start && bytes && next && *start + *bytes <= *next;
+}
+
+/// Whether `root` is memory of its own, not one of several possible buffers.
+static bool isKnownMemory(Value root) {
+  if (auto argument = dyn_cast<BlockArgument>(root))
+    return argument.getOwner()->isEntryBlock() &&
+           isa<FunctionOpInterface, gpu::LaunchOp>(
+               argument.getOwner()->getParentOp());
+  return isa<memref::AllocOp, memref::AllocaOp, memref::GetGlobalOp>(
+      root.getDefiningOp());
+}
+
+bool cg::mayOverlap(Value first, Value second) {
+  first = getRootBuffer(first);
+  second = getRootBuffer(second);
+  if (first == second || !isKnownMemory(first) || !isKnownMemory(second))
+    return true;
+  auto global = first.getDefiningOp<memref::GetGlobalOp>();
+  auto otherGlobal = second.getDefiningOp<memref::GetGlobalOp>();
+  if (global && otherGlobal)
+    return global.getName() == otherGlobal.getName();
+  BindingOp a = findBinding(first), b = findBinding(second);
+  return a && b && a.getSet() == b.getSet() &&
+         a.getBinding() == b.getBinding() && !endsBefore(a, b) &&
+         !endsBefore(b, a);
+}
+
+/// How the owner of `use` accesses that buffer, as a mask of `Access` bits.
+static unsigned getAccessBits(OpOperand &use) {
+  Operation *op = use.getOwner();
+  if (auto call = dyn_cast<func::CallOp>(op))
+    if (auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
+            op, call.getCalleeAttr()))
+      return unsigned(getAccess(callee, use.getOperandNumber()));
+  if (isa<BindingOp>(op) || isMemoryEffectFree(op))
+    return 0;
+  auto effects = dyn_cast<MemoryEffectOpInterface>(op);
+  if (!effects)
+    return unsigned(Access::ReadWrite);
+  unsigned bits = 0;
+  if (effects.getEffectOnValue<MemoryEffects::Read>(use.get()))
+    bits |= unsigned(Access::Read);
+  if (effects.getEffectOnValue<MemoryEffects::Write>(use.get()))
+    bits |= unsigned(Access::Write);
+  return bits ? bits : unsigned(Access::ReadWrite);
+}
+
+bool cg::mayAccess(Operation *op, Value buffer, Access kind) {
+  auto accesses = [&](OpOperand &use) {
+    return isa<BaseMemRefType>(use.get().getType()) &&
+           mayOverlap(use.get(), buffer) &&
+           (getAccessBits(use) & unsigned(kind));
+  };
+  return op
+      ->walk([&](Operation *nested) {
+        return llvm::any_of(nested->getOpOperands(), accesses)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+Access cg::getAccess(func::FuncOp function, unsigned index) {
+  auto attr =
+      function.getArgAttrOfType<AccessAttr>(index, CgDialect::accessAttrName);
+  return attr ? attr.getValue() : Access::ReadWrite;
+}
+
+void cg::setAccess(func::FuncOp function, unsigned index, Access access) {
+  function.setArgAttr(index, CgDialect::accessAttrName,
+                      AccessAttr::get(function.getContext(), access));
+}
+
+CallSites::CallSites(ModuleOp module) : symbols(module) {
+  for (auto caller : module.getOps<func::FuncOp>())
+    caller.walk([&](func::CallOp call) {
+      auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
+      if (callee && callee.isPrivate())
+        calls[callee].push_back(call);
+    });
+}
+
+ArrayRef<func::CallOp> CallSites::of(Operation *function) const {
+  auto found = calls.find(function);
+  return found == calls.end() ? ArrayRef<func::CallOp>() : found->second;
+}
+
+func::FuncOp CallSites::getExclusiveCallee(func::CallOp call) const {
+  auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
+  return callee && !callee.isExternal() && of(callee).size() == 1 ? callee
+                                                                  : nullptr;
+}
+
+void cg::updateFunctionType(func::FuncOp function) {
+  TypeRange results = function.getResultTypes();
+  for (auto exit : function.getOps<func::ReturnOp>())
+    results = exit->getOperandTypes();
+  function.setType(FunctionType::get(
+      function.getContext(), function.front().getArgumentTypes(), results));
+}
+
+bool cg::isSharedMemory(Value buffer) {
+  auto type = dyn_cast<MemRefType>(buffer.getType());
+  if (!type)
+    return false;
+  // Older IR numbers the address space as NVIDIA and AMD do.
+  auto number = dyn_cast_or_null<IntegerAttr>(type.getMemorySpace());
+  return gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(type) ||
+         (number && number.getValue() == 3);
+}
+
+Value cg::createSharedBuffer(gpu::LaunchOp launch, Location loc,
+                             ArrayRef<int64_t> shape, Type elementType) {
+  Block &body = launch.getBody().front();
+  OpBuilder builder(&body,
+                    llvm::find_if_not(body, llvm::IsaPred<memref::AllocOp>));
+  auto space =
+      builder.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup);
+  return memref::AllocOp::create(
+      builder, loc, MemRefType::get(shape, elementType, AffineMap(), space));
+}
+
+SmallVector<memref::AllocOp> cg::collectSharedBuffers(gpu::LaunchOp launch) {
+  return llvm::filter_to_vector(
+      collectKernelOps<memref::AllocOp>(launch),
+      [](memref::AllocOp alloc) { return isSharedMemory(alloc); });
+}
+
+int64_t cg::getByteSize(Type type) {
+  if (auto vector = dyn_cast<VectorType>(type))
+    return vector.getNumElements() * getByteSize(vector.getElementType());
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return 2 * getByteSize(complex.getElementType());
+  return type.isIntOrFloat() ? llvm::divideCeil(type.getIntOrFloatBitWidth(), 8)
+                             : 8;
+}
+
+std::optional<int64_t> cg::getBufferBytes(MemRefType type) {
+  SmallVector<int64_t> strides;
+  int64_t last;
+  if (!type.hasStaticShape() || failed(type.getStridesAndOffset(strides, last)))
+    return std::nullopt;
+  if (type.getNumElements() == 0)
+    return 0;
+  if (ShapedType::isDynamic(last) || ShapedType::isDynamicShape(strides))
+    return std::nullopt;
+  for (auto [size, stride] : llvm::zip_equal(type.getShape(), strides))
+    last += (size - 1) * stride;
+  return (last + 1) * getByteSize(type.getElementType());
+}
+
+std::optional<Address> cg::getAddress(OpOperand &use) {
+  if (!isa<MemRefType>(use.get().getType()))
+    return std::nullopt;
+  return TypeSwitch<Operation *, std::optional<Address>>(use.getOwner())
+      .Case<memref::LoadOp, memref::StoreOp, memref::AtomicRMWOp,
+            vector::LoadOp, vector::StoreOp, vector::MaskedLoadOp,
+            vector::MaskedStoreOp, nvgpu::LdMatrixOp>(
+          [&](auto op) { return Address{&use, op.getIndicesMutable()}; })
+      .Case([&](nvgpu::DeviceAsyncCopyOp op) {
+        return Address{&use, &use == &op.getSrcMutable()
+                                 ? op.getSrcIndicesMutable()
+                                 : op.getDstIndicesMutable()};
+      })
+      .Default(std::nullopt);
+}
+
+int64_t cg::getAccessWidth(Operation *op) {
+  return TypeSwitch<Operation *, int64_t>(op)
+      .Case<vector::LoadOp, vector::StoreOp, vector::MaskedLoadOp,
+            vector::MaskedStoreOp>(
+          [](auto access) { return access.getVectorType().getNumElements(); })
+      .Case([](nvgpu::LdMatrixOp load) {
+        constexpr int64_t rowBytes = 16;
+        return rowBytes / getByteSize(getElementTypeOrSelf(load.getType()));
+      })
+      .Case([](nvgpu::DeviceAsyncCopyOp copy) {
+        return copy.getDstElements().getSExtValue();
+      })
+      .Default([](Operation *) { return 1; });
+}
+
+bool cg::isSharedTile(memref::AllocOp alloc) {
+  MemRefType type = alloc.getType();
+  return isSharedMemory(alloc) && type.getRank() == 2 &&
+         type.hasStaticShape() && type.getLayout().isIdentity() &&
+         getStrategy(alloc->getParentOfType<gpu::LaunchOp>()) &&
+         llvm::all_of(alloc->getUses(), [](OpOperand &use) {
+           return getAddress(use).has_value();
+         });
+}
+
+Value cg::loadTensor(OpBuilder &builder, Location loc, Value buffer) {
+  return bufferization::ToTensorOp::create(
+      builder, loc, memref::getTensorTypeFromMemRefType(buffer.getType()),
+      buffer, /*restrict=*/true, /*writable=*/false);
+}
+
+bufferization::MaterializeInDestinationOp
+cg::storeTensor(OpBuilder &builder, Location loc, Value tensor, Value buffer) {
+  return bufferization::MaterializeInDestinationOp::create(
+      builder, loc, /*result=*/Type(), tensor, buffer, /*restrict=*/false,
+      /*writable=*/true);
+}

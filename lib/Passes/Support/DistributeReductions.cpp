@@ -1,0 +1,185 @@
+// Reducing across threads: first within each, then by shuffles within a
+// subgroup, then through shared memory between subgroups.
+
+#include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/Distribution.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace cg;
+
+SmallVector<int64_t> cg::getKeptDims(vector::MultiDimReductionOp op) {
+  SmallVector<int64_t> kept;
+  for (int64_t dim = 0; dim < op.getSourceVectorType().getRank(); ++dim)
+    if (!op.isReducedDim(dim))
+      kept.push_back(dim);
+  return kept;
+}
+
+/// `value` of the lane whose id differs from this one's in `bit`.
+static Value shuffle(OpBuilder &builder, Location loc, Value value, int64_t bit,
+                     int64_t subgroupSize) {
+  Type type = value.getType();
+  auto via = [&](Value converted) {
+    return shuffle(builder, loc, converted, bit, subgroupSize);
+  };
+  if (type.isInteger(32) || type.isF32())
+    return gpu::ShuffleOp::create(builder, loc, value, bit, subgroupSize,
+                                  gpu::ShuffleMode::XOR)
+        .getShuffleResult();
+  if (type.isIndex())
+    return arith::IndexCastOp::create(
+        builder, loc, type,
+        via(arith::IndexCastOp::create(builder, loc, builder.getI64Type(),
+                                       value)));
+  unsigned bits = type.getIntOrFloatBitWidth();
+  if (isa<FloatType>(type))
+    return arith::BitcastOp::create(
+        builder, loc, type,
+        via(arith::BitcastOp::create(builder, loc, builder.getIntegerType(bits),
+                                     value)));
+  Type word = builder.getI32Type();
+  if (bits < 32)
+    return arith::TruncIOp::create(
+        builder, loc, type,
+        via(arith::ExtUIOp::create(builder, loc, word, value)));
+
+  Value result = arith::ConstantIntOp::create(builder, loc, type, 0);
+  for (unsigned low = 0; low < bits; low += 32) {
+    Value shift = arith::ConstantIntOp::create(builder, loc, type, low);
+    Value part = via(arith::TruncIOp::create(
+        builder, loc, word,
+        builder.createOrFold<arith::ShRUIOp>(loc, value, shift)));
+    part = builder.createOrFold<arith::ShLIOp>(
+        loc, arith::ExtUIOp::create(builder, loc, type, part), shift);
+    result = builder.createOrFold<arith::OrIOp>(loc, part, result);
+  }
+  return result;
+}
+
+namespace {
+class ThreadReduction {
+public:
+  ThreadReduction(OpBuilder &builder, const Workgroup &workgroup,
+                  vector::MultiDimReductionOp op, const Layout &layout)
+      : builder(builder), workgroup(workgroup), op(op), loc(op.getLoc()),
+        layout(layout), kept(getKeptDims(op)), result(layout.select(kept)),
+        reducedBits(layout.getThreadBits() & ~result.getThreadBits()) {}
+
+  Pieces run(ArrayRef<Value> source) {
+    reduceRegisters(source);
+    int64_t subgroupSize = workgroup.target.subgroupSize;
+    for (int64_t bit = 1; bit < subgroupSize; bit *= 2)
+      if (reducedBits & bit)
+        for (Value &value : values)
+          value =
+              combine(value, shuffle(builder, loc, value, bit, subgroupSize));
+    if (int64_t subgroupBits = reducedBits & -subgroupSize)
+      reduceSubgroups(subgroupBits);
+
+    int64_t width = result.getWidth();
+    Pieces pieces;
+    for (size_t first = 0; first < values.size(); first += width)
+      pieces.push_back(vector::FromElementsOp::create(
+          builder, loc, VectorType::get(width, values.front().getType()),
+          ArrayRef(values).slice(first, width)));
+    return pieces;
+  }
+
+private:
+  /// `first` may be null, for nothing yet.
+  Value combine(Value first, Value second) {
+    return first ? vector::makeArithReduction(builder, loc, op.getKind(), first,
+                                              second)
+                 : second;
+  }
+
+  void reduceRegisters(ArrayRef<Value> source) {
+    int64_t width = result.getWidth();
+    values.resize(result.getOffsets().size() * width);
+    for (auto [piece, offset] : llvm::zip_equal(source, layout.getOffsets())) {
+      unsigned target = result.getPieceIndex(
+          llvm::map_to_vector(kept, [&](int64_t dim) { return offset[dim]; }));
+      for (int64_t i = 0; i < layout.getWidth(); ++i) {
+        Value &value = values[target * width + i % width];
+        value =
+            combine(value, vector::ExtractOp::create(builder, loc, piece, i));
+      }
+    }
+  }
+
+  /// The position of each of `values` in the row-major result.
+  SmallVector<AffineExpr> getPositions(ArrayRef<int64_t> shape) {
+    SmallVector<AffineExpr> positions;
+    for (Offset offset : result.getOffsets())
+      for (int64_t i = 0; i < result.getWidth(); ++i) {
+        positions.push_back(linearize(builder.getContext(),
+                                      workgroup.getCoordinates(result, offset),
+                                      computeStrides(shape)));
+        if (std::optional<unsigned> dim = result.getPieceDim())
+          ++offset[*dim];
+      }
+    return positions;
+  }
+
+  void reduceSubgroups(int64_t subgroupBits) {
+    AffineExpr threadId = builder.getAffineSymbolExpr(0);
+    AffineExpr row = builder.getAffineConstantExpr(0);
+    int64_t rows = 1;
+    for (int64_t bit = 1; bit <= subgroupBits; bit *= 2)
+      if (subgroupBits & bit) {
+        row = row + threadId.floorDiv(bit) % 2 * rows;
+        rows *= 2;
+      }
+    SmallVector<int64_t> shape = llvm::map_to_vector(kept, [&](int64_t dim) {
+      return op.getSourceVectorType().getDimSize(dim);
+    });
+    int64_t rowSize = llvm::product_of(shape);
+    SmallVector<AffineExpr> positions = getPositions(shape);
+    Value buffer = createSharedBuffer(workgroup.launch, loc, rows * rowSize,
+                                      values.front().getType());
+
+    // In a loop, the previous iteration may still be reading the buffer.
+    if (op->getParentOp() != workgroup.launch)
+      gpu::BarrierOp::create(builder, loc);
+    Value isWriter = workgroup.hasOnlyBits(
+        builder, loc, subgroupBits | result.getThreadBits());
+    OpBuilder writer =
+        isWriter
+            ? scf::IfOp::create(builder, loc, isWriter).getThenBodyBuilder()
+            : builder;
+    for (auto [value, position] : llvm::zip_equal(values, positions))
+      memref::StoreOp::create(
+          writer, loc, value, buffer,
+          workgroup.evaluate(writer, loc, row * rowSize + position));
+    gpu::BarrierOp::create(builder, loc);
+
+    for (auto [value, position] : llvm::zip_equal(values, positions)) {
+      value = nullptr;
+      for (int64_t other = 0; other < rows; ++other)
+        value = combine(
+            value,
+            memref::LoadOp::create(
+                builder, loc, buffer,
+                workgroup.evaluate(builder, loc, position + other * rowSize)));
+    }
+  }
+
+  OpBuilder &builder;
+  const Workgroup &workgroup;
+  vector::MultiDimReductionOp op;
+  Location loc;
+  const Layout &layout;
+  SmallVector<int64_t> kept;
+  Layout result;
+  int64_t reducedBits;
+  /// The elements of this thread's result pieces.
+  SmallVector<Value> values;
+};
+} // namespace
+
+Pieces cg::reducePieces(OpBuilder &builder, const Workgroup &workgroup,
+                        vector::MultiDimReductionOp op, const Layout &layout,
+                        ArrayRef<Value> source) {
+  return ThreadReduction(builder, workgroup, op, layout).run(source);
+}

@@ -1,0 +1,450 @@
+// Contractions, reductions and loops fix the layout of their results. Any other
+// value is computed in whichever layout a user asks for.
+
+#include "cg/Passes/Support/Distribution.h"
+
+#include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/Kernels.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace cg;
+
+Value Workgroup::evaluate(OpBuilder &builder, Location loc,
+                          AffineExpr expr) const {
+  return applyAffine(builder, loc, expr, threadId);
+}
+
+SmallVector<AffineExpr>
+Workgroup::getCoordinates(const Layout &layout,
+                          ArrayRef<int64_t> offset) const {
+  AffineExpr id = getAffineSymbolExpr(0, threadId.getContext());
+  SmallVector<AffineExpr> coordinates;
+  for (auto [dim, distance] : llvm::enumerate(offset))
+    coordinates.push_back(layout.getThreadStart(dim, id) + distance);
+  return coordinates;
+}
+
+Value Workgroup::hasOnlyBits(OpBuilder &builder, Location loc,
+                             int64_t bits) const {
+  int64_t others = (threadCount - 1) & ~bits;
+  if (others == 0)
+    return nullptr;
+  Value present = arith::AndIOp::create(
+      builder, loc, threadId,
+      arith::ConstantIndexOp::create(builder, loc, others));
+  return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq, present,
+                               arith::ConstantIndexOp::create(builder, loc, 0));
+}
+
+int64_t ContractionOperand::getDepth() const {
+  return cast<VectorType>(vector.getType()).getDimSize(endsInK ? 1 : 0);
+}
+
+std::pair<int64_t, int64_t> cg::arrangeWorkers(int64_t workers, int64_t rows,
+                                               int64_t columns) {
+  int64_t down = 1, across = 1;
+  while (down * across < workers)
+    (rows / down > columns / across ? down : across) *= 2;
+  return {down, across};
+}
+
+static bool isVector(Value value) { return isa<VectorType>(value.getType()); }
+
+static bool touchesVectors(Operation *op) {
+  return llvm::any_of(op->getOperands(), isVector) ||
+         llvm::any_of(op->getResults(), isVector);
+}
+
+static bool isSharedWrite(Operation *op) {
+  auto write = dyn_cast_or_null<vector::TransferWriteOp>(op);
+  return write && isSharedMemory(write.getBase());
+}
+
+/// Whether `op` is `[m, n] += [m, k] * [k, n]`, with operands in either order.
+static bool isMatrixProduct(vector::ContractionOp op) {
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  auto spans = [](AffineMap map, unsigned first, unsigned second) {
+    return map.getNumDims() == 3 && map.getNumResults() == 2 &&
+           map.isFunctionOfDim(first) && map.isFunctionOfDim(second);
+  };
+  return op.getKind() == vector::CombiningKind::ADD && spans(maps[0], 0, 2) &&
+         spans(maps[1], 1, 2) && spans(maps[2], 0, 1) &&
+         maps[2].getDimPosition(0) == 0;
+}
+
+static bool canDistribute(Operation *op) {
+  for (Type type : op->getResultTypes())
+    if (auto vector = dyn_cast<VectorType>(type))
+      if (!llvm::all_of(vector.getShape(), llvm::isPowerOf2_64))
+        return false;
+  return TypeSwitch<Operation *, bool>(op)
+      .Case<vector::TransferReadOp, vector::TransferWriteOp>([](auto transfer) {
+        return !transfer.getMask() &&
+               isa<MemRefType>(transfer.getBase().getType());
+      })
+      .Case(isMatrixProduct)
+      .Case([](arith::ConstantOp op) {
+        return isa<SplatElementsAttr>(op.getValue());
+      })
+      .Case([](vector::BroadcastOp op) {
+        return op.computeBroadcastedUnitDims().empty();
+      })
+      .Case([](vector::ExtractOp op) {
+        return op.getSourceVectorType().getRank() == 0;
+      })
+      .Case(
+          [](scf::ForOp op) { return llvm::all_of(op.getResults(), isVector); })
+      .Case<vector::MultiDimReductionOp, vector::StepOp, vector::TransposeOp,
+            scf::YieldOp>([](auto) { return true; })
+      .Default(OpTrait::hasElementwiseMappableTraits);
+}
+
+namespace {
+class Distributor {
+public:
+  Distributor(const Workgroup &workgroup, ContractionUnit &unit,
+              ArrayRef<Operation *> ops)
+      : workgroup(workgroup), unit(unit), ops(ops) {}
+
+  LogicalResult run() {
+    chooseWidth();
+    if (failed(fixLayouts()))
+      return failure();
+    for (Operation *op : ops)
+      rewrite(op);
+    if (conflict)
+      return conflict->emitOpError("is needed in two layouts at once");
+    for (Operation *op : llvm::reverse(ops)) {
+      op->dropAllDefinedValueUses();
+      op->erase();
+    }
+    return success();
+  }
+
+private:
+  /// The widest pieces whose accesses to global memory are each one
+  /// instruction.
+  void chooseWidth() {
+    int64_t rank = 0;
+    for (Operation *op : ops) {
+      auto transfer = dyn_cast<VectorTransferOpInterface>(op);
+      if (!transfer || transfer.hasBroadcastDim() ||
+          transfer.getTransferRank() < rank)
+        continue;
+      int64_t fitting = getFullWidth(transfer.getVectorType());
+      width = transfer.getTransferRank() > rank ? fitting
+                                                : std::min(width, fitting);
+      rank = transfer.getTransferRank();
+    }
+  }
+
+  static int64_t getFullWidth(VectorType type) {
+    return std::max<int64_t>(
+        maxAccessBytes / llvm::PowerOf2Ceil(getByteSize(type.getElementType())),
+        1);
+  }
+
+  Layout getLayout(Value value, std::optional<int64_t> maxWidth = {}) const {
+    if (auto found = fixed.find(value); found != fixed.end())
+      return found->second;
+    return Layout::getCoalesced(cast<VectorType>(value.getType()).getShape(),
+                                workgroup.threadCount,
+                                maxWidth.value_or(width));
+  }
+
+  LogicalResult fixLayouts() {
+    for (Operation *op : ops) {
+      if (auto contraction = dyn_cast<vector::ContractionOp>(op)) {
+        FailureOr<Layout> layout = unit.getLayout(workgroup, contraction);
+        if (failed(layout))
+          return failure();
+        fixed[contraction] = *layout;
+      } else if (auto reduction = dyn_cast<vector::MultiDimReductionOp>(op)) {
+        fixed[reduction] =
+            getLayout(reduction.getSource()).select(getKeptDims(reduction));
+      } else if (isa<scf::YieldOp>(op)) {
+        for (auto [next, result] :
+             llvm::zip(op->getOperands(), op->getParentOp()->getResults()))
+          fixed[result] = getLayout(next);
+      } else if (OpTrait::hasElementwiseMappableTraits(op)) {
+        for (Value operand : op->getOperands())
+          if (isVector(operand) && fixed.contains(operand))
+            for (Value result : op->getResults())
+              fixed[result] = getLayout(operand);
+      }
+    }
+    return success();
+  }
+
+  /// Rewrites the ops that do not wait to be asked for their value.
+  void rewrite(Operation *op) {
+    OpBuilder builder(op);
+    TypeSwitch<Operation *>(op)
+        .Case([&](vector::TransferWriteOp write) {
+          rewriteWrite(builder, write);
+        })
+        .Case([&](scf::ForOp loop) { rewriteLoop(builder, loop); })
+        .Case([&](scf::YieldOp yield) {
+          scf::YieldOp::create(builder, yield.getLoc(),
+                               getCarried(yield.getOperands(),
+                                          loops.lookup(yield->getParentOp())));
+        })
+        .Case<vector::ExtractOp, vector::MultiDimReductionOp>([&](auto scalar) {
+          if (isVector(scalar))
+            return;
+          Value piece = isa<vector::ExtractOp>(op)
+                            ? get(op->getOperand(0), Layout()).front()
+                            : get(scalar, Layout()).front();
+          scalar.replaceAllUsesWith(
+              builder.createOrFold<vector::ExtractOp>(op->getLoc(), piece, 0));
+        });
+  }
+
+  void rewriteWrite(OpBuilder &builder, vector::TransferWriteOp write) {
+    Value vector = write.getVector();
+    bool shared = isSharedWrite(write);
+    Layout layout = shared
+                        ? getLayout(vector, getFullWidth(write.getVectorType()))
+                        : getLayout(vector);
+    Pieces pieces = get(vector, layout);
+    if (shared && !isSharedWrite(write->getPrevNode()))
+      gpu::BarrierOp::create(builder, write.getLoc());
+    writePieces(builder, workgroup, write, layout, pieces);
+    if (shared && !isSharedWrite(write->getNextNode()))
+      gpu::BarrierOp::create(builder, write.getLoc());
+  }
+
+  /// The pieces of `values`, in the layouts that `loop` carries.
+  Pieces getCarried(ValueRange values, scf::ForOp loop) {
+    Pieces all;
+    for (auto [value, result] : llvm::zip_equal(values, loop.getResults()))
+      all.append(get(value, getLayout(result)));
+    return all;
+  }
+
+  void rewriteLoop(OpBuilder &builder, scf::ForOp old) {
+    auto loop = scf::ForOp::create(builder, old.getLoc(), old.getLowerBound(),
+                                   old.getUpperBound(), old.getStep(),
+                                   getCarried(old.getInitArgs(), old));
+    loops[loop] = old;
+    loop.getBody()->getOperations().splice(loop.getBody()->end(),
+                                           old.getBody()->getOperations());
+    old.getInductionVar().replaceAllUsesWith(loop.getInductionVar());
+    size_t first = 0;
+    for (auto [argument, result] :
+         llvm::zip_equal(old.getRegionIterArgs(), old.getResults())) {
+      Layout layout = getLayout(result);
+      size_t count = layout.getOffsets().size();
+      known[argument].emplace_back(
+          layout,
+          Pieces(ValueRange(loop.getRegionIterArgs()).slice(first, count)));
+      known[result].emplace_back(layout,
+                                 Pieces(loop.getResults().slice(first, count)));
+      first += count;
+    }
+  }
+
+  Pieces get(Value value, const Layout &layout) {
+    for (auto &[candidate, pieces] : known[value])
+      if (candidate == layout)
+        return pieces;
+    Operation *op = value.getDefiningOp();
+    if (!op || (fixed.contains(value) && fixed.at(value) != layout)) {
+      conflict = op ? op : value.getParentBlock()->getParentOp();
+      OpBuilder builder(conflict);
+      Value zero = arith::ConstantOp::create(
+          builder, value.getLoc(),
+          builder.getZeroAttr(getPieceType(value, layout)));
+      return Pieces(layout.getOffsets().size(), zero);
+    }
+    Pieces pieces = compute(cast<OpResult>(value), layout);
+    known[value].emplace_back(layout, pieces);
+    return pieces;
+  }
+
+  static VectorType getPieceType(Value value, const Layout &layout) {
+    return VectorType::get(layout.getWidth(), getElementTypeOrSelf(value));
+  }
+
+  /// Emits the pieces of `value` where it is defined.
+  Pieces compute(OpResult value, const Layout &layout) {
+    Operation *op = value.getOwner();
+    OpBuilder builder(op);
+    Location loc = op->getLoc();
+    VectorType type = getPieceType(value, layout);
+    auto each = [&](auto create) {
+      return llvm::map_to_vector<6>(
+          layout.getOffsets(),
+          [&](const Offset &offset) -> Value { return create(offset); });
+    };
+    auto same = [&](Value piece) {
+      return Pieces(layout.getOffsets().size(), piece);
+    };
+    // The pieces of an operand whose dimensions are `dims` of the result's.
+    auto project = [&](Value source, ArrayRef<int64_t> dims) {
+      Layout sourceLayout = layout.select(dims);
+      Pieces pieces = get(source, sourceLayout);
+      return each([&](const Offset &offset) {
+        unsigned index = sourceLayout.getPieceIndex(llvm::map_to_vector(
+            dims, [&](int64_t dim) { return offset[dim]; }));
+        return builder.createOrFold<vector::BroadcastOp>(loc, type,
+                                                         pieces[index]);
+      });
+    };
+
+    return TypeSwitch<Operation *, Pieces>(op)
+        .Case([&](arith::ConstantOp constant) {
+          auto splat = cast<SplatElementsAttr>(constant.getValue());
+          return same(
+              arith::ConstantOp::create(builder, loc, splat.resizeSplat(type)));
+        })
+        .Case([&](vector::BroadcastOp broadcast) {
+          auto source = dyn_cast<VectorType>(broadcast.getSourceType());
+          if (!source)
+            return same(vector::BroadcastOp::create(builder, loc, type,
+                                                    broadcast.getSource()));
+          int64_t rank = layout.getRank();
+          return project(
+              broadcast.getSource(),
+              llvm::to_vector(llvm::seq(rank - source.getRank(), rank)));
+        })
+        .Case([&](vector::TransposeOp transpose) {
+          return project(transpose.getVector(),
+                         invertPermutationVector(transpose.getPermutation()));
+        })
+        .Case([&](vector::StepOp) {
+          Value steps = vector::StepOp::create(builder, loc, type);
+          return each([&](const Offset &offset) {
+            Value start = workgroup.evaluate(
+                builder, loc, workgroup.getCoordinates(layout, offset).front());
+            return arith::AddIOp::create(
+                builder, loc,
+                vector::BroadcastOp::create(builder, loc, type, start), steps);
+          });
+        })
+        .Case([&](vector::TransferReadOp read) {
+          return each([&](const Offset &offset) {
+            return readPiece(builder, workgroup, read, layout, offset);
+          });
+        })
+        .Case([&](vector::MultiDimReductionOp reduction) {
+          return computeReduction(builder, reduction, layout);
+        })
+        .Case([&](vector::ContractionOp contraction) {
+          return computeContraction(builder, contraction, layout);
+        })
+        .Default([&](Operation *) {
+          return computeElementwise(builder, value, layout);
+        });
+  }
+
+  Pieces computeElementwise(OpBuilder &builder, OpResult value,
+                            const Layout &layout) {
+    Operation *op = value.getOwner();
+    size_t count = layout.getOffsets().size();
+    SmallVector<Pieces> operands;
+    for (Value operand : op->getOperands())
+      operands.push_back(isVector(operand) ? get(operand, layout)
+                                           : Pieces(count, operand));
+    Pieces pieces;
+    for (size_t index = 0; index < count; ++index) {
+      Operation *copy = builder.clone(*op);
+      for (auto [operand, source] : llvm::zip(copy->getOpOperands(), operands))
+        operand.set(source[index]);
+      for (Value result : copy->getResults())
+        result.setType(getPieceType(result, layout));
+      pieces.push_back(copy->getResult(value.getResultNumber()));
+    }
+    return pieces;
+  }
+
+  Pieces computeReduction(OpBuilder &builder, vector::MultiDimReductionOp op,
+                          const Layout &layout) {
+    Layout sourceLayout = getLayout(op.getSource());
+    Pieces source = get(op.getSource(), sourceLayout);
+    Pieces inits =
+        isVector(op.getAcc())
+            ? get(op.getAcc(), layout)
+            : Pieces{vector::BroadcastOp::create(
+                  builder, op.getLoc(), getPieceType(op, layout), op.getAcc())};
+    Pieces pieces = reducePieces(builder, workgroup, op, sourceLayout, source);
+    for (auto [piece, init] : llvm::zip_equal(pieces, inits))
+      piece = vector::makeArithReduction(builder, op.getLoc(), op.getKind(),
+                                         piece, init);
+    return pieces;
+  }
+
+  Pieces computeContraction(OpBuilder &builder, vector::ContractionOp op,
+                            const Layout &layout) {
+    // Reading each piece just before its use keeps few registers alive.
+    auto getPiece = [&](Value operand, const Layout &of, ArrayRef<int64_t> at) {
+      if (auto read = operand.getDefiningOp<vector::TransferReadOp>())
+        return readPiece(builder, workgroup, read, of, at);
+      return get(operand, of)[of.getPieceIndex(at)];
+    };
+    auto getLhs = std::bind_front(getPiece, op.getLhs());
+    auto getRhs = std::bind_front(getPiece, op.getRhs());
+    SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+    Pieces sums = get(op.getAcc(), layout);
+    unit.multiply(builder, workgroup, op,
+                  {op.getLhs(), maps[0].getDimPosition(1) == 2, getLhs},
+                  {op.getRhs(), maps[1].getDimPosition(1) == 2, getRhs}, sums);
+    return sums;
+  }
+
+  const Workgroup &workgroup;
+  ContractionUnit &unit;
+  /// The ops on workgroup-wide vectors, in program order.
+  ArrayRef<Operation *> ops;
+  int64_t width = 4;
+  DenseMap<Value, Layout> fixed;
+  DenseMap<Value, SmallVector<std::pair<Layout, Pieces>, 1>> known;
+  /// For each new loop, the one that it replaces.
+  DenseMap<Operation *, scf::ForOp> loops;
+  Operation *conflict = nullptr;
+};
+} // namespace
+
+/// Canonicalization moves constant vectors out of a kernel; this undoes it.
+static void sinkVectorConstants(gpu::LaunchOp launch) {
+  for (Operation *op : collectKernelOps<Operation *>(launch))
+    for (OpOperand &operand : op->getOpOperands()) {
+      auto constant = operand.get().getDefiningOp<arith::ConstantOp>();
+      if (constant && isVector(constant) && !launch->isAncestor(constant))
+        operand.set(OpBuilder::atBlockBegin(&launch.getBody().front())
+                        .clone(*constant)
+                        ->getResult(0));
+    }
+}
+
+LogicalResult cg::distributeKernel(gpu::LaunchOp launch,
+                                   ContractionUnit &unit) {
+  StrategyAttr strategy = getStrategy(launch);
+  if (!strategy || !hasOneThread(launch) ||
+      collectKernelOps<vector::TransferWriteOp>(launch).empty())
+    return success();
+  const Target *target = getTarget(launch);
+  if (!target)
+    return failure();
+  int64_t threads = strategy.getThreads();
+  if (threads % target->subgroupSize != 0 || threads > target->maxThreads)
+    return emitError(launch.getLoc())
+           << "the strategy has " << threads
+           << " threads; it needs a multiple of " << target->subgroupSize
+           << ", up to " << target->maxThreads;
+
+  sinkVectorConstants(launch);
+  SmallVector<Operation *> ops = llvm::filter_to_vector(
+      collectKernelOps<Operation *>(launch), touchesVectors);
+  for (Operation *op : ops)
+    if (!canDistribute(op))
+      return op->emitOpError("cannot be distributed to threads");
+  Workgroup workgroup{launch, *target, setThreadCount(launch, threads),
+                      threads};
+  if (failed(Distributor(workgroup, unit, ops).run()))
+    return failure();
+  eraseDeadOps(launch);
+  return success();
+}

@@ -1,0 +1,90 @@
+#include "cg/Passes/Support/Kernels.h"
+
+#include "mlir/IR/Iterators.h"
+#include "mlir/IR/Remarks.h"
+
+using namespace mlir;
+using namespace cg;
+
+gpu::LaunchOp cg::createSerialLaunch(OpBuilder &builder, Location loc) {
+  Value one = arith::ConstantIndexOp::create(builder, loc, 1);
+  auto launch =
+      gpu::LaunchOp::create(builder, loc, one, one, one, one, one, one);
+  builder.setInsertionPointToStart(&launch.getBody().front());
+  builder.setInsertionPoint(gpu::TerminatorOp::create(builder, loc));
+  return launch;
+}
+
+LogicalResult
+cg::forEachKernel(func::FuncOp function,
+                  function_ref<LogicalResult(gpu::LaunchOp)> visit) {
+  SmallVector<gpu::LaunchOp> launches;
+  function.walk([&](gpu::LaunchOp launch) { launches.push_back(launch); });
+  bool allSucceeded = true;
+  for (gpu::LaunchOp launch : launches)
+    allSucceeded &= succeeded(visit(launch));
+  return success(allSucceeded);
+}
+
+StrategyAttr cg::getStrategy(gpu::LaunchOp launch) {
+  return launch->getAttrOfType<StrategyAttr>(CgDialect::strategyAttrName);
+}
+
+static bool isSingle(gpu::KernelDim3 sizes) {
+  return isOneInteger(sizes.x) && isOneInteger(sizes.y) &&
+         isOneInteger(sizes.z);
+}
+
+bool cg::hasOneThread(gpu::LaunchOp launch) {
+  return isSingle(launch.getBlockSizeOperandValues());
+}
+
+bool cg::hasOneWorkgroup(gpu::LaunchOp launch) {
+  return isSingle(launch.getGridSizeOperandValues());
+}
+
+Value cg::setThreadCount(gpu::LaunchOp launch, int64_t threads) {
+  OpBuilder builder(launch);
+  launch.getBlockSizeXMutable().assign(
+      arith::ConstantIndexOp::create(builder, launch.getLoc(), threads));
+  return launch.getThreadIds().x;
+}
+
+LogicalResult cg::hoistToHost(Value value, gpu::LaunchOp launch) {
+  if (!launch.getBody().isAncestor(value.getParentRegion()))
+    return success();
+  Operation *op = value.getDefiningOp();
+  if (!op || !isPure(op) || op->getNumRegions() != 0 ||
+      isa<gpu::GPUDialect>(op->getDialect()))
+    return failure();
+  for (Value operand : op->getOperands())
+    if (failed(hoistToHost(operand, launch)))
+      return failure();
+  op->moveBefore(launch);
+  return success();
+}
+
+Value cg::applyAffine(OpBuilder &builder, Location loc, AffineExpr expr,
+                      ValueRange symbols) {
+  return getValueOrCreateConstantIndexOp(
+      builder, loc,
+      affine::makeComposedFoldedAffineApply(
+          builder, loc, AffineMap::get(0, symbols.size(), expr),
+          getAsOpFoldResult(symbols)));
+}
+
+void cg::eraseDeadOps(Operation *root) {
+  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != root && isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
+void cg::remarkDeclined(gpu::LaunchOp launch, StringRef pass,
+                        const Twine &reason) {
+  auto function = launch->getParentOfType<func::FuncOp>();
+  remark::missed(launch.getLoc(),
+                 remark::RemarkOpts::name(pass).category("cg").function(
+                     function.getName()))
+      << StringRef(reason.str());
+}

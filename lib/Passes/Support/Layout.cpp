@@ -1,0 +1,110 @@
+#include "cg/Passes/Support/Layout.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace mlir;
+using namespace cg;
+
+Layout::Layout(ArrayRef<Digits> dims, unsigned pieceDim, int64_t width)
+    : dims(dims), width(width) {
+  for (Digits &digits : this->dims)
+    llvm::erase_if(digits, [](Digit digit) { return digit.size == 1; });
+  if (width > 1)
+    this->pieceDim = pieceDim;
+}
+
+Layout Layout::getCoalesced(ArrayRef<int64_t> shape, int64_t threadCount,
+                            int64_t maxWidth) {
+  if (shape.empty())
+    return {};
+  int64_t share = std::max<int64_t>(llvm::product_of(shape) / threadCount, 1);
+  int64_t width = std::min({maxWidth, shape.back(), share});
+  SmallVector<Digits> dims(shape.size());
+  int64_t stride = 1;
+  for (size_t dim = shape.size(); dim-- > 0;) {
+    int64_t pieces = shape[dim] / (dim + 1 == shape.size() ? width : 1);
+    int64_t count = std::min(pieces, threadCount / stride);
+    dims[dim] = {registers(pieces / count), threads(count, stride)};
+    stride *= count;
+  }
+  return {dims, unsigned(shape.size() - 1), width};
+}
+
+SmallVector<int64_t> Layout::getOffsets(unsigned dim) const {
+  SmallVector<int64_t> offsets = {0};
+  int64_t weight = getUnit(dim);
+  for (Digit digit : llvm::reverse(dims[dim])) {
+    size_t inner = offsets.size();
+    for (int64_t value = 1; digit.threadStride == 0 && value < digit.size;
+         ++value)
+      for (size_t i = 0; i < inner; ++i)
+        offsets.push_back(value * weight + offsets[i]);
+    weight *= digit.size;
+  }
+  return offsets;
+}
+
+SmallVector<Offset> Layout::getOffsets() const {
+  SmallVector<Offset> offsets = {Offset()};
+  for (unsigned dim = 0; dim < getRank(); ++dim) {
+    SmallVector<Offset> longer;
+    for (const Offset &outer : offsets)
+      for (int64_t coordinate : getOffsets(dim))
+        longer.emplace_back(outer).push_back(coordinate);
+    offsets = std::move(longer);
+  }
+  return offsets;
+}
+
+unsigned Layout::getPieceIndex(ArrayRef<int64_t> offset) const {
+  int64_t index = 0, pieces = 1;
+  for (unsigned dim = getRank(); dim-- > 0;) {
+    int64_t rest = offset[dim] / getUnit(dim);
+    for (Digit digit : llvm::reverse(dims[dim])) {
+      if (digit.threadStride == 0) {
+        index += rest % digit.size * pieces;
+        pieces *= digit.size;
+      }
+      rest /= digit.size;
+    }
+  }
+  return index;
+}
+
+AffineExpr Layout::getThreadStart(unsigned dim, AffineExpr threadId) const {
+  AffineExpr start = getAffineConstantExpr(0, threadId.getContext());
+  int64_t weight = getUnit(dim);
+  for (Digit digit : llvm::reverse(dims[dim])) {
+    if (digit.threadStride != 0)
+      start =
+          start + threadId.floorDiv(digit.threadStride) % digit.size * weight;
+    weight *= digit.size;
+  }
+  return start;
+}
+
+int64_t Layout::getThreadBits(unsigned dim) const {
+  int64_t bits = 0;
+  for (Digit digit : dims[dim])
+    bits |= (digit.size - 1) * digit.threadStride;
+  return bits;
+}
+
+int64_t Layout::getThreadBits() const {
+  int64_t bits = 0;
+  for (unsigned dim = 0; dim < getRank(); ++dim)
+    bits |= getThreadBits(dim);
+  return bits;
+}
+
+Layout Layout::select(ArrayRef<int64_t> kept) const {
+  Layout result;
+  for (auto [position, dim] : llvm::enumerate(kept)) {
+    result.dims.push_back(dims[dim]);
+    if (pieceDim == dim) {
+      result.pieceDim = position;
+      result.width = width;
+    }
+  }
+  return result;
+}

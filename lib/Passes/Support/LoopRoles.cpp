@@ -1,0 +1,141 @@
+#include "cg/Passes/Support/LoopRoles.h"
+
+using namespace mlir;
+using namespace cg;
+
+static bool isPositiveSum(AffineExpr expr) {
+  if (isa<AffineDimExpr>(expr))
+    return true;
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary || !isPositiveSum(binary.getLHS()))
+    return false;
+  if (expr.getKind() == AffineExprKind::Add)
+    return isPositiveSum(binary.getRHS());
+  auto factor = dyn_cast<AffineConstantExpr>(binary.getRHS());
+  return expr.getKind() == AffineExprKind::Mul && factor &&
+         factor.getValue() > 0;
+}
+
+bool cg::isTileable(AffineMap map) {
+  return llvm::all_of(map.getResults(), [](AffineExpr expr) {
+    return isa<AffineConstantExpr>(expr) || isPositiveSum(expr);
+  });
+}
+
+bool cg::isTileable(linalg::LinalgOp op) {
+  if (op.getNumDpsInits() == 0 ||
+      llvm::is_contained(op.getStaticLoopRanges(), 0) ||
+      !llvm::all_of(op.getIndexingMapsArray(),
+                    [](AffineMap map) { return isTileable(map); }))
+    return false;
+  SmallVector<utils::IteratorType> iterators = op.getIteratorTypesArray();
+  for (OpOperand &init : op.getDpsInitsMutable()) {
+    AffineMap map = op.getMatchingIndexingMap(&init);
+    if (!map.isProjectedPermutation(/*allowZeroInResults=*/true))
+      return false;
+    for (auto [expr, size] : llvm::zip(map.getResults(), op.getShape(&init)))
+      if (isa<AffineConstantExpr>(expr) && size != 1)
+        return false;
+    for (auto [loop, iterator] : llvm::enumerate(iterators))
+      if (map.isFunctionOfDim(loop) !=
+          (iterator == utils::IteratorType::parallel))
+        return false;
+  }
+  return true;
+}
+
+SmallVector<unsigned> cg::getParallelLoops(linalg::LinalgOp op) {
+  SmallVector<unsigned> loops;
+  for (AffineExpr expr :
+       op.getMatchingIndexingMap(op.getDpsInitOperand(0)).getResults())
+    if (auto dim = dyn_cast<AffineDimExpr>(expr))
+      loops.push_back(dim.getPosition());
+  return loops;
+}
+
+bool cg::isInnermostFor(linalg::LinalgOp op, OpOperand *operand,
+                        unsigned loop) {
+  ArrayRef<AffineExpr> exprs = op.getMatchingIndexingMap(operand).getResults();
+  return !exprs.empty() && exprs.back().isFunctionOfDim(loop);
+}
+
+/// The input that `factor` is, or is a widening cast of.
+static OpOperand *getFactorSource(linalg::LinalgOp op, Value factor) {
+  if (isa_and_nonnull<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp,
+                      arith::SIToFPOp, arith::UIToFPOp>(factor.getDefiningOp()))
+    factor = factor.getDefiningOp()->getOperand(0);
+  auto argument = dyn_cast<BlockArgument>(factor);
+  if (!argument || argument.getOwner() != op.getBlock())
+    return nullptr;
+  OpOperand *operand = op.getMatchingOpOperand(argument);
+  return op.isDpsInput(operand) ? operand : nullptr;
+}
+
+/// The multiplication in a body that yields `init + x * y`.
+static Operation *matchMultiplyAdd(linalg::LinalgOp op) {
+  Operation *add =
+      op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
+  if (!isa_and_nonnull<arith::AddFOp, arith::AddIOp>(add))
+    return nullptr;
+  Value init = op.getRegionOutputArgs().front();
+  if (!llvm::is_contained(add->getOperands(), init))
+    return nullptr;
+  Operation *multiply =
+      add->getOperand(add->getOperand(0) == init ? 1 : 0).getDefiningOp();
+  return isa_and_nonnull<arith::MulFOp, arith::MulIOp>(multiply) ? multiply
+                                                                 : nullptr;
+}
+
+std::optional<Contraction> cg::matchContraction(linalg::LinalgOp op) {
+  if (op.getNumDpsInits() != 1 || !isTileable(op))
+    return std::nullopt;
+  Operation *multiply = matchMultiplyAdd(op);
+  if (!multiply)
+    return std::nullopt;
+  std::array<Value, 2> factors = {multiply->getOperand(0),
+                                  multiply->getOperand(1)};
+  std::array<OpOperand *, 2> sources = {getFactorSource(op, factors[0]),
+                                        getFactorSource(op, factors[1])};
+  if (!sources[0] || !sources[1])
+    return std::nullopt;
+  auto uses = [&](unsigned side, unsigned loop) {
+    return op.getMatchingIndexingMap(sources[side]).isFunctionOfDim(loop);
+  };
+
+  // Among the candidates for a role take the innermost that is long enough to
+  // fill a tile, or else the longest.
+  SmallVector<int64_t> extents = op.getStaticLoopRanges();
+  auto pick = [&](ArrayRef<unsigned> loops, bool inFirst, bool inSecond) {
+    auto usefulLength = [&](unsigned loop) {
+      return ShapedType::isDynamic(extents[loop])
+                 ? 16
+                 : std::min<int64_t>(extents[loop], 16);
+    };
+    std::optional<unsigned> best;
+    for (unsigned loop : loops)
+      if (uses(0, loop) == inFirst && uses(1, loop) == inSecond &&
+          (!best || usefulLength(loop) >= usefulLength(*best)))
+        best = loop;
+    return best;
+  };
+  SmallVector<unsigned> parallel = getParallelLoops(op), reduction;
+  op.getReductionDims(reduction);
+  std::optional<unsigned> m = pick(parallel, true, false),
+                          n = pick(parallel, false, true),
+                          k = pick(reduction, true, true);
+  if (!m || !n || !k)
+    return std::nullopt;
+  if (llvm::find(parallel, *m) < llvm::find(parallel, *n))
+    return Contraction{sources[0], sources[1], *m,        *n,
+                       *k,         factors[0], factors[1]};
+  return Contraction{sources[1], sources[0], *n,        *m,
+                     *k,         factors[1], factors[0]};
+}
+
+bool Contraction::suitsTensorCores() const {
+  Type type = getElementTypeOrSelf(lhs->get());
+  Type product = lhsFactor.getType();
+  return (type.isF16() || type.isBF16()) &&
+         type == getElementTypeOrSelf(rhs->get()) &&
+         (product == type || product.isF32());
+}

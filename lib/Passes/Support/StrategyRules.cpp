@@ -1,0 +1,274 @@
+#include "cg/Passes/Support/StrategyRules.h"
+
+#include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/LoopRoles.h"
+#include "cg/Passes/Support/TileVectorizer.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace cg;
+
+/// Shorter reductions are faster in one thread than across several.
+constexpr int64_t minSpreadReduction = 32;
+
+static int64_t roundUpToPower(int64_t extent, int64_t limit) {
+  return std::min<int64_t>(llvm::PowerOf2Ceil(std::max<int64_t>(extent, 1)),
+                           limit);
+}
+
+namespace {
+class Planner {
+public:
+  Planner(Computation &computation, ArrayRef<int64_t> extents,
+          const Target &target)
+      : root(computation.root), extents(extents), target(target),
+        parallel(getParallelLoops(root)), tile(extents.size(), 1) {
+    root.getReductionDims(reduction);
+  }
+
+  Plan planGeneral() {
+    for (unsigned loop : reduction)
+      tile[loop] = 0;
+    return {StrategyKind::General, tile, spendOnParallelLoops(128)};
+  }
+
+  std::optional<Plan> planElementwise() {
+    if (!reduction.empty())
+      return std::nullopt;
+    int64_t width = getWidth(), budget = 256 * width;
+    // A transposed input needs a tile that is deep as well as wide, or each
+    // access fetches a cache line for one element.
+    OpOperand *input = getLargestInput(root);
+    for (unsigned loop : ArrayRef(parallel).drop_back(!parallel.empty()))
+      if (input && root.getRank(input) > 1 && isInnermostFor(root, input, loop))
+        budget /= tile[loop] = roundUpToPower(extents[loop], 32);
+    spendOnParallelLoops(budget);
+    return Plan{StrategyKind::Elementwise, tile, getThreadsFor(width)};
+  }
+
+  std::optional<Plan> planReduction() {
+    OpOperand *input = getLargestInput(root);
+    if (reduction.empty() || !input)
+      return std::nullopt;
+    auto score = [&](unsigned loop) {
+      return std::make_tuple(extents[loop] >= minSpreadReduction,
+                             isInnermostFor(root, input, loop), extents[loop]);
+    };
+    unsigned loop = *llvm::max_element(
+        reduction, [&](unsigned a, unsigned b) { return score(a) < score(b); });
+    int64_t width = getWidth(), budget = 256 * width;
+    if (!isInnermostFor(root, input, loop))
+      for (unsigned column : parallel)
+        if (isInnermostFor(root, input, column)) {
+          budget /= spanColumns(column, width);
+          break;
+        }
+    tile[loop] = std::max<int64_t>(roundUpToPower(extents[loop], budget), 2);
+    // Short rows share a workgroup, as long as there are enough to go round.
+    spendOnParallelLoops(std::min(
+        budget / tile[loop], int64_t(llvm::bit_floor<uint64_t>(
+                                 countWorkgroups() / target.computeUnits))));
+    return Plan{StrategyKind::Reduction, tile, getThreadsFor(width)};
+  }
+
+  std::optional<Plan> planRegisterTiled() {
+    std::optional<Contraction> contraction = matchContraction(root);
+    if (!contraction)
+      return std::nullopt;
+    int64_t bytes = getByteSize(contraction->lhsFactor.getType());
+    chooseMatrixTile(*contraction, bytes > 4 ? 64 : 128, /*costOfLoad=*/16);
+    tile[contraction->k] =
+        std::max<int64_t>(roundUpToPower(extents[contraction->k], 16), 2);
+    int64_t points = tile[contraction->m] * tile[contraction->n];
+    return Plan{StrategyKind::RegisterTiled, tile,
+                std::clamp<int64_t>(points / 16, 64, 256),
+                chooseStages(*contraction, bytes, 3)};
+  }
+
+  std::optional<Plan> planTensorCore() {
+    std::optional<Contraction> contraction = matchContraction(root);
+    if (!contraction || !contraction->suitsTensorCores())
+      return std::nullopt;
+    chooseMatrixTile(*contraction, 128, /*costOfLoad=*/48);
+    int64_t points = tile[contraction->m] * tile[contraction->n];
+    // Small tiles have little work to hide a load behind: fetch more at once.
+    bool small = points <= 64 * 64;
+    int64_t &depth = tile[contraction->k];
+    depth = std::max(roundUpToPower(extents[contraction->k], 64),
+                     target.matrixShape.k);
+    if (depth == 64 && extents[contraction->k] % 64 == 32)
+      depth = 32;
+    int64_t subgroups = std::min<int64_t>(points / (16 * 16), 4);
+    return Plan{StrategyKind::TensorCore, tile, subgroups * target.subgroupSize,
+                chooseStages(*contraction, 2, small ? 4 : 3)};
+  }
+
+  bool hasLongReduction() const {
+    return llvm::any_of(reduction, [&](unsigned loop) {
+      return extents[loop] >= minSpreadReduction;
+    });
+  }
+
+private:
+  /// The elements in the widest access to the root's full-sized operands.
+  int64_t getWidth() {
+    int64_t bytes = 1;
+    for (OpOperand &operand : root->getOpOperands())
+      if (&operand == getLargestInput(root) ||
+          root.getRank(&operand) >= root.getNumLoops())
+        bytes =
+            std::max(bytes, getByteSize(getElementTypeOrSelf(operand.get())));
+    return std::max<int64_t>(maxAccessBytes / llvm::PowerOf2Ceil(bytes), 1);
+  }
+
+  int64_t getThreadsFor(int64_t width) const {
+    return std::clamp<int64_t>(llvm::product_of(tile) / width,
+                               target.subgroupSize, 256);
+  }
+
+  int64_t countWorkgroups() const {
+    int64_t count = 1;
+    for (unsigned loop : parallel)
+      count = llvm::SaturatingMultiply<uint64_t>(
+                  count, llvm::divideCeil(extents[loop], tile[loop])) &
+              INT64_MAX;
+    return count;
+  }
+
+  /// Widens the untiled parallel loops, innermost first, to `budget` points in
+  /// all. Returns the points used.
+  int64_t spendOnParallelLoops(int64_t budget) {
+    int64_t spent = 1;
+    for (unsigned loop : llvm::reverse(parallel))
+      if (tile[loop] == 1 && spent < budget)
+        spent *= tile[loop] = roundUpToPower(extents[loop], budget / spent);
+    return spent;
+  }
+
+  /// For a reduction down columns: takes enough of them to fill cache lines,
+  /// unless that leaves compute units idle.
+  int64_t spanColumns(unsigned column, int64_t width) {
+    bool staysInCache = std::accumulate(extents.begin(), extents.end(), 1.0,
+                                        std::multiplies<>()) < (1 << 20);
+    int64_t fewest = staysInCache ? 1 : 2 * width;
+    tile[column] = roundUpToPower(extents[column], 8 * width);
+    while (tile[column] > fewest && countWorkgroups() < target.computeUnits)
+      tile[column] /= 2;
+    return tile[column];
+  }
+
+  /// The tile size that pasted IR asks for, if it is one that we can use.
+  std::optional<int64_t> getHint(unsigned loop, int64_t largest) {
+    auto hint =
+        root->getAttrOfType<DenseI64ArrayAttr>(CgDialect::tileHintAttrName);
+    if (!hint || loop >= hint.size() || hint[loop] < 16 ||
+        hint[loop] > largest || !llvm::isPowerOf2_64(hint[loop]))
+      return std::nullopt;
+    return hint[loop];
+  }
+
+  /// Takes the tile with which the busiest compute unit finishes first. For
+  /// each step of k a tile multiplies its area and loads its two sides, an
+  /// element of which costs as much as `costOfLoad` multiplications.
+  void chooseMatrixTile(const Contraction &contraction, int64_t largest,
+                        int64_t costOfLoad) {
+    auto getSizes = [&](unsigned loop) {
+      SmallVector<int64_t> sizes;
+      std::optional<int64_t> hint = getHint(loop, largest);
+      for (int64_t size = 16; size <= largest; size *= 2)
+        if (!hint || size == hint)
+          sizes.push_back(size);
+      return sizes;
+    };
+    int64_t &rows = tile[contraction.m], &columns = tile[contraction.n];
+    std::tuple<double, int64_t, int64_t> best = {INFINITY, 0, 0};
+    for (int64_t m : getSizes(contraction.m))
+      for (int64_t n : getSizes(contraction.n)) {
+        std::tie(rows, columns) = std::pair(m, n);
+        double cost =
+            double(llvm::divideCeil(countWorkgroups(), target.computeUnits)) *
+            double(m * n + costOfLoad * (m + n));
+        // Masks cost too, and a ragged tile has a dynamic shape.
+        for (auto [size, loop] :
+             {std::pair(m, contraction.m), {n, contraction.n}})
+          if (extents[loop] > size && extents[loop] % size != 0)
+            cost *= 1.2;
+        best = std::min(best, {cost, m, n});
+      }
+    std::tie(std::ignore, rows, columns) = best;
+  }
+
+  /// At most `wanted` stages, in little enough shared memory that two
+  /// workgroups fit a compute unit. May halve the depth of the tile.
+  int64_t chooseStages(const Contraction &contraction, int64_t elementBytes,
+                       int64_t wanted) {
+    auto getBytes = [&] {
+      return wanted * (tile[contraction.m] + tile[contraction.n]) *
+             tile[contraction.k] * elementBytes;
+    };
+    if (getBytes() > target.maxSharedBytes / 2 && tile[contraction.k] > 32)
+      tile[contraction.k] /= 2;
+    while (getBytes() > target.maxSharedBytes / 2 && wanted > 1)
+      --wanted;
+    int64_t steps = 1;
+    for (unsigned loop : reduction)
+      steps = std::min<int64_t>(
+          steps * llvm::divideCeil(extents[loop], tile[loop]), wanted);
+    return steps;
+  }
+
+  linalg::GenericOp root;
+  ArrayRef<int64_t> extents;
+  const Target &target;
+  SmallVector<unsigned> parallel, reduction;
+  SmallVector<int64_t> tile;
+};
+} // namespace
+
+std::string cg::describeUnknownStrategy(StringRef name) {
+  return ("unknown strategy '" + name +
+          "'; expected general, elementwise, reduction, register_tiled or "
+          "tensor_core")
+      .str();
+}
+
+std::optional<Plan> cg::planKernel(StrategyKind kind, Computation &computation,
+                                   ArrayRef<int64_t> extents,
+                                   const Target &target) {
+  Planner planner(computation, extents, target);
+  switch (kind) {
+  case StrategyKind::General:
+    return planner.planGeneral();
+  case StrategyKind::Elementwise:
+    return planner.planElementwise();
+  case StrategyKind::Reduction:
+    return planner.planReduction();
+  case StrategyKind::RegisterTiled:
+    return planner.planRegisterTiled();
+  case StrategyKind::TensorCore:
+    return planner.planTensorCore();
+  }
+  llvm_unreachable("unknown strategy");
+}
+
+Plan cg::planKernel(Computation &computation, ArrayRef<int64_t> extents,
+                    const Target &target,
+                    function_ref<void(StrategyKind, StringRef)> declined) {
+  using enum StrategyKind;
+  Planner planner(computation, extents, target);
+  for (StrategyKind kind :
+       {TensorCore, RegisterTiled, Reduction, Elementwise}) {
+    if (kind == Reduction && !planner.hasLongReduction())
+      continue;
+    std::optional<Plan> plan = planKernel(kind, computation, extents, target);
+    if (!plan)
+      continue;
+    std::optional<std::string> obstacle =
+        findVectorObstacle(computation, kind, plan->tile);
+    if (!obstacle)
+      return *plan;
+    declined(kind, *obstacle);
+  }
+  return planner.planGeneral();
+}
