@@ -6,3 +6,5 @@ cg_add_library(CgPipelines
   Slice.cpp
   StepRun.cpp
   LINK CgSupport)
+
+add_subdirectory(Named)

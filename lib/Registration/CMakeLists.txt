@@ -1,2 +1,2 @@
-cg_add_library(CgRegistration Registration.cpp LINK CgDialect)
+cg_add_library(CgRegistration Registration.cpp LINK CgDialect CgNamedPipelines)
 target_compile_definitions(CgRegistration PRIVATE CG_VERSION="${PROJECT_VERSION}")

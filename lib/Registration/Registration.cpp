@@ -2,6 +2,7 @@
 
 #include "cg/Dialect/CgDialect.h"
 #include "cg/Dialect/CheckBufferization.h"
+#include "cg/Pipelines/NamedPipelines.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
@@ -17,4 +18,7 @@ void cg::registerDialects(mlir::DialectRegistry &registry) {
   registerCheckBufferization(registry);
 }
 
-void cg::registerPasses() { mlir::registerAllPasses(); }
+void cg::registerPasses() {
+  mlir::registerAllPasses();
+  registerCodegen();
+}

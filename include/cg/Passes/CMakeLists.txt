@@ -1,0 +1,3 @@
+foreach(group Common CUDA Dispatch Preprocess)
+  cg_tablegen(${group}/Passes.td ${group}/Passes.h.inc -gen-pass-decls -name ${group})
+endforeach()

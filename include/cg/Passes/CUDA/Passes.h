@@ -1,0 +1,20 @@
+// Kernel passes for NVIDIA GPUs.
+
+#ifndef CG_PASSES_CUDA_PASSES_H
+#define CG_PASSES_CUDA_PASSES_H
+
+#include "cg/Passes/Dialects.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassRegistry.h"
+
+namespace cg {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "cg/Passes/CUDA/Passes.h.inc"
+
+} // namespace cg
+
+#endif // CG_PASSES_CUDA_PASSES_H

@@ -1,0 +1,58 @@
+include "cg/Passes/PassBase.td"
+
+defvar NvGpu = "::mlir::nvgpu::NVGPUDialect";
+defvar Nvvm = "::mlir::NVVM::NVVMDialect";
+
+defvar ToolkitOption = Option<"toolkit", "toolkit", "std::string", "",
+    "CUDA toolkit folder; by default $CUDA_HOME, then the one that the build "
+    "found, then /usr/local/cuda">;
+
+def AssembleCubinPass : ModulePass<"cg-cuda-assemble-cubin"> {
+  let summary = "Add a cubin to each binary that holds PTX, if ptxas is installed";
+  let options = [ToolkitOption];
+}
+
+def CompilePtxPass : ModulePass<"cg-cuda-compile-ptx"> {
+  let summary = "Add PTX to each binary that holds LLVM bitcode for NVIDIA";
+}
+
+def CreateAsyncCopiesPass : FuncPass<"cg-cuda-create-async-copies"> {
+  let summary = "Copy from global to shared memory with cp.async";
+  let description = [{
+    Replaces a load that only feeds a store to shared memory, where both are
+    aligned to at least 4 bytes, and waits for the copy at the next barrier.
+  }];
+  let dependentDialects = [Affine, Arith, NvGpu];
+}
+
+def DistributeToTensorCoresPass
+    : FuncPass<"cg-cuda-distribute-to-tensor-cores"> {
+  let summary = "Split a tensor-core kernel among warps and threads";
+  let description = [{
+    As `cg-distribute-to-threads`, for the `tensor_core` strategy: each warp
+    multiplies its part of the tile with mma.sync, fed by ldmatrix.
+  }];
+  let dependentDialects = [Affine, Arith, Gpu, MemRef, NvGpu, Scf, Vector];
+}
+
+def LowerBf16MmaPass : Pass<"cg-cuda-lower-bf16-mma"> {
+  let summary = "Lower nvgpu.mma.sync on bf16, which convert-nvgpu-to-nvvm rejects";
+  let dependentDialects = [Llvm, Nvvm, Vector];
+}
+
+def PipelineCopiesPass : FuncPass<"cg-cuda-pipeline-copies"> {
+  let summary = "Fetch the tiles of later iterations while computing this one";
+  let description = [{
+    Gives each shared tile of a loop as many slots as the strategy has stages,
+    and moves its asynchronous copies that many iterations ahead, less one. One
+    barrier an iteration remains.
+  }];
+  let dependentDialects = [Affine, Arith, Gpu, MemRef, NvGpu];
+}
+
+def TranslateToLlvmPass : ModulePass<"cg-cuda-translate-to-llvm"> {
+  let summary = "Replace each gpu.module by a binary of optimized LLVM bitcode";
+  let description = [{ Links libdevice if the module calls into it. }];
+  let options = [ToolkitOption];
+  let dependentDialects = [Gpu, Llvm, Nvvm];
+}

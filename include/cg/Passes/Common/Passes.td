@@ -1,0 +1,216 @@
+include "cg/Passes/PassBase.td"
+
+def CheckResourceLimitsPass : FuncPass<"cg-check-resource-limits"> {
+  let summary = "Fail if a kernel needs more than its target has";
+  let description = [{
+    Checks shared and private memory, the workgroup size and the workgroup
+    count. The error gives the total and the limit, with a note at each
+    allocation.
+  }];
+}
+
+def CollapseLoopsPass : FuncPass<"cg-collapse-loops"> {
+  let summary = "Merge the loops of a kernel that walk memory as one";
+  let description = [{
+    An elementwise op on 12x77x77 elements becomes one on 71148, which tiles and
+    vectorizes without ragged rows. Applies to kernels of a single op on static,
+    dense buffers.
+  }];
+  let dependentDialects = [Affine, Arith, Bufferization, Linalg, MemRef, Tensor];
+}
+
+def DecomposeAffineOpsPass : FuncPass<"cg-decompose-affine-ops"> {
+  let summary = "Split index sums by the loop that each term depends on";
+  let description = [{
+    Each `affine.apply` in a kernel becomes a chain of additions, outermost
+    terms first and the constant last. Code motion then hoists the invariant
+    part, and accesses that differ by a constant share one address.
+  }];
+  let dependentDialects = [Affine, Arith];
+}
+
+def DistributeToThreadsPass : FuncPass<"cg-distribute-to-threads"> {
+  let summary = "Split workgroup-wide vectors among the threads";
+  let description = [{
+    Sets the workgroup size and leaves per-thread code on short vectors:
+    coalesced accesses, shuffles for reductions, register tiles for
+    contractions, and barriers around writes to shared memory. Kernels with the
+    `tensor_core` strategy are left to their target's own pass.
+  }];
+  let dependentDialects = [Affine, Arith, Gpu, MemRef, Scf, Vector];
+}
+
+def EmulateNarrowTypesPass : Pass<"cg-emulate-narrow-types"> {
+  let summary = "Access integers of 2 and 4 bits through the bytes that hold them";
+  let description = [{
+    Such elements are packed, lowest bits first. A store changes its own bits
+    atomically, since other threads write the same byte. Expects scalar accesses
+    to flat buffers in a `gpu.func`, and leaves ops of the llvm dialect.
+  }];
+  let dependentDialects = [Arith, Llvm, MemRef];
+}
+
+def ExpandCopiesPass : FuncPass<"cg-expand-copies"> {
+  let summary = "Rewrite a kernel's memref.copy ops as linalg.copy";
+  let description = [{
+    A kernel has no run-time library to call, so a copy has to become loops.
+  }];
+  let dependentDialects = [Linalg];
+}
+
+def ExtractAddressComputationsPass
+    : FuncPass<"cg-extract-address-computations"> {
+  let summary = "Make each access in a kernel index a flat buffer";
+  let description = [{
+    Folds subviews and strides into one `affine.apply`, where the address
+    arithmetic can be analyzed, shared and hoisted.
+  }];
+  let dependentDialects = [Affine, Arith, MemRef];
+}
+
+def LowerMaskedAccessesPass : FuncPass<"cg-lower-masked-accesses"> {
+  let summary = "Replace masked loads and stores by branches around plain ones";
+  let description = [{
+    An access whose mask is all or nothing keeps its width; others take their
+    ragged end one element at a time. Vectors of elements narrower than a byte,
+    which memory holds differently, are also accessed by element.
+  }];
+  let dependentDialects = [Arith, MemRef, Scf, Vector];
+}
+
+def MarkNoAliasPass : ModulePass<"cg-mark-noalias"> {
+  let summary = "Mark the kernel arguments that no other argument overwrites";
+  let description = [{
+    Looks at the buffers that each `gpu.launch_func` passes. The backend may
+    then keep values in registers and use the read-only cache.
+  }];
+  let dependentDialects = [Llvm];
+}
+
+def PackSharedMemoryPass : FuncPass<"cg-pack-shared-memory"> {
+  let summary = "Place a kernel's shared allocations in dynamic shared memory";
+  let dependentDialects = [Arith, Gpu, MemRef];
+}
+
+def PadSharedMemoryPass : FuncPass<"cg-pad-shared-memory"> {
+  let summary = "Lengthen the rows of shared tiles to avoid bank conflicts";
+  let description = [{
+    Applies to matrices that are only accessed directly, which leaves out those
+    that `cg-swizzle-shared-memory` has handled.
+  }];
+  let options = [
+    Option<"paddingBytes", "padding-bytes", "unsigned", "16",
+           "Bytes to add to each row">
+  ];
+  let dependentDialects = [MemRef];
+}
+
+def PrepareKernelArgumentsPass : FuncPass<"cg-prepare-kernel-arguments"> {
+  let summary = "Reduce what a kernel captures to pointers and scalars";
+  let description = [{
+    Constants move into the kernel. A buffer with dynamic sizes or strides is
+    passed as its base and those numbers. The kernel gets a name that every
+    assembler accepts.
+  }];
+  let dependentDialects = [Arith, MemRef];
+}
+
+def PrivatizeAllocationsPass : FuncPass<"cg-privatize-allocations"> {
+  let summary = "Turn a kernel's bounded temporaries into static private arrays";
+  let description = [{
+    A dynamic temporary becomes a view of an array of its greatest size. In a
+    kernel of a single thread, a large or unbounded one is allocated by the
+    host instead. Any other is an error.
+  }];
+  let dependentDialects = [Arith, MemRef];
+}
+
+def PromoteToSharedMemoryPass : FuncPass<"cg-promote-to-shared-memory"> {
+  let summary = "Stage the operands of contractions in shared memory";
+  let description = [{
+    Each operand of a workgroup-wide `vector.contract` is written to a shared
+    tile and read back. The tile is always whole: ragged edges arrive as zeros.
+  }];
+  let dependentDialects = [Arith, Gpu, MemRef, Vector];
+}
+
+def PropagateAlignmentPass : ModulePass<"cg-propagate-alignment"> {
+  let summary = "Record on each vector access the alignment that it has";
+  let description = [{
+    Follows each buffer from its allocation or binding, byte offset included,
+    through calls and index arithmetic. Without the record the backend splits an
+    access into elements. Expects flat buffers.
+  }];
+}
+
+def SelectStrategyPass : FuncPass<"cg-select-strategy"> {
+  let summary = "Choose how to compile each kernel, and record it as cg.strategy";
+  let description = [{
+    The choice follows from the root op, its extents and the target. A kernel
+    that has a strategy keeps it, and per-thread code gets none. The options
+    override parts of the choice.
+  }];
+  let options = [
+    Option<"kind", "kind", "std::string", "",
+           "general, elementwise, reduction, register_tiled or tensor_core">,
+    ListOption<"tile", "tile", "int64_t", "Tile size for each loop">,
+    Option<"threads", "threads", "int64_t", "0", "Threads in a workgroup">,
+    Option<"stages", "stages", "int64_t", "0",
+           "Operand tiles that a contraction keeps in shared memory">
+  ];
+  let dependentDialects = [Affine, Arith, Cg, MemRef, Tensor];
+}
+
+def SwizzleSharedMemoryPass : FuncPass<"cg-swizzle-shared-memory"> {
+  let summary = "Permute the rows of tensor-core tiles to avoid bank conflicts";
+  let description = [{
+    XORs the number of each 16-byte chunk with bits of its row, so that eight
+    rows of one column lie in eight different banks. Unlike padding this takes
+    no memory.
+  }];
+  let dependentDialects = [Affine, Arith, MemRef];
+}
+
+def TileReductionsPass : FuncPass<"cg-tile-reductions"> {
+  let summary = "Step through a kernel's reduction in tiles";
+  let description = [{
+    All reduction loops of the root op become one `scf.for`. Kernels with the
+    `general` strategy are left alone.
+  }];
+  let dependentDialects = [Affine, Arith, Bufferization, MemRef, Scf, Tensor];
+}
+
+def TileToThreadsPass : FuncPass<"cg-tile-to-threads"> {
+  let summary = "Give each thread single output points of a workgroup's tile";
+  let description = [{
+    The general path, for any kernel that is still on tensors. A thread runs the
+    reduction loops of its point in their original order.
+  }];
+  let dependentDialects = [Affine, Arith, Bufferization, Gpu, MemRef, Scf, Tensor];
+}
+
+def TileToWorkgroupsPass : FuncPass<"cg-tile-to-workgroups"> {
+  let summary = "Give each workgroup one tile of the parallel loops";
+  let description = [{
+    Sets the workgroup count. A tile is static unless the extent is dynamic or
+    leaves a ragged last tile. A kernel that already has its workgroups loops
+    over the tiles instead.
+  }];
+  let options = [
+    Option<"bandRows", "band-rows", "unsigned", "8",
+           "A contraction's workgroups walk bands of up to this many tile "
+           "rows, so that those that run together share operands in cache">
+  ];
+  let dependentDialects = [Affine, Arith, Bufferization, MemRef, Scf, Tensor];
+}
+
+def VectorizePass : FuncPass<"cg-vectorize"> {
+  let summary = "Compute a workgroup's tile on vectors of the tile's size";
+  let description = [{
+    Ragged tiles become transfers that may run out of bounds. A reduction keeps
+    one partial result for each position in the tile and merges them after its
+    loop. A kernel that does not suit its strategy stays on tensors, with a
+    remark that says why.
+  }];
+  let dependentDialects = [Affine, Arith, MemRef, Scf, Tensor, Vector];
+}

@@ -1,0 +1,50 @@
+include "cg/Passes/PassBase.td"
+
+def BufferizeHostPass : ModulePass<"cg-bufferize-host"> {
+  let summary = "Give buffers to the tensors that pass between dispatches";
+  let description = [{
+    Tensor arguments become read-only memrefs and tensor results returned
+    memrefs. Each `cg.dispatch` becomes a call, and its callee a `gpu.launch` of
+    one thread that loads its inputs, computes on tensors and stores to fresh
+    buffers. The inside of a kernel stays on tensors.
+  }];
+  let dependentDialects = [Affine, Arith, Bufferization, Cg, Func, Gpu, Linalg,
+                           MemRef, Scf, Tensor];
+}
+
+def FormDispatchesPass : ModulePass<"cg-form-dispatches"> {
+  let summary = "Outline each linalg op, with its epilogue, as a dispatch";
+  let description = [{
+    A dispatch holds one root op, the fills that initialize it, and at most one
+    elementwise consumer. Its name says what it computes, as in
+    `main_dispatch_0_matmul_80x1280x1280`. Only ops at the top level of a
+    function are taken.
+  }];
+  let dependentDialects = [Affine, Arith, Cg, Func, Linalg, Tensor];
+}
+
+def ForwardDestinationsPass : ModulePass<"cg-forward-destinations"> {
+  let summary = "Let a kernel write where its result would be copied to";
+  let description = [{
+    Removes a temporary and the copy out of it, if nothing uses the destination
+    in between. The kernel itself may read the destination, provided that each
+    element depends only on the one that it replaces.
+  }];
+  let dependentDialects = [Cg];
+}
+
+def OutlineCopiesPass : ModulePass<"cg-outline-copies"> {
+  let summary = "Turn the host's memref.copy ops into kernels";
+  let dependentDialects = [Arith, Bufferization, Cg, Func, Gpu, Linalg, MemRef,
+                           Tensor];
+}
+
+def WrapSerialCodePass : FuncPass<"cg-wrap-serial-code"> {
+  let summary = "Run what else touches data as kernels of one thread";
+  let description = [{
+    The host only sizes buffers and launches kernels. Loads, stores and loops
+    that are still in it move to the device, where they are right but slow. A
+    scalar that they compute for the caller is returned in a rank-0 buffer.
+  }];
+  let dependentDialects = [Arith, Gpu, MemRef];
+}

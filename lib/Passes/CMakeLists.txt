@@ -1,0 +1,5 @@
+add_subdirectory(Support)
+add_subdirectory(Preprocess)
+add_subdirectory(Dispatch)
+add_subdirectory(Common)
+add_subdirectory(CUDA)

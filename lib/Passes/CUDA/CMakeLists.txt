@@ -1,0 +1,12 @@
+cg_add_library(CgCUDAPasses
+  AssembleCubin.cpp
+  CompilePtx.cpp
+  CreateAsyncCopies.cpp
+  DistributeToTensorCores.cpp
+  LowerBf16Mma.cpp
+  PipelineCopies.cpp
+  Toolchain.cpp
+  TranslateToLlvm.cpp
+  LINK CgPassSupport)
+
+configure_file(ToolkitConfig.h.in ${PROJECT_BINARY_DIR}/include/cg/Passes/CUDA/ToolkitConfig.h)

@@ -1,0 +1,222 @@
+#include "cg/Passes/CUDA/Passes.h"
+
+#include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/Kernels.h"
+
+namespace cg {
+#define GEN_PASS_DEF_PIPELINECOPIESPASS
+#include "cg/Passes/CUDA/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+namespace {
+/// Rewrites a loop of the form
+///   barrier; copy tile i to shared memory; wait; barrier; compute on it
+/// into
+///   wait for tile i; barrier; copy tile i + stages - 1; compute on tile i
+/// The one barrier both publishes tile i and frees the slot of tile i - 1.
+class LoopPipeliner {
+public:
+  LoopPipeliner(scf::ForOp loop, int64_t stages) : loop(loop), stages(stages) {}
+
+  LogicalResult analyze() {
+    SmallVector<gpu::BarrierOp> barriers(loop.getOps<gpu::BarrierOp>());
+    if (barriers.size() != 2 || !isZeroInteger(loop.getLowerBound()) ||
+        !isOneInteger(loop.getStep()))
+      return failure();
+    opening = barriers[0];
+    closing = barriers[1];
+    wait = dyn_cast<nvgpu::DeviceAsyncWaitOp>(closing->getPrevNode());
+    if (!wait || wait.getNumGroups())
+      return failure();
+
+    for (Operation &op : *loop.getBody()) {
+      if (&op == wait)
+        break;
+      if (&op != opening && failed(addToCopyStage(&op)))
+        return failure();
+    }
+    for (Operation *op = closing->getNextNode(); op; op = op->getNextNode())
+      if (failed(addToComputeStage(op)))
+        return failure();
+    return success(llvm::all_of(llvm::make_first_range(slots), [&](Value tile) {
+      return llvm::all_of(tile.getUsers(), [&](Operation *user) {
+        return user->getBlock() == loop.getBody();
+      });
+    }));
+  }
+
+  void rewrite() {
+    Location loc = loop.getLoc();
+    auto launch = loop->getParentOfType<gpu::LaunchOp>();
+    for (auto &[tile, buffer] : slots)
+      buffer =
+          createSharedBuffer(launch, tile.getLoc(), stages * getSlotSize(tile),
+                             getElementTypeOrSelf(tile));
+
+    OpBuilder builder(loop);
+    // In an outer loop, the previous round may still be reading the slots.
+    if (loop->getParentOp() != launch)
+      gpu::BarrierOp::create(builder, loc);
+    Value group;
+    for (int64_t ahead = 0; ahead < stages - 1; ++ahead)
+      group = emitCopyStage(
+          builder, arith::ConstantIndexOp::create(builder, loc, ahead));
+
+    // The hardware counts groups in flight; the token only names the stream.
+    builder.setInsertionPoint(closing);
+    nvgpu::DeviceAsyncWaitOp::create(builder, loc, group,
+                                     builder.getI32IntegerAttr(stages - 2));
+    Operation *compute = closing->getNextNode();
+    builder.setInsertionPoint(compute);
+    Value step = loop.getInductionVar();
+    AffineExpr s0 = builder.getAffineSymbolExpr(0);
+    emitCopyStage(builder, applyAffine(builder, loc, s0 + (stages - 1), step));
+    for (Operation *op = compute; op; op = op->getNextNode())
+      moveToSlot(op, step);
+    builder.setInsertionPointAfter(loop);
+    nvgpu::DeviceAsyncWaitOp::create(builder, loc, group,
+                                     /*numGroups=*/nullptr);
+
+    wait.erase();
+    opening.erase();
+    for (Operation *op : llvm::reverse(copyStage))
+      if (op->use_empty())
+        op->erase();
+    eraseDeadOps(launch);
+  }
+
+private:
+  LogicalResult addToCopyStage(Operation *op) {
+    if (op->getNumRegions() != 0)
+      return failure();
+    // An op on loop-carried values is left where it is, for the compute stage.
+    if (llvm::any_of(op->getOperands(), [&](Value operand) {
+          return llvm::is_contained(loop.getRegionIterArgs(), operand) ||
+                 carried.contains(operand.getDefiningOp());
+        })) {
+      carried.insert(op);
+      return success(isPure(op));
+    }
+    copyStage.push_back(op);
+    bool isCopy =
+        isMemoryEffectFree(op) || isa<nvgpu::DeviceAsyncCreateGroupOp>(op);
+    for (OpOperand &use : op->getOpOperands()) {
+      std::optional<Address> address = getAddress(use);
+      if (!address)
+        continue;
+      bool onlyReads = hasSingleEffect<MemoryEffects::Read>(op);
+      if (!isSharedMemory(use.get())) {
+        isCopy |= onlyReads;
+        continue;
+      }
+      if (onlyReads || address->indices.size() != 1 ||
+          !isWholeBuffer(use.get()))
+        return failure();
+      slots.try_emplace(use.get());
+      isCopy = true;
+    }
+    return success(isCopy);
+  }
+
+  LogicalResult addToComputeStage(Operation *op) const {
+    return success(isMemoryEffectFree(op) ||
+                   hasSingleEffect<MemoryEffects::Read>(op));
+  }
+
+  /// Whether `tile` is the only way to reach its allocation.
+  static bool isWholeBuffer(Value tile) {
+    if (auto cast = tile.getDefiningOp<memref::ReinterpretCastOp>())
+      return cast.getSource().hasOneUse() && isWholeBuffer(cast.getSource());
+    return tile.getDefiningOp<memref::AllocOp>() &&
+           cast<MemRefType>(tile.getType()).hasStaticShape();
+  }
+
+  static int64_t getSlotSize(Value tile) {
+    auto type = cast<MemRefType>(tile.getType());
+    return llvm::alignTo(type.getNumElements(),
+                         sharedBufferAlignment /
+                             getByteSize(type.getElementType()));
+  }
+
+  /// Redirects the accesses of `op` to the slots of iteration `step`.
+  void moveToSlot(Operation *op, Value step) {
+    OpBuilder builder(op);
+    AffineExpr index, iteration;
+    bindSymbols(op->getContext(), index, iteration);
+    for (OpOperand &use : op->getOpOperands()) {
+      Value buffer = slots.lookup(use.get());
+      if (!buffer)
+        continue;
+      OpOperand &position = getAddress(use)->indices[0];
+      position.set(
+          applyAffine(builder, op->getLoc(),
+                      index + iteration % stages * getSlotSize(use.get()),
+                      {position.get(), step}));
+      use.set(buffer);
+    }
+  }
+
+  /// Starts the copies of iteration `step`, and returns their group. Past the
+  /// end it fetches the last tile again, which is cheaper than a branch.
+  Value emitCopyStage(OpBuilder &builder, Value step) {
+    Location loc = loop.getLoc();
+    AffineExpr s0 = builder.getAffineSymbolExpr(0);
+    Value last = applyAffine(builder, loc, s0 - 1, loop.getUpperBound());
+    IRMapping mapping;
+    mapping.map(loop.getInductionVar(),
+                builder.createOrFold<arith::MinSIOp>(loc, step, last));
+    for (Operation *op : copyStage)
+      moveToSlot(builder.clone(*op, mapping), step);
+    return mapping.lookup(wait.getAsyncDependencies());
+  }
+
+  scf::ForOp loop;
+  int64_t stages;
+  gpu::BarrierOp opening, closing;
+  nvgpu::DeviceAsyncWaitOp wait;
+  SmallVector<Operation *> copyStage;
+  DenseSet<Operation *> carried;
+  /// For each shared tile, the buffer that holds a slot for each stage.
+  llvm::MapVector<Value, Value> slots;
+};
+} // namespace
+
+/// The copies ahead of a loop need at least one tile to fetch, so a loop that
+/// may have none moves under a test.
+static void skipIfEmpty(scf::ForOp loop) {
+  if (getConstantIntValue(loop.getUpperBound()) > 0)
+    return;
+  OpBuilder builder(loop);
+  Location loc = loop.getLoc();
+  Value runs =
+      arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::slt,
+                            loop.getLowerBound(), loop.getUpperBound());
+  auto test = scf::IfOp::create(builder, loc, loop.getResultTypes(), runs,
+                                /*addThenBlock=*/true, /*addElseBlock=*/true);
+  loop->replaceAllUsesWith(test);
+  builder.setInsertionPointToEnd(test.elseBlock());
+  scf::YieldOp::create(builder, loc, loop.getInitArgs());
+  builder.setInsertionPointToEnd(test.thenBlock());
+  loop->moveBefore(scf::YieldOp::create(builder, loc, loop.getResults()));
+}
+
+namespace {
+struct PipelineCopies final : cg::impl::PipelineCopiesPassBase<PipelineCopies> {
+  void runOnOperation() override {
+    for (auto loop : collectKernelOps<scf::ForOp>(getOperation())) {
+      StrategyAttr strategy =
+          getStrategy(loop->getParentOfType<gpu::LaunchOp>());
+      if (!strategy || strategy.getStages() < 2)
+        continue;
+      LoopPipeliner pipeliner(loop, strategy.getStages());
+      if (failed(pipeliner.analyze()))
+        continue;
+      skipIfEmpty(loop);
+      pipeliner.rewrite();
+    }
+  }
+};
+} // namespace

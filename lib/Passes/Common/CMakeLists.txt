@@ -1,0 +1,23 @@
+cg_add_library(CgCommonPasses
+  CheckResourceLimits.cpp
+  CollapseLoops.cpp
+  DecomposeAffineOps.cpp
+  DistributeToThreads.cpp
+  EmulateNarrowTypes.cpp
+  ExpandCopies.cpp
+  ExtractAddressComputations.cpp
+  LowerMaskedAccesses.cpp
+  MarkNoAlias.cpp
+  PackSharedMemory.cpp
+  PadSharedMemory.cpp
+  PrepareKernelArguments.cpp
+  PrivatizeAllocations.cpp
+  PromoteToSharedMemory.cpp
+  PropagateAlignment.cpp
+  SelectStrategy.cpp
+  SwizzleSharedMemory.cpp
+  TileReductions.cpp
+  TileToThreads.cpp
+  TileToWorkgroups.cpp
+  Vectorize.cpp
+  LINK CgPassSupport)

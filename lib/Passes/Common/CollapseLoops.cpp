@@ -1,0 +1,104 @@
+#include "cg/Passes/Common/Passes.h"
+
+#include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/Computation.h"
+#include "cg/Passes/Support/Kernels.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+
+namespace cg {
+#define GEN_PASS_DEF_COLLAPSELOOPSPASS
+#include "cg/Passes/Common/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+static bool isStaticAndDense(Value buffer) {
+  auto type = cast<MemRefType>(buffer.getType());
+  return type.hasStaticShape() && type.getLayout().isIdentity();
+}
+
+static bool canCollapse(Computation &computation) {
+  linalg::GenericOp root = computation.root;
+  if (computation.epilogue || computation.loop || root.hasDynamicShape() ||
+      root->hasAttr(CgDialect::tileHintAttrName) ||
+      !cast<linalg::LinalgOp>(*root).hasOnlyProjectedPermutations())
+    return false;
+  for (Value operand : root->getOperands())
+    if (auto load = operand.getDefiningOp<bufferization::ToTensorOp>())
+      if (!isStaticAndDense(load.getBuffer()))
+        return false;
+  return llvm::all_of(computation.stores, [](auto store) {
+    return isStaticAndDense(store.getDest());
+  });
+}
+
+/// The runs of loops that every operand has side by side, or not at all.
+static SmallVector<ReassociationIndices> findRuns(linalg::GenericOp op) {
+  SmallVector<utils::IteratorType> iterators = op.getIteratorTypesArray();
+  SmallVector<ReassociationIndices> runs;
+  for (int64_t loop = 0; loop < op.getNumLoops(); ++loop) {
+    if (loop == 0 || iterators[loop] != iterators[loop - 1] ||
+        !linalg::areDimSequencesPreserved(op.getIndexingMapsArray(),
+                                          {{loop - 1, loop}}))
+      runs.emplace_back();
+    runs.back().push_back(loop);
+  }
+  llvm::erase_if(runs, [](ArrayRef<int64_t> run) { return run.size() == 1; });
+  return runs;
+}
+
+/// What `collapse` computes, from a buffer or a fill of the collapsed shape.
+static Value collapseAtSource(OpBuilder &builder,
+                              tensor::CollapseShapeOp collapse) {
+  Location loc = collapse.getLoc();
+  if (auto load = collapse.getSrc().getDefiningOp<bufferization::ToTensorOp>())
+    return loadTensor(
+        builder, load.getLoc(),
+        memref::CollapseShapeOp::create(builder, loc, load.getBuffer(),
+                                        collapse.getReassociationIndices()));
+  Value empty =
+      tensor::EmptyOp::create(builder, loc, collapse.getType(), ValueRange());
+  if (auto fill = collapse.getSrc().getDefiningOp<linalg::FillOp>())
+    return linalg::FillOp::create(builder, fill.getLoc(), fill.getInputs(),
+                                  empty)
+        .getResult(0);
+  return empty;
+}
+
+static void collapseLoops(Computation &computation) {
+  IRRewriter rewriter(computation.root);
+  FailureOr<linalg::CollapseResult> collapsed = linalg::collapseOpIterationDims(
+      computation.root, findRuns(computation.root), rewriter);
+  if (failed(collapsed))
+    return;
+  rewriter.replaceOp(computation.root, collapsed->results);
+  rewriter.setInsertionPoint(collapsed->collapsedOp);
+  for (OpOperand &operand : collapsed->collapsedOp->getOpOperands())
+    if (auto collapse = operand.get().getDefiningOp<tensor::CollapseShapeOp>())
+      operand.set(collapseAtSource(rewriter, collapse));
+  for (auto store : computation.stores) {
+    auto expand = store.getSource().getDefiningOp<tensor::ExpandShapeOp>();
+    if (!expand)
+      continue;
+    rewriter.setInsertionPoint(store);
+    store.getSourceMutable().assign(expand.getSrc());
+    store.getDestMutable().assign(memref::CollapseShapeOp::create(
+        rewriter, store.getLoc(), store.getDest(),
+        expand.getReassociationIndices()));
+  }
+}
+
+namespace {
+struct CollapseLoops final : cg::impl::CollapseLoopsPassBase<CollapseLoops> {
+  void runOnOperation() override {
+    getOperation().walk([](gpu::LaunchOp launch) {
+      std::optional<Computation> computation = matchComputation(launch);
+      if (getStrategy(launch) || !computation || !canCollapse(*computation))
+        return;
+      collapseLoops(*computation);
+      eraseDeadOps(launch);
+    });
+  }
+};
+} // namespace

@@ -1,0 +1,101 @@
+#include "cg/Passes/Common/Passes.h"
+
+#include "cg/Passes/Support/Kernels.h"
+
+#include <map>
+
+namespace cg {
+#define GEN_PASS_DEF_DECOMPOSEAFFINEOPSPASS
+#include "cg/Passes/Common/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+/// The terms of `expr`, with products of sums multiplied out.
+static SmallVector<AffineExpr> getTerms(AffineExpr expr) {
+  if (expr.getKind() != AffineExprKind::Add &&
+      expr.getKind() != AffineExprKind::Mul)
+    return {expr};
+  auto binary = cast<AffineBinaryOpExpr>(expr);
+  SmallVector<AffineExpr> left = getTerms(binary.getLHS());
+  SmallVector<AffineExpr> right = getTerms(binary.getRHS());
+  if (expr.getKind() == AffineExprKind::Add) {
+    left.append(right);
+    return left;
+  }
+  SmallVector<AffineExpr> products;
+  for (AffineExpr a : left)
+    for (AffineExpr b : right)
+      products.push_back(a * b);
+  return products;
+}
+
+namespace {
+/// In how many nested loops each value varies.
+class LoopDepths {
+public:
+  unsigned of(Value value) {
+    if (auto found = depths.find(value); found != depths.end())
+      return found->second;
+    unsigned depth = 0;
+    Operation *op = value.getDefiningOp();
+    if (op && op->getNumRegions() == 0 && isPure(op)) {
+      for (Value operand : op->getOperands())
+        depth = std::max(depth, of(operand));
+    } else {
+      for (op = value.getParentBlock()->getParentOp(); op;
+           op = op->getParentOp())
+        depth += isa<LoopLikeOpInterface>(op);
+    }
+    return depths[value] = depth;
+  }
+
+private:
+  DenseMap<Value, unsigned> depths;
+};
+} // namespace
+
+static Value decompose(affine::AffineApplyOp op, LoopDepths &depths) {
+  AffineMap map = op.getAffineMap();
+  OpBuilder builder(op);
+  constexpr unsigned constantDepth = -1;
+  std::map<unsigned, AffineExpr> groups;
+  for (AffineExpr term : getTerms(map.getResult(0))) {
+    unsigned depth = isa<AffineConstantExpr>(term) ? constantDepth : 0;
+    for (auto [position, operand] : llvm::enumerate(op.getOperands()))
+      if (position < map.getNumDims()
+              ? term.isFunctionOfDim(position)
+              : term.isFunctionOfSymbol(position - map.getNumDims()))
+        depth = std::max(depth, depths.of(operand));
+    auto [group, isNew] = groups.try_emplace(depth, term);
+    if (!isNew)
+      group->second = group->second + term;
+  }
+
+  Value sum;
+  for (AffineExpr expr : llvm::make_second_range(groups)) {
+    // Without its unused operands, each part can be hoisted by itself.
+    AffineMap part =
+        AffineMap::get(map.getNumDims(), map.getNumSymbols(), expr);
+    SmallVector<Value> operands = op.getOperands();
+    affine::canonicalizeMapAndOperands(&part, &operands);
+    Value value = builder.createOrFold<affine::AffineApplyOp>(op.getLoc(), part,
+                                                              operands);
+    sum = sum ? builder.createOrFold<arith::AddIOp>(op.getLoc(), sum, value)
+              : value;
+  }
+  return sum;
+}
+
+namespace {
+struct DecomposeAffineOps final
+    : cg::impl::DecomposeAffineOpsPassBase<DecomposeAffineOps> {
+  void runOnOperation() override {
+    LoopDepths depths;
+    for (auto op : collectKernelOps<affine::AffineApplyOp>(getOperation()))
+      op.replaceAllUsesWith(decompose(op, depths));
+    eraseDeadOps(getOperation());
+  }
+};
+} // namespace

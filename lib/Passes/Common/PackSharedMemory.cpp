@@ -1,0 +1,81 @@
+#include "cg/Passes/Common/Passes.h"
+
+#include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/Kernels.h"
+
+namespace cg {
+#define GEN_PASS_DEF_PACKSHAREDMEMORYPASS
+#include "cg/Passes/Common/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+/// Gives shared memory its name wherever `launch` uses its number.
+static void nameAddressSpace(gpu::LaunchOp launch, Attribute space) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](MemRefType type) -> Type {
+    auto number = dyn_cast_or_null<IntegerAttr>(type.getMemorySpace());
+    if (!number || number.getValue() != 3)
+      return type;
+    return MemRefType(MemRefType::Builder(type).setMemorySpace(space));
+  });
+  replacer.recursivelyReplaceElementsIn(launch, /*replaceAttrs=*/false,
+                                        /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
+}
+
+static LogicalResult packKernel(gpu::LaunchOp launch) {
+  SmallVector<memref::AllocOp> allocs = collectSharedBuffers(launch);
+  if (allocs.empty())
+    return success();
+  Location loc = launch.getLoc();
+  Value reserved = launch.getDynamicSharedMemorySize();
+  std::optional<int64_t> end = reserved ? getConstantIntValue(reserved) : 0;
+  if (!end)
+    return emitError(loc)
+           << "cannot place allocations after an unknown amount of "
+              "dynamic shared memory";
+  OpBuilder builder = OpBuilder::atBlockBegin(&launch.getBody().front());
+  auto space =
+      builder.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup);
+  nameAddressSpace(launch, space);
+  Value memory = gpu::DynamicSharedMemoryOp::create(
+      builder, loc,
+      MemRefType::get({ShapedType::kDynamic}, builder.getI8Type(), AffineMap(),
+                      space));
+
+  for (memref::AllocOp alloc : allocs) {
+    std::optional<int64_t> bytes = getBufferBytes(alloc.getType());
+    if (!bytes || !alloc.getType().getLayout().isIdentity())
+      return emitError(alloc.getLoc())
+             << "a buffer in shared memory must be static and dense, but is a "
+             << alloc.getType();
+    for (Operation *user : llvm::make_early_inc_range(alloc->getUsers()))
+      if (isa<memref::DeallocOp>(user))
+        user->erase();
+    int64_t start = llvm::alignTo(*end, sharedBufferAlignment);
+    end = start + *bytes;
+    builder.setInsertionPoint(alloc);
+    Value shift = arith::ConstantIndexOp::create(builder, loc, start);
+    alloc.replaceAllUsesWith(memref::ViewOp::create(builder, alloc.getLoc(),
+                                                    alloc.getType(), memory,
+                                                    shift, ValueRange())
+                                 .getResult());
+    alloc.erase();
+  }
+  builder.setInsertionPoint(launch);
+  launch.getDynamicSharedMemorySizeMutable().assign(
+      arith::ConstantIntOp::create(builder, loc, *end, 32));
+  return success();
+}
+
+namespace {
+struct PackSharedMemory final
+    : cg::impl::PackSharedMemoryPassBase<PackSharedMemory> {
+  void runOnOperation() override {
+    if (failed(forEachKernel(getOperation(), packKernel)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,30 @@
+#include "cg/Passes/Common/Passes.h"
+
+#include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/Kernels.h"
+
+namespace cg {
+#define GEN_PASS_DEF_PADSHAREDMEMORYPASS
+#include "cg/Passes/Common/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+namespace {
+struct PadSharedMemory final
+    : cg::impl::PadSharedMemoryPassBase<PadSharedMemory> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    for (auto alloc : collectKernelOps<memref::AllocOp>(getOperation())) {
+      if (!isSharedTile(alloc))
+        continue;
+      MemRefType type = alloc.getType();
+      int64_t padding = paddingBytes / getByteSize(type.getElementType());
+      alloc.getResult().setType(MemRefType::Builder(type).setShape(
+          {type.getDimSize(0), type.getDimSize(1) + padding}));
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,74 @@
+#include "cg/Passes/Common/Passes.h"
+
+#include "cg/Passes/Support/Kernels.h"
+#include "mlir/Dialect/GPU/Utils/GPUUtils.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace cg {
+#define GEN_PASS_DEF_PREPAREKERNELARGUMENTSPASS
+#include "cg/Passes/Common/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+/// Rebuilds `buffer` inside `launch` from its base and the numbers of its
+/// shape.
+static void passAsBaseAndSizes(Value buffer, gpu::LaunchOp launch) {
+  Location loc = buffer.getLoc();
+  auto type = cast<MemRefType>(buffer.getType());
+  OpBuilder builder(launch);
+  auto metadata =
+      memref::ExtractStridedMetadataOp::create(builder, loc, buffer);
+  auto [strides, offset] = type.getStridesAndOffset();
+  auto mix = [&](ArrayRef<int64_t> known, ValueRange values) {
+    SmallVector<OpFoldResult> mixed;
+    for (auto [constant, value] : llvm::zip_equal(known, values))
+      mixed.push_back(ShapedType::isDynamic(constant)
+                          ? OpFoldResult(value)
+                          : OpFoldResult(builder.getIndexAttr(constant)));
+    return mixed;
+  };
+  builder.setInsertionPointToStart(&launch.getBody().front());
+  Value rebuilt = memref::ReinterpretCastOp::create(
+      builder, loc, type, metadata.getBaseBuffer(),
+      mix(offset, metadata.getOffset()).front(),
+      mix(type.getShape(), metadata.getSizes()),
+      mix(strides, metadata.getStrides()));
+  replaceAllUsesInRegionWith(buffer, rebuilt, launch.getBody());
+}
+
+static std::string getKernelName(func::FuncOp function) {
+  std::string name = function.getName().str();
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return !llvm::isAlnum(c); }, '_');
+  return (name.empty() || llvm::isDigit(name.front()) ? "_" : "") + name;
+}
+
+static void prepareKernel(gpu::LaunchOp launch) {
+  (void)sinkOperationsIntoLaunchOp(launch, [](Operation *op) {
+    return op->hasTrait<OpTrait::ConstantLike>();
+  });
+  SetVector<Value> captured;
+  getUsedValuesDefinedAbove(launch.getBody(), captured);
+  for (Value value : captured) {
+    auto type = dyn_cast<MemRefType>(value.getType());
+    if (type && type.isStrided() &&
+        !(type.hasStaticShape() && type.getLayout().isIdentity()))
+      passAsBaseAndSizes(value, launch);
+  }
+  if (!launch.getFunction())
+    launch.setFunction(getKernelName(launch->getParentOfType<func::FuncOp>()));
+  if (!launch.getModule())
+    launch.setModule((*launch.getFunction() + "_module").str());
+}
+
+namespace {
+struct PrepareKernelArguments final
+    : cg::impl::PrepareKernelArgumentsPassBase<PrepareKernelArguments> {
+  void runOnOperation() override {
+    getOperation().walk(prepareKernel);
+    eraseDeadOps(getOperation());
+  }
+};
+} // namespace

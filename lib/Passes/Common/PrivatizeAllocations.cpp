@@ -1,0 +1,98 @@
+#include "cg/Passes/Common/Passes.h"
+
+#include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/Computation.h"
+#include "cg/Passes/Support/Kernels.h"
+#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
+
+namespace cg {
+#define GEN_PASS_DEF_PRIVATIZEALLOCATIONSPASS
+#include "cg/Passes/Common/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+/// Above this, a single thread's temporary goes to global memory.
+constexpr int64_t maxSerialPrivateBytes = 4096;
+
+/// Whether `buffer`, or a view of it, is carried out of its block. The buffers
+/// of two loop iterations may then be alive at once.
+static bool outlivesBlock(Value buffer) {
+  return llvm::any_of(buffer.getUsers(), [](Operation *user) {
+    return user->hasTrait<OpTrait::IsTerminator>() ||
+           (isa<ViewLikeOpInterface>(user) &&
+            outlivesBlock(user->getResult(0)));
+  });
+}
+
+static std::optional<MemRefType> getBoundingType(memref::AllocOp alloc) {
+  MemRefType type = alloc.getType();
+  if (type.hasStaticShape())
+    return type;
+  SmallVector<int64_t> shape;
+  for (OpFoldResult size : getMixedValues(
+           type.getShape(), alloc.getDynamicSizes(), alloc.getContext())) {
+    std::optional<int64_t> bound = getUpperBound(size);
+    if (!bound || !type.getLayout().isIdentity())
+      return std::nullopt;
+    shape.push_back(std::max<int64_t>(*bound, 0));
+  }
+  return MemRefType(MemRefType::Builder(type).setShape(shape));
+}
+
+static void replaceByArray(memref::AllocOp alloc, MemRefType arrayType,
+                           gpu::LaunchOp launch) {
+  Location loc = alloc.getLoc();
+  OpBuilder builder = OpBuilder::atBlockBegin(&launch.getBody().front());
+  Value array = memref::AllocaOp::create(builder, loc, arrayType);
+  if (arrayType != alloc.getType()) {
+    builder.setInsertionPoint(alloc);
+    SmallVector<OpFoldResult> sizes = getMixedValues(
+        alloc.getType().getShape(), alloc.getDynamicSizes(), builder);
+    array = memref::ReinterpretCastOp::create(
+        builder, loc, alloc.getType(), array, builder.getIndexAttr(0), sizes,
+        memref::computeStridesIRBlock(loc, builder, sizes));
+  }
+  alloc.replaceAllUsesWith(array);
+  alloc.erase();
+}
+
+static LogicalResult privatize(memref::AllocOp alloc) {
+  auto launch = alloc->getParentOfType<gpu::LaunchOp>();
+  if (alloc->getParentOp() != launch && outlivesBlock(alloc)) {
+    remarkDeclined(launch, "cg-privatize-allocations",
+                   "not private: a temporary outlives its loop iteration");
+    return success();
+  }
+  for (Operation *user : llvm::make_early_inc_range(alloc->getUsers()))
+    if (isa<memref::DeallocOp>(user))
+      user->erase();
+
+  std::optional<MemRefType> type = getBoundingType(alloc);
+  bool small = type && getBufferBytes(*type) <= maxSerialPrivateBytes;
+  if (!small && hasOneThread(launch) && hasOneWorkgroup(launch) &&
+      llvm::all_of(alloc->getOperands(), [&](Value size) {
+        return succeeded(hoistToHost(size, launch));
+      })) {
+    alloc->moveBefore(launch);
+    return success();
+  }
+  if (!type)
+    return emitError(alloc.getLoc())
+           << "a temporary of type " << alloc.getType()
+           << " has no bound on its size, so it cannot be a private array";
+  replaceByArray(alloc, *type, launch);
+  return success();
+}
+
+namespace {
+struct PrivatizeAllocations final
+    : cg::impl::PrivatizeAllocationsPassBase<PrivatizeAllocations> {
+  void runOnOperation() override {
+    for (auto alloc : collectKernelOps<memref::AllocOp>(getOperation()))
+      if (!isSharedMemory(alloc) && failed(privatize(alloc)))
+        signalPassFailure();
+  }
+};
+} // namespace

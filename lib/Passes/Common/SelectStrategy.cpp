@@ -1,0 +1,76 @@
+#include "cg/Passes/Common/Passes.h"
+
+#include "cg/Passes/Support/Kernels.h"
+#include "cg/Passes/Support/StrategyRules.h"
+#include "cg/Passes/Support/TileVectorizer.h"
+
+namespace cg {
+#define GEN_PASS_DEF_SELECTSTRATEGYPASS
+#include "cg/Passes/Common/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+/// What a dynamic extent is taken to be.
+constexpr int64_t typicalExtent = 1024;
+
+static SmallVector<int64_t> estimateExtents(linalg::GenericOp root) {
+  OpBuilder builder(root);
+  return llvm::map_to_vector(
+      getLoopExtents(builder, root), [](OpFoldResult extent) {
+        return std::max<int64_t>(getUpperBound(extent).value_or(typicalExtent),
+                                 1);
+      });
+}
+
+namespace {
+struct SelectStrategy final : cg::impl::SelectStrategyPassBase<SelectStrategy> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (!kind.empty() && !symbolizeStrategyKind(kind)) {
+      emitError(getOperation().getLoc()) << describeUnknownStrategy(kind);
+      return signalPassFailure();
+    }
+    if (failed(forEachKernel(getOperation(), [&](gpu::LaunchOp launch) {
+          return select(launch);
+        })))
+      signalPassFailure();
+  }
+
+  LogicalResult select(gpu::LaunchOp launch) {
+    std::optional<Computation> computation = matchComputation(launch);
+    if (getStrategy(launch) || !computation || computation->loop)
+      return success();
+    const Target *target = getTarget(launch);
+    if (!target)
+      return failure();
+    SmallVector<int64_t> extents = estimateExtents(computation->root);
+    auto emitHere = [&] { return emitError(launch.getLoc()); };
+    auto declined = [&](StrategyKind tried, StringRef reason) {
+      remarkDeclined(launch, getArgument(),
+                     "not " + stringifyStrategyKind(tried) + ": " + reason);
+    };
+    std::optional<Plan> plan =
+        kind.empty() ? planKernel(*computation, extents, *target, declined)
+                     : planKernel(*symbolizeStrategyKind(kind), *computation,
+                                  extents, *target);
+    if (!plan)
+      return emitHere() << "strategy " << kind << " does not suit this op";
+    auto strategy = StrategyAttr::getChecked(
+        emitHere, &getContext(), plan->kind,
+        !tile.empty() ? ArrayRef<int64_t>(*tile) : plan->tile,
+        threads ? threads : plan->threads, stages ? stages : plan->stages);
+    if (!strategy || failed(checkTileRank(launch, *computation, strategy)))
+      return failure();
+    if (plan->kind != StrategyKind::General)
+      if (std::optional<std::string> obstacle =
+              findVectorObstacle(*computation, plan->kind, strategy.getTile()))
+        return emitHere() << "cannot use " << strategy << ": " << *obstacle;
+    launch->setAttr(CgDialect::strategyAttrName, strategy);
+    eraseDeadOps(launch);
+    return success();
+  }
+};
+} // namespace

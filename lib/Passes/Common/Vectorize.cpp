@@ -1,0 +1,66 @@
+#include "cg/Passes/Common/Passes.h"
+
+#include "cg/Passes/Support/Kernels.h"
+#include "cg/Passes/Support/TileVectorizer.h"
+
+namespace cg {
+#define GEN_PASS_DEF_VECTORIZEPASS
+#include "cg/Passes/Common/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+/// Why the root's loops may not fit the tile; none if they do.
+static std::optional<std::string>
+findOversizedLoop(PlannedComputation &computation) {
+  OpBuilder builder(computation.root);
+  for (auto [loop, extent, size] :
+       llvm::enumerate(getLoopExtents(builder, computation.root),
+                       computation.strategy.getTile())) {
+    std::optional<int64_t> bound = getUpperBound(extent);
+    std::string name = "dimension " + std::to_string(loop);
+    if (!bound || (size == 1 && !getConstantIntValue(extent)))
+      return name + " is dynamic";
+    if (*bound > size)
+      return name + " has " + std::to_string(*bound) +
+             " elements, but its tile size is " + std::to_string(size);
+  }
+  return std::nullopt;
+}
+
+static void vectorizeKernel(gpu::LaunchOp launch,
+                            PlannedComputation &computation) {
+  StrategyKind kind = computation.strategy.getKind();
+  if (kind == StrategyKind::General)
+    return;
+  std::optional<std::string> obstacle =
+      findVectorObstacle(computation, kind, computation.strategy.getTile());
+  if (!obstacle)
+    obstacle = findOversizedLoop(computation);
+  if (obstacle)
+    return remarkDeclined(launch, "cg-vectorize",
+                          "not vectorized: " + *obstacle);
+
+  TileVectorizer vectorizer(computation);
+  if (kind == StrategyKind::Elementwise)
+    vectorizeElementwise(vectorizer);
+  else if (kind == StrategyKind::Reduction)
+    vectorizeReduction(vectorizer);
+  else
+    vectorizeContraction(vectorizer);
+}
+
+namespace {
+struct Vectorize final : cg::impl::VectorizePassBase<Vectorize> {
+  void runOnOperation() override {
+    if (failed(forEachPlannedKernel(
+            getOperation(),
+            [](gpu::LaunchOp launch, PlannedComputation &planned) {
+              vectorizeKernel(launch, planned);
+              return success();
+            })))
+      signalPassFailure();
+  }
+};
+} // namespace

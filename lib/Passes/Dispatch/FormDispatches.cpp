@@ -1,0 +1,224 @@
+#include "cg/Passes/Dispatch/Passes.h"
+
+#include "cg/Passes/Support/Computation.h"
+#include "cg/Passes/Support/Kernels.h"
+#include "cg/Passes/Support/LoopRoles.h"
+#include "mlir/Analysis/TopologicalSortUtils.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace cg {
+#define GEN_PASS_DEF_FORMDISPATCHESPASS
+#include "cg/Passes/Dispatch/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+static StringRef describeKind(linalg::LinalgOp op) {
+  if (op.getNumReductionLoops() == 0)
+    return op.getNumDpsInputs() == 1 && op.isScalar(op.getDpsInputOperand(0))
+               ? "fill"
+               : "elementwise";
+  bool windowed = llvm::any_of(op.getIndexingMapsArray(), [](AffineMap map) {
+    return !map.isProjectedPermutation(/*allowZeroInResults=*/true);
+  });
+  if (!matchContraction(op))
+    return windowed ? "window" : "reduction";
+  if (windowed)
+    return "conv";
+  return op.getNumParallelLoops() > 2 ? "batch_matmul" : "matmul";
+}
+
+static std::string getDispatchName(func::FuncOp host, unsigned number,
+                                   linalg::LinalgOp root) {
+  std::string name =
+      (host.getName() + "_dispatch_" + Twine(number) + "_" + describeKind(root))
+          .str();
+  for (auto [loop, extent] : llvm::enumerate(root.getStaticLoopRanges())) {
+    name += loop == 0 ? "_" : "x";
+    name += ShapedType::isDynamic(extent) ? "D" : std::to_string(extent);
+  }
+  return name;
+}
+
+/// The first user of `root`, if it can join the dispatch.
+static linalg::GenericOp findEpilogue(linalg::GenericOp root) {
+  Operation *first = nullptr;
+  for (Operation *user : root->getUsers()) {
+    user = root->getBlock()->findAncestorOpInBlock(*user);
+    if (user && (!first || user->isBeforeInBlock(first)))
+      first = user;
+  }
+  auto consumer = dyn_cast_or_null<linalg::GenericOp>(first);
+  if (!consumer || !consumer.hasPureTensorSemantics() ||
+      root.getNumReductionLoops() == 0 ||
+      !matchEpilogue(root, root.getResults(), consumer))
+    return nullptr;
+  return consumer;
+}
+
+namespace {
+/// The ops that a dispatch holds and the values that it is passed.
+class DispatchGroup {
+public:
+  explicit DispatchGroup(ArrayRef<Operation *> members) : members(members) {
+    SmallVector<Operation *> worklist(llvm::reverse(members));
+    ops.insert_range(members);
+    while (!worklist.empty()) {
+      Operation *op = worklist.pop_back_val();
+      SetVector<Value> used(op->operand_begin(), op->operand_end());
+      getUsedValuesDefinedAbove(op->getRegions(), used);
+      for (Value value : used) {
+        Operation *source = value.getDefiningOp();
+        if (!source || (!ops.contains(source) && !isRecomputed(source)))
+          inputs.insert(value);
+        else if (ops.insert(source))
+          worklist.push_back(source);
+      }
+    }
+    for (Operation *member : members)
+      for (OpResult result : member->getResults())
+        if (llvm::any_of(result.getUsers(), [&](Operation *user) {
+              return !llvm::is_contained(members, user);
+            }))
+          results.push_back(result);
+  }
+
+  /// Replaces the members by a dispatch of a new function, which it returns.
+  func::FuncOp outline(StringRef name, SymbolTable &symbols,
+                       Block::iterator position) {
+    Location loc = members.front()->getLoc();
+    TypeRange resultTypes = ValueRange(results).getTypes();
+    OpBuilder builder(members.back());
+    auto callee = func::FuncOp::create(
+        loc, name,
+        builder.getFunctionType(ValueRange(inputs.getArrayRef()).getTypes(),
+                                resultTypes));
+    callee.setPrivate();
+    symbols.insert(callee, position);
+
+    OpBuilder inside = OpBuilder::atBlockBegin(callee.addEntryBlock());
+    IRMapping mapping;
+    mapping.map(inputs, callee.getArguments());
+    for (Operation *op : topologicalSort(ops))
+      inside.clone(*op, mapping);
+    func::ReturnOp::create(inside, loc,
+                           llvm::map_to_vector(results, [&](Value result) {
+                             return mapping.lookup(result);
+                           }));
+
+    SmallVector<Value> outputs =
+        llvm::map_to_vector(results, [&](Value result) {
+          return createDestination(builder, result);
+        });
+    auto dispatch =
+        DispatchOp::create(builder, loc, resultTypes, callee.getName(),
+                           inputs.getArrayRef(), outputs);
+    for (auto [result, replacement] : llvm::zip(results, dispatch.getResults()))
+      result.replaceAllUsesWith(replacement);
+    for (Operation *member : llvm::reverse(members))
+      member->erase();
+    return callee;
+  }
+
+private:
+  /// Whether each dispatch gets its own copy of `op`: tensors that take no
+  /// memory, and scalars that the host cannot compute.
+  bool isRecomputed(Operation *op) {
+    if (isa<tensor::EmptyOp, linalg::FillOp, tensor::ExtractOp>(op))
+      return true;
+    if (op->getNumRegions() != 0 || !isMemoryEffectFree(op) ||
+        isa_and_nonnull<CgDialect>(op->getDialect()) ||
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<ShapedType>))
+      return false;
+    if (op->hasTrait<OpTrait::ConstantLike>())
+      return true;
+    if (auto known = recomputed.find(op); known != recomputed.end())
+      return known->second;
+    bool onDevice =
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<FloatType>) ||
+        llvm::any_of(op->getOperands(), [&](Value operand) {
+          Operation *source = operand.getDefiningOp();
+          if (isa<ShapedType, FloatType>(operand.getType()))
+            return isa<FloatType>(operand.getType());
+          return source && !source->hasTrait<OpTrait::ConstantLike>() &&
+                 isRecomputed(source);
+        });
+    return recomputed[op] = onDevice;
+  }
+
+  /// An empty tensor of the shape of `result`, a result of a member.
+  Value createDestination(OpBuilder &builder, Value result) {
+    auto type = cast<RankedTensorType>(result.getType());
+    Value like = result;
+    while (auto op = like.getDefiningOp<DestinationStyleOpInterface>())
+      like = op.getTiedOpOperand(cast<OpResult>(like))->get();
+    SmallVector<Value> sizes;
+    for (int64_t dim = 0; dim < type.getRank(); ++dim)
+      if (type.isDynamicDim(dim))
+        sizes.push_back(
+            builder.createOrFold<tensor::DimOp>(result.getLoc(), like, dim));
+    return tensor::EmptyOp::create(builder, result.getLoc(), type, sizes);
+  }
+
+  SmallVector<Operation *> members;
+  SetVector<Operation *> ops;
+  SetVector<Value> inputs;
+  SmallVector<Value> results;
+  DenseMap<Operation *, bool> recomputed;
+};
+} // namespace
+
+/// A fill that is needed as a buffer is a dispatch of its own.
+static void generalizeMaterializedFills(func::FuncOp host) {
+  IRRewriter rewriter(host.getContext());
+  for (auto fill : llvm::to_vector(host.getOps<linalg::FillOp>())) {
+    auto needsBuffer = [&](OpOperand &use) {
+      return !isa<linalg::LinalgOp>(use.getOwner()) ||
+             use.getOwner()->getBlock() != fill->getBlock();
+    };
+    if (llvm::none_of(fill->getUses(), needsBuffer))
+      continue;
+    rewriter.setInsertionPoint(fill);
+    auto copy = cast<linalg::LinalgOp>(rewriter.clone(*fill));
+    fill->getResult(0).replaceUsesWithIf(copy->getResult(0), needsBuffer);
+    (void)linalg::generalizeNamedOp(rewriter, copy);
+  }
+}
+
+static void formDispatches(func::FuncOp host, SymbolTable &symbols) {
+  eraseDeadOps(host);
+  generalizeMaterializedFills(host);
+  Block::iterator position = std::next(host->getIterator());
+  DenseSet<Operation *> taken;
+  unsigned number = 0;
+  for (auto root : llvm::to_vector(host.getOps<linalg::GenericOp>())) {
+    if (taken.contains(root) || !root.hasPureTensorSemantics() ||
+        root->use_empty() || !isMemoryEffectFree(root))
+      continue;
+    SmallVector<Operation *> members = {root};
+    if (linalg::GenericOp epilogue = findEpilogue(root);
+        epilogue && isMemoryEffectFree(epilogue)) {
+      members.push_back(epilogue);
+      taken.insert(epilogue);
+    }
+    DispatchGroup(members).outline(getDispatchName(host, number++, root),
+                                   symbols, position);
+  }
+  eraseDeadOps(host);
+}
+
+namespace {
+struct FormDispatches final : cg::impl::FormDispatchesPassBase<FormDispatches> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    SymbolTable symbols(module);
+    DenseSet<StringRef> callees;
+    module.walk([&](DispatchOp op) { callees.insert(op.getCallee()); });
+    for (auto function : llvm::to_vector(module.getOps<func::FuncOp>()))
+      if (!callees.contains(function.getName()))
+        formDispatches(function, symbols);
+  }
+};
+} // namespace

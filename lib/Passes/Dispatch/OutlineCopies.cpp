@@ -1,0 +1,64 @@
+#include "cg/Passes/Dispatch/Passes.h"
+
+#include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/Kernels.h"
+
+namespace cg {
+#define GEN_PASS_DEF_OUTLINECOPIESPASS
+#include "cg/Passes/Dispatch/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+static func::FuncOp createCopyKernel(memref::CopyOp copy, const Twine &name) {
+  OpBuilder builder(copy.getContext());
+  Location loc = copy.getLoc();
+  auto function = func::FuncOp::create(
+      loc, name.str(), builder.getFunctionType(copy->getOperandTypes(), {}));
+  function.setPrivate();
+  setAccess(function, 0, Access::Read);
+  setAccess(function, 1, Access::Write);
+  builder.setInsertionPointToStart(function.addEntryBlock());
+  builder.setInsertionPoint(func::ReturnOp::create(builder, loc));
+  Value target = function.getArgument(1);
+  SmallVector<OpFoldResult> sizes = memref::getMixedSizes(builder, loc, target);
+
+  createSerialLaunch(builder, loc);
+  Value source = loadTensor(builder, loc, function.getArgument(0));
+  Value empty = tensor::EmptyOp::create(builder, loc, sizes,
+                                        getElementTypeOrSelf(target));
+  auto identity = linalg::GenericOp::create(
+      builder, loc, empty.getType(), source, empty,
+      SmallVector<AffineMap>(2, builder.getMultiDimIdentityMap(sizes.size())),
+      SmallVector<utils::IteratorType>(sizes.size(),
+                                       utils::IteratorType::parallel),
+      [](OpBuilder &inside, Location loc, ValueRange arguments) {
+        linalg::YieldOp::create(inside, loc, arguments.front());
+      });
+  storeTensor(builder, loc, identity.getResult(0), target).setRestrict(true);
+  return function;
+}
+
+namespace {
+struct OutlineCopies final : cg::impl::OutlineCopiesPassBase<OutlineCopies> {
+  void runOnOperation() override {
+    SymbolTable symbols(getOperation());
+    for (auto host : llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
+      Block::iterator position = std::next(host->getIterator());
+      unsigned number = 0;
+      for (auto copy : llvm::to_vector(host.getOps<memref::CopyOp>())) {
+        if (!llvm::all_of(copy->getOperandTypes(), llvm::IsaPred<MemRefType>))
+          continue;
+        func::FuncOp kernel =
+            createCopyKernel(copy, host.getName() + "_copy_" + Twine(number++));
+        symbols.insert(kernel, position);
+        OpBuilder builder(copy);
+        func::CallOp::create(builder, copy.getLoc(), kernel,
+                             copy->getOperands());
+        copy.erase();
+      }
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,132 @@
+#include "cg/Passes/Preprocess/Passes.h"
+
+#include "cg/Passes/Support/LoopRoles.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Tensor/Transforms/Transforms.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace cg {
+#define GEN_PASS_DEF_DECOMPOSETOGENERICSPASS
+#include "cg/Passes/Preprocess/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+static LogicalResult decomposeSoftmax(linalg::SoftmaxOp op,
+                                      PatternRewriter &rewriter) {
+  if (!op.hasPureTensorSemantics())
+    return failure();
+  FailureOr<SmallVector<Value>> results = op.decomposeOperation(rewriter);
+  if (failed(results))
+    return failure();
+  rewriter.replaceOp(op, *results);
+  return success();
+}
+
+static LogicalResult decomposePack(linalg::PackOp op,
+                                   PatternRewriter &rewriter) {
+  return linalg::lowerPack(rewriter, op);
+}
+
+static LogicalResult decomposeUnPack(linalg::UnPackOp op,
+                                     PatternRewriter &rewriter) {
+  return linalg::lowerUnPack(rewriter, op);
+}
+
+static LogicalResult decomposeGenerate(tensor::GenerateOp op,
+                                       PatternRewriter &rewriter) {
+  return linalg::rewriteInDestinationPassingStyle(rewriter, op);
+}
+
+static Value createFilled(OpBuilder &builder, Location loc, Type type,
+                          ValueRange dynamicSizes, Value scalar) {
+  Value empty = tensor::EmptyOp::create(builder, loc, type, dynamicSizes);
+  return linalg::FillOp::create(builder, loc, scalar, empty).getResult(0);
+}
+
+static LogicalResult decomposeSplat(tensor::SplatOp op,
+                                    PatternRewriter &rewriter) {
+  rewriter.replaceOp(op, createFilled(rewriter, op.getLoc(), op.getType(),
+                                      op.getDynamicSizes(), op.getInput()));
+  return success();
+}
+
+/// A fill travels into the kernel that uses it; a constant would be a buffer.
+static LogicalResult decomposeSplatConstant(arith::ConstantOp op,
+                                            PatternRewriter &rewriter) {
+  auto splat = dyn_cast<SplatElementsAttr>(op.getValue());
+  if (!splat || !isa<RankedTensorType>(op.getType()) ||
+      !splat.getElementType().isIntOrIndexOrFloat() ||
+      llvm::none_of(op->getUsers(), llvm::IsaPred<linalg::LinalgOp>))
+    return failure();
+  Value scalar = arith::ConstantOp::create(rewriter, op.getLoc(),
+                                           splat.getSplatValue<TypedAttr>());
+  rewriter.replaceOp(
+      op, createFilled(rewriter, op.getLoc(), op.getType(), {}, scalar));
+  return success();
+}
+
+/// Reads an input that cannot be tiled from inside the body instead.
+static LogicalResult gatherIrregularInput(linalg::GenericOp op,
+                                          PatternRewriter &rewriter) {
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    AffineMap map = op.getMatchingIndexingMap(input);
+    BlockArgument argument = op.getMatchingBlockArgument(input);
+    if (isTileable(map) || !isa<RankedTensorType>(input->get().getType()) ||
+        argument.use_empty() || !op.canOpOperandsBeDropped({input}))
+      continue;
+    Location loc = op.getLoc();
+    rewriter.setInsertionPointToStart(op.getBody());
+    SmallVector<Value> point, indices;
+    for (unsigned loop = 0; loop < op.getNumLoops(); ++loop)
+      point.push_back(linalg::IndexOp::create(rewriter, loc, loop));
+    for (unsigned dim = 0; dim < map.getNumResults(); ++dim)
+      indices.push_back(affine::AffineApplyOp::create(
+          rewriter, loc, map.getSubMap({dim}), point));
+    Value element =
+        tensor::ExtractOp::create(rewriter, loc, input->get(), indices);
+    rewriter.modifyOpInPlace(
+        op, [&] { rewriter.replaceAllUsesWith(argument, element); });
+    return success();
+  }
+  return failure();
+}
+
+namespace {
+struct GeneralizeNamedOp final : OpInterfaceRewritePattern<linalg::LinalgOp> {
+  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
+
+  LogicalResult matchAndRewrite(linalg::LinalgOp op,
+                                PatternRewriter &rewriter) const override {
+    if (isa<linalg::FillOp, linalg::GenericOp>(op))
+      return failure();
+    Attribute hint = op->getAttr(CgDialect::tileHintAttrName);
+    FailureOr<linalg::GenericOp> generic =
+        linalg::generalizeNamedOp(rewriter, op);
+    if (succeeded(generic) && hint)
+      (*generic)->setAttr(CgDialect::tileHintAttrName, hint);
+    return generic;
+  }
+};
+
+struct DecomposeToGenerics final
+    : cg::impl::DecomposeToGenericsPassBase<DecomposeToGenerics> {
+  void runOnOperation() override {
+    RewritePatternSet patterns(&getContext());
+    patterns.add(decomposeSoftmax)
+        .add(decomposePack)
+        .add(decomposeUnPack)
+        .add(decomposeGenerate)
+        .add(decomposeSplat)
+        .add(decomposeSplatConstant)
+        .add(gatherIrregularInput)
+        .add<GeneralizeNamedOp>(&getContext());
+    linalg::populateDecomposePadPatterns(patterns);
+    linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
+    tensor::populateDecomposeTensorConcatPatterns(patterns);
+    if (failed(applyPatternsGreedily(getOperation(), std::move(patterns))))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,52 @@
+#include "cg/Passes/Preprocess/Passes.h"
+
+#include "cg/Dialect/Targets.h"
+
+namespace cg {
+#define GEN_PASS_DEF_SETTARGETPASS
+#include "cg/Passes/Preprocess/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+/// Moves the contents of the plain modules nested in `module` into it.
+static LogicalResult flattenNestedModules(ModuleOp module) {
+  for (auto nested : llvm::make_early_inc_range(module.getOps<ModuleOp>())) {
+    if (failed(flattenNestedModules(nested)))
+      return failure();
+    SymbolTable symbols(module);
+    for (auto symbol : nested.getOps<SymbolOpInterface>()) {
+      Operation *other = symbols.lookup(symbol.getName());
+      if (other && other != nested)
+        return emitError(symbol.getLoc())
+               << "two modules define '" << symbol.getName()
+               << "'; compile them separately";
+    }
+    StringRef container = gpu::GPUDialect::getContainerModuleAttrName();
+    if (Attribute attr = nested->getAttr(container))
+      module->setAttr(container, attr);
+    module.getBody()->getOperations().splice(nested->getIterator(),
+                                             nested.getBody()->getOperations());
+    nested.erase();
+  }
+  return success();
+}
+
+namespace {
+struct SetTarget final : cg::impl::SetTargetPassBase<SetTarget> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (!findTarget(arch)) {
+      emitError(module.getLoc()) << describeUnknownArch(arch);
+      return signalPassFailure();
+    }
+    if (failed(flattenNestedModules(module)))
+      return signalPassFailure();
+    module->setAttr(CgDialect::targetAttrName,
+                    TargetAttr::get(&getContext(), arch));
+  }
+};
+} // namespace

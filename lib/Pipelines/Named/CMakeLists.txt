@@ -1,0 +1,13 @@
+# The text of each pipeline is built into the tools.
+set(texts "")
+foreach(name cg-cuda cg-stage-dispatch cg-stage-outline cg-stage-threads
+             cg-stage-tile)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.pipeline)
+  file(READ ${name}.pipeline text)
+  string(APPEND texts ".Case(\"${name}\", R\"pipeline(${text})pipeline\")\n")
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/cg/Pipelines/NamedTexts.inc
+     CONTENT "@texts@" @ONLY)
+
+cg_add_library(CgNamedPipelines NamedPipelines.cpp
+  LINK CgCommonPasses CgCUDAPasses CgDispatchPasses CgPreprocessPasses)

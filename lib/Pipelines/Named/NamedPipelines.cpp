@@ -1,0 +1,118 @@
+#include "cg/Pipelines/NamedPipelines.h"
+
+#include "cg/Dialect/Targets.h"
+#include "cg/Passes/CUDA/Passes.h"
+#include "cg/Passes/Common/Passes.h"
+#include "cg/Passes/Dispatch/Passes.h"
+#include "cg/Passes/Preprocess/Passes.h"
+#include "cg/Passes/Support/StrategyRules.h"
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace mlir;
+using namespace cg;
+
+namespace {
+/// The values of the `${name}` placeholders in a pipeline's text.
+using Substitutions = llvm::StringMap<std::string>;
+
+struct StageOptions : PassPipelineOptions<StageOptions> {
+  llvm::Expected<Substitutions> getSubstitutions() const {
+    return Substitutions();
+  }
+};
+
+/// Overrides that are handed to `cg-select-strategy`.
+struct StrategyOptions : PassPipelineOptions<StrategyOptions> {
+  Option<std::string> kind{*this, "kind", llvm::cl::desc("Kind of strategy")};
+  ListOption<int64_t> tile{*this, "tile",
+                           llvm::cl::desc("Tile size for each loop")};
+  Option<int64_t> threads{*this, "threads",
+                          llvm::cl::desc("Threads in a workgroup")};
+  Option<int64_t> stages{*this, "stages",
+                         llvm::cl::desc("Operand tiles kept in shared memory")};
+
+  llvm::Expected<Substitutions> getSubstitutions() const {
+    std::string text;
+    llvm::raw_string_ostream os(text);
+    if (!kind.empty()) {
+      if (!symbolizeStrategyKind(kind))
+        return llvm::createStringError(describeUnknownStrategy(kind));
+      os << "kind=" << kind.getValue() << " ";
+    }
+    if (!tile.empty())
+      llvm::interleave(tile, os << "tile=", ",");
+    os << " threads=" << threads.getValue() << " stages=" << stages.getValue();
+    return Substitutions{{"strategy", StringRef(text).trim().str()}};
+  }
+};
+
+struct TargetOptions : StrategyOptions {
+  Option<std::string> arch{*this, "arch",
+                           llvm::cl::desc("The GPU to compile for"),
+                           llvm::cl::init("sm_80")};
+
+  llvm::Expected<Substitutions> getSubstitutions() const {
+    if (!findTarget(arch))
+      return llvm::createStringError(describeUnknownArch(arch));
+    llvm::Expected<Substitutions> values = StrategyOptions::getSubstitutions();
+    if (values)
+      (*values)["arch"] = arch;
+    return values;
+  }
+};
+} // namespace
+
+/// The text of pipeline `name`, without comments and with `values` filled in.
+static std::string instantiate(StringRef name, const Substitutions &values) {
+  StringRef source = llvm::StringSwitch<StringRef>(name)
+#include "cg/Pipelines/NamedTexts.inc"
+      ;
+  std::string text;
+  for (StringRef line : llvm::split(source, '\n'))
+    text += line.split("//").first.trim();
+  for (const auto &[key, value] : values) {
+    std::string placeholder = ("${" + key + "}").str();
+    for (size_t at; (at = text.find(placeholder)) != std::string::npos;)
+      text.replace(at, placeholder.size(), value);
+  }
+  return text;
+}
+
+template <typename Options>
+static void registerText(StringRef name, StringRef summary) {
+  registerPassPipeline(
+      name, summary,
+      [name](OpPassManager &manager, StringRef optionText,
+             function_ref<LogicalResult(const Twine &)> fail) {
+        std::string problem;
+        llvm::raw_string_ostream os(problem);
+        Options options;
+        if (failed(options.parseFromString(optionText, os)))
+          return fail(problem);
+        llvm::Expected<Substitutions> values = options.getSubstitutions();
+        if (!values)
+          return fail(llvm::toString(values.takeError()));
+        if (failed(parsePassPipeline(instantiate(name, *values), manager, os)))
+          return fail(problem);
+        return success();
+      },
+      [](function_ref<void(const mlir::detail::PassOptions &)> show) {
+        show(Options());
+      });
+}
+
+void cg::registerCodegen() {
+  registerCommonPasses();
+  registerCUDAPasses();
+  registerDispatchPasses();
+  registerPreprocessPasses();
+  registerText<TargetOptions>("cg-cuda", "Compile for an NVIDIA GPU");
+  registerText<StageOptions>("cg-stage-dispatch",
+                             "Split a program into host code and kernels");
+  registerText<StrategyOptions>("cg-stage-tile",
+                                "Choose strategies, tile and vectorize");
+  registerText<StageOptions>("cg-stage-threads",
+                             "Distribute to threads and flatten buffers");
+  registerText<StageOptions>(
+      "cg-stage-outline", "Hoist addresses, check limits and outline kernels");
+}
