@@ -108,9 +108,10 @@ std::optional<std::string> cg::findMismatch(const HostTensor &actual,
   bool isFloat = actual.type.element.isFloat();
   Differences found;
   for (int64_t i = 0, count = actual.type.getNumElements(); i < count; ++i)
-    if (isFloat
-            ? !isClose(actual.getDouble(i), expected.getDouble(i), tolerance)
-            : actual.getBits(i) != expected.getBits(i))
+    if (actual.isKnown(i) && expected.isKnown(i) &&
+        (isFloat
+             ? !isClose(actual.getDouble(i), expected.getDouble(i), tolerance)
+             : actual.getBits(i) != expected.getBits(i)))
       found.add(actual.type.shape, i, actual.getDouble(i),
                 expected.getDouble(i));
   if (!found.count)

@@ -187,7 +187,7 @@ std::string HostTensor::str(int64_t maxElements) const {
       return text + " ...";
     size_t opened = countBoundaries(i);
     text += opened || i == 0 ? std::string(opened, '[') : " ";
-    text += type.element.formatValue(getBits(i));
+    text += isKnown(i) ? type.element.formatValue(getBits(i)) : "?";
     text.append(countBoundaries(i + 1), ']');
   }
   return text;

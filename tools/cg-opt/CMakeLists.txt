@@ -3,4 +3,5 @@ cg_add_tool(cg-opt
   LINK
   CgDriver
   CgEmit
+  CgInterpretAction
   CgRegistration)

@@ -1,5 +1,6 @@
 #include "EmitAction.h"
 #include "cg/Driver/OptMain.h"
+#include "cg/Interpreter/InterpretAction.h"
 #include "cg/Registration/Registration.h"
 #include "mlir/IR/DialectRegistry.h"
 
@@ -14,5 +15,7 @@ int main(int argc, char **argv) {
   std::vector<cg::FinalAction *> actions;
   cg::EmitAction emit;
   actions.push_back(&emit);
+  std::unique_ptr<cg::FinalAction> interpret = cg::createInterpretAction();
+  actions.push_back(interpret.get());
   return cg::optMain(argc, argv, tool, actions);
 }

@@ -34,6 +34,13 @@ struct HostType {
 struct HostTensor {
   HostType type;
   std::vector<uint8_t> bytes;
+  /// Empty, or marks the elements that a sampled run has not computed.
+  /// Comparisons leave them out.
+  std::vector<bool> unknown = {};
+
+  bool isKnown(int64_t position) const {
+    return unknown.empty() || !unknown[position];
+  }
 
   /// A tensor of zeros. Fails if it would not fit this machine's memory.
   static llvm::Expected<HostTensor> create(HostType type);

@@ -1,0 +1,17 @@
+// `cg-opt --interpret`.
+
+#ifndef CG_INTERPRETER_INTERPRETACTION_H
+#define CG_INTERPRETER_INTERPRETACTION_H
+
+#include "cg/Driver/OptMain.h"
+
+#include <memory>
+
+namespace cg {
+
+/// Declares `--interpret`, its options and the data flags.
+std::unique_ptr<FinalAction> createInterpretAction();
+
+} // namespace cg
+
+#endif // CG_INTERPRETER_INTERPRETACTION_H

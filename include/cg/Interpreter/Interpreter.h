@@ -1,0 +1,48 @@
+// Executes MLIR with GPU semantics, and finds its undefined behaviour.
+
+#ifndef CG_INTERPRETER_INTERPRETER_H
+#define CG_INTERPRETER_INTERPRETER_H
+
+#include "cg/Interpreter/Failure.h"
+#include "cg/Interpreter/Options.h"
+#include "cg/Runtime/Call.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace cg::interp {
+
+struct Result {
+  Status getStatus() const {
+    return failures.empty() ? Status::Success
+                            : interp::getStatus(failures.back().kind);
+  }
+  bool isSampled() const { return workgroupsRun < workgroups; }
+
+  /// The `cg.check` ops that failed, then what ended the run, if anything did.
+  std::vector<Failure> failures;
+  /// In the signature's order; empty if the run ended early. After a sampled
+  /// run, elements outside the sample are `unknown`.
+  std::vector<HostTensor> outputs;
+  /// What `vector.print` and `gpu.printf` wrote.
+  std::string printed;
+
+  int64_t steps = 0;
+  int64_t workgroups = 0;
+  int64_t workgroupsRun = 0;
+};
+
+/// Runs `function` on the data in `call`, which comes from `prepareCall` for
+/// its `signature`. Changes neither the IR nor the data, and emits no
+/// diagnostics, so one call's data serves every step of a pipeline.
+Result interpret(mlir::FunctionOpInterface function, const Signature &signature,
+                 const Call &call, const Options &options = {});
+
+/// The refusal of a call whose arguments alone exceed the memory budget. It
+/// takes no time, unlike making up their data.
+std::optional<Failure> checkArgumentSizes(mlir::FunctionOpInterface function,
+                                          const Signature &signature,
+                                          const DataOptions &data,
+                                          const Options &options);
+
+} // namespace cg::interp
+
+#endif // CG_INTERPRETER_INTERPRETER_H

@@ -1,0 +1,54 @@
+cg_add_library(CgInterpreter
+  AffineCode.cpp
+  Buffer.cpp
+  Decoder.cpp
+  Failure.cpp
+  HostData.cpp
+  Interpreter.cpp
+  Launch.cpp
+  Liveness.cpp
+  Machine.cpp
+  MapOverViews.cpp
+  Memory.cpp
+  Ops/AffineOps.cpp
+  Ops/AmdgpuOps.cpp
+  Ops/BufferizationOps.cpp
+  Ops/CgOps.cpp
+  Ops/Contraction.cpp
+  Ops/Control.cpp
+  Ops/ControlFlowOps.cpp
+  Ops/ConversionOps.cpp
+  Ops/Elementwise.cpp
+  Ops/FloatOps.cpp
+  Ops/GpuCollectiveOps.cpp
+  Ops/GpuMatrixOps.cpp
+  Ops/GpuOps.cpp
+  Ops/IntegerOps.cpp
+  Ops/LinalgOps.cpp
+  Ops/LinalgUnstructuredOps.cpp
+  Ops/MatrixUnit.cpp
+  Ops/MemRefOps.cpp
+  Ops/NvgpuOps.cpp
+  Ops/Ops.cpp
+  Ops/PrintOps.cpp
+  Ops/ScfOps.cpp
+  Ops/TensorOps.cpp
+  Ops/VectorMemoryOps.cpp
+  Ops/VectorReductionOps.cpp
+  Ops/VectorShapeOps.cpp
+  Ops/ViewOps.cpp
+  Ops/Views.cpp
+  Races.cpp
+  Registers.cpp
+  Sampling.cpp
+  Scalar.cpp
+  Thread.cpp
+  Workgroup.cpp
+  WriteAnalysis.cpp
+  LINK
+  CgDialect
+  CgEmit
+  CgRuntime)
+
+# The command line, apart so that the library links without the driver.
+cg_add_library(CgInterpretAction InterpretAction.cpp LINK CgDriver CgInterpreter)

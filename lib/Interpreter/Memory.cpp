@@ -1,0 +1,344 @@
+#include "cg/Interpreter/Memory.h"
+
+#include <array>
+
+using namespace mlir;
+
+namespace cg::interp {
+
+/// Scalars that a bulk access moves at a time, and for one step.
+constexpr int64_t chunkScalars = 128;
+constexpr int64_t scalarsPerStep = 2;
+
+static StringRef describeStorage(Storage storage) {
+  switch (storage) {
+  case Storage::Workgroup:
+    return "shared memory";
+  case Storage::Stack:
+    return "stack memory";
+  case Storage::Tensor:
+    return "a tensor";
+  default:
+    return "global memory";
+  }
+}
+
+std::string describeElement(const View &view, int64_t position) {
+  return "element " + formatIndex(view.getIndexAt(position)) + " of " +
+         describeStorage(view.buffer->storage).str();
+}
+
+Note describeOrigin(const Buffer &buffer) {
+  return {buffer.origin, buffer.storage == Storage::Argument
+                             ? "the buffer is this argument"
+                             : "the buffer is allocated here"};
+}
+
+static bool create(Thread &thread, View &view, ElementLayout element,
+                   ArrayRef<int64_t> shape, Storage storage, Taint taint) {
+  if (llvm::any_of(shape, [](int64_t size) { return size < 0; }))
+    return thread.fail(FailureKind::InvalidOperation,
+                       "the shape " + formatIndex(shape) +
+                           " has a negative size");
+  std::optional<View> created = View::create(
+      thread.machine.memory, element, shape, storage, thread.pc->op->getLoc(),
+      thread.machine.options.checks ? std::optional(taint) : std::nullopt);
+  if (!created)
+    return thread.failOutOfMemory("a buffer of " + formatShape(shape) +
+                                  " elements");
+  view = std::move(*created);
+  return thread.spend(view.getScalarCount() / chunkScalars);
+}
+
+bool allocate(Thread &thread, View &view, ElementLayout element,
+              ArrayRef<int64_t> shape, Storage storage) {
+  return create(thread, view, element, shape, storage,
+                thread.getUninitializedTaint());
+}
+
+static bool failFreed(Thread &thread, const Buffer &buffer, const Twine &what) {
+  return thread.fail(
+      FailureKind::UseAfterFree, what,
+      {{buffer.freedAt, "its life ended here"}, describeOrigin(buffer)});
+}
+
+bool deallocate(Thread &thread, const View &view) {
+  Buffer &buffer = *view.buffer;
+  // Shared memory lives as long as its workgroup.
+  if (buffer.storage == Storage::Workgroup)
+    return true;
+  if (buffer.freedAt)
+    return failFreed(thread, buffer, "the buffer is freed twice");
+  if (buffer.storage != Storage::Heap && buffer.storage != Storage::Argument)
+    return thread.fail(FailureKind::InvalidOperation,
+                       "the freed buffer is not on the heap",
+                       {describeOrigin(buffer)});
+  if (thread.workgroup &&
+      (buffer.races || buffer.readOnly || buffer.storage == Storage::Argument))
+    return thread.fail(FailureKind::InvalidOperation,
+                       "a kernel frees a buffer of the host",
+                       {describeOrigin(buffer)});
+  buffer.free(thread.pc->op->getLoc());
+  return true;
+}
+
+static bool failIndex(Thread &thread, const View &view, ArrayRef<int64_t> index,
+                      int64_t count) {
+  std::string what = "index " + formatIndex(index) + " is";
+  if (count > 1)
+    what = std::to_string(count) + " elements from index " +
+           formatIndex(index) + " reach";
+  std::string where = "the shape " + formatShape(view.sizes);
+  if (!view.limits.empty())
+    where = "the " + formatShape(view.limits) + " elements of a " +
+            formatShape(view.sizes) + " subview that lie within its source";
+  return thread.fail(FailureKind::OutOfBounds, what + " outside " + where,
+                     {describeOrigin(*view.buffer)});
+}
+
+bool locateRow(Thread &thread, const View &view, ArrayRef<int64_t> index,
+               int64_t count, int64_t &position) {
+  ArrayRef<int64_t> bounds = view.getBounds();
+  int64_t offset = view.offset;
+  for (size_t dim = 0; dim < index.size(); ++dim) {
+    int64_t extent = dim + 1 == index.size() ? count : 1;
+    if (index[dim] < 0 || index[dim] > bounds[dim] - extent)
+      return failIndex(thread, view, index, count);
+    offset += index[dim] * view.strides[dim];
+  }
+  position = view.base + offset * view.element.lanes;
+  return true;
+}
+
+bool locate(Thread &thread, const View &view, ArrayRef<int64_t> index,
+            int64_t &position) {
+  return locateRow(thread, view, index, 1, position);
+}
+
+static LLVM_ATTRIBUTE_NOINLINE bool
+failToLocate(Thread &thread, const View &view, ArrayRef<Reg> regs) {
+  Indices index;
+  return thread.readIndices(regs, index) && failIndex(thread, view, index, 1);
+}
+
+bool locate(Thread &thread, const View &view, ArrayRef<Reg> index,
+            int64_t &position) {
+  ArrayRef<int64_t> bounds = view.getBounds();
+  int64_t offset = view.offset;
+  for (size_t dim = 0; dim < index.size(); ++dim) {
+    const Slot &slot = thread.scalar(index[dim]);
+    if (slot.taint || slot.bits >= static_cast<uint64_t>(bounds[dim]))
+      return failToLocate(thread, view, index);
+    offset += slot.bits * view.strides[dim];
+  }
+  position = view.base + offset * view.element.lanes;
+  return true;
+}
+
+bool checkAlignment(Thread &thread, const View &view, int64_t position,
+                    int64_t bytes) {
+  if (bytes <= 1 || !thread.machine.options.checks)
+    return true;
+  const Buffer &buffer = *view.buffer;
+  int64_t bit = position << view.element.log2Bits;
+  bool isOffsetAligned = bit % (bytes * 8) == 0;
+  if (isOffsetAligned && buffer.alignment % bytes == 0)
+    return true;
+  std::string fact =
+      isOffsetAligned
+          ? "its buffer is only aligned to " + std::to_string(buffer.alignment)
+          : "it is " + std::to_string(bit / 8) + " bytes into its buffer";
+  return thread.fail(FailureKind::Misaligned,
+                     describeElement(view, position) + " must be aligned to " +
+                         Twine(bytes) + " bytes, but " + fact,
+                     {describeOrigin(buffer)});
+}
+
+/// Says why `checkAccess` refused.
+static LLVM_ATTRIBUTE_NOINLINE bool
+failAccess(Thread &thread, const View &view, int64_t position, int64_t count) {
+  const Buffer &buffer = *view.buffer;
+  std::string element = describeElement(view, position);
+  if (buffer.freedAt)
+    return failFreed(thread, buffer, "access to " + element);
+  unsigned log2Bits = view.element.log2Bits;
+  if (position >= 0 && position <= (buffer.bits >> log2Bits) - count)
+    return thread.fail(FailureKind::InvalidOperation,
+                       "write to " + element + ", which is read-only",
+                       {describeOrigin(buffer)});
+  return thread.fail(FailureKind::OutOfBounds,
+                     "the access at " + element + " covers bytes " +
+                         Twine((position << log2Bits) / 8) + " to " +
+                         Twine((((position + count) << log2Bits) - 1) / 8) +
+                         " of a buffer of " + Twine((buffer.bits + 7) / 8),
+                     {describeOrigin(buffer)});
+}
+
+/// The granules that `count` scalars at `position` touch, as [begin, end).
+static std::pair<int64_t, int64_t>
+getGranules(const View &view, int64_t position, int64_t count) {
+  unsigned log2Bits = view.element.log2Bits;
+  unsigned log2Granule = view.buffer->log2Granule;
+  return {position << log2Bits >> log2Granule,
+          ((((position + count) << log2Bits) - 1) >> log2Granule) + 1};
+}
+
+bool checkAccess(Thread &thread, const View &view, int64_t position,
+                 int64_t count, AccessKind kind) {
+  const Buffer &buffer = *view.buffer;
+  if (position < 0 ||
+      position > (buffer.bits >> view.element.log2Bits) - count ||
+      (buffer.readOnly && kind != AccessKind::Read))
+    return failAccess(thread, view, position, count);
+  if (!buffer.races)
+    return true;
+  auto [begin, end] = getGranules(view, position, count);
+  return buffer.races->record(thread, view, begin, end, kind);
+}
+
+bool load(Thread &thread, const View &view, int64_t position,
+          MutableArrayRef<Slot> scalars, AccessKind kind) {
+  if (!checkAccess(thread, view, position, scalars.size(), kind))
+    return false;
+  readScalars(view, position, scalars);
+  const Taint *taints = view.buffer->taints.get();
+  if (!taints || view.element.log2Bits == view.buffer->log2Granule) {
+    for (Slot &scalar : scalars)
+      scalar.taint = taints ? taints[position++] : 0;
+    return true;
+  }
+  for (Slot &scalar : scalars) {
+    auto [begin, end] = getGranules(view, position++, 1);
+    scalar.taint = *std::max_element(taints + begin, taints + end);
+  }
+  return true;
+}
+
+/// Remembers the op that last put an undefined value in the watched granule.
+static LLVM_ATTRIBUTE_NOINLINE void
+watchStore(Thread &thread, const View &view, int64_t position, int64_t count) {
+  const Watch &watch = *thread.machine.plan.watch;
+  auto [begin, end] = getGranules(view, position, count);
+  if (watch.origin == view.buffer->origin && watch.granule >= begin &&
+      watch.granule < end && view.buffer->taints.get()[watch.granule])
+    thread.machine.watchedStore = {thread.pc->op->getLoc(), thread.describe()};
+}
+
+bool store(Thread &thread, const View &view, int64_t position,
+           ArrayRef<Slot> scalars, AccessKind kind) {
+  if (!checkAccess(thread, view, position, scalars.size(), kind))
+    return false;
+  writeScalars(view, position, scalars);
+  Taint *taints = view.buffer->taints.get();
+  if (!taints)
+    return true;
+  if (view.element.log2Bits == view.buffer->log2Granule) {
+    for (size_t i = 0; i < scalars.size(); ++i)
+      taints[position + i] = scalars[i].taint;
+  } else {
+    for (size_t i = 0; i < scalars.size(); ++i) {
+      auto [begin, end] = getGranules(view, position + i, 1);
+      std::fill(taints + begin, taints + end, scalars[i].taint);
+    }
+  }
+  if (thread.machine.plan.watch)
+    watchStore(thread, view, position, scalars.size());
+  return true;
+}
+
+/// Visits views of one shape in step, in pieces that are contiguous in all of
+/// them. `visit` gets each view's position, and room for the piece.
+static bool forEachChunk(
+    Thread &thread, ArrayRef<const View *> views,
+    function_ref<bool(ArrayRef<int64_t>, MutableArrayRef<Slot>)> visit) {
+  const View &first = *views.front();
+  int64_t scalarCount = first.getScalarCount();
+  if (scalarCount <= 0)
+    return true;
+  if (!thread.expectSteps(scalarCount / scalarsPerStep) ||
+      !thread.spend(scalarCount / scalarsPerStep))
+    return false;
+
+  ArrayRef<int64_t> outer = first.sizes;
+  int64_t run = 1;
+  auto continuesRun = [&](const View *view) {
+    size_t dim = outer.size() - 1;
+    return view->limits.empty() &&
+           (outer[dim] == 1 || view->strides[dim] == run);
+  };
+  while (!outer.empty() && llvm::all_of(views, continuesRun))
+    run *= outer.consume_back();
+  run *= first.element.lanes;
+
+  std::array<Slot, chunkScalars> room;
+  Indices positions(views.size());
+  return forEachIndex(outer, [&](ArrayRef<int64_t> index) {
+    for (auto [view, position] : llvm::zip(views, positions))
+      if (!locate(thread, *view, index, position))
+        return false;
+    for (int64_t left = run; left > 0; left -= chunkScalars) {
+      if (!visit(positions, MutableArrayRef<Slot>(room).take_front(left)))
+        return false;
+      for (int64_t &position : positions)
+        position += chunkScalars;
+    }
+    return true;
+  });
+}
+
+bool loadAll(Thread &thread, const View &view, ChunkVisitor consume) {
+  return forEachChunk(thread, &view, [&](auto positions, auto chunk) {
+    if (!load(thread, view, positions[0], chunk))
+      return false;
+    consume(chunk);
+    return true;
+  });
+}
+
+bool storeAll(Thread &thread, const View &view, ChunkVisitor produce) {
+  return forEachChunk(thread, &view, [&](auto positions, auto chunk) {
+    produce(chunk);
+    return store(thread, view, positions[0], chunk);
+  });
+}
+
+bool fill(Thread &thread, const View &view, ArrayRef<Slot> element) {
+  size_t lane = 0;
+  return storeAll(thread, view, [&](MutableArrayRef<Slot> chunk) {
+    for (Slot &scalar : chunk) {
+      scalar = element[lane];
+      lane = lane + 1 == element.size() ? 0 : lane + 1;
+    }
+  });
+}
+
+bool copy(Thread &thread, const View &from, const View &to) {
+  if (from.sizes != to.sizes)
+    return thread.fail(FailureKind::OutOfBounds,
+                       "copy from the shape " + formatShape(from.sizes) +
+                           " to the shape " + formatShape(to.sizes));
+  return forEachChunk(thread, {&from, &to}, [&](auto positions, auto chunk) {
+    return load(thread, from, positions[0], chunk) &&
+           store(thread, to, positions[1], chunk);
+  });
+}
+
+bool clone(Thread &thread, const View &from, View &to, Storage storage) {
+  View result;
+  if (!create(thread, result, from.element, from.sizes, storage, 0) ||
+      !copy(thread, from, result))
+    return false;
+  to = std::move(result);
+  return true;
+}
+
+bool prepareUpdate(Thread &thread, ViewReg source, View &result) {
+  thread.pass(source, result);
+  const Buffer &buffer = *result.buffer;
+  if (buffer.references == 1 && buffer.storage == Storage::Tensor &&
+      !buffer.readOnly && result.isDense())
+    return true;
+  return clone(thread, result, result, Storage::Tensor);
+}
+
+} // namespace cg::interp

@@ -1,0 +1,111 @@
+// The MFMA instructions of AMD's CDNA architectures.
+
+#include "cg/Interpreter/Ops/MatrixUnit.h"
+#include "cg/Interpreter/Ops/Ops.h"
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
+
+using namespace mlir;
+
+namespace cg::interp {
+
+constexpr int64_t waveSize = 64;
+
+namespace {
+/// The layouts of an instruction with `blocks` products of `size` x `depth` by
+/// `depth` x `size`.
+struct MfmaLayout {
+  /// Element `inner` of a row of A or a column of B. Lanes go through the
+  /// lines, then the blocks, then runs of the inner dimension.
+  Holder locateFactor(int64_t block, int64_t line, int64_t inner) const {
+    int64_t run = std::max<int64_t>(size * blocks * depth / waveSize, 1);
+    return {line + size * (block + blocks * (inner / run)), inner % run};
+  }
+
+  /// A lane holds strips of `height` rows of one column. Lanes go through the
+  /// columns, then the blocks if one does not fill a wave, then the strips.
+  Holder locateResult(int64_t block, int64_t row, int64_t column) const {
+    int64_t strips = size / height;
+    int64_t sideBySide = llvm::divideCeilSigned(waveSize, size * strips);
+    int64_t place =
+        column +
+        size * (block % sideBySide +
+                sideBySide * (row / height + strips * (block / sideBySide)));
+    return {place % waveSize, place / waveSize * height + row % height};
+  }
+
+  int64_t size, depth, blocks, height;
+};
+} // namespace
+
+/// The lane that the `blgp` modifier makes stand for `lane` in B.
+static int64_t permuteLane(amdgpu::MFMAPermB pattern, int64_t lane) {
+  using enum amdgpu::MFMAPermB;
+  switch (pattern) {
+  case none:
+    return lane;
+  case bcast_first_32:
+    return lane % 32;
+  case bcast_second_32:
+    return 32 + lane % 32;
+  case rotate_16_right:
+    return (lane + 16) % waveSize;
+  default:
+    return 16 * (static_cast<int>(pattern) - static_cast<int>(bcast_first_16)) +
+           lane % 16;
+  }
+}
+
+/// A factor's elements. An integer scalar stands for its bytes.
+static std::pair<Reg, ScalarType> emitFactor(Decoder &d, Value factor) {
+  Reg reg = d.reg(factor);
+  auto type = ScalarType::of(factor.getType());
+  if (!factor.getType().isInteger())
+    return {reg, type};
+  Reg bytes = d.temporary(type.getWidth() / 8);
+  d.emit([=](Thread &t) {
+    for (auto [i, byte] : llvm::enumerate(t[bytes]))
+      byte = {t.scalar(reg).bits >> 8 * i & 0xff, t.scalar(reg).taint};
+  });
+  return {bytes, ScalarType::of(IntegerType::get(factor.getContext(), 8))};
+}
+
+static void decodeMfma(Decoder &d, amdgpu::MFMAOp op) {
+  auto [a, typeA] = emitFactor(d, op.getSourceA());
+  auto [b, typeB] = emitFactor(d, op.getSourceB());
+  auto typeC = ScalarType::of(op.getDestC().getType());
+  if (op.getM() != op.getN() || typeA.getWidth() != typeB.getWidth())
+    return d.emitUnsupported("with unlike factors");
+  MfmaLayout layout{op.getM(), op.getK(), op.getBlocks(),
+                    typeC.getWidth() == 64 ? 1 : 4};
+  // Of each 2^cbsz blocks of A, block `abid` stands for all.
+  auto layoutA = [&](int64_t block, int64_t row, int64_t column) {
+    return layout.locateFactor(
+        (block >> op.getCbsz() << op.getCbsz()) + op.getAbid(), row, column);
+  };
+  auto layoutB = [&](int64_t block, int64_t row, int64_t column) {
+    Holder holder = layout.locateFactor(block, column, row);
+    return Holder{permuteLane(op.getBlgp(), holder.lane), holder.element};
+  };
+  auto layoutC = [&](int64_t block, int64_t row, int64_t column) {
+    return layout.locateResult(block, row, column);
+  };
+  bool isXf32 = op.getReducePrecision() && typeA.getWidth() == 32;
+  emitMatrixProduct(
+      d, {layout.size,
+          layout.size,
+          layout.depth,
+          layout.blocks,
+          waveSize,
+          {a, typeA, layoutA, /*isSigned=*/true, op.getNegateA(), isXf32},
+          {b, typeB, layoutB, /*isSigned=*/true, op.getNegateB(), isXf32},
+          {d.reg(op.getDestC()), typeC, layoutC, /*isSigned=*/true,
+           op.getNegateC()},
+          d.reg(op)});
+}
+
+void addAmdgpuOps(OpTable &table) {
+  table.add(decodeMfma);
+  table.addAll<amdgpu::SchedBarrierOp>([](Decoder &, Operation *) {});
+}
+
+} // namespace cg::interp

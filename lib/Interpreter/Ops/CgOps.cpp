@@ -1,0 +1,47 @@
+#include "cg/Dialect/CgDialect.h"
+#include "cg/Emit/EntrySignature.h"
+#include "cg/Interpreter/HostData.h"
+#include "cg/Interpreter/Ops/Control.h"
+#include "cg/Interpreter/Ops/Ops.h"
+
+using namespace mlir;
+
+namespace cg::interp {
+
+static void decodeDispatch(Decoder &d, DispatchOp op) {
+  emitCall(d, op, op.getCalleeAttr(), op.getInputs());
+}
+
+static void decodeOpaque(Decoder &d, OpaqueOp op) {
+  d.emitMoves(op.getInput(), op.getResult());
+}
+
+/// A failed check is noted, and the run goes on.
+static void decodeCheck(Decoder &d, CheckOp op) {
+  d.emit([places = d.places(op->getOperands()), tolerance = getTolerance(op),
+          actualType = op.getActual().getType(),
+          expectedType = op.getExpected().getType()](Thread &t) {
+    if (t.workgroup)
+      return t.fail(FailureKind::Unsupported, "a check within a kernel");
+    HostTensor actual, expected;
+    if (!readHostTensor(t, places[0], actualType, "the checked value",
+                        actual) ||
+        !readHostTensor(t, places[1], expectedType, "the expected value",
+                        expected))
+      return false;
+    if (auto mismatch = findMismatch(actual, expected, tolerance))
+      t.machine.failedChecks.push_back(
+          {FailureKind::Assertion, t.pc->op->getLoc(), *mismatch});
+    return true;
+  });
+}
+
+void addCgOps(OpTable &table) {
+  table.add(decodeCheck);
+  table.add(decodeDispatch);
+  table.add(decodeOpaque);
+  // Whoever calls the function has placed the view.
+  table.addAll<BindingOp>([](Decoder &, Operation *) {});
+}
+
+} // namespace cg::interp

@@ -1,0 +1,69 @@
+#include "cg/Interpreter/Ops/Elementwise.h"
+
+using namespace mlir;
+
+namespace cg::interp {
+
+Slot combine(CombiningKind kind, ScalarType type, Slot a, Slot b) {
+  Slot result{combineBits(kind, type, a.bits, b.bits),
+              std::max(a.taint, b.taint)};
+  if (!result.taint || type.isFloat() || (a.taint && b.taint))
+    return result;
+  uint64_t defined = a.taint ? b.bits : a.bits;
+  if (((kind == CombiningKind::AND || kind == CombiningKind::MUL) &&
+       !defined) ||
+      (kind == CombiningKind::OR && defined == type.wrap(-1)))
+    result.taint = 0;
+  return result;
+}
+
+std::optional<CombiningKind> getCombiningKind(arith::AtomicRMWKind kind) {
+  using enum arith::AtomicRMWKind;
+  switch (kind) {
+  case addf:
+  case addi:
+    return CombiningKind::ADD;
+  case mulf:
+  case muli:
+    return CombiningKind::MUL;
+  case andi:
+    return CombiningKind::AND;
+  case ori:
+    return CombiningKind::OR;
+  case xori:
+    return CombiningKind::XOR;
+  case maximumf:
+    return CombiningKind::MAXIMUMF;
+  case maxnumf:
+    return CombiningKind::MAXNUMF;
+  case maxs:
+    return CombiningKind::MAXSI;
+  case maxu:
+    return CombiningKind::MAXUI;
+  case minimumf:
+    return CombiningKind::MINIMUMF;
+  case minnumf:
+    return CombiningKind::MINNUMF;
+  case mins:
+    return CombiningKind::MINSI;
+  case minu:
+    return CombiningKind::MINUI;
+  default:
+    return std::nullopt;
+  }
+}
+
+void emitCombine(Decoder &d, CombiningKind kind, ScalarType type, Reg result,
+                 Reg lhs, Reg rhs) {
+  d.emit([=](Thread &t) {
+    for (uint32_t i = 0; i < result.count; ++i)
+      t[result][i] = combine(kind, type, t[lhs][i], t[rhs][i]);
+  });
+}
+
+Reg getEnclosingMask(Decoder &d, Operation *op) {
+  auto masking = dyn_cast<vector::MaskOp>(op->getParentOp());
+  return masking ? d.reg(masking.getMask()) : Reg();
+}
+
+} // namespace cg::interp

@@ -1,0 +1,167 @@
+// Launches, ids and host-side memory. Asynchronous ops run at once.
+
+#include "cg/Interpreter/Ops/Ops.h"
+#include "cg/Interpreter/Ops/Views.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+using namespace mlir;
+
+namespace cg::interp {
+
+/// Fails if the launch contradicts a size that the kernel was compiled for.
+static bool checkKnownSize(Thread &t, ArrayRef<int32_t> known,
+                           const Dim3 &actual, StringRef what) {
+  if (known.empty() || llvm::equal(known, actual))
+    return true;
+  return t.fail(FailureKind::InvalidOperation,
+                "the kernel is compiled for a " + what + " of " +
+                    formatShape(Indices(known.begin(), known.end())) +
+                    ", not " + formatShape(actual));
+}
+
+/// `inner` are the values by which `kernel` knows `arguments`.
+template <typename Op>
+static void emitLaunch(Decoder &d, Op op, Operation *kernel,
+                       ValueRange arguments, ValueRange inner) {
+  if (op.hasClusterSize())
+    return d.emitUnsupported("with clusters");
+  SmallVector<bool> written;
+  for (Value value : inner)
+    written.push_back(isa<BaseMemRefType>(value.getType()) &&
+                      mayWrite(value, kernel));
+  gpu::KernelDim3 grid = op.getGridSizeOperandValues();
+  gpu::KernelDim3 block = op.getBlockSizeOperandValues();
+  Regs sizes = d.regs({grid.x, grid.y, grid.z, block.x, block.y, block.z});
+  Value sharedBytes = op.getDynamicSharedMemorySize();
+  sizes.push_back(sharedBytes ? d.reg(sharedBytes) : d.constant(0));
+  ArrayRef<int32_t> knownGrid, knownBlock;
+  if (auto function = dyn_cast<gpu::GPUFuncOp>(kernel)) {
+    knownGrid = function.getKnownGridSize().value_or(knownGrid);
+    knownBlock = function.getKnownBlockSize().value_or(knownBlock);
+  }
+
+  d.emit([=, code = d.getFunction(kernel),
+          places = d.places(arguments)](Thread &t) {
+    Indices n;
+    if (!t.readIndices(sizes, n))
+      return false;
+    Launch launch{code, places, written, {n[0], n[1], n[2]}, {n[3], n[4], n[5]},
+                  n[6]};
+    return checkKnownSize(t, knownGrid, launch.gridSize, "grid") &&
+           checkKnownSize(t, knownBlock, launch.workgroupSize, "workgroup") &&
+           runLaunch(t, launch);
+  });
+}
+
+static void decodeLaunch(Decoder &d, gpu::LaunchOp op) {
+  SmallVector<Value> captures = getCaptures(op);
+  emitLaunch(d, op, op, captures, captures);
+}
+
+static void decodeLaunchFunc(Decoder &d, gpu::LaunchFuncOp op) {
+  auto kernel =
+      SymbolTable::lookupNearestSymbolFrom<gpu::GPUFuncOp>(op, op.getKernel());
+  if (!kernel)
+    return d.emitUnsupported("of a kernel that is no 'gpu.func'");
+  emitLaunch(d, op, kernel, op.getKernelOperands(),
+             kernel.getArguments().take_front(op.getNumKernelOperands()));
+}
+
+static bool requireKernel(Thread &t) {
+  return t.workgroup || t.fail(FailureKind::Unsupported,
+                               "'" + t.pc->op->getName().getStringRef() +
+                                   "' outside a kernel");
+}
+
+/// `query` takes a thread of a kernel, and the op's dimension if it has one.
+static OpTable::Handler querying(int64_t (*query)(const Thread &, unsigned)) {
+  return [=](Decoder &d, Operation *op) {
+    auto attr = op->getAttrOfType<gpu::DimensionAttr>("dimension");
+    unsigned dim = attr ? static_cast<unsigned>(attr.getValue()) : 0;
+    d.emit([=, result = d.reg(op->getResult(0))](Thread &t) {
+      if (!requireKernel(t))
+        return false;
+      t.scalar(result) = {static_cast<uint64_t>(query(t, dim))};
+      return true;
+    });
+  };
+}
+
+static int64_t getWorkgroupSize(const Thread &t, unsigned dim) {
+  return t.workgroup->launch.workgroupSize[dim];
+}
+
+static int64_t getThreadId(const Thread &t, unsigned dim) {
+  return getCoordinates(t.linearId, t.workgroup->launch.workgroupSize)[dim];
+}
+
+static void addIdOps(OpTable &table) {
+  table.addAll<gpu::ThreadIdOp>(querying(getThreadId));
+  table.addAll<gpu::BlockDimOp>(querying(getWorkgroupSize));
+  table.addAll<gpu::BlockIdOp>(querying(
+      [](const Thread &t, unsigned dim) { return t.workgroup->id[dim]; }));
+  table.addAll<gpu::GridDimOp>(querying([](const Thread &t, unsigned dim) {
+    return t.workgroup->launch.gridSize[dim];
+  }));
+  table.addAll<gpu::GlobalIdOp>(querying([](const Thread &t, unsigned dim) {
+    return t.workgroup->id[dim] * getWorkgroupSize(t, dim) +
+           getThreadId(t, dim);
+  }));
+  table.addAll<gpu::LaneIdOp>(querying([](const Thread &t, unsigned) {
+    return t.linearId % t.machine.subgroupSize;
+  }));
+  table.addAll<gpu::SubgroupIdOp>(querying([](const Thread &t, unsigned) {
+    return t.linearId / t.machine.subgroupSize;
+  }));
+  table.addAll<gpu::SubgroupSizeOp>(querying(
+      [](const Thread &t, unsigned) { return t.machine.subgroupSize; }));
+  table.addAll<gpu::NumSubgroupsOp>(querying([](const Thread &t, unsigned) {
+    return llvm::divideCeilSigned(t.workgroup->getThreadCount(),
+                                  t.machine.subgroupSize);
+  }));
+}
+
+static void decodeDynamicSharedMemory(Decoder &d,
+                                      gpu::DynamicSharedMemoryOp op) {
+  d.emit([result = d.view(op)](Thread &t) {
+    return requireKernel(t) && t.workgroup->getSharedBuffer(
+                                   t, t.workgroup, t[result], ElementLayout(),
+                                   t.workgroup->launch.dynamicSharedBytes);
+  });
+}
+
+static void decodeGpuAlloc(Decoder &d, gpu::AllocOp op) {
+  if (!op.getType().getLayout().isIdentity())
+    return d.emitUnsupported("with a layout");
+  emitAllocation(d, op.getMemref(),
+                 d.sizes(op.getType().getShape(), op.getDynamicSizes()),
+                 Storage::Heap);
+}
+
+static void decodeGpuDealloc(Decoder &d, gpu::DeallocOp op) {
+  emitDeallocation(d, op.getMemref());
+}
+
+static void decodeMemcpy(Decoder &d, gpu::MemcpyOp op) {
+  emitViewCopy(d, d.view(op.getSrc()), d.view(op.getDst()));
+}
+
+static void decodeMemset(Decoder &d, gpu::MemsetOp op) {
+  emitFill(d, d.view(op.getDst()), d.reg(op.getValue()));
+}
+
+void addGpuOps(OpTable &table) {
+  table.add(decodeDynamicSharedMemory);
+  table.add(decodeGpuAlloc);
+  table.add(decodeGpuDealloc);
+  table.add(decodeLaunch);
+  table.add(decodeLaunchFunc);
+  table.add(decodeMemcpy);
+  table.add(decodeMemset);
+  table.addAll<gpu::HostRegisterOp, gpu::HostUnregisterOp,
+               gpu::SetDefaultDeviceOp, gpu::WaitOp>(
+      [](Decoder &, Operation *) {});
+  addIdOps(table);
+}
+
+} // namespace cg::interp

@@ -1,0 +1,38 @@
+#include "cg/Interpreter/Ops/Ops.h"
+
+#include "cg/Interpreter/Decoder.h"
+
+namespace cg::interp {
+
+const OpTable &getOpTable() {
+  static const OpTable table = [] {
+    OpTable all;
+    for (auto *add : {addAffineOps,
+                      addAmdgpuOps,
+                      addBufferizationOps,
+                      addCgOps,
+                      addControlFlowOps,
+                      addConversionOps,
+                      addFloatOps,
+                      addGpuOps,
+                      addGpuCollectiveOps,
+                      addGpuMatrixOps,
+                      addIntegerOps,
+                      addLinalgOps,
+                      addLinalgUnstructuredOps,
+                      addMemRefOps,
+                      addNvgpuOps,
+                      addPrintOps,
+                      addScfOps,
+                      addTensorOps,
+                      addVectorMemoryOps,
+                      addVectorReductionOps,
+                      addVectorShapeOps,
+                      addViewOps})
+      add(all);
+    return all;
+  }();
+  return table;
+}
+
+} // namespace cg::interp

@@ -1,0 +1,118 @@
+#include "cg/Interpreter/Ops/Control.h"
+#include "cg/Interpreter/Ops/Ops.h"
+#include "cg/Interpreter/Ops/Views.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace cg::interp {
+
+static void decodeFor(Decoder &d, scf::ForOp op) {
+  emitCountedLoop(d,
+                  {d.reg(op.getLowerBound()), d.reg(op.getUpperBound()),
+                   d.reg(op.getStep()), op.getUnsignedCmp()},
+                  *op.getBody(), op.getInitArgs(), op.getResults());
+}
+
+static void decodeIf(Decoder &d, scf::IfOp op) {
+  emitIfElse(d, op, d.reg(op.getCondition()));
+}
+
+static void decodeWhile(Decoder &d, scf::WhileOp op) {
+  Block &before = *op.getBeforeBody();
+  Block &after = *op.getAfterBody();
+  Label top = d.makeLabel();
+  Label end = d.makeLabel();
+  d.emitMoves(op.getInits(), before.getArguments());
+  d.emitLoopEntry(&before);
+  d.bind(top);
+  d.decodeBody(before);
+  d.emitYield(before, after.getArguments(), /*skip=*/1);
+  d.emitJumpUnless(d.reg(op.getConditionOp().getCondition()), end);
+  d.decodeBody(after);
+  d.emitYield(after, before.getArguments());
+  d.emitLoopRepeat(&before, top);
+  d.bind(end);
+  d.emitResults(after.getArguments(), op.getResults());
+}
+
+static void decodeExecuteRegion(Decoder &d, scf::ExecuteRegionOp op) {
+  d.decodeRegion(op.getRegion(), op.getResults());
+}
+
+static void decodeIndexSwitch(Decoder &d, scf::IndexSwitchOp op) {
+  Label end = d.makeLabel();
+  for (auto [value, region] : llvm::zip(op.getCases(), op.getCaseRegions())) {
+    Label next = d.makeLabel();
+    emitJumpUnlessEqual(d, d.reg(op.getArg()), value, next);
+    d.decodeRegion(region, op.getResults());
+    d.emitJump(end);
+    d.bind(next);
+  }
+  d.decodeRegion(op.getDefaultRegion(), op.getResults());
+  d.bind(end);
+}
+
+static bool isMappedToWorkgroups(scf::ForallOp op) {
+  return op.getMapping() &&
+         llvm::any_of(*op.getMapping(),
+                      llvm::IsaPred<gpu::GPUBlockMappingAttr>);
+}
+
+static void decodeForall(Decoder &d, scf::ForallOp op) {
+  bool isGrid = isMappedToWorkgroups(op);
+  if (!isGrid && op.getMapping() && op.walk([](gpu::BarrierOp) {
+                                        return WalkResult::interrupt();
+                                      }).wasInterrupted())
+    return d.emitUnsupported("over threads that meet at a barrier");
+
+  ParallelLoop loop{
+      d.indices(op.getMixedLowerBound()), d.indices(op.getMixedUpperBound()),
+      d.indices(op.getMixedStep()), d.regs(op.getInductionVars())};
+  loop.isGrid = isGrid;
+  // Each iteration sees the outputs as they were, and writes to the results.
+  for (auto [output, result] : llvm::zip(op.getOutputs(), op.getResults())) {
+    loop.outputs.push_back(d.view(result));
+    d.emit([from = d.view(output), to = d.view(result)](Thread &t) {
+      return clone(t, t[from], t[to], Storage::Tensor);
+    });
+  }
+  emitParallelLoop(d, op, loop, [&] {
+    for (auto [output, argument] :
+         llvm::zip(op.getOutputs(), op.getRegionIterArgs()))
+      d.emit([from = d.view(output), to = d.view(argument)](Thread &t) {
+        t[to] = t[from];
+      });
+    d.decodeBody(*op.getBody());
+    for (Operation &insertion : op.getTerminator().getYieldingOps())
+      d.decodeOp(&insertion);
+  });
+}
+
+static void decodeParallel(Decoder &d, scf::ParallelOp op) {
+  d.emitMoves(op.getInitVals(), op.getResults());
+  ParallelLoop loop{d.regs(op.getLowerBound()), d.regs(op.getUpperBound()),
+                    d.regs(op.getStep()), d.regs(op.getInductionVars())};
+  emitParallelLoop(d, op, loop, [&] {
+    d.decodeBody(*op.getBody());
+    auto reduce = cast<scf::ReduceOp>(op.getBody()->getTerminator());
+    for (auto [result, value, region] : llvm::zip(
+             op.getResults(), reduce.getOperands(), reduce.getReductions())) {
+      d.emitMoves({result, value}, region.getArguments());
+      d.decodeRegion(region, result);
+    }
+  });
+}
+
+void addScfOps(OpTable &table) {
+  table.add(decodeExecuteRegion);
+  table.add(decodeFor);
+  table.add(decodeForall);
+  table.add(decodeIf);
+  table.add(decodeIndexSwitch);
+  table.add(decodeParallel);
+  table.add(decodeWhile);
+}
+
+} // namespace cg::interp
