@@ -29,7 +29,9 @@ public:
     opening = barriers[0];
     closing = barriers[1];
     wait = dyn_cast<nvgpu::DeviceAsyncWaitOp>(closing->getPrevNode());
-    if (!wait || wait.getNumGroups())
+    if (!wait || wait.getNumGroups() ||
+        wait.getAsyncDependencies().getDefiningOp() != wait->getPrevNode() ||
+        !isa<nvgpu::DeviceAsyncCreateGroupOp>(wait->getPrevNode()))
       return failure();
 
     for (Operation &op : *loop.getBody()) {
@@ -61,21 +63,27 @@ public:
     if (loop->getParentOp() != launch)
       gpu::BarrierOp::create(builder, loc);
     Value group;
-    for (int64_t ahead = 0; ahead < stages - 1; ++ahead)
-      group = emitCopyStage(
-          builder, arith::ConstantIndexOp::create(builder, loc, ahead));
+    for (int64_t early = 0; early < stages - 1; ++early) {
+      Value step = arith::ConstantIndexOp::create(builder, loc, early);
+      group = emitCopyStage(builder, step, /*slot=*/step);
+    }
+    auto [readSlot, writeSlot] = carrySlots();
 
     // The hardware counts groups in flight; the token only names the stream.
     builder.setInsertionPoint(closing);
     nvgpu::DeviceAsyncWaitOp::create(builder, loc, group,
                                      builder.getI32IntegerAttr(stages - 2));
-    Operation *compute = closing->getNextNode();
-    builder.setInsertionPoint(compute);
-    Value step = loop.getInductionVar();
+    SmallVector<Operation *> reads;
+    for (Operation *op = closing; op; op = op->getNextNode())
+      if (moveToSlot(op, readSlot))
+        reads.push_back(op);
+    builder.setInsertionPointAfter(closing);
     AffineExpr s0 = builder.getAffineSymbolExpr(0);
-    emitCopyStage(builder, applyAffine(builder, loc, s0 + (stages - 1), step));
-    for (Operation *op = compute; op; op = op->getNextNode())
-      moveToSlot(op, step);
+    Value ahead = emitCopyStage(
+        builder,
+        applyAffine(builder, loc, s0 + (stages - 1), loop.getInductionVar()),
+        writeSlot);
+    interleave(ahead.getDefiningOp<nvgpu::DeviceAsyncCreateGroupOp>(), reads);
     builder.setInsertionPointAfter(loop);
     nvgpu::DeviceAsyncWaitOp::create(builder, loc, group,
                                      /*numGroups=*/nullptr);
@@ -141,27 +149,67 @@ private:
                              getByteSize(type.getElementType()));
   }
 
-  /// Redirects the accesses of `op` to the slots of iteration `step`.
-  void moveToSlot(Operation *op, Value step) {
+  /// Makes the loop carry the slots that it reads and writes. As remainders of
+  /// the induction variable, LLVM would give each access its own counter.
+  std::pair<Value, Value> carrySlots() {
+    IRRewriter rewriter(loop);
+    Location loc = loop.getLoc();
+    auto constant = [&](int64_t value) -> Value {
+      return arith::ConstantIndexOp::create(rewriter, loc, value);
+    };
+    Value first = constant(0), one = constant(1), last = constant(stages - 1);
+    auto advance = [&](OpBuilder &builder, Location,
+                       ArrayRef<BlockArgument> slots) {
+      Value read = slots.front();
+      Value wraps = arith::CmpIOp::create(builder, loc,
+                                          arith::CmpIPredicate::eq, read, last);
+      Value next = arith::AddIOp::create(builder, loc, read, one);
+      return SmallVector<Value>{
+          arith::SelectOp::create(builder, loc, wraps, first, next), read};
+    };
+    loop = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
+        rewriter, {first, last}, /*replaceInitOperandUsesInLoop=*/false,
+        advance));
+    ValueRange added = loop.getRegionIterArgs().take_back(2);
+    return {added[0], added[1]};
+  }
+
+  /// Redirects the accesses of `op` to `slot`; false if it has none to a tile.
+  bool moveToSlot(Operation *op, Value slot) {
     OpBuilder builder(op);
-    AffineExpr index, iteration;
-    bindSymbols(op->getContext(), index, iteration);
+    AffineExpr index, number;
+    bindSymbols(op->getContext(), index, number);
     for (OpOperand &use : op->getOpOperands()) {
       Value buffer = slots.lookup(use.get());
       if (!buffer)
         continue;
       OpOperand &position = getAddress(use)->indices[0];
-      position.set(
-          applyAffine(builder, op->getLoc(),
-                      index + iteration % stages * getSlotSize(use.get()),
-                      {position.get(), step}));
+      position.set(applyAffine(builder, op->getLoc(),
+                               index + number * getSlotSize(use.get()),
+                               {position.get(), slot}));
       use.set(buffer);
+      return true;
     }
+    return false;
+  }
+
+  /// Spreads the copies of `group` over the middle half of `reads`: the first
+  /// reads start the arithmetic, which the copies can then hide behind.
+  static void interleave(nvgpu::DeviceAsyncCreateGroupOp group,
+                         ArrayRef<Operation *> reads) {
+    if (reads.empty())
+      return;
+    OperandRange tokens = group.getInputTokens();
+    for (auto [index, token] : llvm::enumerate(tokens))
+      token.getDefiningOp()->moveAfter(
+          reads[(reads.size() - 1) / 4 +
+                index * reads.size() / 2 / tokens.size()]);
+    group->moveAfter(reads.back());
   }
 
   /// Starts the copies of iteration `step`, and returns their group. Past the
   /// end it fetches the last tile again, which is cheaper than a branch.
-  Value emitCopyStage(OpBuilder &builder, Value step) {
+  Value emitCopyStage(OpBuilder &builder, Value step, Value slot) {
     Location loc = loop.getLoc();
     AffineExpr s0 = builder.getAffineSymbolExpr(0);
     Value last = applyAffine(builder, loc, s0 - 1, loop.getUpperBound());
@@ -169,7 +217,7 @@ private:
     mapping.map(loop.getInductionVar(),
                 builder.createOrFold<arith::MinSIOp>(loc, step, last));
     for (Operation *op : copyStage)
-      moveToSlot(builder.clone(*op, mapping), step);
+      moveToSlot(builder.clone(*op, mapping), slot);
     return mapping.lookup(wait.getAsyncDependencies());
   }
 

@@ -1,6 +1,7 @@
 #include "cg/Passes/CUDA/Passes.h"
 
 #include "cg/Passes/CUDA/Toolchain.h"
+#include "cg/Passes/Support/Buffers.h"
 #include "mlir/IR/Threading.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -51,6 +52,21 @@ static LogicalResult linkLibdevice(llvm::Module &module, StringRef toolkit,
   return success();
 }
 
+/// convert-gpu-to-nvvm defines dynamic shared memory as an empty array, which
+/// PTX takes for a static byte. It has to be an external declaration.
+static void declareDynamicSharedMemory(llvm::Module &module) {
+  for (llvm::GlobalVariable &global : module.globals()) {
+    auto *array = dyn_cast<llvm::ArrayType>(global.getValueType());
+    if (global.getAddressSpace() != NVVM::NVVMMemorySpace::Shared || !array ||
+        array->getNumElements() != 0)
+      continue;
+    global.setInitializer(nullptr);
+    global.setLinkage(llvm::GlobalValue::ExternalLinkage);
+    global.setAlignment(std::max(global.getAlign().valueOrOne(),
+                                 llvm::Align(sharedBufferAlignment)));
+  }
+}
+
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
@@ -83,6 +99,7 @@ static FailureOr<std::string> translateToBitcode(gpu::GPUModuleOp op,
   module->setDataLayout(machine->createDataLayout());
   if (failed(linkLibdevice(*module, toolkit, op.getLoc())))
     return failure();
+  declareDynamicSharedMemory(*module);
   optimize(*module, *machine);
   std::string bitcode;
   llvm::raw_string_ostream os(bitcode);

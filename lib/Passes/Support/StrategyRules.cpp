@@ -78,12 +78,13 @@ public:
       return std::nullopt;
     int64_t bytes = getByteSize(contraction->lhsFactor.getType());
     chooseMatrixTile(*contraction, bytes > 4 ? 64 : 128, /*costOfLoad=*/16);
-    tile[contraction->k] =
-        std::max<int64_t>(roundUpToPower(extents[contraction->k], 16), 2);
     int64_t points = tile[contraction->m] * tile[contraction->n];
+    // The steps of k are unrolled, so a large tile takes fewer.
+    tile[contraction->k] = std::max<int64_t>(
+        roundUpToPower(extents[contraction->k], points > 64 * 128 ? 8 : 16), 2);
     return Plan{StrategyKind::RegisterTiled, tile,
                 std::clamp<int64_t>(points / 16, 64, 256),
-                chooseStages(*contraction, bytes, 3)};
+                chooseStages(*contraction, bytes, 4)};
   }
 
   std::optional<Plan> planTensorCore() {
@@ -97,9 +98,14 @@ public:
     int64_t &depth = tile[contraction->k];
     depth = std::max(roundUpToPower(extents[contraction->k], 64),
                      target.matrixShape.k);
-    if (depth == 64 && extents[contraction->k] % 64 == 32)
+    // Odd rows are copied by element. More threads and a shallower tile keep
+    // the code for that short.
+    bool byElement =
+        hasOddRows(contraction->lhs) || hasOddRows(contraction->rhs);
+    if (depth == 64 && (byElement || extents[contraction->k] % 64 == 32))
       depth = 32;
-    int64_t subgroups = std::min<int64_t>(points / (16 * 16), 4);
+    int64_t subgroups =
+        std::min<int64_t>(points / (16 * 16), byElement ? 8 : 4);
     return Plan{StrategyKind::TensorCore, tile, subgroups * target.subgroupSize,
                 chooseStages(*contraction, 2, small ? 4 : 3)};
   }
@@ -120,6 +126,11 @@ private:
         bytes =
             std::max(bytes, getByteSize(getElementTypeOrSelf(operand.get())));
     return std::max<int64_t>(maxAccessBytes / llvm::PowerOf2Ceil(bytes), 1);
+  }
+
+  bool hasOddRows(OpOperand *operand) {
+    int64_t length = root.getShape(operand).back();
+    return ShapedType::isDynamic(length) || length % 2 != 0;
   }
 
   int64_t getThreadsFor(int64_t width) const {

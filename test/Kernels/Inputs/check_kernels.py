@@ -1,0 +1,120 @@
+"""Compiles programs with cg-cuda and compares what they compute with NumPy.
+
+  check_kernels.py interpret GROUP... --work DIR   execute the per-thread code in the interpreter
+  check_kernels.py compile GROUP... --work DIR     write a bundle for each case
+  check_kernels.py run GROUP... --work DIR         run those bundles on a CUDA device
+
+Compiling needs cg-opt and running only cg-run, so the two may be on different machines.
+"""
+
+import argparse
+import importlib
+import re
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+LAST_INTERPRETABLE = "cg-mark-noalias"
+
+
+class Failure(Exception):
+    pass
+
+
+def run(command):
+    command = [str(word) for word in command]
+    result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if result.returncode != 0:
+        raise Failure(f"{shlex.join(command)}\n{(result.stdout + result.stderr)[:1500]}")
+    return result.stdout
+
+
+def cg_opt(case, args, *flags):
+    source = args.work / f"{case.name}.mlir"
+    source.write_text(case.program)
+    pipeline = f"--pass-pipeline=builtin.module(cg-cuda{{arch={args.arch} {case.options}}})"
+    return ["cg-opt", source, pipeline, *(f"--skip={step}" for step in args.skip), *flags]
+
+
+def check_strategies(case, args):
+    text = run(cg_opt(case, args, "--stop-after=cg-select-strategy"))
+    chosen = re.findall(r"#cg\.strategy<(\w+)", text)
+    if sorted(chosen) != sorted(case.strategies):
+        raise Failure(f"strategies are {chosen}, not {case.strategies}")
+
+
+def check_outputs(case, args, command):
+    inputs = case.make_inputs()
+    expected = case.make_outputs(inputs)
+    flags = list(case.flags)
+    for i, array in enumerate(inputs):
+        np.save(args.work / f"{case.name}.in{i}.npy", array)
+        flags.append(f"--input=@{args.work / case.name}.in{i}.npy")
+    paths = [args.work / f"{case.name}.out{i}.npy" for i in range(len(expected))]
+    run([*command, *flags, *(f"--output=@{path}" for path in paths)])
+    for path, wanted in zip(paths, expected, strict=True):
+        actual = np.load(path)
+        try:
+            assert actual.shape == wanted.shape, f"shape {actual.shape}, not {wanted.shape}"
+            wanted = wanted.astype(actual.dtype)
+            np.testing.assert_allclose(actual, wanted, rtol=case.tolerance, atol=case.tolerance)
+        except AssertionError as error:
+            raise Failure(f"{path.name}: {error}") from error
+
+
+def interpret(case, args):
+    for step in args.stop_after or [LAST_INTERPRETABLE]:
+        check_outputs(case, args, cg_opt(case, args, f"--stop-after={step}", "--interpret"))
+
+
+def compile_bundle(case, args):
+    check_strategies(case, args)
+    run(cg_opt(case, args, "--emit=bundle", "-o", args.work / f"{case.name}.bundle"))
+
+
+def run_bundle(case, args):
+    command = ["cg-run", args.work / f"{case.name}.bundle", "--device=cuda"]
+    check_outputs(case, args, [*shlex.split(args.under), *command])
+
+
+def main():
+    modes = {"interpret": interpret, "compile": compile_bundle, "run": run_bundle}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("mode", choices=modes)
+    parser.add_argument("groups", nargs="+", choices=["contractions", "reductions", "programs"])
+    parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--arch", default="sm_90")
+    parser.add_argument("--filter", default="", help="a regular expression on case names")
+    parser.add_argument("--large", action="store_true", help="add the cases that need a device")
+    parser.add_argument("--skip", action="append", default=[], help="a step to leave out")
+    parser.add_argument("--stop-after", action="append", help="a step to interpret after")
+    parser.add_argument("--under", default="", help="a command to run cg-run under")
+    parser.add_argument("--jobs", type=int, default=1)
+    args = parser.parse_args()
+    args.work.mkdir(parents=True, exist_ok=True)
+
+    cases = []
+    for group in map(importlib.import_module, args.groups):
+        cases += group.CASES + group.DEVICE_CASES * args.large
+    cases = [case for case in cases if re.search(args.filter, case.name)]
+
+    def passes(case):
+        try:
+            modes[args.mode](case, args)
+        except Failure as failure:
+            print(f"FAIL {case.name}: {failure}", flush=True)
+            return False
+        return True
+
+    with ThreadPoolExecutor(args.jobs) as pool:
+        passed = sum(pool.map(passes, cases))
+    print(f"{passed} of {len(cases)} cases passed")
+    return 0 if cases and passed == len(cases) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
