@@ -2,7 +2,10 @@
 
 #include "cg/Emit/EntrySignature.h"
 #include "cg/Interpreter/Interpreter.h"
+#include "cg/Support/Files.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
 
 using namespace mlir;
 namespace cl = llvm::cl;
@@ -14,9 +17,21 @@ using interp::Status;
 
 enum ExitStatus { Passed = 0, Failed = 1, Unsupported = 3, OutOfBudget = 4 };
 
+struct Outcome {
+  StringRef function;
+  interp::Result result = {};
+  /// False if an output differs from the expected one.
+  bool matched = true;
+};
+
 class InterpretAction final : public FinalAction {
 public:
-  InterpretAction() { registerDataFlags(); }
+  InterpretAction() {
+    cl::OptionCategory *dataFlags = &registerDataFlags();
+    for (auto &[name, flag] : cl::getRegisteredOptions())
+      if (llvm::is_contained(flag->Categories, dataFlags))
+        flag->addCategory(getFlagCategory());
+  }
 
   StringRef getFlag() const override { return "--interpret"; }
   bool isRequested() const override { return requested; }
@@ -24,8 +39,7 @@ public:
 
 private:
   FailureOr<interp::Options> getOptions(const DataOptions &data, Location loc);
-  int runFunction(func::FuncOp function, const DataOptions &data,
-                  const interp::Options &options, raw_ostream &os);
+  LogicalResult writeJson(llvm::json::Array functions, Location loc);
 
   cl::opt<bool> requested{
       claimFlag("interpret"), cl::cat(getFlagCategory()),
@@ -54,6 +68,9 @@ private:
       cl::value_desc("N"),
       cl::desc(
           "Lanes in an interpreted subgroup (default: the target's, or 32)")};
+  cl::opt<std::string> json{claimFlag("json"), cl::cat(getFlagCategory()),
+                            cl::value_desc("file"),
+                            cl::desc("Write the result for scripts")};
   cl::opt<unsigned> jobs{
       claimFlag("interpret-jobs"), cl::cat(getFlagCategory()),
       cl::value_desc("N"),
@@ -87,14 +104,18 @@ FailureOr<interp::Options> InterpretAction::getOptions(const DataOptions &data,
   return options;
 }
 
-static int reportFailure(interp::Failure failure) {
-  auto advise = [&](const char *advice) { failure.detail += advice; };
+static void reportFailure(interp::Failure failure) {
   if (failure.kind == interp::FailureKind::StepBudget)
-    advise("; see --max-steps and --sample");
+    failure.detail += "; see --max-steps and --sample";
   if (failure.kind == interp::FailureKind::MemoryBudget)
-    advise("; see --max-memory");
+    failure.detail += "; see --max-memory";
   failure.emit();
-  switch (interp::getStatus(failure.kind)) {
+}
+
+static ExitStatus getExitStatus(const Outcome &outcome) {
+  switch (outcome.result.getStatus()) {
+  case Status::Success:
+    return outcome.matched ? Passed : Failed;
   case Status::Unsupported:
     return Unsupported;
   case Status::BudgetExhausted:
@@ -102,6 +123,37 @@ static int reportFailure(interp::Failure failure) {
   default:
     return Failed;
   }
+}
+
+static llvm::json::Object toJson(Location location, std::string message) {
+  llvm::json::Object object{{"message", llvm::json::fixUTF8(message)}};
+  if (auto place = location->findInstanceOf<FileLineColLoc>()) {
+    object["file"] = llvm::json::fixUTF8(place.getFilename());
+    object["line"] = place.getLine();
+    object["column"] = place.getColumn();
+  }
+  return object;
+}
+
+static llvm::json::Object toJson(const Outcome &outcome) {
+  const interp::Result &result = outcome.result;
+  llvm::json::Array failures;
+  for (const interp::Failure &failure : result.failures) {
+    llvm::json::Array notes;
+    for (const interp::Note &note : failure.notes)
+      notes.push_back(toJson(note.location, note.message));
+    llvm::json::Object object = toJson(failure.location, failure.getMessage());
+    object["kind"] = getName(failure.kind);
+    object["notes"] = std::move(notes);
+    failures.push_back(std::move(object));
+  }
+  return llvm::json::Object{
+      {"function", llvm::json::fixUTF8(outcome.function)},
+      {"status", outcome.matched ? getName(result.getStatus()) : "mismatch"},
+      {"failures", std::move(failures)},
+      {"steps", result.steps},
+      {"workgroups", result.workgroups},
+      {"workgroups_run", result.workgroupsRun}};
 }
 
 static void describeSample(const interp::Result &result, raw_ostream &os) {
@@ -116,70 +168,82 @@ static void describeSample(const interp::Result &result, raw_ostream &os) {
      << " output elements\n";
 }
 
-static int reportError(Operation *op, llvm::Error error) {
-  emitError(op->getLoc(), toString(std::move(error)));
-  return Failed;
-}
-
-int InterpretAction::runFunction(func::FuncOp function, const DataOptions &data,
-                                 const interp::Options &options,
-                                 raw_ostream &os) {
+/// Fails, with an error, if the flags do not suit the function.
+static FailureOr<Outcome> runFunction(func::FuncOp function,
+                                      const DataOptions &data,
+                                      const interp::Options &options,
+                                      raw_ostream &os) {
   FailureOr<Signature> signature = getSignature(function);
   if (failed(signature))
-    return Failed;
-  if (auto refusal = checkArgumentSizes(function, *signature, data, options))
-    return reportFailure(*refusal);
-  llvm::Expected<Call> call = prepareCall(*signature, data);
-  if (!call)
-    return reportError(function, call.takeError());
-
-  interp::Result result = interpret(function, *signature, *call, options);
+    return failure();
+  Outcome outcome{function.getName()};
+  interp::Result &result = outcome.result;
+  if (auto refusal = checkArgumentSizes(function, *signature, data, options)) {
+    result.failures.push_back(*refusal);
+  } else {
+    llvm::Expected<Call> call = prepareCall(*signature, data);
+    if (!call)
+      return emitError(function.getLoc(), toString(call.takeError()));
+    result = interpret(function, *signature, *call, options);
+  }
   os << result.printed;
-  int status = Passed;
-  for (const interp::Failure &failure : result.failures)
-    if (int reported = reportFailure(failure); status == Passed)
-      status = reported;
-  if (status != Passed)
-    return status;
+  llvm::for_each(result.failures, reportFailure);
+  if (result.getStatus() != Status::Success)
+    return outcome;
 
-  if (result.isSampled())
-    describeSample(result, os);
   std::string report;
   llvm::raw_string_ostream reportStream(report);
-  llvm::Expected<bool> matched =
-      reportOutputs(*signature, result.outputs, data, reportStream);
-  if (!matched)
-    return reportError(function, matched.takeError());
-  (*matched ? os : llvm::errs()) << report;
-  return *matched ? Passed : Failed;
+  if (result.isSampled())
+    describeSample(result, reportStream);
+  if (llvm::Error error =
+          reportOutputs(*signature, result.outputs, data, reportStream)
+              .moveInto(outcome.matched))
+    return emitError(function.getLoc(), toString(std::move(error)));
+  (outcome.matched ? os : llvm::errs()) << report;
+  return outcome;
+}
+
+LogicalResult InterpretAction::writeJson(llvm::json::Array functions,
+                                         Location loc) {
+  if (json.empty())
+    return success();
+  llvm::json::Value document =
+      llvm::json::Object{{"version", 1}, {"functions", std::move(functions)}};
+  if (std::error_code error =
+          writeFileAtomically(json, llvm::formatv("{0:2}\n", document).str()))
+    return emitError(loc, "cannot write '" + json + "': " + error.message());
+  return success();
 }
 
 int InterpretAction::run(Operation *root, raw_ostream &os) {
-  auto module = dyn_cast<ModuleOp>(root);
-  if (!module) {
-    emitError(root->getLoc(), "--interpret needs a module");
-    return Failed;
-  }
+  Location nowhere = UnknownLoc::get(root->getContext());
   DataOptions data = getDataFlags();
-  FailureOr<interp::Options> options =
-      getOptions(data, UnknownLoc::get(root->getContext()));
+  FailureOr<interp::Options> options = getOptions(data, nowhere);
   if (failed(options))
     return Failed;
-  auto functions = selectEntryFunctions(module, data);
+  OwningOpRef<ModuleOp> module = interp::convertInputDialects(root);
+  if (!module)
+    return Failed;
+  auto functions = selectEntryFunctions(*module, data);
   if (failed(functions))
     return Failed;
 
-  // A fault outweighs a function that could not be judged.
   int status = Passed;
+  llvm::json::Array records;
   for (func::FuncOp function : *functions) {
-    int own = runFunction(function, data, *options, os);
+    FailureOr<Outcome> outcome = runFunction(function, data, *options, os);
+    if (failed(outcome))
+      return Failed;
+    ExitStatus own = getExitStatus(*outcome);
     if (functions->size() > 1)
       os << function.getName()
          << (own == Passed ? ": passed\n" : ": did not pass\n");
+    // A fault outweighs a function that could not be judged.
     if (own == Failed || status == Passed)
       status = own;
+    records.push_back(toJson(*outcome));
   }
-  return status;
+  return failed(writeJson(std::move(records), nowhere)) ? Failed : status;
 }
 
 std::unique_ptr<FinalAction> createInterpretAction() {

@@ -6,6 +6,7 @@
 #include "cg/Interpreter/Failure.h"
 #include "cg/Interpreter/Options.h"
 #include "cg/Runtime/Call.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace cg::interp {
@@ -35,6 +36,11 @@ struct Result {
 /// diagnostics, so one call's data serves every step of a pipeline.
 Result interpret(mlir::FunctionOpInterface function, const Signature &signature,
                  const Call &call, const Options &options = {});
+
+/// A module with a copy of `root`, in which what IREE, rocMLIR and TOSA add is
+/// converted to ops that the interpreter knows. Null, after an error, if that
+/// fails.
+mlir::OwningOpRef<mlir::ModuleOp> convertInputDialects(mlir::Operation *root);
 
 /// The refusal of a call whose arguments alone exceed the memory budget. It
 /// takes no time, unlike making up their data.

@@ -5,9 +5,23 @@ import math
 import numpy as np
 from harness import interpret, require_equal
 
-UNARY = {name: getattr(np, name) for name in "acos asin atan atanh asinh cbrt cos cosh exp exp2 expm1 log log10 log1p log2 sin sinh tan tanh".split()}
-UNARY |= {"erf": np.vectorize(math.erf), "erfc": np.vectorize(math.erfc), "rsqrt": lambda x: x**-0.5}
-BINARY = {"math.atan2": np.atan2, "math.powf": np.pow, "math.copysign": np.copysign, "arith.remf": np.fmod, "arith.maxnumf": np.fmax, "arith.minnumf": np.fmin}
+UNARY = {
+    name: getattr(np, name)
+    for name in "acos asin atan atanh asinh cbrt cos cosh exp exp2 expm1 log log10 log1p log2 sin sinh tan tanh".split()
+}
+UNARY |= {
+    "erf": np.vectorize(math.erf),
+    "erfc": np.vectorize(math.erfc),
+    "rsqrt": lambda x: x**-0.5,
+}
+BINARY = {
+    "math.atan2": np.atan2,
+    "math.powf": np.pow,
+    "math.copysign": np.copysign,
+    "arith.remf": np.fmod,
+    "arith.maxnumf": np.fmax,
+    "arith.minnumf": np.fmin,
+}
 
 x, y = np.random.default_rng(0).uniform(-1, 1, (2, 6, 10)).astype("f4")
 y[0, :3] = np.nan, 0, np.inf

@@ -55,12 +55,48 @@ def matrices(*shapes):
 
 # (m, n, k), the types of A and C, and from group g, thread t and element i the places in A and B.
 MMA = [
-    ((16, 8, 16), "f16", "f32", lambda g, t, i: (g + 8 * (i in (2, 3, 6, 7)), 2 * t + i % 2 + 8 * (i >= 4)), lambda g, t, i: (2 * t + i % 2 + 8 * (i >= 2), g)),
-    ((16, 8, 8), "f16", "f16", lambda g, t, i: (g + 8 * (i >= 2), 2 * t + i % 2), lambda g, t, i: (2 * t + i, g)),
-    ((16, 8, 8), "bf16", "f32", lambda g, t, i: (g + 8 * (i >= 2), 2 * t + i % 2), lambda g, t, i: (2 * t + i, g)),
-    ((16, 8, 8), "f32", "f32", lambda g, t, i: (g + 8 * (i % 2), t + 4 * (i >= 2)), lambda g, t, i: (t + 4 * i, g)),
-    ((16, 8, 32), "i8", "i32", lambda g, t, i: (g + 8 * (i // 4 % 2), 4 * t + i % 4 + 16 * (i >= 8)), lambda g, t, i: (4 * t + i % 4 + 16 * (i >= 4), g)),
-    ((16, 8, 32), "i4", "i32", lambda g, t, i: (g + 8 * (i >= 8), 8 * t + i % 8), lambda g, t, i: (8 * t + i, g)),
+    (
+        (16, 8, 16),
+        "f16",
+        "f32",
+        lambda g, t, i: (g + 8 * (i in (2, 3, 6, 7)), 2 * t + i % 2 + 8 * (i >= 4)),
+        lambda g, t, i: (2 * t + i % 2 + 8 * (i >= 2), g),
+    ),
+    (
+        (16, 8, 8),
+        "f16",
+        "f16",
+        lambda g, t, i: (g + 8 * (i >= 2), 2 * t + i % 2),
+        lambda g, t, i: (2 * t + i, g),
+    ),
+    (
+        (16, 8, 8),
+        "bf16",
+        "f32",
+        lambda g, t, i: (g + 8 * (i >= 2), 2 * t + i % 2),
+        lambda g, t, i: (2 * t + i, g),
+    ),
+    (
+        (16, 8, 8),
+        "f32",
+        "f32",
+        lambda g, t, i: (g + 8 * (i % 2), t + 4 * (i >= 2)),
+        lambda g, t, i: (t + 4 * i, g),
+    ),
+    (
+        (16, 8, 32),
+        "i8",
+        "i32",
+        lambda g, t, i: (g + 8 * (i // 4 % 2), 4 * t + i % 4 + 16 * (i >= 8)),
+        lambda g, t, i: (4 * t + i % 4 + 16 * (i >= 4), g),
+    ),
+    (
+        (16, 8, 32),
+        "i4",
+        "i32",
+        lambda g, t, i: (g + 8 * (i >= 8), 8 * t + i % 8),
+        lambda g, t, i: (8 * t + i, g),
+    ),
     ((8, 8, 4), "f64", "f64", lambda g, t, i: (g, t), lambda g, t, i: (t, g)),
 ]
 
@@ -98,13 +134,43 @@ MFMA = [
     ((1, 16, 16), "f16", "f32", lambda lane, i: (0, lane % 16, 4 * (lane // 16) + i), place_16x16),
     ((1, 32, 8), "bf16", "f32", lambda lane, i: (0, lane % 32, 4 * (lane // 32) + i), place_32x32),
     ((1, 16, 32), "i8", "i32", lambda lane, i: (0, lane % 16, 8 * (lane // 16) + i), place_16x16),
-    ((1, 32, 16), "f8E4M3FNUZ", "f32", lambda lane, i: (0, lane % 32, 8 * (lane // 32) + i), place_32x32),
+    (
+        (1, 32, 16),
+        "f8E4M3FNUZ",
+        "f32",
+        lambda lane, i: (0, lane % 32, 8 * (lane // 32) + i),
+        place_32x32,
+    ),
     ((1, 16, 4), "f32", "f32", lambda lane, i: (0, lane % 16, lane // 16), place_16x16),
     ((2, 32, 1), "f32", "f32", lambda lane, i: (lane // 32, lane % 32, 0), place_32x32),
-    ((4, 16, 4), "f16", "f32", lambda lane, i: (lane // 16, lane % 16, i), lambda lane, i: (i // 4, 4 * (lane // 16) + i % 4, lane % 16)),
-    ((16, 4, 4), "f16", "f32", lambda lane, i: (lane // 4, lane % 4, i), lambda lane, i: (lane // 4, i, lane % 4)),
-    ((1, 16, 4), "f64", "f64", lambda lane, i: (0, lane % 16, lane // 16), lambda lane, i: (0, 4 * i + lane // 16, lane % 16)),
-    ((4, 4, 4), "f64", "f64", lambda lane, i: (lane // 4 % 4, lane % 4, lane // 16), lambda lane, i: (lane // 4 % 4, lane // 16, lane % 4)),
+    (
+        (4, 16, 4),
+        "f16",
+        "f32",
+        lambda lane, i: (lane // 16, lane % 16, i),
+        lambda lane, i: (i // 4, 4 * (lane // 16) + i % 4, lane % 16),
+    ),
+    (
+        (16, 4, 4),
+        "f16",
+        "f32",
+        lambda lane, i: (lane // 4, lane % 4, i),
+        lambda lane, i: (lane // 4, i, lane % 4),
+    ),
+    (
+        (1, 16, 4),
+        "f64",
+        "f64",
+        lambda lane, i: (0, lane % 16, lane // 16),
+        lambda lane, i: (0, 4 * i + lane // 16, lane % 16),
+    ),
+    (
+        (4, 4, 4),
+        "f64",
+        "f64",
+        lambda lane, i: (lane // 4 % 4, lane % 4, lane // 16),
+        lambda lane, i: (lane // 4 % 4, lane // 16, lane % 4),
+    ),
 ]
 
 

@@ -38,10 +38,14 @@ def round_to(values, name):
 
 
 def sum_off_ties(x, y):
-    """An inexact sum moves one step toward the exact one, lest it pass for a tie."""
+    """Of the two doubles around an inexact sum, takes the odd one, which is no tie."""
     total = x + y
     error = np.array([math.fsum(terms) for terms in zip(x, y, -total, strict=True)])
-    return np.where(error == 0, total, np.nextafter(total, np.copysign(np.inf, error)))
+    return np.where(
+        (error == 0) | (total.view("i8") % 2 == 1),
+        total,
+        np.nextafter(total, np.copysign(np.inf, error)),
+    )
 
 
 def check(name):

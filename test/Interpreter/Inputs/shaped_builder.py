@@ -47,7 +47,10 @@ class ShapedBuilder(ScalarBuilder):
 
     def buffer(self, shape, element):
         own = shaped("memref", shape, element)
-        name, (data, vector) = self.op(f"memref.alloc() : {own}"), self.dense("vector", shape, element)
+        name, (data, vector) = (
+            self.op(f"memref.alloc() : {own}"),
+            self.dense("vector", shape, element),
+        )
         zeros = join([self.index(0)] * len(shape))
         self.lines.append(f"vector.transfer_write {data}, {name}[{zeros}] : {vector}, {own}")
         return name, own
@@ -57,13 +60,20 @@ class ShapedBuilder(ScalarBuilder):
         name, own = self.dense("vector", shape, element)
         shape = [2, *(3 if size == 1 else size for size in shape)]
         name = self.op(f"vector.broadcast {name} : {own} to {shaped('vector', shape, element)}")
-        own, order = shaped("vector", shape, element), self.random.sample(range(len(shape)), len(shape))
+        own, order = (
+            shaped("vector", shape, element),
+            self.random.sample(range(len(shape)), len(shape)),
+        )
         shape = [shape[dim] for dim in order]
-        name = self.op(f"vector.transpose {name}, {order} : {own} to {shaped('vector', shape, element)}")
+        name = self.op(
+            f"vector.transpose {name}, {order} : {own} to {shaped('vector', shape, element)}"
+        )
         offsets, sizes = self.box(shape)
         where = f"offsets = {offsets}, sizes = {sizes}, strides = {[1] * len(shape)}"
         types = f"{shaped('vector', shape, element)} to {shaped('vector', sizes, element)}"
-        self.show(self.op(f"vector.extract_strided_slice {name} {{{where}}} : {types}"), element, sizes)
+        self.show(
+            self.op(f"vector.extract_strided_slice {name} {{{where}}} : {types}"), element, sizes
+        )
 
     def vector_insert(self):
         element, shape = self.pick(ELEMENTS), self.shape(2)
@@ -73,12 +83,18 @@ class ShapedBuilder(ScalarBuilder):
             offsets, sizes = self.box(shape)
             part, small = self.dense("vector", sizes, element)
             where = f"{{offsets = {offsets}, strides = [1, 1]}}"
-            name = self.op(f"vector.insert_strided_slice {part}, {name} {where} : {small} into {own}")
+            name = self.op(
+                f"vector.insert_strided_slice {part}, {name} {where} : {small} into {own}"
+            )
             versions.append(name)
             at = f"{self.random.randrange(shape[0])}, {self.index(self.random.randrange(shape[1]))}"
-            name = self.op(f"vector.insert {self.value(element)}, {name}[{at}] : {element} into {own}")
+            name = self.op(
+                f"vector.insert {self.value(element)}, {name}[{at}] : {element} into {own}"
+            )
         self.show(name, element, shape)
-        self.keep(self.op(f"vector.extract {self.pick(versions)}[{at}] : {element} from {own}"), element)
+        self.keep(
+            self.op(f"vector.extract {self.pick(versions)}[{at}] : {element} from {own}"), element
+        )
 
     def vector_lanes(self):
         (a, own), (b, _) = (self.dense("vector", [4], "i16") for _ in range(2))
@@ -103,17 +119,23 @@ class ShapedBuilder(ScalarBuilder):
         how = f"{{inclusive = {self.pick(['true', 'false'])}, reduction_dim = {dim} : i64}}"
         self.lines.append(f"{scan}:2 = vector.scan <{kind}>, {name}, {start} {how} : {types}")
         self.show(f"{scan}#0", element, shape)
-        name = self.op(f"vector.multi_reduction <{kind}>, {name}, {start} [{dim}] : {own} to {rest}")
+        name = self.op(
+            f"vector.multi_reduction <{kind}>, {name}, {start} [{dim}] : {own} to {rest}"
+        )
         self.show(name, element, [shape[1 - dim]])
         mask, mask_type = self.dense("vector", [shape[1 - dim]], "i1")
-        reduction = f"vector.reduction <{kind}>, {name}, {self.value(element)} : {rest} into {element}"
+        reduction = (
+            f"vector.reduction <{kind}>, {name}, {self.value(element)} : {rest} into {element}"
+        )
         masked = f"vector.mask {mask} {{ {reduction} }} : {mask_type} -> {element}"
         self.keep(self.op(self.pick([reduction, masked])), element)
 
     def vector_contract(self):
         element, sizes = self.pick(ELEMENTS[:3]), self.shape(3, 2)
         orders = [self.random.sample(dims, 2) for dims in [(0, 2), (1, 2)]] + [[0, 1]]
-        operands = [self.dense("vector", [sizes[dim] for dim in order], element) for order in orders]
+        operands = [
+            self.dense("vector", [sizes[dim] for dim in order], element) for order in orders
+        ]
         maps = join(affine_map(3, [f"d{dim}" for dim in order]) for order in orders)
         kinds = 'iterator_types = ["parallel", "parallel", "reduction"]'
         names, types = zip(*operands, strict=True)
@@ -131,14 +153,15 @@ class ShapedBuilder(ScalarBuilder):
         vector = shaped("vector", sizes, element)
         at = join([self.index(self.random.randrange(size)) for size in shape])
         mask = ""
-        if self.random.random() < 0.5:
+        # Upstream lowers a mask properly only on the innermost dimensions.
+        if 0 not in dims and self.random.random() < 0.8:
             mask = ", " + self.dense("vector", sizes if dims[0] < dims[1] else sizes[::-1], "i1")[0]
         read = f"vector.transfer_read {name}[{at}], {self.value(element)}{mask} {how} : {own}, {vector}"
         self.show(self.op(read), element, sizes)
         data, _ = self.dense("vector", sizes, element)
-        if 0 in dims:
-            mask = ""  # Upstream cannot lower a masked write that skips a dimension.
-        self.lines.append(f"vector.transfer_write {data}, {name}[{at}]{mask} {how} : {vector}, {own}")
+        self.lines.append(
+            f"vector.transfer_write {data}, {name}[{at}]{mask} {how} : {vector}, {own}"
+        )
         self.show_memory(name, own, shape, element)
 
     def vector_masked(self):
@@ -146,7 +169,9 @@ class ShapedBuilder(ScalarBuilder):
         name, own = self.buffer([8], element)
         (mask, bits), (data, vector) = (self.dense("vector", [4], e) for e in ["i1", element])
         at = f"{name}[{self.index(self.random.randrange(4))}]"
-        offsets = self.op(f"arith.constant dense<{self.random.sample(range(4), 4)}> : vector<4xi32>")
+        offsets = self.op(
+            f"arith.constant dense<{self.random.sample(range(4), 4)}> : vector<4xi32>"
+        )
         indexed = f"{at}[{offsets}], {mask}, {data} : {own}, vector<4xi32>, {bits}, {vector}"
         plain = f"{at}, {mask}, {data} : {own}, {bits}, {vector}"
         read = self.pick([f"maskedload {plain}", f"expandload {plain}", f"gather {indexed}"])
@@ -180,7 +205,9 @@ class ShapedBuilder(ScalarBuilder):
         name = self.op(f"tensor.collapse_shape {name} [[0, 1]] : {padded} into {flat}")
         shape = shape[::-1]
         own = shaped("tensor", shape, element)
-        name = self.op(f"tensor.expand_shape {name} [[0, 1]] output_shape {shape} : {flat} into {own}")
+        name = self.op(
+            f"tensor.expand_shape {name} [[0, 1]] output_shape {shape} : {flat} into {own}"
+        )
         shape[1] *= 2
         twice = shaped("tensor", shape, element)
         name = self.op(f"tensor.concat dim(1) {name}, {name} : ({own}, {own}) -> {twice}")
@@ -195,28 +222,41 @@ class ShapedBuilder(ScalarBuilder):
         result = self.op(f"{loop} -> {own} {{")
         after = self.op(f"arith.addi {i}, {one} : index")
         with self.scope((self.op(f"tensor.extract {current}[{i}] : {own}"), element)):
-            updated = self.op(f"tensor.insert {self.compute(element)} into {current}[{after}] : {own}")
+            updated = self.op(
+                f"tensor.insert {self.compute(element)} into {current}[{after}] : {own}"
+            )
         self.lines.append(f"scf.yield {updated} : {own} }}")
         self.show_memory(result, own, [5], element)
         self.show_memory(start, own, [5], element)
 
     def tensor_forall(self):
         element, (rows, columns) = self.pick(ELEMENTS), self.shape(2)
-        (source, own), (start, _) = (self.dense("tensor", [rows, columns], element) for _ in range(2))
+        (source, own), (start, _) = (
+            self.dense("tensor", [rows, columns], element) for _ in range(2)
+        )
         i, out, row = self.name(), self.name(), shaped("tensor", [columns], element)
-        result = self.op(f"scf.forall ({i}) in ({rows - 1 or 1}) shared_outs({out} = {start}) -> {own} {{")
+        result = self.op(
+            f"scf.forall ({i}) in ({rows - 1 or 1}) shared_outs({out} = {start}) -> {own} {{"
+        )
         mirror = self.op(f"affine.apply affine_map<(d0) -> ({rows - 1} - d0)>({i})")
         sizes = f"[1, {columns}] [1, 1]"
         part = self.op(f"tensor.extract_slice {source}[{mirror}, 0] {sizes} : {own} to {row}")
-        insertion = f"tensor.parallel_insert_slice {part} into {out}[{i}, 0] {sizes} : {row} into {own}"
+        insertion = (
+            f"tensor.parallel_insert_slice {part} into {out}[{i}, 0] {sizes} : {row} into {own}"
+        )
         self.lines.append(f"scf.forall.in_parallel {{ {insertion} }} }}")
         self.show_memory(result, own, [rows, columns], element)
 
     def linalg_generic(self):
         element, sizes = self.pick(ELEMENTS), self.shape()
         rank = len(sizes)
-        orders = [self.random.sample(range(rank), n) for n in (rank, *self.random.choices(range(1, rank + 1), k=2))]
-        operands = [self.dense("tensor", [sizes[dim] for dim in order], element) for order in orders]
+        orders = [
+            self.random.sample(range(rank), n)
+            for n in (rank, *self.random.choices(range(1, rank + 1), k=2))
+        ]
+        operands = [
+            self.dense("tensor", [sizes[dim] for dim in order], element) for order in orders
+        ]
         names, types = zip(*operands, strict=True)
         maps = join(affine_map(rank, [f"d{dim}" for dim in order]) for order in orders)
         kinds = join('"parallel"' if dim in orders[2] else '"reduction"' for dim in range(rank))
@@ -227,14 +267,25 @@ class ShapedBuilder(ScalarBuilder):
             f" ^bb0({join(f'{name}: {element}' for name, _ in arguments)}):"
         )
         position = self.op(f"linalg.index {self.random.randrange(rank)} : index")
-        with self.scope((self.op(f"arith.index_cast {position} : index to i32"), "i32"), *arguments):
+        with self.scope(
+            (self.op(f"arith.index_cast {position} : index to i32"), "i32"), *arguments
+        ):
             self.arithmetic(element)
             self.arithmetic(element)
             self.lines.append(f"linalg.yield {self.pool[-1][0]} : {element} }} -> {types[2]}")
         self.show_memory(result, types[2], [sizes[dim] for dim in orders[2]], element)
 
     def linalg_named(self):
-        source, element = self.pick([("f16", "f16"), ("f16", "f32"), ("bf16", "bf16"), ("i8", "i32"), ("i8", "i8"), ("f64", "f64")])
+        source, element = self.pick(
+            [
+                ("f16", "f16"),
+                ("f16", "f32"),
+                ("bf16", "bf16"),
+                ("i8", "i32"),
+                ("i8", "i8"),
+                ("f64", "f64"),
+            ]
+        )
         m, n, k = self.shape(3)
         strides = "{strides = dense<2> : tensor<1xi64>, dilations = dense<1> : tensor<1xi64>}"
         name, *shapes = self.pick(
@@ -248,7 +299,9 @@ class ShapedBuilder(ScalarBuilder):
         )
         (a, left), (b, right) = (self.dense("tensor", shape, source) for shape in shapes[:2])
         c, own = self.dense("tensor", shapes[2], element)
-        result = self.op(f"linalg.{name} ins({a}, {b} : {left}, {right}) outs({c} : {own}) -> {own}")
+        result = self.op(
+            f"linalg.{name} ins({a}, {b} : {left}, {right}) outs({c} : {own}) -> {own}"
+        )
         self.show_memory(result, own, shapes[2], element)
 
     def memref_views(self):
@@ -258,7 +311,9 @@ class ShapedBuilder(ScalarBuilder):
         first = self.random.randrange(2)
         layout = f"strided<[{2 * columns}, 1], offset: {first * columns}>"
         part = shaped("memref", [rows, columns], f"{element}, {layout}")
-        view = self.op(f"memref.subview {name}[{first}, 0] [{rows}, {columns}] [2, 1] : {own} to {part}")
+        view = self.op(
+            f"memref.subview {name}[{first}, 0] [{rows}, {columns}] [2, 1] : {own} to {part}"
+        )
         other, dense = self.buffer([rows, columns], element)
         self.lines.append(f"memref.copy {other}, {view} : {dense} to {part}")
         layout = f"strided<[1, {2 * columns}], offset: {first * columns}>"
