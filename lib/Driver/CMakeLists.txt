@@ -7,3 +7,10 @@ cg_add_library(CgDriver
   Tool.cpp
   ToolFiles.cpp
   LINK CgPipelines)
+
+cg_add_library(CgReduceDriver
+  ReduceFlags.cpp
+  ReduceMain.cpp
+  ReduceProgress.cpp
+  ReproCommands.cpp
+  LINK CgDriver CgReduce)

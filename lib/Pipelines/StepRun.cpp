@@ -81,7 +81,9 @@ namespace {
 /// The pass manager serializes the calls of its instrumentations.
 class StepTracker final : public PassInstrumentation {
 public:
-  StepTracker(const Pipeline &pipeline, PassManager &manager) {
+  StepTracker(const Pipeline &pipeline, PassManager &manager,
+              function_ref<void(const StepActivity &)> onStart)
+      : onStart(onStart) {
     for (auto [step, pass] :
          llvm::zip_equal(pipeline.steps, getStepPasses(manager)))
       steps[pass] = &step;
@@ -95,6 +97,8 @@ public:
     busyOps.insert(op);
     activities.push_back({step, getSymbolPath(narrowToFunction(op))});
     latestActivity = threadActivity = running[pass] = &activities.back();
+    if (onStart)
+      onStart(activities.back());
   }
 
   void runAfterPass(Pass *pass, Operation *op) override {
@@ -162,6 +166,7 @@ private:
     }
   }
 
+  function_ref<void(const StepActivity &)> onStart;
   DenseMap<const Pass *, const Step *> steps;
   DenseMap<const Pass *, const StepActivity *> running;
   DenseSet<Operation *> busyOps;
@@ -173,9 +178,10 @@ private:
 };
 } // namespace
 
-std::optional<StepFailure> cg::runSteps(const Pipeline &pipeline,
-                                        PassManager &manager, Operation *root) {
-  auto owner = std::make_unique<StepTracker>(pipeline, manager);
+std::optional<StepFailure>
+cg::runSteps(const Pipeline &pipeline, PassManager &manager, Operation *root,
+             function_ref<void(const StepActivity &)> onStart) {
+  auto owner = std::make_unique<StepTracker>(pipeline, manager, onStart);
   StepTracker &tracker = *owner;
   manager.addInstrumentation(std::move(owner));
   ScopedDiagnosticHandler observer(

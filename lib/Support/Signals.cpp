@@ -42,6 +42,24 @@ void cg::dieFromSignal(int signal) {
   _exit(128 + signal);
 }
 
+static volatile std::sig_atomic_t notedInterrupt = 0;
+
+void cg::noteInterrupts() {
+  struct sigaction action = {};
+  action.sa_handler = [](int signal) { notedInterrupt = signal; };
+  for (int signal : {SIGALRM, SIGHUP, SIGINT, SIGTERM}) {
+    struct sigaction before = {};
+    // Under nohup, a hang-up stays ignored.
+    if (sigaction(signal, &action, &before) == 0 && signal == SIGHUP &&
+        before.sa_handler == SIG_IGN)
+      sigaction(signal, &before, nullptr);
+  }
+}
+
+int cg::getInterrupt() { return notedInterrupt; }
+
+void cg::clearInterrupt() { notedInterrupt = 0; }
+
 const char *cg::getSignalName(int signal) {
   static constexpr std::pair<int, const char *> names[] = {
       {SIGABRT, "SIGABRT"}, {SIGALRM, "SIGALRM"}, {SIGBUS, "SIGBUS"},

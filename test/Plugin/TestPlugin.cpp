@@ -37,6 +37,7 @@ namespace cg::test {
 namespace {
 enum class Fault {
   Error,
+  WordyError,
   Crash,
   OtherCrash,
   Abort,
@@ -59,7 +60,8 @@ struct FailPass final : PassWrapper<FailPass, OperationPass<>> {
   void runOnOperation() override {
     if (std::random_device()() % 100 >= percent)
       return;
-    Operation *victim = findOp(on);
+    Operation *victim =
+        findOp(alwaysIn == program_invocation_short_name ? StringRef() : on);
     if (victim &&
         llvm::all_of(needs, [&](StringRef name) { return findOp(name); }))
       goWrong(victim, how);
@@ -83,6 +85,9 @@ struct FailPass final : PassWrapper<FailPass, OperationPass<>> {
     switch (fault) {
     case Fault::Error:
       op->emitOpError("is unwelcome");
+      return signalPassFailure();
+    case Fault::WordyError:
+      describeAtLength(op);
       return signalPassFailure();
     case Fault::Crash:
       return cg::test::writeThroughNull();
@@ -108,6 +113,14 @@ struct FailPass final : PassWrapper<FailPass, OperationPass<>> {
     }
   }
 
+  static void describeAtLength(Operation *op) {
+    auto type = cast<ShapedType>(op->getResult(0).getType());
+    StringRef name = op->getParentOfType<FunctionOpInterface>().getName();
+    op->emitError() << "cannot handle " << type << " with "
+                    << type.getNumElements() << " elements in '" << name
+                    << "' (@" << name << ") at " << op->getLoc();
+  }
+
   /// Leaves the block of `op` without a terminator at its end.
   static void breakBlock(Operation *op) {
     OpBuilder builder = OpBuilder::atBlockEnd(op->getBlock());
@@ -118,6 +131,8 @@ struct FailPass final : PassWrapper<FailPass, OperationPass<>> {
   static llvm::cl::ValuesClass getFaultNames() {
     return llvm::cl::values(
         clEnumValN(Fault::Error, "error", "Emit an error"),
+        clEnumValN(Fault::WordyError, "wordy-error",
+                   "Emit an error full of names and numbers"),
         clEnumValN(Fault::Crash, "crash", "Write through a null pointer"),
         clEnumValN(Fault::OtherCrash, "other-crash",
                    "Crash in another function"),
@@ -142,6 +157,8 @@ struct FailPass final : PassWrapper<FailPass, OperationPass<>> {
   Option<std::string> otherwiseOn{
       *this, "otherwise-on",
       llvm::cl::desc("Where a second fault strikes if the first does not")};
+  Option<std::string> alwaysIn{
+      *this, "always-in", llvm::cl::desc("A program in which any op will do")};
   Option<unsigned> percent{*this, "percent", llvm::cl::init(100),
                            llvm::cl::desc("How often to go wrong")};
 };

@@ -29,13 +29,14 @@ struct StepFailure : StepActivity {
 /// Runs `manager`, which holds the passes of `pipeline` and has not run yet.
 /// Returns nothing on success. If several steps fail, on different threads, the
 /// earliest is returned; if the manager fails before any pass runs, the failure
-/// has no step.
+/// has no step. `onStart` is called each time a step starts on an op.
 ///
 /// Run times that `gpu-module-to-binary` writes into the IR are set to zero, so
 /// that the result depends on the input alone.
-std::optional<StepFailure> runSteps(const Pipeline &pipeline,
-                                    mlir::PassManager &manager,
-                                    mlir::Operation *root);
+std::optional<StepFailure>
+runSteps(const Pipeline &pipeline, mlir::PassManager &manager,
+         mlir::Operation *root,
+         llvm::function_ref<void(const StepActivity &)> onStart = nullptr);
 
 /// What the calling thread is working on inside `runSteps`, or null. Safe to
 /// call from a signal handler; threads that run passes get a stack for those.

@@ -1,4 +1,4 @@
-// Having a last word when the process crashes.
+// Having a last word when the process crashes or is told to stop.
 
 #ifndef CG_SUPPORT_SIGNALS_H
 #define CG_SUPPORT_SIGNALS_H
@@ -17,6 +17,13 @@ void handleCrashes(void (*handler)(int signal, siginfo_t *info, void *context));
 
 /// Ends the process as `signal` would have without a handler.
 [[noreturn]] void dieFromSignal(int signal);
+
+/// From now on SIGINT, SIGTERM, SIGHUP and SIGALRM are only noted.
+void noteInterrupts();
+
+/// The signal that was noted, or 0.
+int getInterrupt();
+void clearInterrupt();
 
 /// Such as `SIGSEGV`. Safe in a signal handler.
 const char *getSignalName(int signal);

@@ -1,0 +1,63 @@
+// How a run of steps ended, and whether two runs ended alike.
+
+#ifndef CG_PIPELINES_OUTCOME_H
+#define CG_PIPELINES_OUTCOME_H
+
+#include "llvm/ADT/StringRef.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cg {
+struct ContainedResult;
+
+struct Outcome {
+  enum class Kind {
+    Passed,
+    /// The IR or the pipeline was refused, or we were interrupted.
+    NotRun,
+    Error,
+    InvalidIR,
+    /// The process died, or a step made it exit.
+    Crash,
+    Hang
+  };
+  Kind kind = Kind::NotRun;
+  /// The index of the failing step in the pipeline, if known.
+  std::optional<size_t> step;
+  /// Where it failed, as in `@main`, if known.
+  std::string function;
+  /// The errors, without locations. For a crash, what the process said last.
+  std::vector<std::string> messages;
+  /// For a crash: the signal or exit status, and the top of the stack.
+  std::string cause;
+  std::vector<std::string> frames;
+
+  /// What the steps left, if that was asked for.
+  std::string ir;
+  /// All that went to standard error.
+  std::string log;
+  double seconds = 0;
+  /// For a hang, the limit that it passed.
+  double limitSeconds = 0;
+  size_t peakBytes = 0;
+};
+
+/// An outcome that has the log and the measurements of `result`.
+Outcome startOutcome(const ContainedResult &result);
+
+/// Makes `outcome` a crash, from this signal or with this exit status.
+void recordCrash(Outcome &outcome, bool isSignal, int code);
+
+/// The first line of a message, without what may change while the fault stays
+/// the same: locations, numbers, shapes, and the names of the values and
+/// symbols in `ir`.
+std::string normalizeMessage(llvm::StringRef message, llvm::StringRef ir);
+
+/// Finds an assertion or a fatal error in the log of a crash.
+std::vector<std::string> findLastWords(llvm::StringRef log);
+
+} // namespace cg
+
+#endif // CG_PIPELINES_OUTCOME_H

@@ -1,0 +1,40 @@
+// The engine of the reducer. It applies strategies for as long as that gives a
+// smaller case that a predicate accepts.
+
+#ifndef CG_REDUCE_SEARCH_H
+#define CG_REDUCE_SEARCH_H
+
+#include "cg/Reduce/Strategy.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace cg {
+
+struct SearchOptions {
+  Syntax syntax;
+  ContextFactory makeContext;
+  std::vector<const Strategy *> strategies;
+  /// How many candidates are tested at once. The result does not depend on it.
+  unsigned jobs = 1;
+  /// What making one candidate may use.
+  double editSeconds = 10;
+  size_t editBytes = 0;
+  bool needsStep = true;
+
+  /// These two are called in child processes.
+  std::function<bool(const Case &)> isInteresting;
+  std::function<std::optional<std::string>(const Case &)> runSteps;
+
+  /// Called with the start, and with each better case. An error ends the
+  /// search.
+  std::function<llvm::Error(const Case &, const Size &)> onGain;
+  /// Called after each candidate.
+  std::function<void(const Strategy &)> onProgress;
+};
+
+/// Reduces `start`, which has to be interesting, until no strategy gains or the
+/// process is interrupted.
+llvm::Error search(Case start, const SearchOptions &options);
+
+} // namespace cg
+
+#endif // CG_REDUCE_SEARCH_H

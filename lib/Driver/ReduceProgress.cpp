@@ -1,0 +1,71 @@
+#include "ReduceProgress.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+#include <csignal>
+
+using namespace llvm;
+using namespace cg;
+
+double ReduceProgress::getSeconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+void ReduceProgress::update(const ReductionState &state, StringRef strategy) {
+  constexpr double refreshSeconds = 0.1;
+  double seconds = getSeconds();
+  if (timeline.empty() || timeline.back().second != state.now.ops)
+    timeline.emplace_back(seconds, state.now.ops);
+  if (seconds < lastShown + refreshSeconds || !errs().is_displayed())
+    return;
+  lastShown = seconds;
+  errs() << formatv("\r{0:f0} s: {1} ops, {2} steps, {3} tests; {4}\033[K",
+                    seconds, state.now.ops, state.now.steps, state.testsRun,
+                    strategy)
+                .str();
+}
+
+void ReduceProgress::clearLine() {
+  if (std::exchange(lastShown, -1) >= 0)
+    errs() << "\r\033[K";
+}
+
+static StringRef getEnding(const ReductionState &state) {
+  return state.interrupt == 0         ? "finished"
+         : state.interrupt == SIGALRM ? "time-limit"
+                                      : "interrupted";
+}
+
+std::string ReduceProgress::summarize(const ReductionState &state) const {
+  return formatv(
+      "{0}: {1} -> {2} ops, {3} -> {4} steps, after {5} tests in {6:f1} s",
+      getEnding(state), state.before.ops, state.now.ops, state.before.steps,
+      state.now.steps, state.testsRun, getSeconds());
+}
+
+std::string ReduceProgress::toJson(const ReductionState &state) const {
+  json::Array points;
+  for (auto [seconds, ops] : timeline)
+    points.push_back(json::Array{seconds, ops});
+  auto toText = [](StringRef text) {
+    return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+  };
+  json::Value result =
+      json::Object{{"format", 1},
+                   {"symptom", state.finding.symptom},
+                   {"pass", toText(state.finding.pass)},
+                   {"detail", toText(state.finding.detail)},
+                   {"ops_before", state.before.ops},
+                   {"ops_after", state.now.ops},
+                   {"steps_before", state.before.steps},
+                   {"steps_after", state.now.steps},
+                   {"pipeline", toText(state.pipeline.getText())},
+                   {"tests_run", state.testsRun},
+                   {"seconds", getSeconds()},
+                   {"ending", getEnding(state)},
+                   {"replayed", state.isReplayed},
+                   {"timeline", std::move(points)}};
+  return formatv("{0:2}\n", result);
+}

@@ -1,0 +1,35 @@
+// What cg-reduce tells of its work, to people and to scripts.
+
+#ifndef CG_DRIVER_REDUCEPROGRESS_H
+#define CG_DRIVER_REDUCEPROGRESS_H
+
+#include "cg/Reduce/Reduction.h"
+
+#include <chrono>
+
+namespace cg {
+
+class ReduceProgress {
+public:
+  /// On a terminal, keeps one line up to date.
+  void update(const ReductionState &state, llvm::StringRef strategy);
+
+  /// Makes room for other output.
+  void clearLine();
+
+  std::string summarize(const ReductionState &state) const;
+  std::string toJson(const ReductionState &state) const;
+
+private:
+  double getSeconds() const;
+
+  std::chrono::steady_clock::time_point start =
+      std::chrono::steady_clock::now();
+  double lastShown = -1;
+  /// When each number of ops was reached.
+  std::vector<std::pair<double, size_t>> timeline;
+};
+
+} // namespace cg
+
+#endif // CG_DRIVER_REDUCEPROGRESS_H

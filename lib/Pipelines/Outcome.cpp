@@ -1,0 +1,103 @@
+#include "cg/Pipelines/Outcome.h"
+
+#include "cg/Support/Contained.h"
+#include "cg/Support/Signals.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+cg::Outcome cg::startOutcome(const ContainedResult &result) {
+  Outcome outcome;
+  outcome.log = result.log;
+  outcome.seconds = result.seconds;
+  outcome.limitSeconds = result.limitSeconds;
+  outcome.peakBytes = result.peakBytes;
+  return outcome;
+}
+
+void cg::recordCrash(Outcome &outcome, bool isSignal, int code) {
+  outcome.kind = Outcome::Kind::Crash;
+  outcome.cause =
+      isSignal ? getSignalName(code) : "exit status " + std::to_string(code);
+  outcome.messages = findLastWords(outcome.log);
+}
+
+static bool isNameCharacter(char c) {
+  return isAlnum(c) || StringRef("_$.#").contains(c);
+}
+
+/// Drops the bracketed text that `text` starts with, if it is closed.
+static StringRef dropBracketed(StringRef text, char open, char close) {
+  int depth = 0;
+  for (auto [i, c] : enumerate(text)) {
+    bool isArrow = c == '>' && i > 0 && text[i - 1] == '-';
+    depth += (c == open) - (c == close && !isArrow);
+    if (depth == 0)
+      return text.drop_front(i + 1);
+  }
+  return text.drop_front();
+}
+
+static bool isSymbolOf(StringRef ir, StringRef name) {
+  if (name.empty() || name.contains(' '))
+    return false;
+  if (ir.contains(("sym_name = \"" + name + "\"").str()))
+    return true;
+  std::string reference = ("@" + name).str();
+  for (size_t at = 0; (at = ir.find(reference, at)) != StringRef::npos;) {
+    at += reference.size();
+    if (at == ir.size() || !isNameCharacter(ir[at]))
+      return true;
+  }
+  return false;
+}
+
+/// Some messages end with the whole op that they are about.
+static StringRef dropPrintedOp(StringRef line) {
+  size_t end = line.find(": %");
+  if (size_t quote = line.find(": \""); line.substr(quote).contains("\"("))
+    end = std::min(end, quote);
+  return line.take_front(end);
+}
+
+std::string cg::normalizeMessage(StringRef message, StringRef ir) {
+  std::string result;
+  StringRef rest = dropPrintedOp(message.split('\n').first).trim();
+  while (!rest.empty()) {
+    char c = rest.front();
+    bool afterWord = !result.empty() && isAlnum(result.back());
+    if (rest.starts_with("loc(") && !afterWord) {
+      rest = dropBracketed(rest.drop_front(3), '(', ')');
+    } else if (c == '<' && afterWord) {
+      rest = dropBracketed(rest, '<', '>');
+    } else if (c == '%' || c == '@' || c == '^') {
+      result += c;
+      rest = rest.drop_front().drop_while(isNameCharacter);
+    } else if (isDigit(c) ||
+               (c == '-' && rest.size() > 1 && isDigit(rest[1]))) {
+      // A list of numbers counts as one.
+      if (StringRef(result).ends_with("N, "))
+        result.resize(result.size() - 3);
+      result += 'N';
+      rest = rest.drop_front().drop_while(
+          [](char c) { return isHexDigit(c) || c == 'x'; });
+    } else if (StringRef quoted = rest.drop_front().split(c).first;
+               (c == '\'' || c == '"') && isSymbolOf(ir, quoted)) {
+      result += '@';
+      rest = rest.substr(quoted.size() + 2);
+    } else {
+      result += c;
+      rest = rest.drop_front();
+    }
+  }
+  return result;
+}
+
+std::vector<std::string> cg::findLastWords(StringRef log) {
+  for (StringRef line : split(log, '\n'))
+    for (StringRef mark :
+         {"LLVM ERROR: ", "Assertion `", "UNREACHABLE executed"})
+      if (size_t at = line.find(mark); at != StringRef::npos)
+        return {line.substr(at).str()};
+  return {};
+}

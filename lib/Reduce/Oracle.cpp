@@ -1,0 +1,271 @@
+#include "cg/Reduce/Oracle.h"
+
+#include "cg/Support/Child.h"
+#include "cg/Support/Files.h"
+#include "cg/Support/Signals.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <unistd.h>
+
+using namespace mlir;
+using namespace cg;
+using llvm::createStringError;
+using llvm::Error;
+using llvm::Expected;
+using llvm::formatv;
+
+constexpr size_t mebibyte = 1 << 20;
+/// How many runs a candidate gets once the failure is seen to be flaky.
+constexpr unsigned repeatsIfFlaky = 5;
+
+RunOptions Setup::getFirstRunOptions() const {
+  RunOptions options;
+  size_t physical = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  options.limits.memoryBytes =
+      memoryBytes.value_or(std::min(physical / 2, 8192 * mebibyte));
+  // A step that is merely slow must not pass for a hang. Another tool's step
+  // may be a whole compiler.
+  TimeLimit &time = options.limits.time;
+  if (timeoutSeconds)
+    time = {.least = *timeoutSeconds};
+  else if (symptom == "hang")
+    time = {.least = 2, .factor = 20};
+  else if (symptom.empty())
+    time = {.least = isForeign() ? 15.0 : 3.0, .factor = 30};
+  else if (!symptomNamesCommand(symptom))
+    time = {.least = 120, .factor = 100};
+  // A script is to see the tool's own syntax.
+  if (isForeign() && symptomNamesCommand(symptom))
+    options.print.emplace();
+  return options;
+}
+
+/// What the runner said, with the user's name for the file.
+static std::string quoteLog(const Outcome &outcome, StringRef inputName) {
+  constexpr size_t maxLines = 12, maxColumns = 400;
+  std::string text;
+  SmallVector<StringRef> lines;
+  StringRef(outcome.log)
+      .rtrim()
+      .split(lines, '\n', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
+  for (StringRef line : ArrayRef(lines).take_front(maxLines)) {
+    auto [path, rest] = line.take_front(maxColumns).split("input.mlir:");
+    text += rest.empty() || path.contains(' ')
+                ? "\n" + line.take_front(maxColumns).str()
+                : ("\n" + inputName + ":" + rest).str();
+  }
+  return text.empty() && !outcome.messages.empty()
+             ? " " + outcome.messages.front()
+             : text;
+}
+
+std::string cg::describeAbsence(Trial &trial, const Setup &setup) {
+  if (!trial.remark.empty())
+    return trial.remark;
+  if (std::optional<Finding> other =
+          llvm::cantFail(parseSymptom(""))->find(trial))
+    return "there is another failure, " + other->describe();
+  const Outcome &outcome = trial.getOutcome();
+  if (outcome.kind == Outcome::Kind::NotRun)
+    return "the input or the pipeline is refused:" +
+           quoteLog(outcome, setup.inputName);
+  return trial.pipeline.steps.empty()
+             ? "the IR is valid, and there are no steps"
+             : "all steps pass";
+}
+
+Oracle::Oracle(const Setup &setup)
+    : repeats(setup.repeats.value_or(1)), options(setup.getFirstRunOptions()),
+      setup(setup), testCount(makeSharedWithChildren<std::atomic<unsigned>>()) {
+}
+
+Expected<Oracle> Oracle::establish(const Setup &setup, const Case &input) {
+  Oracle oracle(setup);
+  if (Error error = parseSymptom(setup.symptom).moveInto(oracle.symptom))
+    return error;
+  if (Error error = oracle.findReference(input))
+    return error;
+  if (symptomNamesCommand(setup.symptom) && oracle.find({"module {\n}\n", {}}))
+    return createStringError(
+        "the script finds even an empty module interesting, so it does not "
+        "test for the failure; its argument is the file to test");
+  oracle.probeFlakiness(input);
+  if (Error error = oracle.chooseSyntax(input))
+    return error;
+  return oracle;
+}
+
+/// How many more runs are cheap enough to be spent on looking for flakiness.
+static unsigned countSpareRuns(double seconds) {
+  constexpr double budgetSeconds = 0.5, maxRuns = 8;
+  return std::clamp(budgetSeconds / std::max(seconds, 0.01), 1.0, maxRuns);
+}
+
+Error Oracle::findReference(const Case &input) {
+  for (unsigned runs = 1;; ++runs) {
+    Trial trial(setup.reader, input.ir, input.pipeline, options);
+    ++*testCount;
+    if (std::optional<Finding> finding = symptom->find(trial)) {
+      reference = std::move(*finding);
+      if (runs > 1 && !setup.repeats) {
+        repeats = std::max(repeatsIfFlaky, 2 * runs);
+        setup.note(formatv("the failure is flaky: it showed only in run {0}; "
+                           "each candidate gets "
+                           "{1} runs, which --repeat changes",
+                           runs, repeats));
+      }
+      adaptLimits(trial);
+      return Error::success();
+    }
+    bool isCheap = runs < countSpareRuns(trial.seconds);
+    if (getInterrupt() || (setup.repeats ? runs >= *setup.repeats : !isCheap))
+      return createStringError(
+          (setup.symptom.empty()
+               ? "no failure shows"
+               : "the symptom '" + setup.symptom + "' does not show") +
+          " on the input: " + describeAbsence(trial, setup));
+  }
+}
+
+void Oracle::adaptLimits(Trial &first) {
+  firstLimits = options.limits;
+  firstSeconds = first.seconds;
+  bool runsCommands = setup.isForeign() || symptomNamesCommand(setup.symptom);
+  if (!setup.memoryBytes)
+    options.limits.memoryBytes = std::clamp<size_t>(
+        std::max(4 * first.peakBytes, (runsCommands ? 4096 : 768) * mebibyte),
+        1, firstLimits.memoryBytes);
+  options.limits.time = {.least = setup.timeoutSeconds.value_or(std::max(
+                             runsCommands ? 5.0 : 1.0, 5 * firstSeconds))};
+  if (!reference.step)
+    return;
+
+  auto expected = std::make_shared<Outcome>(first.getOutcome());
+  for (std::string &message : expected->messages)
+    message = normalizeMessage(message, first.ir);
+  if (expected->kind == Outcome::Kind::Hang) {
+    // Each candidate that still hangs costs the whole limit, so that is kept
+    // short. The result is held to the first one.
+    firstLimits.time = {.least = expected->limitSeconds};
+    options.limits.time = {
+        .least = 0.1, .factor = 5, .most = expected->limitSeconds};
+  }
+  options.expected = std::move(expected);
+}
+
+void Oracle::probeFlakiness(const Case &input) {
+  if (repeats > 1 || setup.repeats || reference.symptom == "hang")
+    return;
+  unsigned runs = countSpareRuns(firstSeconds), shown = 0;
+  for (unsigned started = 0; started < runs;) {
+    std::vector<std::unique_ptr<Child>> children;
+    for (; started < runs && children.size() < setup.jobs; ++started)
+      children.push_back(std::make_unique<Child>(
+          [&] { return runOnce(setup.reader, input) ? 0 : 1; }));
+    for (const std::unique_ptr<Child> &child : children)
+      shown += child->wait() && child->hasSucceeded();
+  }
+  if (shown == runs || getInterrupt())
+    return;
+  repeats = repeatsIfFlaky;
+  setup.note(formatv("the failure is flaky: it showed in {0} of {1} runs; each "
+                     "candidate gets {2} "
+                     "runs, which --repeat changes",
+                     shown + 1, runs + 1, repeats));
+}
+
+/// The forms in which a failure may survive being printed, best first.
+static std::vector<Syntax> listSyntaxes(const Setup &setup) {
+  using Dialects = Syntax::Dialects;
+  if (setup.isForeign())
+    return {{Dialects::OursIfFaithful, {.generic = true}},
+            {Dialects::OursIfFaithful, {.generic = true, .locations = true}},
+            {Dialects::None, {.generic = true}}};
+  std::vector<Syntax> syntaxes{{Dialects::Ours, {}},
+                               {Dialects::Ours, {.locations = true}},
+                               {Dialects::Ours, {.generic = true}}};
+  if (symptomNamesCommand(setup.symptom))
+    syntaxes.push_back({Dialects::None, {.generic = true}});
+  return syntaxes;
+}
+
+Expected<std::string> Oracle::convert(const Case &input) const {
+  std::string text = input.ir;
+  if (setup.isForeign() || syntax.dialects != Syntax::Dialects::None) {
+    RunOptions reading{
+        .limits = {.time = {}, .memoryBytes = firstLimits.memoryBytes},
+        .print = syntax.print,
+        .expected = nullptr};
+    Outcome read = setup.reader.run(text, {}, reading);
+    if (read.kind != Outcome::Kind::Passed)
+      return createStringError(
+          "cannot read the input" +
+          Twine(setup.isForeign() ? ":"
+                                  : " (for other dialects, give --tool):") +
+          quoteLog(read, setup.inputName));
+    text = std::move(read.ir);
+  }
+  if (syntax.dialects == Syntax::Dialects::Ours)
+    return text;
+  Child child([&] {
+    auto workpiece = Workpiece::load(text, syntax, setup.makeContext);
+    writeAll(STDOUT_FILENO, workpiece ? (*workpiece)->print()
+                                      : toString(workpiece.takeError()));
+    return workpiece ? 0 : 1;
+  });
+  if (child.wait() && child.hasSucceeded())
+    return std::move(child.output);
+  return createStringError("cannot read the generic form of the input: " +
+                           child.output);
+}
+
+Error Oracle::chooseSyntax(const Case &input) {
+  std::vector<Pipeline> pipelines{input.pipeline};
+  if (reference.step && *reference.step + 1 < input.pipeline.steps.size())
+    pipelines.insert(pipelines.begin(),
+                     input.pipeline.slice(0, *reference.step + 1));
+  std::string firstReason;
+  for (Syntax choice : listSyntaxes(setup)) {
+    syntax = choice;
+    Expected<std::string> text = convert(input);
+    std::string reason = text ? "the failure no longer shows once the input "
+                                "has been read and printed"
+                              : toString(text.takeError());
+    for (const Pipeline &pipeline : pipelines)
+      if (text && find(start = {*text, pipeline}))
+        return Error::success();
+    if (firstReason.empty())
+      firstReason = reason;
+  }
+  return createStringError(firstReason);
+}
+
+std::optional<Finding> Oracle::runOnce(const Runner &runner,
+                                       const Case &candidate) const {
+  ++*testCount;
+  Trial trial(runner, candidate.ir, candidate.pipeline, options);
+  std::optional<Finding> finding = symptom->find(trial);
+  return finding && finding->isSameFailure(reference) ? finding : std::nullopt;
+}
+
+std::optional<Finding> Oracle::find(const Case &candidate) const {
+  bool hasPass = !reference.step ||
+                 llvm::any_of(candidate.pipeline.steps, [&](const Step &step) {
+                   return step.name == reference.pass;
+                 });
+  for (unsigned run = 0; hasPass && run < repeats; ++run)
+    if (std::optional<Finding> finding = runOnce(setup.runner, candidate))
+      return finding;
+  return std::nullopt;
+}
+
+std::optional<std::string> Oracle::runSteps(const Case &steps,
+                                            PrintOptions print) const {
+  RunOptions printing = options;
+  printing.print = print;
+  printing.limits.time = {.least = std::max(5.0, 5 * firstSeconds)};
+  Outcome outcome = setup.runner.run(steps.ir, steps.pipeline, printing);
+  if (outcome.kind != Outcome::Kind::Passed)
+    return std::nullopt;
+  return std::move(outcome.ir);
+}

@@ -1,0 +1,265 @@
+// Each candidate is made in a fork, by editing that process's copy of the best
+// IR. So nothing is cloned, and a verifier that crashes on a malformed
+// candidate costs only that candidate. Candidates are started in order, each on
+// the assumption that those before it fail, and their verdicts are taken in
+// order.
+
+#include "cg/Reduce/Search.h"
+
+#include "Editor.h"
+#include "cg/Support/Child.h"
+#include "cg/Support/Files.h"
+#include "cg/Support/Signals.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/Support/xxhash.h"
+
+#include <deque>
+#include <map>
+#include <sys/time.h>
+#include <unistd.h>
+#include <unordered_set>
+
+using namespace mlir;
+using namespace cg;
+using llvm::Error;
+
+namespace {
+/// A run of sites to edit at once: first all, then halves, down to single ones.
+struct Batch {
+  size_t begin = 0, length = 0;
+
+  /// Moves on to shorter runs if this one lies beyond `count` sites.
+  void settle(size_t count) {
+    if (begin < count)
+      return;
+    *this = {0, length > count ? count : length > 1 ? (length + 1) / 2 : 0};
+  }
+  bool isValid() const { return length > 0; }
+};
+
+struct Verdict {
+  /// Of the candidate, if it was tested.
+  std::optional<uint64_t> hash;
+  bool isInteresting = false;
+};
+
+/// The child writes the IR of an interesting candidate to its output.
+struct Job {
+  Batch batch;
+  Pipeline pipeline;
+  std::shared_ptr<Verdict> verdict = makeSharedWithChildren<Verdict>();
+  std::unique_ptr<Child> child = nullptr;
+
+  bool hasWon() const {
+    return child->hasSucceeded() && verdict->isInteresting;
+  }
+};
+
+class Engine {
+public:
+  explicit Engine(const SearchOptions &options) : options(options) {}
+
+  Error run(Case start) {
+    if (Error error = load(start.ir).moveInto(workpiece))
+      return error;
+    best = std::move(start);
+    bestSize = workpiece->measure(best);
+    if (Error error = options.onGain(best, bestSize))
+      return error;
+    for (auto stage = Strategy::Stage::Coarse;
+         stage <= Strategy::Stage::Polish && !mustStop();) {
+      unsigned before = generation;
+      runStage(stage);
+      stage = generation != before
+                  ? Strategy::Stage::Coarse
+                  : static_cast<Strategy::Stage>(static_cast<int>(stage) + 1);
+    }
+    return failure ? llvm::createStringError(*failure) : Error::success();
+  }
+
+private:
+  bool mustStop() const { return failure || getInterrupt(); }
+
+  llvm::Expected<std::unique_ptr<Workpiece>> load(StringRef ir) const {
+    return Workpiece::load(ir, options.syntax, options.makeContext);
+  }
+
+  Scene getScene() const {
+    return {best, *workpiece, options.needsStep, [this](const Pipeline &steps) {
+              return options.runSteps({best.ir, steps});
+            }};
+  }
+
+  void runStage(Strategy::Stage stage) {
+    for (const Strategy *strategy : options.strategies) {
+      for (unsigned variant = 0;
+           strategy->stage == stage && variant < strategy->variants;
+           ++variant) {
+        unsigned &lastTurn = turns[{strategy, variant}];
+        if (std::exchange(lastTurn, generation) != generation && !mustStop())
+          sweep(*strategy, variant);
+      }
+    }
+  }
+
+  std::vector<Site> findSites(const Strategy &strategy,
+                              unsigned variant) const {
+    std::vector<Site> sites = strategy.findSites(getScene(), variant);
+    for (Site &site : sites)
+      site.variant = variant;
+    return sites;
+  }
+
+  void sweep(const Strategy &strategy, unsigned variant) {
+    std::vector<Site> sites = findSites(strategy, variant);
+    Batch next{0, strategy.isBatched ? sites.size() : 1};
+    std::deque<Job> jobs;
+    while (!mustStop()) {
+      for (next.settle(sites.size()); next.isValid() && hasRoomFor(jobs);
+           next.settle(sites.size())) {
+        jobs.push_back(launch(strategy, sites, next));
+        next.begin += next.length;
+      }
+      if (jobs.empty())
+        return;
+      if (!jobs.front().child->hasEnded()) {
+        waitForAny(jobs);
+        continue;
+      }
+      Job job = std::move(jobs.front());
+      jobs.pop_front();
+      if (job.hasWon() && adopt({std::move(job.child->output), job.pipeline})) {
+        jobs.clear();
+        sites = findSites(strategy, variant);
+        next = job.batch;
+        if (!strategy.isBatched)
+          next.begin = findFirstAlternative(sites, next.begin);
+      } else if (job.verdict->hash) {
+        rejected.insert(*job.verdict->hash);
+      }
+      options.onProgress(strategy);
+    }
+  }
+
+  /// Sites that differ only in their value are alternatives, the best first.
+  static size_t findFirstAlternative(ArrayRef<Site> sites, size_t at) {
+    while (at > 0 && at < sites.size() && sites[at - 1].op == sites[at].op &&
+           sites[at - 1].index == sites[at].index)
+      --at;
+    return at;
+  }
+
+  bool hasRoomFor(const std::deque<Job> &jobs) const {
+    size_t running = llvm::count_if(
+        jobs, [](const Job &job) { return !job.child->hasEnded(); });
+    return running < options.jobs &&
+           llvm::none_of(jobs, std::mem_fn(&Job::hasWon));
+  }
+
+  static void waitForAny(const std::deque<Job> &jobs) {
+    std::vector<Child *> running;
+    for (const Job &job : jobs)
+      if (!job.child->hasEnded())
+        running.push_back(job.child.get());
+    Child::waitForAny(running);
+  }
+
+  Job launch(const Strategy &strategy, ArrayRef<Site> allSites,
+             Batch batch) const {
+    ArrayRef<Site> sites =
+        allSites.drop_front(batch.begin).take_front(batch.length);
+    Job job{batch, best.pipeline};
+    if (strategy.editPipeline)
+      for (Site site : sites)
+        strategy.editPipeline(site, job.pipeline);
+    job.child = std::make_unique<Child>([&] {
+      limitOwnResources();
+      if (std::optional<Case> candidate = edit(strategy, sites, job.pipeline))
+        judge(*candidate, *job.verdict);
+      return 0;
+    });
+    return job;
+  }
+
+  bool adopt(Case candidate) {
+    auto loaded = expectedToOptional(load(candidate.ir));
+    // Reading may add to the IR what the edit took away, such as a default.
+    if (!loaded || (*loaded)->measure(candidate) >= bestSize)
+      return false;
+    workpiece = std::move(*loaded);
+    best = std::move(candidate);
+    bestSize = workpiece->measure(best);
+    ++generation;
+    if (Error error = options.onGain(best, bestSize))
+      failure = toString(std::move(error));
+    return true;
+  }
+
+  //===--------------------------------------------------------------------===//
+  // In the child
+  //===--------------------------------------------------------------------===//
+
+  void limitOwnResources() const {
+    itimerval timer{{},
+                    {static_cast<time_t>(std::ceil(options.editSeconds)), 0}};
+    setitimer(ITIMER_PROF, &timer, nullptr);
+    limitMemory(options.editBytes);
+  }
+
+  /// Returns the edited case if that is valid and smaller.
+  std::optional<Case> edit(const Strategy &strategy, ArrayRef<Site> sites,
+                           const Pipeline &pipeline) const {
+    Case candidate{best.ir, pipeline};
+    const Workpiece *edited = workpiece.get();
+    if (strategy.editIR) {
+      Operation *root = workpiece->getRoot();
+      root->getContext()->printOpOnDiagnostic(false);
+      root->getContext()->getDiagEngine().registerHandler([](Diagnostic &) {});
+      Scene scene = getScene();
+      Editor editor(root);
+      for (Site site : sites)
+        if (!site.op || (site.op = editor.find(site.op)))
+          strategy.editIR(scene, site, editor);
+      if (editor.getText()) {
+        auto loaded = expectedToOptional(load(*editor.getText()));
+        if (!loaded)
+          return std::nullopt;
+        edited = loaded->release();
+      } else if (failed(verify(root))) {
+        return std::nullopt;
+      }
+      candidate.ir = edited->print();
+    }
+    if (edited->measure(candidate) >= bestSize)
+      return std::nullopt;
+    return candidate;
+  }
+
+  void judge(const Case &candidate, Verdict &verdict) const {
+    std::string content = candidate.pipeline.getText() + candidate.ir;
+    for (const Step &step : candidate.pipeline.steps)
+      content += " " + std::to_string(step.number);
+    verdict.hash = llvm::xxh3_64bits(content);
+    // Loading here first keeps a crash in that away from the parent.
+    verdict.isInteresting = !rejected.contains(*verdict.hash) &&
+                            options.isInteresting(candidate) &&
+                            expectedToOptional(load(candidate.ir)) &&
+                            writeAll(STDOUT_FILENO, candidate.ir);
+  }
+
+  const SearchOptions &options;
+  Case best;
+  Size bestSize;
+  std::unique_ptr<Workpiece> workpiece;
+  /// Counts the gains, from 1.
+  unsigned generation = 1;
+  /// The generation at which each variant last started.
+  std::map<std::pair<const Strategy *, unsigned>, unsigned> turns;
+  std::unordered_set<uint64_t> rejected;
+  std::optional<std::string> failure;
+};
+} // namespace
+
+Error cg::search(Case start, const SearchOptions &options) {
+  return Engine(options).run(std::move(start));
+}

@@ -1,0 +1,32 @@
+// Removes all blocks of a region: an `else` branch, or the body of a function,
+// which leaves a declaration.
+
+#include "Strategies.h"
+
+using namespace mlir;
+using namespace cg;
+
+static std::vector<Site> findFilledRegions(const Scene &scene, unsigned) {
+  std::vector<Site> sites = strategies::findIndexedSites(
+      scene, std::mem_fn(&Operation::getNumRegions));
+  llvm::erase_if(
+      sites, [](Site site) { return site.op->getRegion(site.index).empty(); });
+  return sites;
+}
+
+static void dropRegion(const Scene &, Site site, Editor &editor) {
+  Region &region = site.op->getRegion(site.index);
+  while (!region.empty())
+    editor.erase(&region.back());
+  if (getSignature(site.op))
+    setAttribute(site.op, "sym_visibility",
+                 StringAttr::get(site.op->getContext(), "private"));
+}
+
+const Strategy strategies::dropRegions{
+    .name = "drop-regions",
+    .summary = "Empty a region; a function becomes a declaration",
+    .stage = Strategy::Stage::Fine,
+    .findSites = findFilledRegions,
+    .editIR = dropRegion,
+};

@@ -1,0 +1,35 @@
+// Shrinks one number by itself, such as the bound of a single loop or the size
+// of a single launch. A site has its position among the numbers, and its new
+// value.
+
+#include "../Numbers.h"
+#include "Strategies.h"
+
+using namespace mlir;
+using namespace cg;
+
+static std::vector<Site> findConstants(const Scene &scene, unsigned) {
+  std::vector<Site> sites;
+  for (auto [index, number] : llvm::enumerate(findNumbers(scene.text.ir)))
+    if (!number.isExtent)
+      for (int64_t smaller : getSmallerValues(number.value))
+        sites.push_back(
+            {.index = static_cast<int64_t>(index), .value = smaller});
+  return sites;
+}
+
+static void shrinkConstant(const Scene &scene, Site site, Editor &editor) {
+  std::string text = scene.text.ir;
+  StringRef digits = findNumbers(text)[site.index].digits;
+  editor.setText(text.replace(digits.data() - text.data(), digits.size(),
+                              std::to_string(site.value)));
+}
+
+const Strategy strategies::shrinkConstants{
+    .name = "shrink-constants",
+    .summary = "Shrink single constants and integer attributes",
+    .stage = Strategy::Stage::Polish,
+    .isBatched = false,
+    .findSites = findConstants,
+    .editIR = shrinkConstant,
+};

@@ -1,0 +1,86 @@
+#include "cg/Reduce/Workpiece.h"
+
+#include "Numbers.h"
+#include "OpaqueText.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Parser/Parser.h"
+
+using namespace mlir;
+using namespace cg;
+using llvm::Expected;
+
+Expected<std::unique_ptr<Workpiece>>
+Workpiece::parse(StringRef text, PrintOptions print,
+                 std::unique_ptr<MLIRContext> context, bool opaque) {
+  auto piece = std::make_unique<Workpiece>();
+  piece->context = std::move(context);
+  piece->printOptions = print;
+  piece->opaque = opaque;
+  std::string reason;
+  ScopedDiagnosticHandler collector(
+      piece->context.get(), [&](Diagnostic &diagnostic) {
+        if (reason.empty() &&
+            diagnostic.getSeverity() == DiagnosticSeverity::Error)
+          reason = diagnostic.str();
+      });
+  OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(
+      opaque ? disguiseForOpaqueParsing(text) : text.str(),
+      piece->context.get());
+  if (!module)
+    return llvm::createStringError(reason);
+  Block &body = *module->getBody();
+  if (llvm::hasSingleElement(body) &&
+      body.front().getName().getStringRef() == disguisedModuleName) {
+    piece->root = &body.front();
+    piece->root->remove();
+  } else {
+    piece->root = module.release().getOperation();
+  }
+  return piece;
+}
+
+Expected<std::unique_ptr<Workpiece>>
+Workpiece::load(StringRef text, Syntax syntax,
+                const ContextFactory &makeContext) {
+  if (syntax.dialects == Syntax::Dialects::Ours)
+    return parse(text, syntax.print, makeContext(), /*opaque=*/false);
+  auto parseOpaque = [&](StringRef source) {
+    auto bare = std::make_unique<MLIRContext>(MLIRContext::Threading::DISABLED);
+    bare->allowUnregisteredDialects();
+    return parse(source, syntax.print, std::move(bare), /*opaque=*/true);
+  };
+  auto asWritten = parseOpaque(text);
+  if (!asWritten || syntax.dialects == Syntax::Dialects::None)
+    return asWritten;
+
+  auto typed = expectedToOptional(parse(expandAliases(text), syntax.print,
+                                        makeContext(), /*opaque=*/false));
+  if (!typed)
+    return asWritten;
+  auto asUnderstood = expectedToOptional(parseOpaque((*typed)->print()));
+  if (asUnderstood && (*asUnderstood)->print() == (*asWritten)->print())
+    return std::move(*typed);
+  return asWritten;
+}
+
+std::string Workpiece::print() const {
+  std::string text = printIR(*root, printOptions);
+  return opaque ? removeDisguise(text) : text;
+}
+
+Size Workpiece::measure(const Case &text) const {
+  Size size;
+  size.steps = text.pipeline.steps.size();
+  getRoot()->walk([&](Operation *op) {
+    ++size.ops;
+    size.values += op->getNumResults();
+    size.operands += op->getNumOperands() + op->getNumSuccessors();
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        size.values += 1 + block.getNumArguments();
+  });
+  size.weight = text.ir.size() + text.pipeline.getText().size();
+  for (const Number &number : findNumbers(text.ir))
+    size.weight += std::log2(1.0 + number.value);
+  return size;
+}

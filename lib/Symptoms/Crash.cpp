@@ -1,0 +1,31 @@
+// A step dies from a signal, or ends the process.
+
+#include "Symptoms.h"
+#include "cg/Pipelines/StackTrace.h"
+
+using namespace cg;
+
+namespace {
+struct Crash final : Symptom {
+  std::optional<Finding> find(Trial &trial) const override {
+    const Outcome &outcome = trial.getOutcome();
+    if (outcome.kind != Outcome::Kind::Crash)
+      return std::nullopt;
+    Finding finding = Finding::atFailedStep("crash", trial);
+    finding.detail = finding.signature = outcome.cause;
+    finding.frames = outcome.frames;
+    if (std::vector<std::string> named = getNamedFrames(outcome.frames);
+        !named.empty())
+      finding.detail += " (" + llvm::join(named, ", ") + ")";
+    for (const std::string &message : outcome.messages) {
+      finding.detail += ", after " + message;
+      finding.signature += " " + normalizeMessage(message, trial.ir);
+    }
+    return finding;
+  }
+};
+} // namespace
+
+symptoms::Created symptoms::createCrash(llvm::StringRef) {
+  return std::make_unique<Crash>();
+}

@@ -1,0 +1,5 @@
+cg_add_tool(cg-reduce
+  cg-reduce.cpp
+  LINK
+  CgReduceDriver
+  CgRegistration)

@@ -1,0 +1,13 @@
+#include "cg/Driver/ReduceMain.h"
+#include "cg/Registration/Registration.h"
+#include "mlir/IR/DialectRegistry.h"
+
+int main(int argc, char **argv) {
+  cg::registerPasses();
+  mlir::DialectRegistry registry;
+  cg::registerDialects(registry);
+  cg::Tool tool{"cg-reduce", cg::getVersion(),
+                "Shrinks a failing input and its pipeline to a small repro",
+                registry};
+  return cg::reduceMain(argc, argv, tool, "cg-opt");
+}
