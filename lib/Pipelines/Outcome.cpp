@@ -93,6 +93,17 @@ std::string cg::normalizeMessage(StringRef message, StringRef ir) {
   return result;
 }
 
+StringRef cg::findSubject(StringRef log, StringRef message) {
+  StringRef notes = log.split(("error: " + message.split('\n').first).str())
+                        .second.split(" error: ")
+                        .first;
+  // The note shows the op in generic form, with its name in quotes.
+  return notes.split("see current operation:")
+      .second.split('"')
+      .second.split('"')
+      .first;
+}
+
 std::vector<std::string> cg::findLastWords(StringRef log) {
   for (StringRef line : split(log, '\n'))
     for (StringRef mark :

@@ -18,8 +18,11 @@ using llvm::Expected;
 static std::vector<std::string> findErrors(StringRef log) {
   std::vector<std::string> errors;
   for (StringRef line : llvm::split(log, '\n')) {
-    // Quoted source lines and printed ops are indented.
+    // cg-opt adds which step failed, which is known here anyway.
+    if (line.ends_with("resume from there:"))
+      continue;
     auto [before, message] = line.split("error: ");
+    // Quoted source lines and printed ops are indented.
     if (!message.empty() && !line.starts_with(" ") &&
         (before.empty() || before.ends_with(": ")))
       errors.push_back(message.str());

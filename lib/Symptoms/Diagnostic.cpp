@@ -35,6 +35,10 @@ public:
       Finding finding = Finding::atFailedStep(name, trial);
       finding.detail = message.split('\n').first;
       finding.signature = normalizeMessage(message, trial.ir);
+      // Many messages are the same whichever op they are about.
+      if (StringRef op = findSubject(outcome.log, message);
+          !message.contains(op))
+        finding.signature += " [" + op.str() + "]";
       return finding;
     }
     return std::nullopt;

@@ -55,6 +55,9 @@ void recordCrash(Outcome &outcome, bool isSignal, int code);
 /// symbols in `ir`.
 std::string normalizeMessage(llvm::StringRef message, llvm::StringRef ir);
 
+/// The name of the op that an error in the log is about, or empty.
+llvm::StringRef findSubject(llvm::StringRef log, llvm::StringRef message);
+
 /// Finds an assertion or a fatal error in the log of a crash.
 std::vector<std::string> findLastWords(llvm::StringRef log);
 
