@@ -65,7 +65,7 @@ std::optional<View> View::create(MemoryBudget &budget, ElementLayout element,
     return std::nullopt;
   buffer.data = ZeroedArray<uint8_t>(bytes);
   if (taint)
-    buffer.taints = ZeroedArray<Taint>(scalars);
+    buffer.taints = ZeroedArray<StoredTaint>(scalars);
   if (!buffer.data.get() || (taint && !buffer.taints.get()))
     return std::nullopt;
   if (taint && *taint)
@@ -109,69 +109,6 @@ Indices View::getIndexAt(int64_t position) const {
     rest %= strides[dim];
   }
   return index;
-}
-
-template <typename Word>
-static void readWords(const uint8_t *data, int64_t position,
-                      MutableArrayRef<Slot> scalars) {
-  for (Slot &scalar : scalars) {
-    Word word;
-    std::memcpy(&word, data + position++ * sizeof(Word), sizeof(Word));
-    scalar.bits = word;
-  }
-}
-
-template <typename Word>
-static void writeWords(uint8_t *data, int64_t position,
-                       ArrayRef<Slot> scalars) {
-  for (const Slot &scalar : scalars) {
-    auto word = static_cast<Word>(scalar.bits);
-    std::memcpy(data + position++ * sizeof(Word), &word, sizeof(Word));
-  }
-}
-
-void readScalars(const View &view, int64_t position,
-                 MutableArrayRef<Slot> scalars) {
-  const uint8_t *data = view.buffer->data.get();
-  switch (view.element.log2Bits) {
-  case 3:
-    return readWords<uint8_t>(data, position, scalars);
-  case 4:
-    return readWords<uint16_t>(data, position, scalars);
-  case 5:
-    return readWords<uint32_t>(data, position, scalars);
-  case 6:
-    return readWords<uint64_t>(data, position, scalars);
-  default:
-    unsigned width = 1U << view.element.log2Bits;
-    for (Slot &scalar : scalars) {
-      int64_t bit = position++ * width;
-      scalar.bits = data[bit / 8] >> bit % 8 & ((1U << width) - 1);
-    }
-  }
-}
-
-void writeScalars(const View &view, int64_t position, ArrayRef<Slot> scalars) {
-  uint8_t *data = view.buffer->data.get();
-  switch (view.element.log2Bits) {
-  case 3:
-    return writeWords<uint8_t>(data, position, scalars);
-  case 4:
-    return writeWords<uint16_t>(data, position, scalars);
-  case 5:
-    return writeWords<uint32_t>(data, position, scalars);
-  case 6:
-    return writeWords<uint64_t>(data, position, scalars);
-  default:
-    // Another workgroup may be writing the rest of the byte.
-    unsigned width = 1U << view.element.log2Bits;
-    for (const Slot &scalar : scalars) {
-      int64_t bit = position++ * width;
-      std::atomic_ref byte(data[bit / 8]);
-      byte &= ~(((1U << width) - 1) << bit % 8);
-      byte |= scalar.bits << bit % 8;
-    }
-  }
 }
 
 int64_t getSaturatedProduct(ArrayRef<int64_t> factors) {

@@ -1,9 +1,11 @@
 cg_add_library(CgInterpreter
   AffineCode.cpp
   Buffer.cpp
+  BulkMemory.cpp
   Decoder.cpp
   Failure.cpp
   HostData.cpp
+  InputDialects.cpp
   Interpreter.cpp
   Launch.cpp
   Liveness.cpp
@@ -51,4 +53,4 @@ cg_add_library(CgInterpreter
   CgRuntime)
 
 # The command line, apart so that the library links without the driver.
-cg_add_library(CgInterpretAction InterpretAction.cpp LINK CgDriver CgInterpreter)
+cg_add_library(CgInterpretAction InterpretAction.cpp LINK CgDriver CgInterpreter CgSupport)

@@ -79,7 +79,7 @@ View ArgumentBinder::getDenseView(const View &whole, size_t argument) {
 
 void ArgumentBinder::setTaint(const View &view, Taint taint) const {
   unsigned shift = view.element.log2Bits - view.buffer->log2Granule;
-  if (Taint *taints = view.buffer->taints.get())
+  if (StoredTaint *taints = view.buffer->taints.get())
     std::fill_n(taints + (view.base << shift), view.getScalarCount() << shift,
                 taint);
 }

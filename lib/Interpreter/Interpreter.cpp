@@ -150,9 +150,10 @@ Result EntryRun::run(const Call &call) {
 
 bool EntryRun::revise(RunPlan &plan) const {
   if (machine.needsSkipped) {
-    // Sample only from the launch that needed more, or failing that the next.
-    plan.firstSampledLaunch =
-        std::max(plan.firstSampledLaunch + 1, machine.launches - 1);
+    // Sample only from the launch that needed more, or failing that not at all.
+    plan.firstSampledLaunch = plan.firstSampledLaunch
+                                  ? INT64_MAX
+                                  : std::max<int64_t>(machine.launches - 1, 1);
     return true;
   }
   if (!worker.suspect || worker.suspect == plan.watch)

@@ -1,14 +1,12 @@
 #include "cg/Interpreter/Memory.h"
 
-#include <array>
+#include "cg/Interpreter/RawAccess.h"
 
 using namespace mlir;
 
 namespace cg::interp {
 
-/// Scalars that a bulk access moves at a time, and for one step.
-constexpr int64_t chunkScalars = 128;
-constexpr int64_t scalarsPerStep = 2;
+constexpr int64_t allocatedScalarsPerStep = 128;
 
 static StringRef describeStorage(Storage storage) {
   switch (storage) {
@@ -34,8 +32,8 @@ Note describeOrigin(const Buffer &buffer) {
                              : "the buffer is allocated here"};
 }
 
-static bool create(Thread &thread, View &view, ElementLayout element,
-                   ArrayRef<int64_t> shape, Storage storage, Taint taint) {
+bool allocate(Thread &thread, View &view, ElementLayout element,
+              ArrayRef<int64_t> shape, Storage storage, Taint taint) {
   if (llvm::any_of(shape, [](int64_t size) { return size < 0; }))
     return thread.fail(FailureKind::InvalidOperation,
                        "the shape " + formatIndex(shape) +
@@ -47,13 +45,14 @@ static bool create(Thread &thread, View &view, ElementLayout element,
     return thread.failOutOfMemory("a buffer of " + formatShape(shape) +
                                   " elements");
   view = std::move(*created);
-  return thread.spend(view.getScalarCount() / chunkScalars);
+  view.buffer->isAllocatedByKernel = thread.workgroup;
+  return thread.spend(view.getScalarCount() / allocatedScalarsPerStep);
 }
 
 bool allocate(Thread &thread, View &view, ElementLayout element,
               ArrayRef<int64_t> shape, Storage storage) {
-  return create(thread, view, element, shape, storage,
-                thread.getUninitializedTaint());
+  return allocate(thread, view, element, shape, storage,
+                  thread.getUninitializedTaint());
 }
 
 static bool failFreed(Thread &thread, const Buffer &buffer, const Twine &what) {
@@ -73,8 +72,7 @@ bool deallocate(Thread &thread, const View &view) {
     return thread.fail(FailureKind::InvalidOperation,
                        "the freed buffer is not on the heap",
                        {describeOrigin(buffer)});
-  if (thread.workgroup &&
-      (buffer.races || buffer.readOnly || buffer.storage == Storage::Argument))
+  if (thread.workgroup && !buffer.isAllocatedByKernel)
     return thread.fail(FailureKind::InvalidOperation,
                        "a kernel frees a buffer of the host",
                        {describeOrigin(buffer)});
@@ -201,7 +199,7 @@ bool load(Thread &thread, const View &view, int64_t position,
   if (!checkAccess(thread, view, position, scalars.size(), kind))
     return false;
   readScalars(view, position, scalars);
-  const Taint *taints = view.buffer->taints.get();
+  const StoredTaint *taints = view.buffer->taints.get();
   if (!taints || view.element.log2Bits == view.buffer->log2Granule) {
     for (Slot &scalar : scalars)
       scalar.taint = taints ? taints[position++] : 0;
@@ -229,7 +227,7 @@ bool store(Thread &thread, const View &view, int64_t position,
   if (!checkAccess(thread, view, position, scalars.size(), kind))
     return false;
   writeScalars(view, position, scalars);
-  Taint *taints = view.buffer->taints.get();
+  StoredTaint *taints = view.buffer->taints.get();
   if (!taints)
     return true;
   if (view.element.log2Bits == view.buffer->log2Granule) {
@@ -246,99 +244,20 @@ bool store(Thread &thread, const View &view, int64_t position,
   return true;
 }
 
-/// Visits views of one shape in step, in pieces that are contiguous in all of
-/// them. `visit` gets each view's position, and room for the piece.
-static bool forEachChunk(
-    Thread &thread, ArrayRef<const View *> views,
-    function_ref<bool(ArrayRef<int64_t>, MutableArrayRef<Slot>)> visit) {
-  const View &first = *views.front();
-  int64_t scalarCount = first.getScalarCount();
-  if (scalarCount <= 0)
-    return true;
-  if (!thread.expectSteps(scalarCount / scalarsPerStep) ||
-      !thread.spend(scalarCount / scalarsPerStep))
-    return false;
+// Most accesses are to one scalar. Inlined for that case, the loops fall away.
 
-  ArrayRef<int64_t> outer = first.sizes;
-  int64_t run = 1;
-  auto continuesRun = [&](const View *view) {
-    size_t dim = outer.size() - 1;
-    return view->limits.empty() &&
-           (outer[dim] == 1 || view->strides[dim] == run);
-  };
-  while (!outer.empty() && llvm::all_of(views, continuesRun))
-    run *= outer.consume_back();
-  run *= first.element.lanes;
-
-  std::array<Slot, chunkScalars> room;
-  Indices positions(views.size());
-  return forEachIndex(outer, [&](ArrayRef<int64_t> index) {
-    for (auto [view, position] : llvm::zip(views, positions))
-      if (!locate(thread, *view, index, position))
-        return false;
-    for (int64_t left = run; left > 0; left -= chunkScalars) {
-      if (!visit(positions, MutableArrayRef<Slot>(room).take_front(left)))
-        return false;
-      for (int64_t &position : positions)
-        position += chunkScalars;
-    }
-    return true;
-  });
+[[gnu::flatten]] bool loadAt(Thread &thread, const View &view,
+                             ArrayRef<Reg> index, Slot &scalar) {
+  int64_t position = 0;
+  return locate(thread, view, index, position) &&
+         load(thread, view, position, scalar);
 }
 
-bool loadAll(Thread &thread, const View &view, ChunkVisitor consume) {
-  return forEachChunk(thread, &view, [&](auto positions, auto chunk) {
-    if (!load(thread, view, positions[0], chunk))
-      return false;
-    consume(chunk);
-    return true;
-  });
-}
-
-bool storeAll(Thread &thread, const View &view, ChunkVisitor produce) {
-  return forEachChunk(thread, &view, [&](auto positions, auto chunk) {
-    produce(chunk);
-    return store(thread, view, positions[0], chunk);
-  });
-}
-
-bool fill(Thread &thread, const View &view, ArrayRef<Slot> element) {
-  size_t lane = 0;
-  return storeAll(thread, view, [&](MutableArrayRef<Slot> chunk) {
-    for (Slot &scalar : chunk) {
-      scalar = element[lane];
-      lane = lane + 1 == element.size() ? 0 : lane + 1;
-    }
-  });
-}
-
-bool copy(Thread &thread, const View &from, const View &to) {
-  if (from.sizes != to.sizes)
-    return thread.fail(FailureKind::OutOfBounds,
-                       "copy from the shape " + formatShape(from.sizes) +
-                           " to the shape " + formatShape(to.sizes));
-  return forEachChunk(thread, {&from, &to}, [&](auto positions, auto chunk) {
-    return load(thread, from, positions[0], chunk) &&
-           store(thread, to, positions[1], chunk);
-  });
-}
-
-bool clone(Thread &thread, const View &from, View &to, Storage storage) {
-  View result;
-  if (!create(thread, result, from.element, from.sizes, storage, 0) ||
-      !copy(thread, from, result))
-    return false;
-  to = std::move(result);
-  return true;
-}
-
-bool prepareUpdate(Thread &thread, ViewReg source, View &result) {
-  thread.pass(source, result);
-  const Buffer &buffer = *result.buffer;
-  if (buffer.references == 1 && buffer.storage == Storage::Tensor &&
-      !buffer.readOnly && result.isDense())
-    return true;
-  return clone(thread, result, result, Storage::Tensor);
+[[gnu::flatten]] bool storeAt(Thread &thread, const View &view,
+                              ArrayRef<Reg> index, const Slot &scalar) {
+  int64_t position = 0;
+  return locate(thread, view, index, position) &&
+         store(thread, view, position, scalar);
 }
 
 } // namespace cg::interp

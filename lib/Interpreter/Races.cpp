@@ -34,7 +34,8 @@ static Mode getMode(AccessKind kind) {
 }
 
 /// Adds an access to `cell`. Returns false if it races with an earlier one.
-static bool addAccess(Cell &cell, Accessor who, AccessKind kind) {
+LLVM_ATTRIBUTE_ALWAYS_INLINE static bool addAccess(Cell &cell, Accessor who,
+                                                   AccessKind kind) {
   if (cell.copyInFlight && kind != AccessKind::CopyEnd)
     return false;
   cell.copyInFlight = kind == AccessKind::CopyStart;

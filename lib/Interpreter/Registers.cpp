@@ -128,8 +128,12 @@ void Decoder::alias(Value value, Reg reg) {
 void Decoder::emitCopy(Reg from, Reg to) {
   if (from.first == to.first)
     return;
+  // One wide load would have to wait for the two narrow stores before it.
   if (from.count == 1)
-    return emit([=](Thread &t) { t.scalar(to) = t.scalar(from); });
+    return emit([=](Thread &t) {
+      t.scalar(to).bits = t.scalar(from).bits;
+      t.scalar(to).taint = t.scalar(from).taint;
+    });
   emit([=](Thread &t) { llvm::copy(t[from], t[to].begin()); });
 }
 

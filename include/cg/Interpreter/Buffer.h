@@ -47,7 +47,7 @@ struct Buffer {
 
   ZeroedArray<uint8_t> data;
   /// Null without checks.
-  ZeroedArray<Taint> taints;
+  ZeroedArray<StoredTaint> taints;
   /// Set while threads that may write the buffer run in parallel.
   std::unique_ptr<RaceShadow> races;
   /// The size; 0 once freed.
@@ -55,6 +55,7 @@ struct Buffer {
   unsigned log2Granule = 3;
   /// Set for constants and inputs, and during a kernel that only reads it.
   bool readOnly = false;
+  bool isAllocatedByKernel = false;
   /// What the start is promised to be a multiple of; 0 for anything.
   int64_t alignment = 0;
   Storage storage;
@@ -144,12 +145,6 @@ struct View {
   /// For a subview that overruns its source, the extents that lie inside it.
   Indices limits;
 };
-
-/// Unchecked access to the scalars from `position` on. Taints are left alone.
-void readScalars(const View &view, int64_t position,
-                 llvm::MutableArrayRef<Slot> scalars);
-void writeScalars(const View &view, int64_t position,
-                  llvm::ArrayRef<Slot> scalars);
 
 /// The product of `factors`, or the greatest `int64_t` if it overflows.
 int64_t getSaturatedProduct(llvm::ArrayRef<int64_t> factors);

@@ -10,6 +10,9 @@ namespace cg::interp {
 /// Sets `view` to a new dense buffer that the current op leaves uninitialized.
 bool allocate(Thread &thread, View &view, ElementLayout element,
               llvm::ArrayRef<int64_t> shape, Storage storage);
+/// As above, but zeroed and with the given taint.
+bool allocate(Thread &thread, View &view, ElementLayout element,
+              llvm::ArrayRef<int64_t> shape, Storage storage, Taint taint);
 /// Frees a heap buffer.
 bool deallocate(Thread &thread, const View &view);
 
@@ -31,6 +34,11 @@ bool load(Thread &thread, const View &view, int64_t position,
           AccessKind kind = AccessKind::Read);
 bool store(Thread &thread, const View &view, int64_t position,
            llvm::ArrayRef<Slot> scalars, AccessKind kind = AccessKind::Write);
+/// `locate` and then `load` or `store`, for an element that is one scalar.
+bool loadAt(Thread &thread, const View &view, llvm::ArrayRef<Reg> index,
+            Slot &scalar);
+bool storeAt(Thread &thread, const View &view, llvm::ArrayRef<Reg> index,
+             const Slot &scalar);
 /// Makes all the checks of an access, and moves no data.
 bool checkAccess(Thread &thread, const View &view, int64_t position,
                  int64_t count, AccessKind kind);

@@ -15,7 +15,9 @@ namespace cg::interp {
 
 /// 0 for a defined value; otherwise the number of the op that left it
 /// undefined. A computed value has the greatest taint of its operands.
-using Taint = uint8_t;
+using Taint = uint32_t;
+/// A taint in memory. In a register a whole word is faster.
+using StoredTaint = uint8_t;
 /// Marks what a workgroup outside the sample may have written.
 constexpr Taint skippedTaint = 255;
 

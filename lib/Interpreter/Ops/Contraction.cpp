@@ -139,7 +139,7 @@ void multiplyAccumulate(Type accumulator, ArrayRef<ContractionLoop> loops,
 
   if (a.isTainted || b.isTainted)
     runNest(ordered, x->taints.data(), y->taints.data(), c.taints.data(),
-            [](Taint sum, Taint p, Taint q) {
+            [](StoredTaint sum, StoredTaint p, StoredTaint q) {
               return std::max(sum, std::max(p, q));
             });
 }

@@ -93,7 +93,7 @@ void emitCountedLoop(Decoder &d, const CountedLoop &loop, Block &body,
         !t.expectSteps(getSaturatedProduct({trips, cost})))
       return nullptr;
     t.scalar(left).bits = trips;
-    t.scalar(inductionVar) = t.scalar(loop.lowerBound);
+    t.scalar(inductionVar) = {t.scalar(loop.lowerBound).bits};
     return trips ? *top : *end;
   });
   d.bind(top);

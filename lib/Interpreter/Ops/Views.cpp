@@ -1,5 +1,6 @@
 #include "cg/Interpreter/Ops/Views.h"
 
+#include "cg/Interpreter/RawAccess.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVAttributes.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -148,6 +149,10 @@ void emitFill(Decoder &d, ViewReg target, Reg element) {
 }
 
 void emitLoad(Decoder &d, ViewReg source, const Regs &index, Reg result) {
+  if (result.count == 1)
+    return d.emit([=](Thread &t) {
+      return loadAt(t, t[source], index, t.scalar(result));
+    });
   d.emit([=](Thread &t) {
     int64_t position = 0;
     return locate(t, t[source], index, position) &&
@@ -156,6 +161,10 @@ void emitLoad(Decoder &d, ViewReg source, const Regs &index, Reg result) {
 }
 
 void emitStore(Decoder &d, ViewReg target, const Regs &index, Reg value) {
+  if (value.count == 1)
+    return d.emit([=](Thread &t) {
+      return storeAt(t, t[target], index, t.scalar(value));
+    });
   d.emit([=](Thread &t) {
     int64_t position = 0;
     return locate(t, t[target], index, position) &&

@@ -22,7 +22,8 @@ bool isNativeAccumulator(mlir::Type type);
 /// An array widened to the accumulator's type, and held as 32-bit words.
 class PackedArray {
 public:
-  static constexpr int64_t bytesPerElement = sizeof(uint32_t) + sizeof(Taint);
+  static constexpr int64_t bytesPerElement =
+      sizeof(uint32_t) + sizeof(StoredTaint);
 
   PackedArray(ScalarType type, bool isSigned, int64_t size);
 
@@ -31,7 +32,7 @@ public:
   void extract(llvm::MutableArrayRef<Slot> scalars);
 
   std::vector<uint32_t> words;
-  std::vector<Taint> taints;
+  std::vector<StoredTaint> taints;
   bool isTainted = false;
 
 private:
