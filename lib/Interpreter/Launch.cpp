@@ -1,6 +1,7 @@
 // Spreads the workgroups of a launch over the host's cores.
 
 #include "cg/Interpreter/Workgroup.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/Threading.h"
 
@@ -17,17 +18,19 @@ class GridRun {
 public:
   GridRun(Thread &host, const Launch &launch, int64_t count,
           ArrayRef<int64_t> sample)
-      : host(host), launch(launch), sample(sample), end(count) {}
+      : host(host), launch(launch), sample(sample), count(count), end(count) {}
 
   bool run(unsigned jobs);
 
 private:
   void work();
+  bool runWorkgroup(Workgroup &workgroup, Worker &worker, int64_t ordinal);
 
   Thread &host;
   const Launch &launch;
   /// The workgroups to run; empty for all.
   ArrayRef<int64_t> sample;
+  int64_t count;
   std::atomic<int64_t> next = 0;
   /// Workgroups from this one on need not run.
   std::atomic<int64_t> end;
@@ -39,6 +42,27 @@ private:
 
 } // namespace
 
+bool GridRun::runWorkgroup(Workgroup &workgroup, Worker &worker,
+                           int64_t ordinal) {
+  int64_t before = worker.steps;
+  if (!workgroup.run(sample.empty() ? ordinal : sample[ordinal],
+                     ordinal % Accessor::maxGroups))
+    return false;
+  // A grid that is far too large is refused now, not when the budget runs out.
+  // The first workgroup is no guide, since it often has extra work.
+  constexpr int64_t margin = 2;
+  int64_t each = worker.steps - before;
+  int64_t limit = host.machine.options.maxSteps;
+  if (ordinal != 1 || getSaturatedProduct({each, count}) / margin <= limit)
+    return true;
+  worker.failure = {
+      FailureKind::StepBudget, host.pc->op->getLoc(),
+      llvm::formatv("{0} workgroups of about {1} steps would pass "
+                    "the limit of {2} steps",
+                    count, each, limit)};
+  return false;
+}
+
 void GridRun::work() {
   Worker worker(host.machine);
   Workgroup workgroup(worker, launch, host);
@@ -47,8 +71,7 @@ void GridRun::work() {
   worker.isCancelled = isCancelled;
 
   while ((current = next++) < end) {
-    bool succeeded = workgroup.run(sample.empty() ? current : sample[current],
-                                   current % Accessor::maxGroups);
+    bool succeeded = runWorkgroup(workgroup, worker, current);
     if (succeeded && worker.printed.empty())
       continue;
     std::scoped_lock lock(mutex);

@@ -6,6 +6,7 @@ using namespace mlir;
 
 namespace cg::interp {
 
+constexpr int64_t stepsPerAllocation = 32;
 constexpr int64_t allocatedScalarsPerStep = 128;
 
 static StringRef describeStorage(Storage storage) {
@@ -46,7 +47,8 @@ bool allocate(Thread &thread, View &view, ElementLayout element,
                                   " elements");
   view = std::move(*created);
   view.buffer->isAllocatedByKernel = thread.workgroup;
-  return thread.spend(view.getScalarCount() / allocatedScalarsPerStep);
+  return thread.spend(stepsPerAllocation +
+                      view.getScalarCount() / allocatedScalarsPerStep);
 }
 
 bool allocate(Thread &thread, View &view, ElementLayout element,

@@ -60,9 +60,8 @@ uint64_t NarrowFloat::encode(double value) const {
   // The hidden bit, and any carry, add to the exponent field.
   uint64_t field = std::max(exponent - minExponent, 0);
   uint64_t magnitude = (field << (precision - 1)) + rounded;
-  if (!std::signbit(value))
-    return magnitude;
-  return magnitude ? magnitude | signBit : negativeZero;
+  // A branch on the sign would be mispredicted half the time.
+  return magnitude | ((magnitude ? signBit : negativeZero) & -(bits >> 63));
 }
 
 uint64_t NarrowFloat::encode(double value, llvm::RoundingMode mode) const {
