@@ -18,7 +18,8 @@ func.func @holds() {
 func.func @fails() {
   %one = arith.constant 1 : i32
   %two = arith.constant 2 : i32
-  %false = arith.constant false
+  %zero = arith.constant 0.0 : f32
+  %false = arith.cmpf one, %zero, %zero : f32
   // CHECK: checks.mlir:[[@LINE+2]]:3: error: assertion failed: 1 of 1 elements differ
   // CHECK-NEXT: got 1, expected 2
   cg.check %one, %two : i32, i32
