@@ -1,6 +1,7 @@
 add_subdirectory(Dialect)
 add_subdirectory(Driver)
 add_subdirectory(Emit)
+add_subdirectory(Import)
 add_subdirectory(Interpreter)
 add_subdirectory(Passes)
 add_subdirectory(Pipelines)

@@ -2,6 +2,7 @@
 
 #include "cg/Dialect/CgDialect.h"
 #include "cg/Dialect/CheckBufferization.h"
+#include "cg/Import/Passes.h"
 #include "cg/Pipelines/NamedPipelines.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -20,5 +21,6 @@ void cg::registerDialects(mlir::DialectRegistry &registry) {
 
 void cg::registerPasses() {
   mlir::registerAllPasses();
+  registerImportPasses();
   registerCodegen();
 }

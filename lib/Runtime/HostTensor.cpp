@@ -113,7 +113,7 @@ Expected<HostTensor> cg::gather(HostTensor source, int64_t offset,
   HostType type{source.type.element, shape};
   if (offset == 0 && isRowMajor(shape, strides)) {
     source.bytes.resize(type.getNumBytes());
-    return HostTensor{type, std::move(source.bytes)};
+    return HostTensor{type, std::move(source.bytes), std::move(source.unknown)};
   }
   Expected<HostTensor> result = HostTensor::create(type);
   if (!result)
@@ -121,6 +121,8 @@ Expected<HostTensor> cg::gather(HostTensor source, int64_t offset,
   Shape indices(shape.size());
   for (int64_t to = 0, count = type.getNumElements(); to < count; ++to) {
     result->setBits(to, source.getBits(offset));
+    if (!source.unknown.empty())
+      result->unknown.push_back(source.unknown[offset]);
     for (size_t axis = shape.size(); axis--;) {
       offset += strides[axis];
       if (++indices[axis] < shape[axis])

@@ -1,5 +1,6 @@
 #include "EmitAction.h"
 #include "cg/Driver/OptMain.h"
+#include "cg/Import/PasteImporter.h"
 #include "cg/Interpreter/InterpretAction.h"
 #include "cg/Registration/Registration.h"
 #include "mlir/IR/DialectRegistry.h"
@@ -11,6 +12,9 @@ int main(int argc, char **argv) {
   cg::Tool tool{"cg-opt", cg::getVersion(),
                 "mlir-opt, with GPU pipelines that stop and resume at any step",
                 registry};
+
+  cg::PasteImporter importer(cg::getFlagCategory());
+  tool.importer = &importer;
 
   std::vector<cg::FinalAction *> actions;
   cg::EmitAction emit;

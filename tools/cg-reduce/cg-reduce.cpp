@@ -1,4 +1,5 @@
 #include "cg/Driver/ReduceMain.h"
+#include "cg/Import/PasteImporter.h"
 #include "cg/Registration/Registration.h"
 #include "mlir/IR/DialectRegistry.h"
 
@@ -9,5 +10,7 @@ int main(int argc, char **argv) {
   cg::Tool tool{"cg-reduce", cg::getVersion(),
                 "Shrinks a failing input and its pipeline to a small repro",
                 registry};
+  cg::PasteImporter importer(cg::getFlagCategory());
+  tool.importer = &importer;
   return cg::reduceMain(argc, argv, tool, "cg-opt");
 }

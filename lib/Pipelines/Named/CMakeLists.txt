@@ -1,7 +1,7 @@
 # The text of each pipeline is built into the tools.
 set(texts "")
-foreach(name cg-cuda cg-stage-dispatch cg-stage-outline cg-stage-threads
-             cg-stage-tile)
+foreach(name cg-cuda cg-stage-dispatch cg-stage-import cg-stage-outline
+             cg-stage-threads cg-stage-tile)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.pipeline)
   file(READ ${name}.pipeline text)
   string(APPEND texts ".Case(\"${name}\", R\"pipeline(${text})pipeline\")\n")

@@ -107,6 +107,7 @@ void cg::registerCodegen() {
   registerDispatchPasses();
   registerPreprocessPasses();
   registerText<TargetOptions>("cg-cuda", "Compile for an NVIDIA GPU");
+  registerText<StageOptions>("cg-stage-import", "Convert pasted dialects");
   registerText<StageOptions>("cg-stage-dispatch",
                              "Split a program into host code and kernels");
   registerText<StrategyOptions>("cg-stage-tile",

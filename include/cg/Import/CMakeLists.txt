@@ -1,0 +1,1 @@
+cg_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name=Import)

@@ -1,0 +1,43 @@
+cg_add_library(CgImport
+  Banner.cpp
+  Dialects/ContainerSyntax.cpp
+  Dialects/DispatchSyntax.cpp
+  Dialects/ForeignDialects.cpp
+  Dialects/ForeignOps.cpp
+  Dialects/ForeignTypes.cpp
+  Dialects/RocmlirSyntax.cpp
+  Dialects/SyntaxParts.cpp
+  Dialects/TestSyntax.cpp
+  Dialects/Tokens.cpp
+  ParsePaste.cpp
+  Passes/Bindings.cpp
+  Passes/Checks.cpp
+  Passes/Executables.cpp
+  Passes/FillElided.cpp
+  Passes/ImportIree.cpp
+  Passes/ImportRocmlir.cpp
+  Passes/Launch.cpp
+  Passes/Leftovers.cpp
+  Passes/MemrefSubspans.cpp
+  Passes/MigraphxElementwise.cpp
+  Passes/MigraphxLayouts.cpp
+  Passes/MigraphxOps.cpp
+  Passes/Prologue.cpp
+  Passes/RockBuffers.cpp
+  Passes/RockTransforms.cpp
+  Passes/RunImportPasses.cpp
+  Passes/Scalars.cpp
+  Passes/Slices.cpp
+  Passes/TensorBuilder.cpp
+  Passes/Tuning.cpp
+  Passes/WorkgroupLoops.cpp
+  PasteImporter.cpp
+  PastedText.cpp
+  Upgrade/ForeignText.cpp
+  Upgrade/OpSyntax.cpp
+  Upgrade/Spellings.cpp
+  Upgrade/TextEditor.cpp
+  Upgrade/Tosa.cpp
+  Upgrade/UnverifiedOps.cpp
+  LINK CgDialect CgPipelines CgRuntime)
+target_include_directories(CgImport PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,0 +1,21 @@
+// What an import pass could not convert.
+
+#ifndef CG_LIB_IMPORT_PASSES_LEFTOVERS_H
+#define CG_LIB_IMPORT_PASSES_LEFTOVERS_H
+
+#include "mlir/IR/Operation.h"
+
+namespace cg {
+
+enum class Origin { Iree, Rocmlir };
+
+/// The first op under `root` that belongs to a dialect of `origin`, or has a
+/// value of such a type; null if there is none.
+mlir::Operation *findForeignOp(mlir::Operation *root, Origin origin);
+
+/// Reports an error at that op.
+mlir::LogicalResult refuseLeftovers(mlir::Operation *root, Origin origin);
+
+} // namespace cg
+
+#endif // CG_LIB_IMPORT_PASSES_LEFTOVERS_H

@@ -1,0 +1,345 @@
+// Upstream ops whose custom syntax has changed. Each rule gets the position of
+// the op's name, and declines if the op is already in today's form.
+
+#include "TextEditor.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using namespace cg;
+
+template <typename T>
+static std::string spell(T typeOrAttr) {
+  std::string text;
+  llvm::raw_string_ostream(text) << typeOrAttr;
+  return text;
+}
+
+/// The type after the op's first colon from `index` on.
+template <typename T>
+static T getTrailingType(const TextEditor &editor, size_t index) {
+  return dyn_cast_if_present<T>(
+      editor.parseType(editor.tokens.find(index, ":") + 1));
+}
+
+/// `linalg.init_tensor [%n, 4] : T`.
+static bool upgradeInitTensor(TextEditor &editor, size_t index) {
+  const Tokens &tokens = editor.tokens;
+  auto type = getTrailingType<RankedTensorType>(editor, index);
+  auto entries = editor.splitList(index + 1);
+  if (tokens[index + 1] != "[" || !type ||
+      type.getRank() != int64_t(entries.size()))
+    return false;
+  SmallVector<std::string> sizes;
+  for (auto [extent, entry] : llvm::zip(type.getShape(), entries)) {
+    std::string size = editor.expand(entry.first, entry.second);
+    if (ShapedType::isDynamic(extent))
+      sizes.push_back(size);
+    else if (!size.starts_with("%") && size != std::to_string(extent))
+      return false;
+  }
+  editor.replace(index, tokens.skip(index + 1),
+                 "tensor.empty(" + llvm::join(sizes, ", ") + ")");
+  return true;
+}
+
+namespace {
+/// `name(%a, %b) {attrs} : A, B`.
+struct OldPair {
+  static std::optional<OldPair> match(const TextEditor &editor, size_t index) {
+    auto operands = editor.splitList(index + 1);
+    if (editor.tokens[index + 1] != "(" || operands.size() != 2)
+      return std::nullopt;
+    size_t close = editor.tokens.skip(index + 1),
+           colon = editor.tokens.find(close, ":");
+    size_t comma = editor.skipValue(colon + 1),
+           end = editor.skipValue(comma + 1);
+    return OldPair{
+        {editor.expand(operands[0].first, operands[0].second),
+         editor.expand(operands[1].first, operands[1].second)},
+        {editor.expand(colon + 1, comma), editor.expand(comma + 1, end)},
+        editor.expand(close, colon),
+        end};
+  }
+
+  std::array<std::string, 2> values, types;
+  std::string attributes;
+  size_t end;
+};
+} // namespace
+
+/// The value came first, and before that last.
+static bool upgradeFill(TextEditor &editor, size_t index) {
+  std::optional<OldPair> old = OldPair::match(editor, index);
+  if (!old)
+    return false;
+  bool swapped = StringRef(old->types[0]).contains('<');
+  editor.replace(index + 1, old->end,
+                 llvm::formatv(" {0} ins({1} : {2}) outs({3} : {4})",
+                               old->attributes, old->values[swapped],
+                               old->types[swapped], old->values[!swapped],
+                               old->types[!swapped]));
+  return true;
+}
+
+static bool upgradeCopy(TextEditor &editor, size_t index) {
+  std::optional<OldPair> old = OldPair::match(editor, index);
+  if (!old || StringRef(old->attributes).contains("Permutation"))
+    return false;
+  editor.replace(index, old->end,
+                 llvm::formatv("memref.copy {0}, {1} {2} : {3} to {4}",
+                               old->values[0], old->values[1], old->attributes,
+                               old->types[0], old->types[1]));
+  return true;
+}
+
+/// The region of an op that has moved ends in a terminator of its new dialect.
+static bool upgradeTerminator(TextEditor &editor, size_t index) {
+  const Tokens &tokens = editor.tokens;
+  bool isPad = tokens[index] == "linalg.pad_tensor";
+  for (size_t open = tokens.find(index, "{"); tokens[open] == "{";
+       open = tokens.skip(open)) {
+    size_t yield =
+        tokens.find(open + 1, isPad ? "linalg.yield" : "vector.yield");
+    editor.replace(yield, isPad ? "tensor.yield" : "gpu.yield");
+  }
+  return true;
+}
+
+/// The shape is left empty here, and inferred once there are types.
+static bool upgradeExpandShape(TextEditor &editor, size_t index) {
+  const Tokens &tokens = editor.tokens;
+  size_t groups = tokens.find(index, "["), end = tokens.skip(groups);
+  if (groups == tokens.size() || tokens[end] == "output_shape")
+    return false;
+  editor.insertAfter(end - 1, " output_shape []");
+  return true;
+}
+
+static bool upgradeTransposedMatmul(TextEditor &editor, size_t index) {
+  StringRef name = editor.tokens[index];
+  bool isLhs = name.ends_with("_a");
+  editor.replace(
+      index,
+      llvm::formatv(
+          "{0} indexing_maps = [affine_map<({1}m, n, k) -> ({1}{2})>, "
+          "affine_map<({1}m, n, k) -> ({1}{3})>, "
+          "affine_map<({1}m, n, k) -> ({1}m, n)>]",
+          name.split("_transpose").first, name.contains("batch") ? "b, " : "",
+          isLhs ? "k, m" : "m, k", isLhs ? "k, n" : "n, k"));
+  return true;
+}
+
+static bool upgradeUnsignedMatmul(TextEditor &editor, size_t index) {
+  constexpr StringLiteral cast = "cast = #linalg.type_fn<cast_unsigned>";
+  editor.replace(index, "linalg.matmul");
+  if (editor.tokens[index + 1] == "{")
+    editor.insertAfter(index + 1, cast + ", ");
+  else
+    editor.insertAfter(index, " {" + cast + "}");
+  return true;
+}
+
+/// `linalg.elemwise_binary {fun = #linalg.binary_fn<add>}`, and the unary one.
+static bool upgradeElemwise(TextEditor &editor, size_t index) {
+  const Tokens &tokens = editor.tokens;
+  StringRef function = tokens[index].ends_with("binary") ? "add" : "exp";
+  size_t end = index + 1;
+  SmallVector<std::string> kept;
+  if (tokens[end] == "{") {
+    for (auto [first, last] : editor.splitList(end)) {
+      if (tokens[first] == "fun")
+        function = tokens[first + 4];
+      else if (tokens[first] != "cast")
+        kept.push_back(editor.expand(first, last));
+    }
+    end = tokens.skip(end);
+  }
+  function.consume_back("_signed");
+  editor.replace(index, end,
+                 "linalg." + function + " {" + llvm::join(kept, ", ") + "}");
+  return true;
+}
+
+/// `vector.splat %s : V`, and the standard dialect's `splat`.
+static bool upgradeSplat(TextEditor &editor, size_t index) {
+  auto type = getTrailingType<ShapedType>(editor, index);
+  if (!type || !editor.followsResults(index))
+    return false;
+  bool isVector = isa<VectorType>(type);
+  editor.replace(index, isVector ? "vector.broadcast" : "tensor.splat");
+  if (isVector)
+    editor.insertAfter(editor.tokens.find(index, ":"),
+                       " " + spell(type.getElementType()) + " to");
+  return true;
+}
+
+/// `vector.extractelement %v[%i : i32] : V`, and `insertelement`.
+static bool upgradeElementAccess(TextEditor &editor, size_t index) {
+  const Tokens &tokens = editor.tokens;
+  auto type = getTrailingType<VectorType>(editor, index);
+  size_t open = tokens.find(index, "["), close = tokens.skip(open) - 1;
+  if (!type || open == tokens.size())
+    return false;
+  if (size_t colon = tokens.find(open + 1, ":"); colon < close) {
+    std::string position = editor.expand(open + 1, colon);
+    if (tokens[colon + 1] != "index") {
+      std::string cast = editor.makeValueName();
+      editor.insertBefore(editor.getOpStart(index),
+                          cast + " = arith.index_cast " + position + " : " +
+                              tokens[colon + 1] + " to index ");
+      position = cast;
+    }
+    editor.replace(open + 1, close, position);
+  }
+  bool isInsert = tokens[index] == "vector.insertelement";
+  editor.replace(index, tokens[index].drop_back(strlen("element")));
+  editor.insertAfter(tokens.find(index, ":"),
+                     " " + spell(type.getElementType()) +
+                         (isInsert ? " into" : " from"));
+  return true;
+}
+
+/// `vector.extract %v[1] : V`, without the result's type.
+static bool upgradeExtract(TextEditor &editor, size_t index) {
+  const Tokens &tokens = editor.tokens;
+  size_t colon = tokens.find(index, ":");
+  if (tokens[editor.skipValue(colon + 1)] == "from")
+    return false;
+  auto type = getTrailingType<VectorType>(editor, index);
+  size_t indices = editor.splitList(tokens.find(index, "[")).size();
+  if (!type || int64_t(indices) > type.getRank())
+    return false;
+  ArrayRef<int64_t> rest = type.getShape().drop_front(indices);
+  Type result = rest.empty() ? type.getElementType()
+                             : VectorType::get(rest, type.getElementType());
+  editor.insertAfter(colon, " " + spell(result) + " from");
+  return true;
+}
+
+/// The kinds of a vector reduction, by any of their names.
+static std::optional<arith::AtomicRMWKind> getReductionKind(StringRef name,
+                                                            Type type) {
+  bool isFloat = isa<FloatType>(getElementTypeOrSelf(type));
+  if (name == "add" || name == "mul")
+    return arith::symbolizeAtomicRMWKind((name + (isFloat ? "f" : "i")).str());
+  if (name == "maxf" || name == "minf")
+    return arith::symbolizeAtomicRMWKind((name.drop_back() + "imumf").str());
+  if (name == "and" || name == "or" || name == "xor")
+    return arith::symbolizeAtomicRMWKind((name + "i").str());
+  return arith::symbolizeAtomicRMWKind(name.drop_back(name.ends_with("i")));
+}
+
+/// `vector.reduction "add"`.
+static bool upgradeReduction(TextEditor &editor, size_t index) {
+  StringRef kind = editor.tokens[index + 1];
+  if (!kind.consume_front("\"") || !kind.consume_back("\""))
+    return false;
+  auto type = getTrailingType<VectorType>(editor, index);
+  bool isFloat = type && isa<FloatType>(type.getElementType());
+  StringRef suffix;
+  if (kind.starts_with("max") || kind.starts_with("min")) {
+    suffix = isFloat ? "imumf" : kind.ends_with("ui") ? "ui" : "si";
+    kind = kind.take_front(3);
+  }
+  editor.replace(index + 1, "<" + kind + suffix + ">");
+  return true;
+}
+
+/// `vector.multi_reduction <add>, %v [1] : A to B`, without an accumulator.
+static bool upgradeMultiReduction(TextEditor &editor, size_t index) {
+  const Tokens &tokens = editor.tokens;
+  size_t comma = tokens.find(index, ","), dims = tokens.find(comma, "[");
+  if (tokens.find(comma + 1, ",") < dims)
+    return false;
+  Type type = editor.parseType(tokens.find(dims, "to") + 1);
+  auto kind = type ? getReductionKind(tokens[comma - 2], type) : std::nullopt;
+  if (!kind)
+    return false;
+  OpBuilder builder(type.getContext());
+  TypedAttr neutral = arith::getIdentityValueAttr(
+      *kind, getElementTypeOrSelf(type), builder, builder.getUnknownLoc());
+  if (!neutral)
+    return false;
+  if (auto vector = dyn_cast<VectorType>(type))
+    neutral = DenseElementsAttr::get(vector, Attribute(neutral));
+  std::string name = editor.makeValueName();
+  editor.insertBefore(editor.getOpStart(index),
+                      name + " = arith.constant " + spell(neutral) + " ");
+  editor.insertBefore(dims, ", " + name + " ");
+  return true;
+}
+
+/// `to_memref %t : M` and `to_tensor %m : M`, without the tensor's type.
+static bool upgradeBufferCast(TextEditor &editor, size_t index) {
+  const Tokens &tokens = editor.tokens;
+  size_t colon = tokens.find(index, ":"), end = editor.skipValue(colon + 1);
+  if (tokens[end] == "to")
+    return false;
+  auto memref = getTrailingType<MemRefType>(editor, index);
+  if (!memref)
+    return false;
+  std::string tensor =
+      spell(RankedTensorType::get(memref.getShape(), memref.getElementType()));
+  if (tokens[index].ends_with("tensor"))
+    editor.insertAfter(end - 1, " to " + tensor);
+  else
+    editor.insertAfter(colon, " " + tensor + " to");
+  return true;
+}
+
+/// `gpu.barrier memfence [...]`; a plain barrier fences all memory.
+static bool upgradeBarrier(TextEditor &editor, size_t index) {
+  if (editor.tokens[index + 1] != "memfence")
+    return false;
+  editor.replace(index + 1, editor.tokens.skip(index + 2), "");
+  return true;
+}
+
+/// `memref.alloc() alignment = 64`.
+static bool upgradeAlignment(TextEditor &editor, size_t index) {
+  const Tokens &tokens = editor.tokens;
+  size_t at = tokens.skip(index + 1);
+  at = tokens[at] == "[" ? tokens.skip(at) : at;
+  if (tokens[at] != "alignment")
+    return false;
+  bool hasMore = tokens[at + 3] == "{";
+  editor.replace(at, at + 3 + hasMore,
+                 "{alignment = " + tokens[at + 2] + (hasMore ? ", " : "}"));
+  return true;
+}
+
+void cg::upgradeOpSyntax(TextEditor &editor, size_t index) {
+  static const llvm::StringMap<bool (*)(TextEditor &, size_t)> rules = {
+      {"bufferization.to_memref", upgradeBufferCast},
+      {"bufferization.to_tensor", upgradeBufferCast},
+      {"gpu.barrier", upgradeBarrier},
+      {"linalg.batch_matmul_transpose_a", upgradeTransposedMatmul},
+      {"linalg.batch_matmul_transpose_b", upgradeTransposedMatmul},
+      {"linalg.copy", upgradeCopy},
+      {"linalg.elemwise_binary", upgradeElemwise},
+      {"linalg.elemwise_unary", upgradeElemwise},
+      {"linalg.expand_shape", upgradeExpandShape},
+      {"linalg.fill", upgradeFill},
+      {"linalg.init_tensor", upgradeInitTensor},
+      {"linalg.matmul_transpose_a", upgradeTransposedMatmul},
+      {"linalg.matmul_transpose_b", upgradeTransposedMatmul},
+      {"linalg.matmul_unsigned", upgradeUnsignedMatmul},
+      {"linalg.pad_tensor", upgradeTerminator},
+      {"linalg.tensor_expand_shape", upgradeExpandShape},
+      {"memref.alloc", upgradeAlignment},
+      {"memref.alloca", upgradeAlignment},
+      {"memref.expand_shape", upgradeExpandShape},
+      {"splat", upgradeSplat},
+      {"tensor.expand_shape", upgradeExpandShape},
+      {"vector.extract", upgradeExtract},
+      {"vector.extractelement", upgradeElementAccess},
+      {"vector.insertelement", upgradeElementAccess},
+      {"vector.multi_reduction", upgradeMultiReduction},
+      {"vector.reduction", upgradeReduction},
+      {"vector.splat", upgradeSplat},
+      {"vector.warp_execute_on_lane_0", upgradeTerminator}};
+  StringRef name = editor.tokens[index];
+  if (auto *rule = rules.lookup(name); rule && rule(editor, index))
+    editor.log.upgraded.insert(name.str());
+}

@@ -1,0 +1,130 @@
+#include "TextEditor.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/IR/Diagnostics.h"
+
+using namespace mlir;
+using namespace cg;
+
+static bool hasAliasSigil(StringRef token) {
+  return (token.starts_with("#") || token.starts_with("!")) &&
+         !token.contains('.');
+}
+
+TextEditor::TextEditor(StringRef text, MLIRContext &context, UpgradeLog &log)
+    : tokens(text), log(log), text(text), context(context) {
+  for (size_t i = 0; i < tokens.size(); i = tokens.skip(i)) {
+    if (!hasAliasSigil(tokens[i]) || tokens[i + 1] != "=" ||
+        tokens[i + 2] == "loc")
+      continue;
+    size_t begin = i + 2 + (tokens[i + 2] == "type"), end = skipValue(begin);
+    if (tokens[end] == ":")
+      end = skipValue(end + 1);
+    aliases[tokens[i]] = expand(begin, end);
+  }
+}
+
+void TextEditor::replace(size_t begin, size_t end, const Twine &with) {
+  StringRef old = tokens.getText(begin, end);
+  if (!old.empty())
+    edits.push_back({old.begin(), old.end(),
+                     with.str().append(old.count('\n'), '\n'), edits.size()});
+}
+
+void TextEditor::insertBefore(size_t index, const Twine &words) {
+  edits.push_back({tokens[index].begin(), tokens[index].begin(), words.str(),
+                   edits.size()});
+}
+
+void TextEditor::insertAfter(size_t index, const Twine &words) {
+  edits.push_back(
+      {tokens[index].end(), tokens[index].end(), words.str(), edits.size()});
+}
+
+std::string TextEditor::getResult() {
+  llvm::sort(edits, [](const Edit &a, const Edit &b) {
+    return std::tuple(a.begin, a.begin != a.end, a.number) <
+           std::tuple(b.begin, b.begin != b.end, b.number);
+  });
+  std::string result;
+  const char *done = text.begin();
+  for (const Edit &edit : edits) {
+    if (edit.begin < done)
+      continue;
+    result.append(done, edit.begin).append(edit.with);
+    done = edit.end;
+  }
+  return result.append(done, text.end());
+}
+
+bool TextEditor::isAliasUse(size_t index) const {
+  return hasAliasSigil(tokens[index]) && tokens[index + 1] != "<" &&
+         aliases.contains(tokens[index]);
+}
+
+std::string TextEditor::expand(size_t begin, size_t end) const {
+  std::string line;
+  for (size_t i = begin; i < std::min(end, tokens.size()); ++i) {
+    line += i > begin && tokens.followsGap(i) ? " " : "";
+    line += isAliasUse(i) ? StringRef(aliases.at(tokens[i])) : tokens[i];
+  }
+  return line;
+}
+
+size_t TextEditor::skipValue(size_t index) const {
+  index += tokens[index] == "-";
+  size_t next = tokens.skip(index);
+  return tokens[next] == "<" ? tokens.skip(next) : next;
+}
+
+Type TextEditor::parseType(size_t index) const {
+  ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
+  std::string spelling = expand(index, skipValue(index));
+  size_t read = 0;
+  return mlir::parseType(spelling, &context, &read,
+                         /*isKnownNullTerminated=*/true);
+}
+
+bool TextEditor::followsResults(size_t index) const {
+  return index >= 2 && tokens[index - 1] == "=" &&
+         (tokens[index - 2].starts_with("%") ||
+          (tokens[index - 3] == ":" && tokens[index - 4].starts_with("%")));
+}
+
+size_t TextEditor::getOpStart(size_t index) const {
+  return followsResults(index) ? index - 2 : index;
+}
+
+SmallVector<std::pair<size_t, size_t>>
+TextEditor::splitList(size_t index) const {
+  SmallVector<std::pair<size_t, size_t>> groups;
+  for (size_t begin = index + 1, close = tokens.skip(index) - 1;
+       begin < close;) {
+    size_t end = std::min(tokens.find(begin, ","), close);
+    groups.emplace_back(begin, end);
+    begin = end + 1;
+  }
+  return groups;
+}
+
+std::string cg::upgradeText(StringRef text, MLIRContext &context,
+                            UpgradeLog &log) {
+  TextEditor editor(text, context, log);
+  const Tokens &tokens = editor.tokens;
+  bool hasExecutables = false;
+  for (size_t i = 0; i < tokens.size() && !hasExecutables; ++i)
+    hasExecutables = llvm::is_contained(
+        {"hal.executable", "flow.executable", "stream.executable"}, tokens[i]);
+
+  for (size_t i = 0; i < tokens.size();) {
+    if (size_t next = prepareForeignText(editor, i, hasExecutables);
+        next != i) {
+      i = next;
+      continue;
+    }
+    upgradeOpSyntax(editor, i);
+    markOutdatedTosa(editor, i);
+    upgradeSpelling(editor, i++);
+  }
+  return editor.getResult();
+}
