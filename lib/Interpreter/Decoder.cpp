@@ -221,12 +221,11 @@ void Decoder::decodeBlocks(Region &region,
     bind(getLabel(&block));
     decodeBody(block);
     Operation *terminator = &block.back();
-    if (terminator->getNumSuccessors() || table.find(terminator) ||
-        !terminator->isRegistered() ||
-        terminator->getName().getDialectNamespace() == "llvm")
-      decodeOp(terminator);
-    else
+    // Each op with regions has its own dialect's terminator for leaving them.
+    if (terminator->getDialect() == region.getParentOp()->getDialect())
       decodeExit(block);
+    else
+      decodeOp(terminator);
   }
 }
 

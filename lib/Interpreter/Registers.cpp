@@ -24,7 +24,7 @@ bool isSupported(Type type) {
   auto vector = dyn_cast<VectorType>(element);
   if (isView(element) || (vector && vector.isScalable()))
     return false;
-  return ScalarType::find(element).has_value();
+  return ScalarType::find(type).has_value();
 }
 
 Reg Decoder::temporary(uint32_t count) {

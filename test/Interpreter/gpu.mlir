@@ -226,3 +226,41 @@ module attributes {gpu.container_module} {
     return %host : memref<2x4xindex>
   }
 }
+
+// -----
+
+// CHECK: output 0: 8xi32=7 7 5 5 3 3 1 1{{$}}
+func.func @execute_on_lane_0(%out: memref<8xi32> {cg.access = #cg.access<write>}) {
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  gpu.launch blocks(%g, %gy, %gz) in (%nx = %c1, %ny = %c1, %nz = %c1)
+             threads(%t, %ty, %tz) in (%sx = %c4, %sy = %c1, %sz = %c1) {
+    %at = arith.addi %t, %t : index
+    %id = arith.index_cast %at : index to i32
+    %own = vector.broadcast %id : i32 to vector<2xi32>
+    %part, %one = gpu.warp_execute_on_lane_0(%t)[4] args(%own : vector<2xi32>) -> (vector<2xi32>, vector<2xi32>) {
+    ^bb0(%whole: vector<8xi32>):
+      %reversed = vector.shuffle %whole, %whole [7, 6, 5, 4, 3, 2, 1, 0] : vector<8xi32>, vector<8xi32>
+      %uniform = arith.constant dense<1> : vector<2xi32>
+      gpu.yield %reversed, %uniform : vector<8xi32>, vector<2xi32>
+    }
+    %sum = arith.addi %part, %one : vector<2xi32>
+    vector.store %sum, %out[%at] : memref<8xi32>, vector<2xi32>
+    gpu.terminator
+  }
+  return
+}
+
+// -----
+
+// CHECK: output 0: 4xi32=3 4 0 0{{$}}
+// CHECK: output 1: 2xi32=3 4{{$}}
+memref.global "private" constant @in : memref<2x2xi32> = dense<[[1, 2], [3, 4]]>
+func.func @buffer_instructions(%out: memref<2xi32> {cg.access = #cg.access<write>}) -> vector<4xi32> {
+  %in = memref.get_global @in : memref<2x2xi32>
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %v = amdgpu.raw_buffer_load %in[%one, %zero] : memref<2x2xi32>, i32, i32 -> vector<4xi32>
+  amdgpu.raw_buffer_store %v -> %out[%zero] : vector<4xi32> -> memref<2xi32>, i32
+  return %v : vector<4xi32>
+}

@@ -161,3 +161,17 @@ func.func @rounding() -> (i32, i16) {
   %halfBits = arith.bitcast %half : f16 to i16
   return %singleBits, %halfBits : i32, i16
 }
+
+// -----
+
+// CHECK: output 0: 2x2xi32=[3 6][1 4]{{$}}
+// CHECK: output 1: 2x3xi32=[3 2 1][6 5 4]{{$}}
+func.func @gather_and_scatter() -> (tensor<2x2xi32>, tensor<2x3xi32>) {
+  %all = arith.constant dense<[[1, 2, 3], [4, 5, 6]]> : tensor<2x3xi32>
+  %from = arith.constant dense<[[2], [0]]> : tensor<2x1xindex>
+  %to = arith.constant dense<[[0], [2]]> : tensor<2x1xindex>
+  %columns = tensor.gather %all[%from] gather_dims([1]) : (tensor<2x3xi32>, tensor<2x1xindex>) -> tensor<2x2xi32>
+  %swapped = tensor.scatter %columns into %all[%to] scatter_dims([1]) unique
+      : (tensor<2x2xi32>, tensor<2x3xi32>, tensor<2x1xindex>) -> tensor<2x3xi32>
+  return %columns, %swapped : tensor<2x2xi32>, tensor<2x3xi32>
+}

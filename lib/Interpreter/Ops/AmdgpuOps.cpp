@@ -1,5 +1,6 @@
-// The MFMA instructions of AMD's CDNA architectures.
+// The MFMA and buffer instructions of AMD's CDNA architectures.
 
+#include "cg/Interpreter/Memory.h"
 #include "cg/Interpreter/Ops/MatrixUnit.h"
 #include "cg/Interpreter/Ops/Ops.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
@@ -103,7 +104,63 @@ static void decodeMfma(Decoder &d, amdgpu::MFMAOp op) {
           d.reg(op)});
 }
 
+namespace {
+/// An access through a buffer descriptor, which checks the linear offset: past
+/// the end a load gives 0, and a store does nothing.
+struct BufferAccess {
+  bool run(Thread &t) const;
+
+  ViewReg memref;
+  Regs index;
+  uint32_t indexOffset;
+  /// Added after the check.
+  Reg scalarOffset;
+  Reg value;
+  bool isChecked, isStore;
+};
+} // namespace
+
+bool BufferAccess::run(Thread &t) const {
+  const View &view = t[memref];
+  Indices indices;
+  if (!t.readIndices(index, indices) ||
+      !t.requireDefined(t.scalar(scalarOffset), "as an address"))
+    return false;
+  uint32_t first = indexOffset;
+  int64_t end = 1;
+  for (auto [i, size, stride] : llvm::zip(indices, view.sizes, view.strides)) {
+    first += i * stride;
+    end = std::max(end, size * stride);
+  }
+  int64_t start = view.getStart() + first + t.scalar(scalarOffset).bits;
+  for (auto [i, scalar] : llvm::enumerate(t[value])) {
+    if (isChecked && static_cast<int64_t>(first + i) >= end) {
+      if (!isStore)
+        scalar = {};
+    } else if (!(isStore ? store(t, view, start + i, scalar)
+                         : load(t, view, start + i, scalar))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+template <typename Op>
+static void decodeBufferAccess(Decoder &d, Op op) {
+  Value offset = op.getSgprOffset();
+  BufferAccess access{d.view(op.getMemref()),
+                      d.regs(op.getIndices()),
+                      op.getIndexOffset().value_or(0),
+                      offset ? d.reg(offset) : d.constant(0),
+                      d.reg(op.getValue()),
+                      op.getBoundsCheck(),
+                      std::is_same_v<Op, amdgpu::RawBufferStoreOp>};
+  d.emit([=](Thread &t) { return access.run(t); });
+}
+
 void addAmdgpuOps(OpTable &table) {
+  table.add(decodeBufferAccess<amdgpu::RawBufferLoadOp>);
+  table.add(decodeBufferAccess<amdgpu::RawBufferStoreOp>);
   table.add(decodeMfma);
   table.addAll<amdgpu::SchedBarrierOp>([](Decoder &, Operation *) {});
 }

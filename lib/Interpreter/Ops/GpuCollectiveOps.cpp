@@ -1,9 +1,11 @@
 // Barriers, shuffles and reductions. Only a barrier orders memory accesses.
 
+#include "cg/Interpreter/Ops/Control.h"
 #include "cg/Interpreter/Ops/Elementwise.h"
 #include "cg/Interpreter/Ops/Ops.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 
@@ -197,9 +199,63 @@ static void decodeAllReduce(Decoder &d, gpu::AllReduceOp op) {
                     }});
 }
 
+/// Emits the exchange of a value between lane 0, which has it `whole`, and all
+/// lanes, which each have a `part`. Parts are blocks in row-major order.
+static void emitDistribution(Decoder &d, Value whole, Value part,
+                             bool toLanes) {
+  // For each lane and each element of its part, the element of the whole.
+  std::vector<uint32_t> elements;
+  if (whole.getType() == part.getType()) {
+    llvm::append_range(elements, llvm::seq(d.reg(part).count));
+  } else {
+    ArrayRef<int64_t> shape = cast<VectorType>(whole.getType()).getShape();
+    ArrayRef<int64_t> partShape = cast<VectorType>(part.getType()).getShape();
+    SmallVector<int64_t> strides = computeStrides(shape);
+    SmallVector<int64_t> blockStrides =
+        computeElementwiseMul(strides, partShape);
+    forEachIndex(*computeShapeRatio(shape, partShape), [&](auto block) {
+      return forEachIndex(partShape, [&](auto index) {
+        elements.push_back(linearize(block, blockStrides) +
+                           linearize(index, strides));
+        return true;
+      });
+    });
+  }
+  d.emitCollective(
+      {Collective::Scope::FullSubgroup,
+       [=, all = d.reg(whole), own = d.reg(part)](Lanes lanes) {
+         size_t count = toLanes ? lanes.size() * own.count : elements.size();
+         for (size_t i = 0; i < count; ++i) {
+           Slot &inWhole = (*lanes[0])[all][elements[i % elements.size()]];
+           Slot &inPart = (*lanes[i / own.count])[own][i % own.count];
+           (toLanes ? inPart : inWhole) = toLanes ? inWhole : inPart;
+         }
+         return true;
+       }});
+}
+
+static void decodeExecuteOnLane0(Decoder &d, gpu::WarpExecuteOnLane0Op op) {
+  if (static_cast<int64_t>(op.getWarpSize()) != d.machine.subgroupSize ||
+      llvm::any_of(op.getOperandTypes(), isView) ||
+      llvm::any_of(op.getResultTypes(), isView))
+    return d.emitUnsupported(
+        "with another subgroup size, or passing a memref or tensor");
+  Block &body = *op.getBody();
+  for (auto [whole, part] : llvm::zip(body.getArguments(), op.getArgs()))
+    emitDistribution(d, whole, part, /*toLanes=*/false);
+  Label end = d.makeLabel();
+  emitJumpUnlessEqual(d, d.reg(op.getLaneid()), 0, end);
+  d.decodeBody(body);
+  d.bind(end);
+  for (auto [whole, part] :
+       llvm::zip(body.back().getOperands(), op.getResults()))
+    emitDistribution(d, whole, part, /*toLanes=*/true);
+}
+
 void addGpuCollectiveOps(OpTable &table) {
   table.addAll<gpu::BarrierOp, amdgpu::LDSBarrierOp>(decodeBarrier);
   table.add(decodeAllReduce);
+  table.add(decodeExecuteOnLane0);
   table.add(decodeRotate);
   table.add(decodeShuffle);
   table.add(decodeSubgroupBroadcast);

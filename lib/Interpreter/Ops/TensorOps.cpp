@@ -151,6 +151,70 @@ static void decodeConcat(Decoder &d, tensor::ConcatOp op) {
   });
 }
 
+/// Calls `visit` for each tuple in `coordinates`, with its number and the slice
+/// of `whole` that it names along `dims`.
+static bool
+forEachIndexedSlice(Thread &t, const View &whole, const View &coordinates,
+                    ArrayRef<int64_t> dims,
+                    function_ref<bool(int64_t, const View &)> visit) {
+  std::vector<Slot> tuples;
+  if (!loadAll(t, coordinates,
+               [&](auto chunk) { llvm::append_range(tuples, chunk); }))
+    return false;
+  Indices offsets(whole.getRank());
+  Indices sizes = whole.sizes;
+  for (size_t number = 0; number < tuples.size() / dims.size(); ++number) {
+    for (auto [i, dim] : llvm::enumerate(dims)) {
+      Slot coordinate = tuples[number * dims.size() + i];
+      if (!t.requireDefined(coordinate, "as an address"))
+        return false;
+      offsets[dim] = coordinate.bits;
+      sizes[dim] = 1;
+    }
+    View slice;
+    if (!takeSlice(t, whole, offsets, sizes, slice) || !visit(number, slice))
+      return false;
+  }
+  return true;
+}
+
+/// Part `number` of a dense tensor that is made of parts shaped like `slice`.
+static View getPartLike(const View &parts, int64_t number, const View &slice) {
+  View part = parts;
+  part.setDenseShape(slice.sizes);
+  part.offset += number * getSaturatedProduct(slice.sizes);
+  return part;
+}
+
+static void decodeTensorGather(Decoder &d, tensor::GatherOp op) {
+  if (!op.getType().hasStaticShape())
+    return d.emitUnsupported("with a dynamic result");
+  d.emit([result = emitNewTensor(d, op, {}), source = d.view(op.getSource()),
+          coordinates = d.view(op.getIndices()),
+          dims = op.getGatherDims()](Thread &t) {
+    return forEachIndexedSlice(
+        t, t[source], t[coordinates], dims,
+        [&](int64_t number, const View &slice) {
+          return copy(t, slice, getPartLike(t[result], number, slice));
+        });
+  });
+}
+
+static void decodeTensorScatter(Decoder &d, tensor::ScatterOp op) {
+  d.emit([result = emitUpdate(d, op.getDest(), op),
+          source = d.view(op.getSource()),
+          coordinates = d.view(op.getIndices()),
+          dims = op.getScatterDims()](Thread &t) {
+    View parts;
+    return clone(t, t[source], parts, Storage::Tensor) &&
+           forEachIndexedSlice(
+               t, t[result], t[coordinates], dims,
+               [&](int64_t number, const View &slice) {
+                 return copy(t, getPartLike(parts, number, slice), slice);
+               });
+  });
+}
+
 void addTensorOps(OpTable &table) {
   table.add(decodeConcat);
   table.add(decodeEmpty);
@@ -162,7 +226,9 @@ void addTensorOps(OpTable &table) {
   table.add(decodeSplat);
   table.add(decodeTensorExtract);
   table.add(decodeTensorFromElements);
+  table.add(decodeTensorGather);
   table.add(decodeTensorInsert);
+  table.add(decodeTensorScatter);
 }
 
 } // namespace cg::interp

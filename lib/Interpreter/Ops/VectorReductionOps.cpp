@@ -102,6 +102,10 @@ static uint64_t getNeutralBits(CombiningKind kind, ScalarType type) {
 }
 
 void Fold::emit(Decoder &d, Operation *op, Value accumulator) const {
+  bool isForFloats = stringifyEnum(kind).ends_with("f");
+  if (kind != CombiningKind::ADD && kind != CombiningKind::MUL &&
+      isForFloats != type.isFloat())
+    return d.emitUnsupported("whose kind does not suit its type");
   Reg result = d.reg(op->getResult(0));
   Reg mask = getEnclosingMask(d, op);
   if (accumulator)

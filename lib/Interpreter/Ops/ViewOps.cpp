@@ -56,6 +56,13 @@ static bool failReshape(Thread &t, ArrayRef<int64_t> from,
                     formatShape(to));
 }
 
+static void setLayout(View &view, const Indices &sizes,
+                      const Indices &strides) {
+  view.sizes = sizes;
+  view.strides = strides;
+  view.limits.clear();
+}
+
 static bool collapse(Thread &t, View &view,
                      ArrayRef<ReassociationIndices> groups) {
   Indices sizes, strides;
@@ -74,9 +81,7 @@ static bool collapse(Thread &t, View &view,
     sizes.push_back(size);
     strides.push_back(stride);
   }
-  view.sizes = sizes;
-  view.strides = strides;
-  view.limits.clear();
+  setLayout(view, sizes, strides);
   return true;
 }
 
@@ -102,9 +107,7 @@ static bool expand(Thread &t, View &view, ArrayRef<ReassociationIndices> groups,
     if (size != view.sizes[source])
       return failReshape(t, view.sizes, sizes);
   }
-  view.sizes = sizes;
-  view.strides = strides;
-  view.limits.clear();
+  setLayout(view, sizes, strides);
   return true;
 }
 

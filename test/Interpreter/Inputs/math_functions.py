@@ -5,10 +5,9 @@ import math
 import numpy as np
 from harness import interpret, require_equal
 
-UNARY = {
-    name: getattr(np, name)
-    for name in "acos asin atan atanh asinh cbrt cos cosh exp exp2 expm1 log log10 log1p log2 sin sinh tan tanh".split()
-}
+NUMPY_NAMES = """acos asin atan atanh asinh cbrt cos cosh exp exp2 expm1 log log10 log1p log2
+    sin sinh tan tanh"""
+UNARY = {name: getattr(np, name) for name in NUMPY_NAMES.split()}
 UNARY |= {
     "erf": np.vectorize(math.erf),
     "erfc": np.vectorize(math.erfc),

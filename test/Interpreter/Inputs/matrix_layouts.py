@@ -206,7 +206,8 @@ def check_ldmatrix(tiles, transpose):
         gpu.barrier
         %mirror = affine.apply affine_map<(lane) -> (31 - lane)>(%lane)
         %tiles = nvgpu.ldmatrix %shared[%mirror, %zero]
-            {{numTiles = {tiles} : i32, transpose = {str(transpose).lower()}}} : {shared} -> {vector}
+            {{numTiles = {tiles} : i32, transpose = {str(transpose).lower()}}}
+            : {shared} -> {vector}
         vector.store %tiles, %out[%lane, %zero, %zero] : {result}, {vector}
         gpu.terminator
       }}

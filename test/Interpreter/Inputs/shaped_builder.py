@@ -156,8 +156,8 @@ class ShapedBuilder(ScalarBuilder):
         # Upstream lowers a mask properly only on the innermost dimensions.
         if 0 not in dims and self.random.random() < 0.8:
             mask = ", " + self.dense("vector", sizes if dims[0] < dims[1] else sizes[::-1], "i1")[0]
-        read = f"vector.transfer_read {name}[{at}], {self.value(element)}{mask} {how} : {own}, {vector}"
-        self.show(self.op(read), element, sizes)
+        read = f"vector.transfer_read {name}[{at}], {self.value(element)}{mask} {how}"
+        self.show(self.op(f"{read} : {own}, {vector}"), element, sizes)
         data, _ = self.dense("vector", sizes, element)
         self.lines.append(
             f"vector.transfer_write {data}, {name}[{at}]{mask} {how} : {vector}, {own}"
