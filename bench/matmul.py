@@ -127,7 +127,8 @@ def run_shape(shape: str, bundles: dict[str, Path], scratch: Path) -> None:
         kernel = function["launches"][0]
         print(
             f"| {shape} {options} | {ours:.1f} | {theirs:.1f} | {theirs / ours:.2f} "
-            f"| {2e-6 * m * n * k / ours:.0f} | {kernel['registers']} | {kernel['private_bytes']} |",
+            f"| {2e-6 * m * n * k / ours:.0f} "
+            f"| {kernel['registers']} | {kernel['private_bytes']} |",
             flush=True,
         )
 
@@ -136,9 +137,7 @@ def run_all(folder: Path) -> None:
     import torch
 
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
-    print(
-        "| MxNxK | ours, us | cuBLAS, us | rate over cuBLAS's | TFLOP/s | registers | local bytes |"
-    )
+    print("| MxNxK | ours, us | cuBLAS, us | ratio | TFLOP/s | registers | local bytes |")
     print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for shape, names in json.loads((folder / "index.json").read_text()).items():

@@ -27,6 +27,7 @@ shared_inputs = source.parent / "shared" / "inputs"
 config.substitutions += [
     ("%{python}", config.python),
     ("%{cuda-toolkit}", config.cuda_toolkit_dir),
+    ("%{ptxas}", str(Path(config.cuda_toolkit_dir, "bin", "ptxas"))),
     ("%{examples}", str(source / "examples")),
     ("%{fake-cuda}", f"env LD_LIBRARY_PATH={build / 'lib' / 'fake-cuda'}"),
     ("%{inputs}", str(source / "test" / "Inputs")),

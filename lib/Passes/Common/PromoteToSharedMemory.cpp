@@ -14,28 +14,29 @@ using namespace cg;
 static void promoteOperands(vector::ContractionOp op, gpu::LaunchOp launch) {
   OpBuilder builder(op);
   Value zero = arith::ConstantIndexOp::create(builder, op.getLoc(), 0);
+  SmallVector<std::pair<OpOperand *, vector::TransferWriteOp>> staged;
   // The writes stay together, so that one pair of barriers serves them all.
-  Operation *firstRead = op;
-  for (OpOperand *operand : {&op.getRhsMutable(), &op.getLhsMutable()}) {
+  for (OpOperand *operand : {&op.getLhsMutable(), &op.getRhsMutable()}) {
     Value vector = operand->get();
     auto source = vector.getDefiningOp<vector::TransferReadOp>();
     if (source && isSharedMemory(source.getBase()))
       continue;
     auto type = cast<VectorType>(vector.getType());
-    Location loc = vector.getLoc();
-    Value buffer =
-        createSharedBuffer(launch, loc, type.getShape(), type.getElementType());
-    SmallVector<Value> origin(type.getRank(), zero);
-    SmallVector<bool> inBounds(type.getRank(), true);
-    builder.setInsertionPointAfterValue(zero);
+    Value buffer = createSharedBuffer(launch, vector.getLoc(), type.getShape(),
+                                      type.getElementType());
+    auto write = vector::TransferWriteOp::create(
+        builder, vector.getLoc(), vector, buffer,
+        SmallVector<Value>(type.getRank(), zero),
+        ArrayRef<bool>(SmallVector<bool>(type.getRank(), true)));
+    staged.emplace_back(operand, write);
+  }
+  for (auto [operand, write] : staged) {
+    VectorType type = write.getVectorType();
     Value padding = arith::ConstantOp::create(
-        builder, loc, builder.getZeroAttr(type.getElementType()));
-    builder.setInsertionPoint(firstRead);
-    vector::TransferWriteOp::create(builder, loc, vector, buffer, origin,
-                                    ArrayRef<bool>(inBounds));
-    firstRead = vector::TransferReadOp::create(
-        builder, loc, type, buffer, origin, padding, ArrayRef<bool>(inBounds));
-    operand->set(firstRead->getResult(0));
+        builder, op.getLoc(), builder.getZeroAttr(type.getElementType()));
+    operand->set(vector::TransferReadOp::create(
+        builder, write.getLoc(), type, write.getBase(), write.getIndices(),
+        padding, ArrayRef<bool>(write.getInBoundsValues())));
   }
 }
 

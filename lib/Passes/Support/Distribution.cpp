@@ -22,7 +22,8 @@ Workgroup::getCoordinates(const Layout &layout,
   AffineExpr id = getAffineSymbolExpr(0, threadId.getContext());
   SmallVector<AffineExpr> coordinates;
   for (auto [dim, distance] : llvm::enumerate(offset))
-    coordinates.push_back(layout.getThreadStart(dim, id) + distance);
+    coordinates.push_back(layout.getThreadStart(dim, id, threadCount) +
+                          distance);
   return coordinates;
 }
 

@@ -71,13 +71,16 @@ unsigned Layout::getPieceIndex(ArrayRef<int64_t> offset) const {
   return index;
 }
 
-AffineExpr Layout::getThreadStart(unsigned dim, AffineExpr threadId) const {
+AffineExpr Layout::getThreadStart(unsigned dim, AffineExpr threadId,
+                                  int64_t threadCount) const {
   AffineExpr start = getAffineConstantExpr(0, threadId.getContext());
   int64_t weight = getUnit(dim);
   for (Digit digit : llvm::reverse(dims[dim])) {
-    if (digit.threadStride != 0)
-      start =
-          start + threadId.floorDiv(digit.threadStride) % digit.size * weight;
+    if (digit.threadStride != 0) {
+      AffineExpr value = threadId.floorDiv(digit.threadStride);
+      bool wraps = digit.threadStride * digit.size < threadCount;
+      start = start + (wraps ? value % digit.size : value) * weight;
+    }
     weight *= digit.size;
   }
   return start;

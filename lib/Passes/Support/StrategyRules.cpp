@@ -30,7 +30,8 @@ public:
   Plan planGeneral() {
     for (unsigned loop : reduction)
       tile[loop] = 0;
-    return {StrategyKind::General, tile, spendOnParallelLoops(128)};
+    int64_t threads = spendOnParallelLoops(128);
+    return {StrategyKind::General, tile, threads};
   }
 
   std::optional<Plan> planElementwise() {

@@ -52,8 +52,8 @@ public:
   unsigned getPieceIndex(llvm::ArrayRef<int64_t> offset) const;
 
   /// The coordinate of a thread's first element.
-  mlir::AffineExpr getThreadStart(unsigned dim,
-                                  mlir::AffineExpr threadId) const;
+  mlir::AffineExpr getThreadStart(unsigned dim, mlir::AffineExpr threadId,
+                                  int64_t threadCount) const;
 
   /// The bits of the thread id that `dim`, or any dimension, depends on.
   /// Threads that differ only in other bits hold the same elements.

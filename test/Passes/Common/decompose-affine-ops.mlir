@@ -1,0 +1,22 @@
+// RUN: cg-opt %s --split-input-file --mlir-print-local-scope \
+// RUN:   -p 'func.func(cg-decompose-affine-ops,loop-invariant-code-motion)' | FileCheck %s
+
+// CHECK: %[[OUTER:.+]] = affine.apply affine_map<()[s0] -> (s0 * 4)>
+// CHECK: scf.for %[[I:.+]] =
+// CHECK: %[[INNER:.+]] = affine.apply affine_map<()[s0] -> (s0 * 128)>()[%[[I]]]
+// CHECK: %[[BASE:.+]] = arith.addi %[[OUTER]], %[[INNER]]
+// CHECK: %[[AT:.+]] = arith.addi %[[BASE]], %c3
+// CHECK: memref.store %arg2, %arg0[%[[AT]]]
+func.func @main(%m: memref<?xf32>, %n: index, %v: f32) {
+  %c1 = arith.constant 1 : index
+  %threads = arith.constant 32 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %threads, %sy = %c1, %sz = %c1) {
+    scf.for %i = %c1 to %n step %c1 {
+      %at = affine.apply affine_map<()[s0, s1] -> ((s0 * 32 + s1) * 4 + 3)>()[%i, %tx]
+      memref.store %v, %m[%at] : memref<?xf32>
+    }
+    gpu.terminator
+  }
+  return
+}
