@@ -29,11 +29,10 @@ class Case:
     # integers are exact in any order, so most cases need no tolerance.
     inputs: list
     reference: Callable
-    # The strategy of each kernel, in order.
-    strategies: list
+    # The strategies of the kernels; None where they do not matter.
+    strategies: list | None
     options: str = ""
     tolerance: float = 0.0
-    flags: tuple = ()
 
     def make_inputs(self):
         rng = np.random.default_rng(zlib.crc32(self.name.encode()))

@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
+GROUPS = ["contractions", "generated", "programs", "reductions"]
 LAST_INTERPRETABLE = "cg-mark-noalias"
 
 
@@ -41,6 +42,8 @@ def cg_opt(case, args, *flags):
 
 
 def check_strategies(case, args):
+    if case.strategies is None:
+        return
     text = run(cg_opt(case, args, "--stop-after=cg-select-strategy"))
     chosen = re.findall(r"#cg\.strategy<(\w+)", text)
     if sorted(chosen) != sorted(case.strategies):
@@ -50,7 +53,7 @@ def check_strategies(case, args):
 def check_outputs(case, args, command):
     inputs = case.make_inputs()
     expected = case.make_outputs(inputs)
-    flags = list(case.flags)
+    flags = []
     for i, array in enumerate(inputs):
         np.save(args.work / f"{case.name}.in{i}.npy", array)
         flags.append(f"--input=@{args.work / case.name}.in{i}.npy")
@@ -85,7 +88,7 @@ def main():
     modes = {"interpret": interpret, "compile": compile_bundle, "run": run_bundle}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mode", choices=modes)
-    parser.add_argument("groups", nargs="+", choices=["contractions", "reductions", "programs"])
+    parser.add_argument("groups", nargs="+", choices=GROUPS)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--arch", default="sm_90")
     parser.add_argument("--filter", default="", help="a regular expression on case names")
