@@ -85,6 +85,21 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
       .run(module, modules);
 }
 
+/// Names the first op that no step has lowered. The casts around such an op
+/// come first in the IR, but say nothing about the cause.
+static LogicalResult checkLowered(gpu::GPUModuleOp module) {
+  WalkResult result = module.getBody()->walk([](Operation *op) -> WalkResult {
+    if (isa<UnrealizedConversionCastOp>(op) ||
+        isa_and_nonnull<LLVM::LLVMDialect, NVVM::NVVMDialect>(op->getDialect()))
+      return WalkResult::advance();
+    return emitError(op->getLoc())
+           << "no step has lowered '" << op->getName() << "' of type "
+           << FunctionType::get(op->getContext(), op->getOperandTypes(),
+                                op->getResultTypes());
+  });
+  return failure(result.wasInterrupted());
+}
+
 static FailureOr<std::string> translateToBitcode(gpu::GPUModuleOp op,
                                                  NVVM::NVVMTargetAttr target,
                                                  StringRef toolkit) {
@@ -133,6 +148,8 @@ struct TranslateToLlvm final
 
   LogicalResult translate(gpu::GPUModuleOp module,
                           SmallVectorImpl<Attribute> &objects) {
+    if (failed(checkLowered(module)))
+      return failure();
     for (auto target :
          module.getTargetsAttr().getAsRange<NVVM::NVVMTargetAttr>()) {
       FailureOr<std::string> bitcode =

@@ -5,6 +5,7 @@ cg_add_library(CgCommonPasses
   DistributeToThreads.cpp
   EmulateNarrowTypes.cpp
   ExpandCopies.cpp
+  ExpandUnsupportedOps.cpp
   ExtractAddressComputations.cpp
   LowerMaskedAccesses.cpp
   MarkNoAlias.cpp

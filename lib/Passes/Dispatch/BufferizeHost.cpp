@@ -145,6 +145,24 @@ static void copyOverwrittenLoads(func::FuncOp host) {
   }
 }
 
+/// Makes each iteration leave its result in the buffer that it started from, so
+/// that the host knows which buffer holds the result of the loop.
+static void keepCarriedBuffers(scf::ForOp loop) {
+  OpBuilder builder(loop.getBody()->getTerminator());
+  for (auto [next, carried] :
+       llvm::zip(*loop.getYieldedValuesMutable(), loop.getRegionIterArgs())) {
+    auto type = dyn_cast<RankedTensorType>(carried.getType());
+    if (!type || !type.hasStaticShape() ||
+        loop->getParentOfType<gpu::LaunchOp>())
+      continue;
+    next.set(tensor::InsertSliceOp::create(
+        builder, loop.getLoc(), next.get(), carried,
+        SmallVector<OpFoldResult>(type.getRank(), builder.getIndexAttr(0)),
+        getAsIndexOpFoldResult(builder.getContext(), type.getShape()),
+        SmallVector<OpFoldResult>(type.getRank(), builder.getIndexAttr(1))));
+  }
+}
+
 /// Whether `buffer` is all of an allocation, whatever its shape.
 static bool isWholeAllocation(Value buffer) {
   while (isa_and_nonnull<memref::CastOp, memref::CollapseShapeOp,
@@ -198,6 +216,8 @@ bufferizeHostBody(func::FuncOp host, bufferization::BufferizationState &state) {
       results.emplace_back(&result, getDenseType(type));
     }
   updateFunctionType(host);
+
+  host.walk(keepCarriedBuffers);
 
   bufferization::OneShotBufferizationOptions options;
   options.allowReturnAllocsFromLoops = true;

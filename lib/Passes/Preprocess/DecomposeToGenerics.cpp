@@ -39,6 +39,25 @@ static LogicalResult decomposeGenerate(tensor::GenerateOp op,
   return linalg::rewriteInDestinationPassingStyle(rewriter, op);
 }
 
+/// A reshape to a static shape need not read its shape operand.
+static LogicalResult decomposeReshape(tensor::ReshapeOp op,
+                                      PatternRewriter &rewriter) {
+  auto from = dyn_cast<RankedTensorType>(op.getSource().getType());
+  auto to = dyn_cast<RankedTensorType>(op.getType());
+  if (!from || !to || !from.hasStaticShape() || !to.hasStaticShape() ||
+      from.getRank() == 0 || to.getRank() == 0)
+    return failure();
+  auto getAllDims = [](RankedTensorType type) {
+    return SmallVector<ReassociationIndices>{
+        llvm::to_vector<2>(llvm::seq(type.getRank()))};
+  };
+  Value flat = rewriter.createOrFold<tensor::CollapseShapeOp>(
+      op.getLoc(), op.getSource(), getAllDims(from));
+  rewriter.replaceOp(op, rewriter.createOrFold<tensor::ExpandShapeOp>(
+                             op.getLoc(), to, flat, getAllDims(to)));
+  return success();
+}
+
 static Value createFilled(OpBuilder &builder, Location loc, Type type,
                           ValueRange dynamicSizes, Value scalar) {
   Value empty = tensor::EmptyOp::create(builder, loc, type, dynamicSizes);
@@ -118,6 +137,7 @@ struct DecomposeToGenerics final
         .add(decomposePack)
         .add(decomposeUnPack)
         .add(decomposeGenerate)
+        .add(decomposeReshape)
         .add(decomposeSplat)
         .add(decomposeSplatConstant)
         .add(gatherIrregularInput)

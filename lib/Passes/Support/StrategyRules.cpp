@@ -83,9 +83,9 @@ public:
     // The steps of k are unrolled, so a large tile takes fewer.
     tile[contraction->k] = std::max<int64_t>(
         roundUpToPower(extents[contraction->k], points > 64 * 128 ? 8 : 16), 2);
+    int64_t stages = chooseStages(*contraction, bytes, 4);
     return Plan{StrategyKind::RegisterTiled, tile,
-                std::clamp<int64_t>(points / 16, 64, 256),
-                chooseStages(*contraction, bytes, 4)};
+                std::clamp<int64_t>(points / 16, 64, 256), stages};
   }
 
   std::optional<Plan> planTensorCore() {
@@ -107,8 +107,9 @@ public:
       depth = 32;
     int64_t subgroups =
         std::min<int64_t>(points / (16 * 16), byElement ? 8 : 4);
+    int64_t stages = chooseStages(*contraction, 2, small ? 4 : 3);
     return Plan{StrategyKind::TensorCore, tile, subgroups * target.subgroupSize,
-                chooseStages(*contraction, 2, small ? 4 : 3)};
+                stages};
   }
 
   bool hasLongReduction() const {

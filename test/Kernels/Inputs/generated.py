@@ -93,7 +93,8 @@ class Program:
         fitting = [
             v
             for v in self.values
-            if v is not x and (list(v.data.shape), v.element, v.dynamic) == (shape, x.element, dynamic)
+            if v is not x
+            and (list(v.data.shape), v.element, v.dynamic) == (shape, x.element, dynamic)
         ]
         y = self.random.choice(fitting) if fitting else self.argument(shape, x.element, dynamic)
         spread = y.data.transpose(np.argsort(own).tolist()).reshape(
@@ -176,7 +177,9 @@ class Program:
         groups = [[0, 1], *([axis] for axis in x.axes[2:])]
         dynamic = [any(x.dynamic[:2]), *x.dynamic[2:]]
         result = Tensor("", x.data.reshape(-1, *x.data.shape[2:]), x.element, dynamic)
-        text = f"tensor.collapse_shape {x.name} {groups} : tensor<{x.type}> into tensor<{result.type}>"
+        text = (
+            f"tensor.collapse_shape {x.name} {groups} : tensor<{x.type}> into tensor<{result.type}>"
+        )
         self.define(text, result.data, x.element, dynamic)
 
 

@@ -255,6 +255,37 @@ CASES = [
         lambda a, s: ((a.ravel() * np.arange(1, 7) + 2 * s).reshape(3, 2), a, np.full(4, 3)),
         ["elementwise"] * 3,
     ),
+    tensor_ops(
+        "loop_of_matmuls",
+        {"%a": "9x9xi32"},
+        f"""%c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c3 = arith.constant 3 : index
+    %power = scf.for %i = %c0 to %c3 step %c1 iter_args(%t = %a) -> tensor<9x9xi32> {{
+      {filled("%z", "9x9xi32")}
+      %m = linalg.matmul ins(%t, %a : tensor<9x9xi32>, tensor<9x9xi32>)
+          outs(%z : tensor<9x9xi32>) -> tensor<9x9xi32>
+      scf.yield %m : tensor<9x9xi32>
+    }}
+    %shape = arith.constant dense<[3, 27]> : tensor<2xi32>
+    %r = tensor.reshape %power(%shape) : (tensor<9x9xi32>, tensor<2xi32>) -> tensor<3x27xi32>""",
+        {"%r": "3x27xi32"},
+        lambda a: np.linalg.matrix_power(a, 4).reshape(3, 27),
+        ["elementwise"],
+    ),
+    pointwise(
+        "integer_math",
+        "i -> i",
+        ["50xi32"],
+        "50xi32",
+        """%three = arith.constant 3 : i32
+      %cube = math.ipowi %x0, %three : i32
+      %size = math.absi %cube : i32
+      %bits = math.ctpop %size : i32
+      %s = arith.addi %cube, %bits : i32
+      linalg.yield %s : i32""",
+        lambda x: x**3 + np.bitwise_count(np.abs(x**3)),
+    ),
     dynamic_concat(),
     offset_matmul(0),
     offset_matmul(2),

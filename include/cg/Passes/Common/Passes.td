@@ -58,6 +58,15 @@ def ExpandCopiesPass : FuncPass<"cg-expand-copies"> {
   let dependentDialects = [Linalg];
 }
 
+def ExpandUnsupportedOpsPass : Pass<"cg-expand-unsupported-ops"> {
+  let summary = "Expand the ops that upstream's GPU conversions do not lower";
+  let description = [{
+    `math.ipowi` becomes a loop, `math.clampf` a minimum and a maximum, and
+    `gpu.subgroup_reduce` shuffles.
+  }];
+  let dependentDialects = [Arith, Gpu, Scf, Vector];
+}
+
 def ExtractAddressComputationsPass
     : FuncPass<"cg-extract-address-computations"> {
   let summary = "Make each access in a kernel index a flat buffer";

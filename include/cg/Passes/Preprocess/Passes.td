@@ -3,7 +3,7 @@ include "cg/Passes/PassBase.td"
 def DecomposeToGenericsPass : FuncPass<"cg-decompose-to-generics"> {
   let summary = "Rewrite tensor computations as linalg.generic and linalg.fill";
   let description = [{
-    Decomposes softmax, pack, unpack, pad, concat, generate and splat, and
+    Decomposes softmax, pack, unpack, pad, concat, generate, reshape and splat, and
     generalizes the named linalg ops. An input whose indexing map cannot be
     tiled, such as a reversal, becomes a `tensor.extract` in the body.
   }];
