@@ -219,6 +219,7 @@ bool readHostTensor(Thread &thread, const Place &place, Type type,
   tensor = std::move(*created);
 
   int64_t next = 0;
+  int64_t saturated = 0;
   std::optional<std::pair<int64_t, Taint>> undefined;
   auto append = [&](ArrayRef<Slot> scalars) {
     for (Slot scalar : scalars) {
@@ -226,6 +227,8 @@ bool readHostTensor(Thread &thread, const Place &place, Type type,
         tensor.unknown.resize(tensor.type.getNumElements());
         tensor.unknown[next] = true;
         scalar.bits = 0;
+      } else if (scalar.taint == saturatedTaint) {
+        ++saturated;
       } else if (scalar.taint && !undefined) {
         undefined = {next, scalar.taint};
       }
@@ -239,6 +242,14 @@ bool readHostTensor(Thread &thread, const Place &place, Type type,
   if (undefined)
     return failUndefinedElement(thread, view, tensor, undefined->first,
                                 undefined->second, what);
+  if (saturated) {
+    Note warning = thread.machine.getOrigin(saturatedTaint).note;
+    warning.message +=
+        llvm::formatv("; its result is saturated, which a GPU need not do, "
+                      "and reaches {0} elements of {1}",
+                      saturated, what);
+    thread.machine.warnings.push_back(warning);
+  }
   if (tensor.unknown.empty() || llvm::is_contained(tensor.unknown, false))
     return true;
   thread.machine.needsSkipped = true;

@@ -187,6 +187,8 @@ static FailureOr<Outcome> runFunction(func::FuncOp function,
     result = interpret(function, *signature, *call, options);
   }
   os << result.printed;
+  for (const interp::Note &warning : result.warnings)
+    emitWarning(warning.location, warning.message);
   llvm::for_each(result.failures, reportFailure);
   if (result.getStatus() != Status::Success)
     return outcome;

@@ -137,6 +137,7 @@ Result EntryRun::run(const Call &call) {
   Result result;
   bool finished = execute(call, result.outputs);
   result.failures = machine.failedChecks;
+  result.warnings = machine.warnings;
   if (!finished) {
     result.failures.push_back(*worker.failure);
     result.outputs.clear();

@@ -1,4 +1,5 @@
 // RUN: not cg-opt %s --split-input-file --interpret 2>&1 | FileCheck %s --implicit-check-not=error:
+// RUN: not cg-opt %s --split-input-file --interpret | FileCheck %s --check-prefix=VALUES
 
 func.func @missing_fill(%a: tensor<4x4xf32>) -> tensor<4x4xf32> {
   %empty = tensor.empty() : tensor<4x4xf32>
@@ -68,12 +69,25 @@ func.func @signed_overflow() -> i8 {
 
 // -----
 
-// CHECK: error: poison value
-func.func @conversion_out_of_range() -> i8 {
-  %x = arith.constant 128.0 : f32
-  // CHECK: note: the result's type cannot hold this value
-  %y = arith.fptosi %x : f32 to i8
-  return %y : i8
+// A float that is out of range for an integer is an error only where it steers the program.
+// CHECK: warning: this op converts a float that is out of range; {{.*}} reaches 3 elements of output 0
+// VALUES: output 0: 4xi8=127 -128 0 -128
+func.func @saturated_output() -> vector<4xi8> {
+  %x = arith.constant dense<[128.0, -129.0, 0x7fc00000, -128.5]> : vector<4xf32>
+  %y = arith.fptosi %x : vector<4xf32> to vector<4xi8>
+  return %y : vector<4xi8>
+}
+
+// -----
+
+func.func @saturated_address(%m: memref<256xf32>) -> f32 {
+  %x = arith.constant 300.0 : f32
+  %y = arith.fptoui %x : f32 to i8
+  %i = arith.index_castui %y : i8 to index
+  // CHECK: error: poison value: it is used as an address
+  // CHECK: note: this op converts a float that is out of range
+  %z = memref.load %m[%i] : memref<256xf32>
+  return %z : f32
 }
 
 // -----

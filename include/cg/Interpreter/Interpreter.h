@@ -20,6 +20,8 @@ struct Result {
 
   /// The `cg.check` ops that failed, then what ended the run, if anything did.
   std::vector<Failure> failures;
+  /// What may make a GPU give other outputs.
+  std::vector<Note> warnings;
   /// In the signature's order; empty if the run ended early. After a sampled
   /// run, elements outside the sample are `unknown`.
   std::vector<HostTensor> outputs;

@@ -41,6 +41,8 @@ public:
 
   /// The taint for undefined values from `origin`; 0 without checks.
   Taint addOrigin(Origin origin);
+  /// `saturatedTaint`, for a result of `op`; 0 without checks.
+  Taint addSaturation(mlir::Operation *op);
   Origin getOrigin(Taint taint);
 
   const Options options;
@@ -60,6 +62,7 @@ public:
   bool concurrent = false;
 
   std::vector<Failure> failedChecks;
+  std::vector<Note> warnings;
   int64_t launches = 0;
   int64_t workgroups = 0;
   int64_t workgroupsRun = 0;
@@ -71,6 +74,8 @@ public:
 private:
   std::mutex originsMutex;
   std::vector<Origin> origins;
+  /// The first op to have saturated.
+  std::atomic<mlir::Operation *> saturatingOp = nullptr;
 };
 
 /// The state of one host thread.

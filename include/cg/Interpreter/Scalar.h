@@ -18,6 +18,10 @@ namespace cg::interp {
 using Taint = uint32_t;
 /// A taint in memory. In a register a whole word is faster.
 using StoredTaint = uint8_t;
+/// Marks the result of a float that was out of range for an integer. That is
+/// poison, but random data readily causes it in a sound quantizing kernel, so
+/// the value is saturated and draws only a warning if it reaches an output.
+constexpr Taint saturatedTaint = 1;
 /// Marks what a workgroup outside the sample may have written.
 constexpr Taint skippedTaint = 255;
 

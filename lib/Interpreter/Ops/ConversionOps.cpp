@@ -134,16 +134,26 @@ static void decodeIntegerToFloat(Decoder &d, Operation *op) {
 
 static void decodeFloatToInteger(Decoder &d, Operation *op) {
   bool isSigned = isa<arith::FPToSIOp>(op);
-  unsigned width = ScalarType::of(op->getResult(0).getType()).getWidth();
-  double end = std::ldexp(1.0, width - isSigned);
-  emitConversion(
-      d, op, [=](ScalarType from, ScalarType to, uint64_t bits) -> MaybeBits {
-        double value = std::trunc(from.toDouble(bits));
-        if (!(value >= (isSigned ? -end : 0) && value < end))
-          return std::nullopt;
-        return isSigned ? to.wrap(static_cast<int64_t>(value))
-                        : static_cast<uint64_t>(value);
-      });
+  auto to = ScalarType::of(op->getResult(0).getType());
+  double end = std::ldexp(1.0, to.getWidth() - isSigned);
+  uint64_t greatest = to.wrap(-1) >> isSigned;
+  d.emit([=, from = ScalarType::of(op->getOperand(0).getType()),
+          source = d.reg(op->getOperand(0)),
+          result = d.reg(op->getResult(0))](Thread &t) {
+    for (auto [real, integer] : llvm::zip(t[source], t[result])) {
+      double value = std::trunc(from.toDouble(real.bits));
+      integer.taint = real.taint;
+      if (value >= (isSigned ? -end : 0) && value < end) {
+        integer.bits = isSigned ? to.wrap(static_cast<int64_t>(value))
+                                : static_cast<uint64_t>(value);
+        continue;
+      }
+      integer.bits =
+          std::isnan(value) ? 0 : to.wrap(value > 0 ? greatest : ~greatest);
+      if (!integer.taint)
+        integer.taint = t.machine.addSaturation(op);
+    }
+  });
 }
 
 static void decodeScalarBitcast(Decoder &d, arith::BitcastOp op) {
