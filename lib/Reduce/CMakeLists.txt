@@ -21,12 +21,14 @@ cg_add_library(CgReduce
   Strategies/DropResults.cpp
   Strategies/DropSteps.cpp
   Strategies/DropSymbols.cpp
+  Strategies/DropUnused.cpp
   Strategies/FoldBranches.cpp
   Strategies/InlineCalls.cpp
   Strategies/InlineRegions.cpp
   Strategies/MergeBlocks.cpp
   Strategies/MoveInput.cpp
   Strategies/ReturnEarlier.cpp
+  Strategies/ReturnOperands.cpp
   Strategies/ShortenNames.cpp
   Strategies/ShrinkConstants.cpp
   Strategies/ShrinkDimensions.cpp

@@ -37,6 +37,28 @@ struct Batch {
   bool isValid() const { return length > 0; }
 };
 
+/// How far a variant of a strategy has got, and at which generation it began.
+struct Turn {
+  unsigned generation = 0;
+  Batch next;
+};
+
+/// In a quick phase a strategy stops before it has more batches than
+/// `quickBatches`, so that none goes through a large case site by site while
+/// another could halve it.
+struct Phase {
+  Strategy::Stage stage;
+  bool isQuick;
+};
+constexpr size_t quickBatches = 16;
+
+/// After each phase that gains, the schedule starts over.
+constexpr Phase schedule[] = {{Strategy::Stage::Coarse, true},
+                              {Strategy::Stage::Fine, true},
+                              {Strategy::Stage::Coarse, false},
+                              {Strategy::Stage::Fine, false},
+                              {Strategy::Stage::Polish, false}};
+
 struct Verdict {
   /// Of the candidate, if it was tested.
   std::optional<uint64_t> hash;
@@ -66,13 +88,10 @@ public:
     bestSize = workpiece->measure(best);
     if (Error error = options.onGain(best, bestSize))
       return error;
-    for (auto stage = Strategy::Stage::Coarse;
-         stage <= Strategy::Stage::Polish && !mustStop();) {
+    for (size_t next = 0; next < std::size(schedule) && !mustStop();) {
       unsigned before = generation;
-      runStage(stage);
-      stage = generation != before
-                  ? Strategy::Stage::Coarse
-                  : static_cast<Strategy::Stage>(static_cast<int>(stage) + 1);
+      runPhase(schedule[next]);
+      next = generation != before ? 0 : next + 1;
     }
     return failure ? llvm::createStringError(*failure) : Error::success();
   }
@@ -90,16 +109,11 @@ private:
             }};
   }
 
-  void runStage(Strategy::Stage stage) {
-    for (const Strategy *strategy : options.strategies) {
-      for (unsigned variant = 0;
-           strategy->stage == stage && variant < strategy->variants;
-           ++variant) {
-        unsigned &lastTurn = turns[{strategy, variant}];
-        if (std::exchange(lastTurn, generation) != generation && !mustStop())
-          sweep(*strategy, variant);
-      }
-    }
+  void runPhase(Phase phase) {
+    for (const Strategy *strategy : options.strategies)
+      for (unsigned variant = 0; strategy->stage == phase.stage && variant < strategy->variants; ++variant)
+        if (!mustStop())
+          sweep(*strategy, variant, phase.isQuick);
   }
 
   std::vector<Site> findSites(const Strategy &strategy,
@@ -110,16 +124,22 @@ private:
     return sites;
   }
 
-  void sweep(const Strategy &strategy, unsigned variant) {
+  void sweep(const Strategy &strategy, unsigned variant, bool isQuick) {
     std::vector<Site> sites = findSites(strategy, variant);
-    Batch next{0, strategy.isBatched ? sites.size() : 1};
+    // If nothing has changed since the last turn, this one goes on from there.
+    Turn &turn = turns[{&strategy, variant}];
+    if (turn.generation != generation)
+      turn = {generation, {0, strategy.isBatched ? sites.size() : 1}};
+    Batch &next = turn.next;
+    auto hasNext = [&] {
+      next.settle(sites.size());
+      bool isLong = next.length * quickBatches < sites.size() && !strategy.editPipeline;
+      return next.isValid() && !(isQuick && isLong);
+    };
     std::deque<Job> jobs;
     while (!mustStop()) {
-      for (next.settle(sites.size()); next.isValid() && hasRoomFor(jobs);
-           next.settle(sites.size())) {
+      for (; hasRoomFor(jobs) && hasNext(); next.begin += next.length)
         jobs.push_back(launch(strategy, sites, next));
-        next.begin += next.length;
-      }
       if (jobs.empty())
         return;
       if (!jobs.front().child->hasEnded()) {
@@ -253,8 +273,7 @@ private:
   std::unique_ptr<Workpiece> workpiece;
   /// Counts the gains, from 1.
   unsigned generation = 1;
-  /// The generation at which each variant last started.
-  std::map<std::pair<const Strategy *, unsigned>, unsigned> turns;
+  std::map<std::pair<const Strategy *, unsigned>, Turn> turns;
   std::unordered_set<uint64_t> rejected;
   std::optional<std::string> failure;
 };
