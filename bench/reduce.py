@@ -135,9 +135,10 @@ def compare(case: Path, folder: Path, peer_seconds: float) -> None:
     source, pipeline = case / "input.mlir", f"--pipeline-file={case / 'pipeline.txt'}"
     print(f"{case.name}: {count_ops(source)} ops, best known {count_ops(case / 'best.mlir')}")
     usage, ours = run_ours(source, folder, pipeline)
+    is_alike = fails_in_stock(facts, folder / "ours.mlir")
     print(
         f"  cg-reduce: {ours['ops_after']} ops, {ours['steps_after']} steps, {usage},"
-        f" {usage.peak_mib:.0f} MiB; stock fails alike: {fails_in_stock(facts, folder / 'ours.mlir')}"
+        f" {usage.peak_mib:.0f} MiB; stock fails alike: {is_alike}"
     )
     if ours["ops_before"] <= 2000:
         usage, through_tool = run_ours(source, folder, pipeline, f"--tool={MLIR_OPT}")
@@ -158,10 +159,11 @@ def compare(case: Path, folder: Path, peer_seconds: float) -> None:
 
 def generate_input(functions: int) -> str:
     """Functions of 50 ops. In one, a loop is nested in a way that convert-scf-to-cf breaks."""
+    loops = ["scf.for %i = %n to %n step %n", "affine.for %i = 0 to 8"]
     steps = "\n".join(f"%{i + 1} = arith.mulf %{i}, %x : f32" for i in range(42))
     return "\n".join(
         f"""func.func @f{k}(%m: memref<?xf32>, %n: index, %x: f32) {{
-          {"affine.for %i = 0 to 8" if k == functions * 2 // 3 else "scf.for %i = %n to %n step %n"} {{
+          {loops[k == functions * 2 // 3]} {{
             scf.for %j = %i to %n step %n {{
               %0 = memref.load %m[%j] : memref<?xf32>
               {steps}

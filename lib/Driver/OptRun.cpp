@@ -80,8 +80,9 @@ readForOpt(const OptRequest &request,
            MLIRContext &context) {
   const MlirOptMainConfig &config = request.config;
   ReadOptions options;
-  options.importer =
-      config.shouldVerifyDiagnostics() ? nullptr : request.tool.importer;
+  // These two flags are for testing the stock parser's verdict.
+  if (!config.shouldVerifyDiagnostics() && !config.shouldUseExplicitModule())
+    options.importer = request.tool.importer;
   options.implicitModule = !config.shouldUseExplicitModule();
   options.verify = config.shouldVerifyOnParsing();
   options.takeReproducer = config.shouldRunReproducer() ||

@@ -75,7 +75,7 @@ public:
       return repro.takeError();
     if (flags.check)
       if (Error error = requireConsent(*repro, *setup,
-                                       pipelineFlags.getText().has_value()))
+                                       pipelineFlags.getText() || toolPipeline))
         return error;
     Expected<Pipeline> pipeline = selectSteps(*repro);
     if (!pipeline)
@@ -100,11 +100,13 @@ private:
         return error;
       symptom = name.str() + ":" + std::exchange(command, "");
     }
-    if (flags.tool.getNumOccurrences())
+    if (flags.tool.getNumOccurrences()) {
       if (Error error = anchorCommand(flags.tool, "tool").moveInto(command))
         return error;
+      toolPipeline = takePipelineFlag(command);
+    }
     // Then it is for the tool or the script to say which ops exist.
-    if (!command.empty() || symptomNamesCommand(symptom) || flags.check)
+    if (!command.empty() || symptomNamesCommand(symptom))
       config.allowUnregisteredDialects(true);
     ContextFactory makeContext = [this] {
       auto context = std::make_unique<MLIRContext>(
@@ -131,6 +133,7 @@ private:
     return Setup{
         .runner = *runner,
         .reader = *reader,
+        .importer = tool.importer,
         .makeContext = makeContext,
         .tool = command,
         .inputName = inputName,
@@ -148,8 +151,10 @@ private:
   }
 
   Expected<Pipeline> buildPipeline(const Repro &repro) const {
-    const std::optional<std::string> &text =
-        pipelineFlags.getText() ? pipelineFlags.getText() : repro.pipeline;
+    const std::optional<std::string> &text = pipelineFlags.getText()
+                                                 ? pipelineFlags.getText()
+                                             : toolPipeline ? toolPipeline
+                                                            : repro.pipeline;
     if (!flags.tool.empty() && text)
       return Pipeline::parseForeign(*text);
     MLIRContext context(MLIRContext::Threading::DISABLED);
@@ -245,6 +250,8 @@ private:
   ReduceFlags flags;
   MlirOptMainConfig config;
   std::string inputName, outputName;
+  /// The pipeline that stood in the command of --tool.
+  std::optional<std::string> toolPipeline;
   std::shared_ptr<Runner> runner, reader;
   ReduceProgress progress;
 };

@@ -26,6 +26,21 @@ llvm::Expected<std::string> cg::anchorCommand(StringRef line, StringRef role) {
   return shellJoin(*command);
 }
 
+std::optional<std::string> cg::takePipelineFlag(std::string &line) {
+  std::vector<std::string> command = llvm::cantFail(parseCommand(line, "tool"));
+  for (auto word = command.begin() + 1; word != command.end(); ++word) {
+    auto [name, value] = StringRef(*word).ltrim('-').split('=');
+    if (name != "pass-pipeline")
+      continue;
+    bool valueFollows = value.empty() && word + 1 != command.end();
+    std::string pipeline = valueFollows ? word[1] : value.str();
+    command.erase(word, word + 1 + valueFollows);
+    line = shellJoin(command);
+    return pipeline;
+  }
+  return std::nullopt;
+}
+
 ReproCommands::ReproCommands(ArrayRef<std::string> arguments,
                              StringRef reduceName, StringRef optName,
                              const Setup &setup)

@@ -60,9 +60,7 @@ public:
 
   [[noreturn]] void run(MLIRContext &context, StringRef ir, Importer *importer,
                         std::optional<PrintOptions> print) {
-    auto sources = std::make_shared<llvm::SourceMgr>();
-    sources->AddNewSourceBuffer(
-        llvm::MemoryBuffer::getMemBufferCopy(ir, "input.mlir"), SMLoc());
+    std::shared_ptr<llvm::SourceMgr> sources = makeSources(ir);
     SourceMgrDiagnosticHandler printer(*sources, &context);
     ScopedDiagnosticHandler collector(&context, [&](Diagnostic &diagnostic) {
       if (diagnostic.getSeverity() == DiagnosticSeverity::Error)

@@ -49,6 +49,13 @@ readWith(MLIRContext &context, const ReadOptions &options,
   return input;
 }
 
+std::shared_ptr<llvm::SourceMgr> cg::makeSources(StringRef text) {
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBufferCopy(text, "input.mlir"), SMLoc());
+  return sources;
+}
+
 FailureOr<Input> cg::readInput(const std::shared_ptr<llvm::SourceMgr> &sources,
                                MLIRContext &context,
                                const ReadOptions &options) {
@@ -79,8 +86,11 @@ FailureOr<Input> cg::readInput(const std::shared_ptr<llvm::SourceMgr> &sources,
 
 OpPrintingFlags cg::getLosslessPrintingFlags() {
   constexpr int64_t noLimit = std::numeric_limits<int64_t>::max();
-  return OpPrintingFlags().elideLargeElementsAttrs(noLimit).elideLargeResourceString(noLimit)
-      .skipRegions(false).enableDebugInfo(false, /*prettyForm=*/false);
+  return OpPrintingFlags()
+      .elideLargeElementsAttrs(noLimit)
+      .elideLargeResourceString(noLimit)
+      .skipRegions(false)
+      .enableDebugInfo(false, /*prettyForm=*/false);
 }
 
 void cg::printReproducer(raw_ostream &os, Operation *root,

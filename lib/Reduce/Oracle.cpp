@@ -186,6 +186,10 @@ static std::vector<Syntax> listSyntaxes(const Setup &setup) {
                                {Dialects::Ours, {.generic = true}}};
   if (symptomNamesCommand(setup.symptom))
     syntaxes.push_back({Dialects::None, {.generic = true}});
+  if (setup.importer)
+    for (bool locations : {false, true})
+      syntaxes.push_back(
+          {Dialects::Ours, {.locations = locations}, setup.importer});
   return syntaxes;
 }
 
@@ -205,7 +209,8 @@ Expected<std::string> Oracle::convert(const Case &input) const {
           quoteLog(read, setup.inputName));
     text = std::move(read.ir);
   }
-  if (syntax.dialects == Syntax::Dialects::Ours)
+  if (syntax.dialects == Syntax::Dialects::Ours &&
+      !symptomNamesCommand(setup.symptom))
     return text;
   Child child([&] {
     auto workpiece = Workpiece::load(text, syntax, setup.makeContext);
@@ -215,7 +220,7 @@ Expected<std::string> Oracle::convert(const Case &input) const {
   });
   if (child.wait() && child.hasSucceeded())
     return std::move(child.output);
-  return createStringError("cannot read the generic form of the input: " +
+  return createStringError("cannot read the input as it was printed: " +
                            child.output);
 }
 
@@ -254,7 +259,7 @@ std::optional<Finding> Oracle::find(const Case &candidate) const {
                    return step.name == reference.pass;
                  });
   for (unsigned run = 0; hasPass && run < repeats; ++run)
-    if (std::optional<Finding> finding = runOnce(setup.runner, candidate))
+    if (std::optional<Finding> finding = runOnce(getRunner(), candidate))
       return finding;
   return std::nullopt;
 }
@@ -264,7 +269,7 @@ std::optional<std::string> Oracle::runSteps(const Case &steps,
   RunOptions printing = options;
   printing.print = print;
   printing.limits.time = {.least = std::max(5.0, 5 * firstSeconds)};
-  Outcome outcome = setup.runner.run(steps.ir, steps.pipeline, printing);
+  Outcome outcome = getRunner().run(steps.ir, steps.pipeline, printing);
   if (outcome.kind != Outcome::Kind::Passed)
     return std::nullopt;
   return std::move(outcome.ir);

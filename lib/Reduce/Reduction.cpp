@@ -128,8 +128,10 @@ private:
     if (Error error = hooks.save(file))
       return error;
     state.isReplayed = !isStoppedByUser() && hooks.replay(file);
+    // The time limit is for the search, and comes only once.
+    bool wasCutShort = getInterrupt() == SIGALRM;
     takeInterrupt();
-    return Error::success();
+    return wasCutShort ? finish() : Error::success();
   }
 
   /// What a memory bug does depends on the process, and a step that outlasts a

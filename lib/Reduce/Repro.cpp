@@ -119,11 +119,8 @@ static Expected<ReproducerInfo> parseResources(StringRef section) {
   std::string reason;
   ScopedDiagnosticHandler collector(
       &context, [&](Diagnostic &diagnostic) { reason = diagnostic.str(); });
-  auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(("{-#" + section + " #-}").str()),
-      SMLoc());
-  FailureOr<Input> input = readInput(sources, context, {});
+  FailureOr<Input> input =
+      readInput(makeSources(("{-#" + section + " #-}").str()), context, {});
   if (failed(input))
     return createStringError("bad reproducer resources: " + reason);
   return input->reproducer;

@@ -111,7 +111,9 @@ private:
 
   void runPhase(Phase phase) {
     for (const Strategy *strategy : options.strategies)
-      for (unsigned variant = 0; strategy->stage == phase.stage && variant < strategy->variants; ++variant)
+      for (unsigned variant = 0;
+           strategy->stage == phase.stage && variant < strategy->variants;
+           ++variant)
         if (!mustStop())
           sweep(*strategy, variant, phase.isQuick);
   }
@@ -133,7 +135,8 @@ private:
     Batch &next = turn.next;
     auto hasNext = [&] {
       next.settle(sites.size());
-      bool isLong = next.length * quickBatches < sites.size() && !strategy.editPipeline;
+      bool isLong =
+          next.length * quickBatches < sites.size() && !strategy.editPipeline;
       return next.isValid() && !(isQuick && isLong);
     };
     std::deque<Job> jobs;

@@ -2,19 +2,18 @@
 
 #include "Numbers.h"
 #include "OpaqueText.h"
-#include "mlir/IR/BuiltinOps.h"
-#include "mlir/Parser/Parser.h"
+#include "cg/Pipelines/Input.h"
 
 using namespace mlir;
 using namespace cg;
 using llvm::Expected;
 
 Expected<std::unique_ptr<Workpiece>>
-Workpiece::parse(StringRef text, PrintOptions print,
+Workpiece::parse(StringRef text, Syntax syntax,
                  std::unique_ptr<MLIRContext> context, bool opaque) {
   auto piece = std::make_unique<Workpiece>();
   piece->context = std::move(context);
-  piece->printOptions = print;
+  piece->printOptions = syntax.print;
   piece->opaque = opaque;
   std::string reason;
   ScopedDiagnosticHandler collector(
@@ -23,18 +22,18 @@ Workpiece::parse(StringRef text, PrintOptions print,
             diagnostic.getSeverity() == DiagnosticSeverity::Error)
           reason = diagnostic.str();
       });
-  OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(
-      opaque ? disguiseForOpaqueParsing(text) : text.str(),
-      piece->context.get());
-  if (!module)
+  FailureOr<Input> input = readInput(
+      makeSources(opaque ? disguiseForOpaqueParsing(text) : text.str()),
+      *piece->context, {.importer = syntax.importer});
+  if (failed(input))
     return llvm::createStringError(reason);
-  Block &body = *module->getBody();
+  Block &body = input->root->getRegion(0).front();
   if (llvm::hasSingleElement(body) &&
       body.front().getName().getStringRef() == disguisedModuleName) {
     piece->root = &body.front();
     piece->root->remove();
   } else {
-    piece->root = module.release().getOperation();
+    piece->root = std::move(input->root);
   }
   return piece;
 }
@@ -43,18 +42,18 @@ Expected<std::unique_ptr<Workpiece>>
 Workpiece::load(StringRef text, Syntax syntax,
                 const ContextFactory &makeContext) {
   if (syntax.dialects == Syntax::Dialects::Ours)
-    return parse(text, syntax.print, makeContext(), /*opaque=*/false);
+    return parse(text, syntax, makeContext(), /*opaque=*/false);
   auto parseOpaque = [&](StringRef source) {
     auto bare = std::make_unique<MLIRContext>(MLIRContext::Threading::DISABLED);
     bare->allowUnregisteredDialects();
-    return parse(source, syntax.print, std::move(bare), /*opaque=*/true);
+    return parse(source, syntax, std::move(bare), /*opaque=*/true);
   };
   auto asWritten = parseOpaque(text);
   if (!asWritten || syntax.dialects == Syntax::Dialects::None)
     return asWritten;
 
-  auto typed = expectedToOptional(parse(expandAliases(text), syntax.print,
-                                        makeContext(), /*opaque=*/false));
+  auto typed = expectedToOptional(
+      parse(expandAliases(text), syntax, makeContext(), /*opaque=*/false));
   if (!typed)
     return asWritten;
   auto asUnderstood = expectedToOptional(parseOpaque((*typed)->print()));

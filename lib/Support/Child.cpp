@@ -6,13 +6,18 @@
 #include <cstdio>
 #include <fcntl.h>
 #include <poll.h>
+#include <set>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <utility>
 #include <vector>
 
 using namespace cg;
+
+/// The children whose status a `Child` is going to ask for.
+static std::set<pid_t> ownedChildren;
 
 [[noreturn]] static void giveUp(const char *what) {
   std::perror(what);
@@ -52,6 +57,7 @@ Child::Child(const std::function<int()> &body) {
     _exit(body());
   }
   sigprocmask(SIG_SETMASK, &before, nullptr);
+  ownedChildren.insert(pid);
   close(outputEnds[1]);
   close(logEnds[1]);
   outputPipe = outputEnds[0];
@@ -68,10 +74,19 @@ Child::~Child() {
       close(descriptor);
 }
 
+static void reapOrphans() {
+  for (siginfo_t ended{};
+       waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+       ended.si_pid != 0 && !ownedChildren.contains(ended.si_pid);
+       ended = {})
+    waitpid(ended.si_pid, nullptr, 0);
+}
+
 void Child::reap() {
   while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
     ;
-  pid = -1;
+  ownedChildren.erase(std::exchange(pid, -1));
+  reapOrphans();
 }
 
 void Child::collect(int &descriptor) {

@@ -1,7 +1,7 @@
 // A real crash, which MLIR 16, 19 and 22 share.
 // REQUIRES: mlir-opt-16, mlir-opt-19
 
-// DEFINE: %{reduce} = cg-reduce %s -o %t.mlir --exclude=shrink-sizes,shrink-constants \
+// DEFINE: %{reduce} = cg-reduce %s -o %t.mlir --repeat=1 --exclude=shrink-sizes,shrink-constants \
 // DEFINE:   -p 'builtin.module(cse,func.func(nvgpu-optimize-shared-memory),canonicalize)'
 // RUN: %{reduce} --tool=mlir-opt-16 && FileCheck %s -DVERSION=16 < %t.mlir
 // RUN: cg-reduce --check %t.mlir --tool=mlir-opt-16

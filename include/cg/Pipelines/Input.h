@@ -57,6 +57,9 @@ struct Input {
   std::unique_ptr<mlir::FallbackAsmResourceMap> resources;
 };
 
+/// One buffer, named `input.mlir`, with a copy of `text`.
+std::shared_ptr<llvm::SourceMgr> makeSources(llvm::StringRef text);
+
 /// Reads the last buffer of `sources`, text or bytecode. Errors are emitted as
 /// diagnostics.
 mlir::FailureOr<Input>

@@ -12,8 +12,9 @@ namespace cg {
 /// How cases are run and judged.
 struct Setup {
   const Runner &runner;
-  /// The same, but lenient enough for the input as the user has it.
+  /// The same, but with `importer`, if there is one.
   const Runner &reader;
+  Importer *importer = nullptr;
   ContextFactory makeContext;
   /// The command of the tool that runs the steps; empty if this process does.
   std::string tool;
@@ -67,6 +68,9 @@ public:
 private:
   explicit Oracle(const Setup &setup);
   llvm::Error findReference(const Case &input);
+  const Runner &getRunner() const {
+    return syntax.importer ? setup.reader : setup.runner;
+  }
   void adaptLimits(Trial &first);
   void probeFlakiness(const Case &input);
   llvm::Error chooseSyntax(const Case &input);

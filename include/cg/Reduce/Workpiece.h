@@ -19,6 +19,8 @@ struct Syntax {
   };
   Dialects dialects = Dialects::Ours;
   PrintOptions print;
+  /// Set where the IR has ops that only an importer knows.
+  Importer *importer = nullptr;
 };
 
 /// What one test is given.
@@ -54,7 +56,7 @@ public:
 
 private:
   static llvm::Expected<std::unique_ptr<Workpiece>>
-  parse(llvm::StringRef text, PrintOptions print,
+  parse(llvm::StringRef text, Syntax syntax,
         std::unique_ptr<mlir::MLIRContext> context, bool opaque);
 
   std::unique_ptr<mlir::MLIRContext> context;

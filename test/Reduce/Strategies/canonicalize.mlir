@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - --include=canonicalize --test="grep -qE '^[^/]*(arith.muli)'"
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 --include=canonicalize --test="grep -qE '^[^/]*(arith.muli)'"
 // RUN: %{reduce} | FileCheck %s
 
 // CHECK: %[[FIVE:.+]] = arith.constant 5

@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - --include=drop-attributes --test="grep -qE '^[^/]*(needed =)'"
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 --include=drop-attributes --test="grep -qE '^[^/]*(needed =)'"
 // RUN: %{reduce} | FileCheck %s
 // RUN: %if mlir-opt-16 %{ %{reduce} --tool=mlir-opt-16 | FileCheck %s %}
 

@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - --include=drop-carried-values --test="grep -qE '^[^/]*(scf.yield.*f32)'"
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 --include=drop-carried-values --test="grep -qE '^[^/]*(scf.yield.*f32)'"
 // RUN: %{reduce} | FileCheck %s
 // RUN: %if mlir-opt-16 %{ %{reduce} --tool=mlir-opt-16 | FileCheck %s %}
 

@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - --include=drop-locations --test="grep -qE '^[^/]*(vital)'"
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 --include=drop-locations --test="grep -qE '^[^/]*(vital)'"
 // RUN: %{reduce} | FileCheck %s
 
 // CHECK-NOT: {{idle|drop-locations}}

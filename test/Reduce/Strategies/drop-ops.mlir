@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - --include=drop-ops --test="FileCheck %s --check-prefix=KEEP --input-file"
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 --include=drop-ops --test="FileCheck %s --check-prefix=KEEP --input-file"
 // RUN: %{reduce} | FileCheck %s
 // RUN: %if mlir-opt-16 %{ %{reduce} --tool=mlir-opt-16 | FileCheck %s %}
 

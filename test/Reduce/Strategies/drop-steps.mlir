@@ -1,4 +1,4 @@
-// RUN: cg-reduce %s -o - %{test-plugin} --include=drop-steps \
+// RUN: cg-reduce %s -o - --repeat=1 %{test-plugin} --include=drop-steps \
 // RUN:   -p 'cse,symbol-dce,func.func(cse,lower-affine),sccp,test-fail{on=scf.for},inline' \
 // RUN:   | FileCheck %s
 

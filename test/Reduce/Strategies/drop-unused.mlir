@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - --include=drop-unused --test="grep -qE '^[^/]*arith.muli'"
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 --include=drop-unused --test="grep -qE '^[^/]*arith.muli'"
 // RUN: %{reduce} | FileCheck %s
 
 // CHECK: func.func @f(%arg0: i32, %arg1: memref<i32>) {

@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - --include=inline-calls --test="grep -qE '^[^/]*(arith.muli)'"
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 --include=inline-calls --test="grep -qE '^[^/]*(arith.muli)'"
 // RUN: %{reduce} | FileCheck %s
 // RUN: %if mlir-opt-16 %{ %{reduce} --tool=mlir-opt-16 | FileCheck %s %}
 

@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - --include=inline-regions --test="grep -qE '^[^/]*(arith.subf)'"
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 --include=inline-regions --test="grep -qE '^[^/]*(arith.subf)'"
 // RUN: %{reduce} | FileCheck %s
 // RUN: %if mlir-opt-16 %{ %{reduce} --tool=mlir-opt-16 | FileCheck %s %}
 

@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - --include=merge-blocks --test="grep -qE '^[^/]*(arith.subi)'"
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 --include=merge-blocks --test="grep -qE '^[^/]*(arith.subi)'"
 // RUN: %{reduce} | FileCheck %s
 // RUN: %if mlir-opt-16 %{ %{reduce} --tool=mlir-opt-16 | FileCheck %s %}
 

@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - %{test-plugin} --include=move-input \
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 %{test-plugin} --include=move-input \
 // DEFINE:   -p 'cse,lower-affine,test-fail{on=scf.for},sccp'
 // RUN: %{reduce} | FileCheck %s
 // RUN: %{reduce} --keep-input-level | FileCheck %s --check-prefix=KEPT

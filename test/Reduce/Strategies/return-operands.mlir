@@ -1,4 +1,4 @@
-// RUN: cg-reduce %s -o - %{test-plugin} --include=return-operands \
+// RUN: cg-reduce %s -o - --repeat=1 %{test-plugin} --include=return-operands \
 // RUN:   -p 'canonicalize,test-fail{on=math.exp needs=math.sin}' | FileCheck %s
 
 // CHECK: func.func @f

@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - --include=shorten-names --test="grep -qE '^[^/]*(@important)'"
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 --include=shorten-names --test="grep -qE '^[^/]*(@important)'"
 // RUN: %{reduce} | FileCheck %s
 // RUN: %if mlir-opt-16 %{ %{reduce} --tool=mlir-opt-16 | FileCheck %s %}
 

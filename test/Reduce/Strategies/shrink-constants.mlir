@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - --include=shrink-constants --test="grep -qE '^[^/]*(to [0-9][0-9])'"
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 --include=shrink-constants --test="grep -qE '^[^/]*(to [0-9][0-9])'"
 // RUN: %{reduce} | FileCheck %s
 
 // CHECK: affine.for %{{.+}} = 0 to 10 {

@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - --include=shrink-dimensions --test="FileCheck %s --check-prefix=KEEP --input-file"
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 --include=shrink-dimensions --test="FileCheck %s --check-prefix=KEEP --input-file"
 // RUN: %{reduce} | FileCheck %s
 
 // All three loops have one extent, and the fault needs only the reduction's.

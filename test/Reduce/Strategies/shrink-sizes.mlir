@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - --include=shrink-sizes --test="FileCheck %s --check-prefix=KEEP --input-file"
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 --include=shrink-sizes --test="FileCheck %s --check-prefix=KEEP --input-file"
 // RUN: %{reduce} | FileCheck %s
 
 // The fault needs a row of at least 10. The collapsed extent, the padded one and

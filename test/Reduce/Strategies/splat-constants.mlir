@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - --include=splat-constants --test="grep -qE '^[^/]*(dense<.?7)'"
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 --include=splat-constants --test="grep -qE '^[^/]*(dense<.?7)'"
 // RUN: %{reduce} | FileCheck %s
 // RUN: %if mlir-opt-16 %{ %{reduce} --tool=mlir-opt-16 | FileCheck %s %}
 

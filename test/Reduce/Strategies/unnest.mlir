@@ -1,4 +1,4 @@
-// RUN: cg-reduce %s -o - %{test-plugin} --include=unnest \
+// RUN: cg-reduce %s -o - --repeat=1 %{test-plugin} --include=unnest \
 // RUN:   -p 'builtin.module(builtin.module(gpu.module(func.func(test-fail{on=func.return}))))' \
 // RUN:   | FileCheck %s
 

@@ -1,4 +1,4 @@
-// DEFINE: %{reduce} = cg-reduce %s -o - --include=use-other-values --test="grep -qE '^[^/]*(arith.divsi)'"
+// DEFINE: %{reduce} = cg-reduce %s -o - --repeat=1 --include=use-other-values --test="grep -qE '^[^/]*(arith.divsi)'"
 // RUN: %{reduce} | FileCheck %s
 // RUN: %if mlir-opt-16 %{ %{reduce} --tool=mlir-opt-16 | FileCheck %s %}
 
