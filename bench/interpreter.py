@@ -75,8 +75,8 @@ def report_rates(folder: Path) -> None:
     lowered = folder / "lowered.mlir"
     passes = ["--convert-scf-to-cf", "--convert-to-llvm", "--reconcile-unrealized-casts"]
     measure(LLVM / "mlir-opt", PROGRAMS / "jit.mlir", *passes, "-o", lowered)
-    runner = [LLVM / "mlir-runner", lowered, "--entry-point-result=f32"]
-    jit = best(*runner).seconds
+
+    jit = best(LLVM / "mlir-runner", lowered, "--entry-point-result=f32").seconds
     ours = best(CG_OPT, PROGRAMS / "jit.mlir", "--interpret").seconds
     print(f"  a checked run takes {ours / jit:.1f} times as long as mlir-runner, start to end")
 

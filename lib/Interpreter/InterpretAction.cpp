@@ -125,7 +125,7 @@ static ExitStatus getExitStatus(const Outcome &outcome) {
   }
 }
 
-static llvm::json::Object toJson(Location location, std::string message) {
+static llvm::json::Object toJson(Location location, StringRef message) {
   llvm::json::Object object{{"message", llvm::json::fixUTF8(message)}};
   if (auto place = location->findInstanceOf<FileLineColLoc>()) {
     object["file"] = llvm::json::fixUTF8(place.getFilename());

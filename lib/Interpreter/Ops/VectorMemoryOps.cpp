@@ -208,7 +208,7 @@ bool MaskedAccess::locateElement(Thread &t, ArrayRef<int64_t> first,
   // An offset may run on into other rows.
   if (!index.empty())
     index.back() += offsetType->toSigned(t[offsets][element].bits);
-  for (size_t dim = index.size(); dim-- > 1 && view.sizes[dim] > 0;) {
+  for (int dim = std::ssize(index) - 1; dim > 0 && view.sizes[dim] > 0; --dim) {
     index[dim - 1] += llvm::divideFloorSigned(index[dim], view.sizes[dim]);
     index[dim] = llvm::mod(index[dim], view.sizes[dim]);
   }
@@ -226,9 +226,10 @@ bool MaskedAccess::run(Thread &t) const {
       continue;
     int64_t position = 0;
     if ((!taken && !t.readIndices(start, first)) ||
-        !locateElement(t, first, i, taken++, position) ||
+        !locateElement(t, first, i, taken, position) ||
         !accessScalars(t, t[base], position, t[vector][i], isStore))
       return false;
+    ++taken;
   }
   return true;
 }
