@@ -2,6 +2,7 @@
 
 #include "OptRun.h"
 #include "StockFeatures.h"
+#include "cg/Pipelines/RecordedRun.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/ThreadPool.h"
 
@@ -115,7 +116,43 @@ static Error checkSnapshotRequest(const OptRequest &request) {
   return Error::success();
 }
 
-static int produceOutput(const OptRequest &request, raw_ostream &os) {
+static Error showRecordedRun(const OptRequest &request, RecordedRun &recorded,
+                             raw_ostream &os) {
+  SliceRequest cut = request.pipelineFlags.getSliceRequest();
+  if (request.action || request.pipelineFlags.getText() ||
+      request.inputName != "-" || !request.snapshotFile.empty() ||
+      cut.hasStart() || !cut.skip.empty() ||
+      (!request.listSteps && !cut.hasStop()))
+    return createStringError(
+        recorded.getFlag() +
+        " goes with --list-steps, --stop-before or --stop-after, "
+        "and with no input or pipeline; write a step's IR to a file to run it");
+  llvm::Expected<Pipeline> pipeline = recorded.readSteps();
+  if (!pipeline)
+    return pipeline.takeError();
+  if (cut.hasStop()) {
+    llvm::Expected<Slice> slice = sliceAndNote(request.tool, *pipeline, cut);
+    if (!slice)
+      return slice.takeError();
+    *pipeline = std::move(slice->selected);
+  }
+  if (request.listSteps) {
+    for (const Step &step : pipeline->steps)
+      os << step.number << "\t" << step.getLabel() << "\t" << step.getText()
+         << "\n";
+    return Error::success();
+  }
+  MLIRContext context(request.tool.registry, MLIRContext::Threading::DISABLED);
+  return recorded.printIR(pipeline->steps.size() + !cut.stopAfter,
+                          cut.stopAfter.has_value(), context, os);
+}
+
+static int produceOutput(const OptRequest &request, RecordedRun *recorded,
+                         raw_ostream &os) {
+  if (recorded && recorded->isRequested()) {
+    Error error = showRecordedRun(request, *recorded, os);
+    return error ? request.tool.fail(std::move(error)) : 0;
+  }
   if (request.listSteps && !request.config.shouldRunReproducer()) {
     MLIRContext context(MLIRContext::Threading::DISABLED);
     return listSteps(request, context, {}, os);
@@ -128,7 +165,7 @@ static int produceOutput(const OptRequest &request, raw_ostream &os) {
 }
 
 int cg::optMain(int argc, char **argv, const Tool &tool,
-                ArrayRef<FinalAction *> actions) {
+                ArrayRef<FinalAction *> actions, RecordedRun *recorded) {
   llvm::InitLLVM initialization(argc, argv);
   PipelineFlags pipelineFlags;
   cl::opt<bool> listSteps(
@@ -157,11 +194,11 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
   if (Error error = checkSnapshotRequest(request))
     return tool.fail(std::move(error));
   if (outputName == "-")
-    return produceOutput(request, llvm::outs());
+    return produceOutput(request, recorded, llvm::outs());
 
   std::string output;
   llvm::raw_string_ostream os(output);
-  if (int status = produceOutput(request, os))
+  if (int status = produceOutput(request, recorded, os))
     return status;
   if (Error error = writeOutputFile(outputName, output))
     return tool.fail(std::move(error));

@@ -9,6 +9,11 @@ cg_add_library(CgImport
   Dialects/SyntaxParts.cpp
   Dialects/TestSyntax.cpp
   Dialects/Tokens.cpp
+  Log/Completion.cpp
+  Log/DumpLog.cpp
+  Log/DumpText.cpp
+  Log/LogReader.cpp
+  Log/LogScanner.cpp
   ParsePaste.cpp
   Passes/Bindings.cpp
   Passes/Checks.cpp

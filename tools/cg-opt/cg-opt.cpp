@@ -1,5 +1,6 @@
 #include "EmitAction.h"
 #include "cg/Driver/OptMain.h"
+#include "cg/Import/DumpLog.h"
 #include "cg/Import/PasteImporter.h"
 #include "cg/Interpreter/InterpretAction.h"
 #include "cg/Registration/Registration.h"
@@ -21,5 +22,7 @@ int main(int argc, char **argv) {
   actions.push_back(&emit);
   std::unique_ptr<cg::FinalAction> interpret = cg::createInterpretAction();
   actions.push_back(interpret.get());
-  return cg::optMain(argc, argv, tool, actions);
+  std::unique_ptr<cg::RecordedRun> log =
+      cg::createLogReader(cg::getFlagCategory());
+  return cg::optMain(argc, argv, tool, actions, log.get());
 }

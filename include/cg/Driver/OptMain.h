@@ -12,6 +12,7 @@ class Operation;
 } // namespace mlir
 
 namespace cg {
+class RecordedRun;
 
 /// Something to do with the IR that the steps leave, in place of printing it.
 /// It owns its flags, as `llvm::cl::opt` members in `getFlagCategory()`.
@@ -33,7 +34,8 @@ public:
 
 /// Parses the command line, does what it says, and returns the exit status.
 int optMain(int argc, char **argv, const Tool &tool,
-            llvm::ArrayRef<FinalAction *> actions = {});
+            llvm::ArrayRef<FinalAction *> actions = {},
+            RecordedRun *recorded = nullptr);
 
 } // namespace cg
 

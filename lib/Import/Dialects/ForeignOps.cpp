@@ -65,7 +65,7 @@ static const OpFamily opFamilies[] = {
      "util.unfoldable_constant util.dynamic_shape_constant "
      "flow.tensor.dynamic_constant flow.tensor.constant"},
     {OpKind::Barrier, barrierSyntax,
-     "util.optimization_barrier util.do_not_optimize"},
+     "util.optimization_barrier util.do_not_optimize iree_codegen.index_hint"},
     {OpKind::Check, checkSyntax,
      "check: .expect_true .expect_false .expect_all_true .expect_eq "
      ".expect_eq_const .expect_almost_eq .expect_almost_eq_const"},

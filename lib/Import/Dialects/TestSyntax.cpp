@@ -176,6 +176,8 @@ static ParseResult parseBarrier(OpAsmParser &parser, OperationState &state) {
   bool enclosed = succeeded(parser.parseOptionalLParen());
   return failure(
       parser.parseOperandList(operands) || (enclosed && parser.parseRParen()) ||
+      (succeeded(parser.parseOptionalLParen()) &&
+       (parseNamedValue(parser, state, "hint") || parser.parseRParen())) ||
       (!operands.empty() && parser.parseColonTypeList(state.types)) ||
       parser.resolveOperands(operands, state.types, parser.getNameLoc(),
                              state.operands));

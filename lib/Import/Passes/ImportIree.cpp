@@ -33,10 +33,13 @@ static LaunchFacts getLaunchFacts(func::FuncOp function) {
   return facts;
 }
 
-/// Removes what hoisting has left unused.
-static void removeUnusedScalars(func::FuncOp function) {
+/// Removes what hoisting and sinking have left unused.
+static void removeUnused(func::FuncOp function) {
   function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (op->getNumResults() == 1 && op->getResult(0).getType().isIntOrIndex() &&
+    bool isScalar =
+        op->getNumResults() == 1 && op->getResult(0).getType().isIntOrIndex();
+    if ((isScalar || isa<bufferization::ToTensorOp, tensor::EmptyOp,
+                         tensor::ExtractSliceOp>(op)) &&
         isOpTriviallyDead(op))
       op->erase();
   });
@@ -58,7 +61,7 @@ static LogicalResult importDispatch(func::FuncOp function, LaunchFacts facts) {
     if (failed(wrapInLaunch(function, prologue, facts)))
       return failure();
   }
-  removeUnusedScalars(function);
+  removeUnused(function);
   return success();
 }
 

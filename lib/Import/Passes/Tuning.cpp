@@ -9,7 +9,8 @@ using namespace mlir;
 using namespace cg;
 
 /// The first list of numbers in the value of `key`, anywhere within `attr`.
-static std::optional<SmallVector<int64_t>> findList(Attribute attr, StringRef key) {
+static std::optional<SmallVector<int64_t>> findList(Attribute attr,
+                                                    StringRef key) {
   auto opaque = dyn_cast_if_present<OpaqueAttr>(attr);
   if (!opaque)
     return std::nullopt;
@@ -28,10 +29,16 @@ static std::optional<SmallVector<int64_t>> findList(Attribute attr, StringRef ke
 }
 
 std::optional<SmallVector<int64_t>> cg::getStatedWorkgroupSize(Operation *op) {
-  std::optional<SmallVector<int64_t>> size = getIntegerList(op->getAttr("workgroup_size"));
-  for (StringRef name : {"translation_info", "translation.info", "compilation_info"})
+  std::optional<SmallVector<int64_t>> size =
+      getIntegerList(op->getAttr("workgroup_size"));
+  if (auto known = op->getAttrOfType<DenseI32ArrayAttr>("gpu.known_block_size");
+      known && !size)
+    size = llvm::to_vector_of<int64_t>(known.asArrayRef());
+  for (StringRef name :
+       {"translation_info", "translation.info", "compilation_info"})
     size = size ? size : findList(op->getAttr(name), "workgroup_size");
-  if (size && (size->empty() || size->size() > 3 || *llvm::min_element(*size) < 1))
+  if (size &&
+      (size->empty() || size->size() > 3 || *llvm::min_element(*size) < 1))
     return std::nullopt;
   return size;
 }
@@ -54,15 +61,18 @@ void cg::addTuningHints(func::FuncOp function, const LaunchFacts &facts) {
   Builder builder(function.getContext());
   function.walk([&](linalg::LinalgOp op) {
     std::optional<SmallVector<int64_t>> tile;
-    for (StringRef name : {"compilation_info", "lowering_config", "lowering.config"})
+    for (StringRef name :
+         {"compilation_info", "lowering_config", "lowering.config"})
       tile = tile ? tile : getWorkgroupTile(op->getAttr(name));
     if (!tile || op->hasAttr(CgDialect::tileHintAttrName))
       return;
     tile->resize(op.getNumLoops());
-    op->setAttr(CgDialect::tileHintAttrName, builder.getDenseI64ArrayAttr(*tile));
+    op->setAttr(CgDialect::tileHintAttrName,
+                builder.getDenseI64ArrayAttr(*tile));
     std::optional<SmallVector<int64_t>> threads = getStatedWorkgroupSize(op);
     if (threads || facts.workgroupSize)
-      op->setAttr("cg.threads_hint", builder.getI64IntegerAttr(llvm::product_of(
-                                         threads ? *threads : *facts.workgroupSize)));
+      op->setAttr("cg.threads_hint",
+                  builder.getI64IntegerAttr(llvm::product_of(
+                      threads ? *threads : *facts.workgroupSize)));
   });
 }

@@ -1,5 +1,5 @@
-// What IREE's syntax needs and MLIR's parser interface cannot do: it can neither
-// skip a balanced group nor resolve an alias inside one.
+// What IREE's syntax needs and MLIR's parser interface cannot do: it can
+// neither skip a balanced group nor resolve an alias inside one.
 
 #include "Dialects/ForeignDialects.h"
 #include "TextEditor.h"
@@ -29,32 +29,40 @@ static bool isHostToken(StringRef token) {
 /// Returns the token after the op at `index` if that was removed as host code.
 static size_t removeHostCode(TextEditor &editor, size_t index) {
   const Tokens &tokens = editor.tokens;
-  bool isFunction = llvm::is_contained({"util.func", "func.func", "func"}, tokens[index]);
-  if ((!isFunction && !llvm::is_contained({"util.global", "util.initializer", "vm.module",
-                                           "hal.executable.binary"},
-                                          tokens[index])) ||
+  bool isFunction =
+      llvm::is_contained({"util.func", "func.func", "func"}, tokens[index]);
+  if ((!isFunction &&
+       !llvm::is_contained({"util.global", "util.initializer", "vm.module",
+                            "hal.executable.binary"},
+                           tokens[index])) ||
       !tokens.startsLine(index))
     return index;
   size_t end = index + 1;
   while (end < tokens.size() && tokens[end] != "}" &&
-         (!tokens.startsLine(end) || llvm::is_contained({"->", "{", "attributes"}, tokens[end])))
+         (!tokens.startsLine(end) ||
+          llvm::is_contained({"->", "{", "attributes"}, tokens[end])))
     end = tokens.skip(end);
-  if (isFunction && llvm::none_of(llvm::seq(index, end),
-                                  [&](size_t i) { return isHostToken(tokens[i]); }))
+  if (isFunction && llvm::none_of(llvm::seq(index, end), [&](size_t i) {
+        return isHostToken(tokens[i]);
+      }))
     return index;
   editor.replace(index, end, "");
   ++editor.log.hostOps;
   return end;
 }
 
-/// Older exports have their attributes without the keyword.
+/// Older exports have their attributes without the keyword, and newer ones as
+/// properties.
 static void completeExport(TextEditor &editor, size_t index) {
   const Tokens &tokens = editor.tokens;
   size_t at = index + 1;
-  while (at < tokens.size() && tokens[at] != "{" && !tokens.startsLine(at))
+  while (at < tokens.size() && tokens[at] != "{" && !tokens.startsLine(at)) {
+    if (tokens[at] == "<" && tokens.followsGap(at))
+      editor.turnIntoAttributes(at, "attributes ");
     at = tokens.skip(at);
-  if (tokens[at] == "{" && tokens[at - 1] != "attributes" && tokens[at + 2] == "=" &&
-      !tokens[at + 1].starts_with("%"))
+  }
+  if (tokens[at] == "{" && tokens[at - 1] != "attributes" &&
+      tokens[at + 2] == "=" && !tokens[at + 1].starts_with("%"))
     editor.insertBefore(at, " attributes ");
 }
 
@@ -63,7 +71,8 @@ static void completeExport(TextEditor &editor, size_t index) {
 static size_t mergeProperties(TextEditor &editor, size_t index) {
   const Tokens &tokens = editor.tokens;
   size_t open = tokens.skip(index + 1), end = tokens.skip(open);
-  if (tokens[index + 1] != "(" || tokens[open] != "<" || tokens[open + 1] != "{")
+  if (tokens[index + 1] != "(" || tokens[open] != "<" ||
+      tokens[open + 1] != "{")
     return index;
   std::string entries = editor.expand(open + 2, end - 2);
   editor.replace(open, end, "");
@@ -75,16 +84,20 @@ static size_t mergeProperties(TextEditor &editor, size_t index) {
   return end;
 }
 
-size_t cg::prepareForeignText(TextEditor &editor, size_t index, bool hasExecutables) {
+size_t cg::prepareForeignText(TextEditor &editor, size_t index,
+                              bool hasExecutables) {
   const Tokens &tokens = editor.tokens;
   StringRef token = tokens[index];
-  if (token.starts_with("#") && isForeignName(token.drop_front()) && tokens[index + 1] == "<" &&
-      token != "#rock.transform_map" && token != "#util.byte_pattern")
+  if (token.starts_with("#") && isForeignName(token.drop_front()) &&
+      tokens[index + 1] == "<" && token != "#rock.transform_map" &&
+      token != "#util.byte_pattern")
     return expandAliasesIn(editor, index + 1);
 
   bool isTarget = token == "target" && tokens[index + 3].starts_with("\"");
-  if (tokens[index + 2] == "<" && ((token == "layout" && tokens[index + 1] == "(") || isTarget)) {
-    editor.insertBefore(index + 2, isTarget ? "#hal.executable.target" : "#hal.pipeline.layout");
+  if (tokens[index + 2] == "<" &&
+      ((token == "layout" && tokens[index + 1] == "(") || isTarget)) {
+    editor.insertBefore(index + 2, isTarget ? "#hal.executable.target"
+                                            : "#hal.pipeline.layout");
     return expandAliasesIn(editor, index + 2);
   }
   if (token == "hal.executable.export" || token == "hal.executable.entry_point")

@@ -44,7 +44,7 @@ static bool upgradeInitTensor(TextEditor &editor, size_t index) {
 }
 
 namespace {
-/// `name(%a, %b) {attrs} : A, B`.
+/// `name(%a, %b) {attrs} : A, B`. The types stay in place, for other rules.
 struct OldPair {
   static std::optional<OldPair> match(const TextEditor &editor, size_t index) {
     auto operands = editor.splitList(index + 1);
@@ -52,19 +52,17 @@ struct OldPair {
       return std::nullopt;
     size_t close = editor.tokens.skip(index + 1),
            colon = editor.tokens.find(close, ":");
-    size_t comma = editor.skipValue(colon + 1),
-           end = editor.skipValue(comma + 1);
-    return OldPair{
-        {editor.expand(operands[0].first, operands[0].second),
-         editor.expand(operands[1].first, operands[1].second)},
-        {editor.expand(colon + 1, comma), editor.expand(comma + 1, end)},
-        editor.expand(close, colon),
-        end};
+    size_t comma = editor.skipValue(colon + 1);
+    return OldPair{editor.expand(operands[0].first, operands[0].second),
+                   editor.expand(operands[1].first, operands[1].second),
+                   editor.expand(close, colon),
+                   colon,
+                   comma,
+                   editor.skipValue(comma + 1)};
   }
 
-  std::array<std::string, 2> values, types;
-  std::string attributes;
-  size_t end;
+  std::string first, second, attributes;
+  size_t colon, comma, end;
 };
 } // namespace
 
@@ -73,12 +71,18 @@ static bool upgradeFill(TextEditor &editor, size_t index) {
   std::optional<OldPair> old = OldPair::match(editor, index);
   if (!old)
     return false;
-  bool swapped = StringRef(old->types[0]).contains('<');
-  editor.replace(index + 1, old->end,
-                 llvm::formatv(" {0} ins({1} : {2}) outs({3} : {4})",
-                               old->attributes, old->values[swapped],
-                               old->types[swapped], old->values[!swapped],
-                               old->types[!swapped]));
+  std::string start = " " + old->attributes + " ins(";
+  if (editor.tokens[old->colon + 2] == "<") {
+    editor.replace(index + 1, old->colon,
+                   start + old->second + " : " +
+                       editor.expand(old->comma + 1, old->end) + ") outs(" +
+                       old->first);
+    editor.replace(old->comma, old->end, ")");
+    return true;
+  }
+  editor.replace(index + 1, old->colon, start + old->first);
+  editor.replace(old->comma, ") outs(" + old->second + " :");
+  editor.insertAfter(old->end - 1, ")");
   return true;
 }
 
@@ -86,10 +90,10 @@ static bool upgradeCopy(TextEditor &editor, size_t index) {
   std::optional<OldPair> old = OldPair::match(editor, index);
   if (!old || StringRef(old->attributes).contains("Permutation"))
     return false;
-  editor.replace(index, old->end,
-                 llvm::formatv("memref.copy {0}, {1} {2} : {3} to {4}",
-                               old->values[0], old->values[1], old->attributes,
-                               old->types[0], old->types[1]));
+  editor.replace(index, old->colon,
+                 "memref.copy " + old->first + ", " + old->second + " " +
+                     old->attributes);
+  editor.replace(old->comma, " to");
   return true;
 }
 
@@ -296,17 +300,38 @@ static bool upgradeBarrier(TextEditor &editor, size_t index) {
   return true;
 }
 
-/// `memref.alloc() alignment = 64`.
-static bool upgradeAlignment(TextEditor &editor, size_t index) {
+/// `memref.alloc() alignment = 64`: an attribute outside the dictionary.
+static bool upgradeBareAttribute(TextEditor &editor, size_t index) {
   const Tokens &tokens = editor.tokens;
   size_t at = tokens.skip(index + 1);
   at = tokens[at] == "[" ? tokens.skip(at) : at;
-  if (tokens[at] != "alignment")
+  if (tokens[at + 1] != "=")
     return false;
-  bool hasMore = tokens[at + 3] == "{";
-  editor.replace(at, at + 3 + hasMore,
-                 "{alignment = " + tokens[at + 2] + (hasMore ? ", " : "}"));
+  size_t end = editor.skipValue(at + 2);
+  bool hasMore = tokens[end] == "{";
+  editor.replace(at, end + hasMore,
+                 "{" + editor.expand(at, end) + (hasMore ? ", " : "}"));
   return true;
+}
+
+/// `op(%a) <{b = 1}> : T`, in dialects that print no properties today.
+static bool upgradeProperties(TextEditor &editor, size_t index) {
+  const Tokens &tokens = editor.tokens;
+  auto [dialect, name] = tokens[index].split('.');
+  if (name.empty() || !llvm::is_contained({"bufferization", "gpu", "memref",
+                                           "nvgpu", "tensor", "vector"},
+                                          dialect))
+    return false;
+  for (size_t at = index + 1; at < tokens.size() && !tokens.startsLine(at) &&
+                              !llvm::is_contained({":", "=", "}"}, tokens[at]);
+       at = tokens.skip(at)) {
+    if (tokens[at] == "<" && tokens.followsGap(at) &&
+        (tokens[at + 1] == "{" || tokens[at + 2] == "=")) {
+      editor.turnIntoAttributes(at);
+      return true;
+    }
+  }
+  return false;
 }
 
 void cg::upgradeOpSyntax(TextEditor &editor, size_t index) {
@@ -327,9 +352,10 @@ void cg::upgradeOpSyntax(TextEditor &editor, size_t index) {
       {"linalg.matmul_unsigned", upgradeUnsignedMatmul},
       {"linalg.pad_tensor", upgradeTerminator},
       {"linalg.tensor_expand_shape", upgradeExpandShape},
-      {"memref.alloc", upgradeAlignment},
-      {"memref.alloca", upgradeAlignment},
+      {"memref.alloc", upgradeBareAttribute},
+      {"memref.alloca", upgradeBareAttribute},
       {"memref.expand_shape", upgradeExpandShape},
+      {"nvgpu.mma.sync", upgradeBareAttribute},
       {"splat", upgradeSplat},
       {"tensor.expand_shape", upgradeExpandShape},
       {"vector.extract", upgradeExtract},
@@ -341,5 +367,7 @@ void cg::upgradeOpSyntax(TextEditor &editor, size_t index) {
       {"vector.warp_execute_on_lane_0", upgradeTerminator}};
   StringRef name = editor.tokens[index];
   if (auto *rule = rules.lookup(name); rule && rule(editor, index))
+    editor.log.upgraded.insert(name.str());
+  if (upgradeProperties(editor, index))
     editor.log.upgraded.insert(name.str());
 }

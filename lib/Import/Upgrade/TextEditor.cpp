@@ -107,6 +107,15 @@ TextEditor::splitList(size_t index) const {
   return groups;
 }
 
+void TextEditor::turnIntoAttributes(size_t index, StringRef keyword) {
+  size_t end = tokens.skip(index), width = 1 + (tokens[index + 1] == "{");
+  size_t brace = end + (tokens[end] == "attributes");
+  bool hasMore = tokens[brace] == "{" &&
+                 (brace > end || tokens[tokens.skip(brace)] == ":");
+  replace(index, index + width, keyword + "{");
+  replace(end - width, hasMore ? brace + 1 : end, hasMore ? ", " : "}");
+}
+
 std::string cg::upgradeText(StringRef text, MLIRContext &context,
                             UpgradeLog &log) {
   TextEditor editor(text, context, log);

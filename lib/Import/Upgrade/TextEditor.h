@@ -41,6 +41,10 @@ public:
     return "%upgraded." + std::to_string(values++);
   }
 
+  /// Rewrites the properties that open at `index`, `<{a = 1}>` or `<a = 1>`, as
+  /// `keyword {a = 1}`, joined with the attributes that follow them.
+  void turnIntoAttributes(size_t index, llvm::StringRef keyword = "");
+
   /// The groups between commas inside the brackets that open at `index`.
   llvm::SmallVector<std::pair<size_t, size_t>> splitList(size_t index) const;
 

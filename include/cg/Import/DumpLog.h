@@ -1,0 +1,65 @@
+// Logs of -mlir-print-ir-after-all and its kin, from any version of MLIR.
+
+#ifndef CG_IMPORT_DUMPLOG_H
+#define CG_IMPORT_DUMPLOG_H
+
+#include "cg/Pipelines/RecordedRun.h"
+#include "llvm/Support/CommandLine.h"
+
+namespace cg {
+
+/// The steps of a log, and where their IR is. The text stays in the file.
+struct DumpLog {
+  /// What one step did to one op. Dumps are numbered by their banners.
+  struct Visit {
+    /// The op's first function, or its own name; may be empty.
+    llvm::StringRef symbol;
+    std::optional<size_t> before, after;
+  };
+
+  struct Entry {
+    llvm::StringRef pass, options, opName;
+    bool hasFailed = false;
+    /// Each dump shows the whole module.
+    bool showsModule = false;
+    llvm::SmallVector<Visit, 1> visits;
+  };
+
+  /// Reads the file once, in little memory. Dumps of one pass on different
+  /// functions become one step, in whatever order threads printed them.
+  static llvm::Expected<DumpLog> read(llvm::StringRef path);
+
+  Pipeline getPipeline() const;
+
+  /// Dumps and the symbols that they are about, in the order of those names.
+  struct Selection {
+    llvm::SmallVector<size_t> dumps;
+    llvm::SmallVector<llvm::StringRef> symbols;
+    bool showsModule = false;
+  };
+
+  /// The dumps that show the IR before or after the step with this number.
+  /// Where the log has none, those from the other side of the neighbouring
+  /// step.
+  Selection findDumps(unsigned step, bool after) const;
+
+  /// The IR of each of these dumps, without the text around it.
+  llvm::Expected<std::vector<std::string>>
+  readDumps(llvm::ArrayRef<size_t> dumps) const;
+
+  std::string path;
+  std::vector<Entry> entries;
+  /// The dumps that hold an export, in order, for each function that has one.
+  llvm::StringMap<std::vector<size_t>> exports;
+  /// The last dump ends inside its op.
+  bool isCutOff = false;
+  std::shared_ptr<llvm::BumpPtrAllocator> names;
+};
+
+/// Declares --from-log.
+std::unique_ptr<RecordedRun>
+createLogReader(llvm::cl::OptionCategory &category);
+
+} // namespace cg
+
+#endif // CG_IMPORT_DUMPLOG_H

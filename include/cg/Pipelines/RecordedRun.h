@@ -1,0 +1,31 @@
+// A run of steps that has happened elsewhere.
+
+#ifndef CG_PIPELINES_RECORDEDRUN_H
+#define CG_PIPELINES_RECORDEDRUN_H
+
+#include "cg/Pipelines/Pipeline.h"
+
+namespace cg {
+
+/// Gives steps and their IR in place of running them. It owns its flag.
+class RecordedRun {
+public:
+  virtual ~RecordedRun() = default;
+
+  /// With its dashes, for messages.
+  virtual llvm::StringRef getFlag() const = 0;
+  virtual bool isRequested() const = 0;
+
+  /// The steps have no pass objects.
+  virtual llvm::Expected<Pipeline> readSteps() = 0;
+
+  /// Prints the IR before or after the step with this number, as a file that
+  /// parses in `context`.
+  virtual llvm::Error printIR(unsigned step, bool after,
+                              mlir::MLIRContext &context,
+                              llvm::raw_ostream &os) = 0;
+};
+
+} // namespace cg
+
+#endif // CG_PIPELINES_RECORDEDRUN_H

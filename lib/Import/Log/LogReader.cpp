@@ -1,0 +1,178 @@
+#include "Completion.h"
+#include "ParsePaste.h"
+#include "cg/Import/DumpLog.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace mlir;
+using namespace cg;
+using llvm::Error;
+using llvm::Expected;
+namespace cl = llvm::cl;
+
+namespace {
+class LogReader final : public RecordedRun {
+public:
+  explicit LogReader(cl::OptionCategory &category)
+      : path("from-log",
+             cl::desc("Take the steps and their IR from a log of "
+                      "-mlir-print-ir-after-all; use "
+                      "with --list-steps, --stop-after or --stop-before"),
+             cl::value_desc("file"), cl::cat(category)) {}
+
+  StringRef getFlag() const override { return "--from-log"; }
+  bool isRequested() const override { return path.getNumOccurrences(); }
+  Expected<Pipeline> readSteps() override;
+  Error printIR(unsigned step, bool after, MLIRContext &context,
+                raw_ostream &os) override;
+
+private:
+  raw_ostream &note() const {
+    return llvm::WithColor::note(llvm::errs(), path);
+  }
+  Expected<std::string> getLaunchText(const DumpLog::Visit &visit) const;
+  void printCompleted(StringRef text, MLIRContext &context,
+                      raw_ostream &os) const;
+
+  cl::opt<std::string> path;
+  DumpLog log;
+};
+} // namespace
+
+Expected<Pipeline> LogReader::readSteps() {
+  if (Error error = DumpLog::read(path).moveInto(log))
+    return error;
+  for (auto [index, entry] : llvm::enumerate(log.entries))
+    if (entry.hasFailed)
+      note() << "step " << index + 1 << " (" << entry.pass << ") failed\n";
+  if (log.isCutOff)
+    note() << "the log is cut off inside its last dump\n";
+  return log.getPipeline();
+}
+
+/// A function's dump lacks its export, which an earlier dump may show.
+Expected<std::string>
+LogReader::getLaunchText(const DumpLog::Visit &visit) const {
+  auto exports = log.exports.find(visit.symbol);
+  if (exports == log.exports.end())
+    return "";
+  auto later = llvm::lower_bound(exports->second,
+                                 visit.before ? *visit.before : *visit.after);
+  if (later == exports->second.begin())
+    return "";
+  Expected<std::vector<std::string>> dump = log.readDumps(*std::prev(later));
+  if (!dump)
+    return dump.takeError();
+  return describeLaunch(dump->front(), visit.symbol);
+}
+
+/// The text stays as the log has it, unless it lacks declarations.
+void LogReader::printCompleted(StringRef text, MLIRContext &context,
+                               raw_ostream &os) const {
+  std::string problem;
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    if (problem.empty() &&
+        diagnostic.getSeverity() == DiagnosticSeverity::Error)
+      problem = diagnostic.str();
+  });
+  UpgradeLog upgrades;
+  FallbackAsmResourceMap resources;
+  OwningOpRef<Operation *> root = parsePaste(
+      text, path,
+      ParserConfig(&context, /*verifyAfterParse=*/false, &resources), upgrades);
+  if (root && failed(verify(*root))) {
+    SmallVector<std::string> declared =
+        declareMissingSymbols(cast<ModuleOp>(*root));
+    problem.clear();
+    if (succeeded(verify(*root))) {
+      note() << "declared what the dump names and does not hold: "
+             << llvm::join(declared, ", ") << "\n";
+      root->print(os,
+                  OpPrintingFlags().enableDebugInfo(text.contains(" loc(")));
+      os << "\n";
+      return;
+    }
+  }
+  if (!problem.empty())
+    note() << "this IR is written as the log has it, and cannot be read here: "
+           << problem << "\n";
+  os << text;
+}
+
+/// Where each dump shows the whole module, the other functions in it are at
+/// other steps. So each function is taken from its own dump.
+static FailureOr<std::string> mergeModules(ArrayRef<std::string> texts,
+                                           ArrayRef<StringRef> symbols,
+                                           StringRef path,
+                                           MLIRContext &context) {
+  ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
+  auto findSymbol = [](Operation *root, StringRef name) {
+    Operation *found = nullptr;
+    root->walk([&](Operation *op) {
+      auto own =
+          op->getAttrOfType<StringAttr>(SymbolTable::getSymbolAttrName());
+      found = !found && own && own == name ? op : found;
+    });
+    return found;
+  };
+  UpgradeLog upgrades;
+  OwningOpRef<Operation *> merged;
+  for (auto [text, symbol] : llvm::zip(texts, symbols)) {
+    OwningOpRef<Operation *> root =
+        parsePaste(text, path, ParserConfig(&context), upgrades);
+    Operation *own = root ? findSymbol(*root, symbol) : nullptr;
+    Operation *stale = merged ? findSymbol(*merged, symbol) : own;
+    if (!own || !stale || own == *root || stale == *merged)
+      return failure();
+    if (!merged) {
+      merged = std::move(root);
+      continue;
+    }
+    own->moveBefore(stale);
+    stale->erase();
+  }
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  merged->print(os, OpPrintingFlags().enableDebugInfo(
+                        StringRef(texts.front()).contains(" loc(")));
+  return text + "\n";
+}
+
+Error LogReader::printIR(unsigned step, bool after, MLIRContext &context,
+                         raw_ostream &os) {
+  auto [dumps, symbols, showsModule] = log.findDumps(step, after);
+  if (dumps.empty())
+    return llvm::createStringError("'" + path + "' does not show the IR " +
+                                   (after ? "after" : "before") + " step " +
+                                   Twine(step));
+  Expected<std::vector<std::string>> texts = log.readDumps(dumps);
+  if (!texts)
+    return texts.takeError();
+  std::string text = llvm::join(*texts, "");
+  if (showsModule && dumps.size() > 1) {
+    FailureOr<std::string> merged =
+        mergeModules(*texts, symbols, path, context);
+    if (failed(merged))
+      note() << "the dumps of this step cannot be merged; this is the one for @"
+             << symbols.front() << "\n";
+    text = merged.value_or(texts->front());
+  }
+  if (StringRef(text).starts_with("gpu.func"))
+    text = "gpu.module @kernels {\n" + text + "}\n";
+
+  if (StringRef(text).starts_with("func") &&
+      StringRef(text).contains("hal.interface.")) {
+    for (const DumpLog::Visit &visit : log.entries[step - 1].visits) {
+      Expected<std::string> launch = getLaunchText(visit);
+      if (!launch)
+        return launch.takeError();
+      text += *launch;
+    }
+  }
+  printCompleted(text, context, os);
+  return Error::success();
+}
+
+std::unique_ptr<RecordedRun> cg::createLogReader(cl::OptionCategory &category) {
+  return std::make_unique<LogReader>(category);
+}
