@@ -82,6 +82,7 @@ func @linalg(%n: index, %i: i32, %t: tensor<4x4xf32>, %m: memref<4x8xf32, offset
 // CHECK: vector.reduction <maximumf>
 // CHECK: %[[ONES:.+]] = arith.constant dense<1.0{{.*}}> : vector<2xf32>
 // CHECK: vector.multi_reduction <mul>, %arg3, %[[ONES]] [1]
+// CHECK: vector.extract_strided_slice %{{.+}} {offsets = [1], sizes = [2], strides = [1]}
 // CHECK: gpu.warp_execute_on_lane_0
 // CHECK: gpu.yield
 func.func @vectors(%s: f32, %i: i32, %n: index, %m: vector<2x4xf32>) {
@@ -92,6 +93,7 @@ func.func @vectors(%s: f32, %i: i32, %n: index, %m: vector<2x4xf32>) {
   %4 = vector.reduction "add", %0 : vector<4xf32> into f32
   %5 = vector.reduction <maxf>, %0 : vector<4xf32> into f32
   %6 = vector.multi_reduction <mul>, %m [1] : vector<2x4xf32> to vector<2xf32>
+  %part = vector.extract_strided_slice %0 offsets = [1], sizes = [2], strides = [1] : vector<4xf32> to vector<2xf32>
   %7 = vector.warp_execute_on_lane_0(%n)[32] -> (f32) {
     vector.yield %s : f32
   }

@@ -70,6 +70,9 @@ std::string cg::describeLaunch(StringRef dump, StringRef function) {
   TextEditor editor(dump, context, log);
   const Tokens &tokens = editor.tokens;
   std::string symbol = ("@" + function).str(), size, body;
+  for (size_t i = 0; i < tokens.size(); ++i)
+    if (tokens[i] == "iree_codegen.dispatch_config" && tokens[i + 1] == symbol)
+      return editor.expand(i, tokens.skip(tokens.find(i, "{"))) + "\n";
   size_t at = 0;
   while (at < tokens.size() &&
          (tokens[at] != "hal.executable.export" ||

@@ -85,7 +85,7 @@ void LogIndexer::onLine(StringRef line) {
     isOpen = text.rtrim().ends_with("{");
     current.opName = current.showsModule ? current.opName : saver.save(op);
   }
-  if (op == "hal.executable.export")
+  if (op == "hal.executable.export" || op == "iree_codegen.dispatch_config")
     log.exports[getDefinedSymbol(text)].push_back(dumps - 1);
   bool counts = current.showsModule
                     ? current.opName == "builtin.module" && op.ends_with("func")

@@ -300,17 +300,22 @@ static bool upgradeBarrier(TextEditor &editor, size_t index) {
   return true;
 }
 
-/// `memref.alloc() alignment = 64`: an attribute outside the dictionary.
-static bool upgradeBareAttribute(TextEditor &editor, size_t index) {
+/// `memref.alloc() alignment = 64`: attributes outside the dictionary.
+static bool upgradeBareAttributes(TextEditor &editor, size_t index) {
   const Tokens &tokens = editor.tokens;
-  size_t at = tokens.skip(index + 1);
-  at = tokens[at] == "[" ? tokens.skip(at) : at;
-  if (tokens[at + 1] != "=")
+  size_t equal = tokens.find(index, "="), colon = tokens.find(index, ":");
+  if (equal > colon)
     return false;
-  size_t end = editor.skipValue(at + 2);
-  bool hasMore = tokens[end] == "{";
-  editor.replace(at, end + hasMore,
-                 "{" + editor.expand(at, end) + (hasMore ? ", " : "}"));
+  SmallVector<std::string> entries;
+  size_t at = equal - 1;
+  while (tokens[at + 1] == "=" && at < colon) {
+    size_t end = editor.skipValue(at + 2);
+    entries.push_back(editor.expand(at, end));
+    at = end + (tokens[end] == ",");
+  }
+  bool hasMore = tokens[at] == "{";
+  editor.replace(equal - 1, at + hasMore,
+                 "{" + llvm::join(entries, ", ") + (hasMore ? ", " : "}"));
   return true;
 }
 
@@ -318,9 +323,10 @@ static bool upgradeBareAttribute(TextEditor &editor, size_t index) {
 static bool upgradeProperties(TextEditor &editor, size_t index) {
   const Tokens &tokens = editor.tokens;
   auto [dialect, name] = tokens[index].split('.');
-  if (name.empty() || !llvm::is_contained({"bufferization", "gpu", "memref",
-                                           "nvgpu", "tensor", "vector"},
-                                          dialect))
+  if (name.empty() ||
+      !llvm::is_contained({"bufferization", "gpu", "llvm", "memref", "nvgpu",
+                           "tensor", "vector"},
+                          dialect))
     return false;
   for (size_t at = index + 1; at < tokens.size() && !tokens.startsLine(at) &&
                               !llvm::is_contained({":", "=", "}"}, tokens[at]);
@@ -352,14 +358,17 @@ void cg::upgradeOpSyntax(TextEditor &editor, size_t index) {
       {"linalg.matmul_unsigned", upgradeUnsignedMatmul},
       {"linalg.pad_tensor", upgradeTerminator},
       {"linalg.tensor_expand_shape", upgradeExpandShape},
-      {"memref.alloc", upgradeBareAttribute},
-      {"memref.alloca", upgradeBareAttribute},
+      {"memref.alloc", upgradeBareAttributes},
+      {"memref.alloca", upgradeBareAttributes},
       {"memref.expand_shape", upgradeExpandShape},
-      {"nvgpu.mma.sync", upgradeBareAttribute},
+      {"nvgpu.ldmatrix", upgradeBareAttributes},
+      {"nvgpu.mma.sync", upgradeBareAttributes},
       {"splat", upgradeSplat},
       {"tensor.expand_shape", upgradeExpandShape},
       {"vector.extract", upgradeExtract},
+      {"vector.extract_strided_slice", upgradeBareAttributes},
       {"vector.extractelement", upgradeElementAccess},
+      {"vector.insert_strided_slice", upgradeBareAttributes},
       {"vector.insertelement", upgradeElementAccess},
       {"vector.multi_reduction", upgradeMultiReduction},
       {"vector.reduction", upgradeReduction},

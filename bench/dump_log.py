@@ -1,0 +1,51 @@
+"""Times cg-opt --from-log on a large log, beside grep over the same file.
+
+usage: dump_log.py CG_OPT [MEGABYTES]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+FUNCTIONS = 8
+BODY = "".join(f"  %{i} = arith.addf %arg0, %arg0 : tensor<128x256xf32>\n" for i in range(100))
+
+
+def write_log(path: Path, size: int) -> int:
+    """Returns the number of steps."""
+    steps = 0
+    with path.open("w") as log:
+        while log.tell() < size:
+            steps += 1
+            for number in range(FUNCTIONS):
+                log.write(f"// -----// IR Dump After P (pass-{steps % 50}) //----- //\n")
+                log.write(f"func.func @f{number}(%arg0: tensor<128x256xf32>) {{\n")
+                log.write(BODY + "  return\n}\n\n")
+    return steps
+
+
+def measure(*command: str) -> tuple[float, int]:
+    """Seconds of CPU time, and peak megabytes."""
+    with tempfile.TemporaryFile() as output:
+        _, status, usage = os.wait4(subprocess.Popen(command, stdout=output).pid, 0)
+    if status != 0:
+        sys.exit(f"{command[0]} failed")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
+
+
+def main() -> None:
+    megabytes = int(sys.argv[2]) if len(sys.argv) > 2 else 1024
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "dumps.log")
+        steps = write_log(log, megabytes << 20)
+        peer, _ = measure("grep", "-c", "IR Dump", str(log))
+        print(f"{megabytes} MB, {steps} steps; grep: {peer:.1f} s")
+        for flag in ["--list-steps", f"--stop-after={steps}"]:
+            seconds, peak = measure(sys.argv[1], f"--from-log={log}", flag)
+            print(f"{flag}: {seconds:.1f} s ({seconds / peer:.1f} times grep), {peak} MB")
+
+
+if __name__ == "__main__":
+    main()
