@@ -18,10 +18,10 @@ static std::string packElements(ElementType element, int64_t count,
   return {packed.bytes.begin(), packed.bytes.end()};
 }
 
-FailureOr<std::string> cg::getConstantBytes(Attribute value, ElementType element,
-                                            Location loc) {
-  bool fillsBytes = element.getWidth() >= 8 &&
-                    element.getWidth() == element.getStorageBits();
+FailureOr<std::string> cg::getConstantBytes(Attribute value,
+                                            ElementType element, Location loc) {
+  bool fillsBytes =
+      element.getWidth() >= 8 && element.getWidth() == element.getStorageBits();
   if (auto dense = dyn_cast<DenseIntOrFPElementsAttr>(value)) {
     if (fillsBytes)
       return std::string(dense.getRawData().begin(), dense.getRawData().end());

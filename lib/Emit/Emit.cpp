@@ -39,7 +39,8 @@ FailureOr<Bundle> cg::buildBundle(ModuleOp module) {
     bundle.programs.push_back(std::move(*program));
   }
   if (bundle.programs.empty())
-    return emitError(module.getLoc(), "a bundle needs a public func.func to run")
+    return emitError(module.getLoc(),
+                     "a bundle needs a public func.func to run")
            << (module.getOps<LLVM::LLVMFuncOp>().empty()
                    ? ""
                    : "; lower only the gpu.module to LLVM, not the host code");
@@ -88,8 +89,9 @@ static FailureOr<LlvmModules> getLlvmModules(ModuleOp module,
   if (failed(objects))
     return failure();
   for (StringRef bitcode : *objects)
-    if (llvm::Error error = llvm::parseBitcodeFile({bitcode, "kernels"}, context)
-                                .moveInto(modules.emplace_back()))
+    if (llvm::Error error =
+            llvm::parseBitcodeFile({bitcode, "kernels"}, context)
+                .moveInto(modules.emplace_back()))
       return emitError(module.getLoc(), toString(std::move(error)));
   return modules;
 }
@@ -97,23 +99,27 @@ static FailureOr<LlvmModules> getLlvmModules(ModuleOp module,
 static LogicalResult emitLlvm(ModuleOp module, raw_ostream &os) {
   llvm::LLVMContext context;
   // Without a handler, an error in linking would end the process.
-  context.setDiagnosticHandlerCallBack([](const llvm::DiagnosticInfo *, void *) {});
+  context.setDiagnosticHandlerCallBack(
+      [](const llvm::DiagnosticInfo *, void *) {});
   FailureOr<LlvmModules> modules = getLlvmModules(module, context);
   if (failed(modules))
     return failure();
   llvm::Module &linked = *modules->front();
   for (std::unique_ptr<llvm::Module> &other : llvm::drop_begin(*modules))
     if (llvm::Linker::linkModules(linked, std::move(other)))
-      return emitError(module.getLoc(), "the kernel modules cannot be written as "
-                                        "one, as they define the same name");
+      return emitError(module.getLoc(),
+                       "the kernel modules cannot be written as "
+                       "one, as they define the same name");
   linked.print(os, nullptr);
   return success();
 }
 
-LogicalResult cg::emitArtifact(ModuleOp module, Artifact artifact, raw_ostream &os) {
+LogicalResult cg::emitArtifact(ModuleOp module, Artifact artifact,
+                               raw_ostream &os) {
   if (artifact == Artifact::Mlir) {
- module.print(os);
- return success(); }
+    module.print(os);
+    return success();
+  }
   if (artifact == Artifact::Llvm)
     return emitLlvm(module, os);
   if (artifact == Artifact::Bundle) {
@@ -122,15 +128,16 @@ LogicalResult cg::emitArtifact(ModuleOp module, Artifact artifact, raw_ostream &
       writeBundle(*bundle, os);
     return bundle;
   }
-  auto objects = artifact == Artifact::Ptx
-                     ? getObjects(module, gpu::CompilationTarget::Assembly, "PTX")
-                     : getObjects(module, gpu::CompilationTarget::Binary, "cubin");
+  auto objects =
+      artifact == Artifact::Ptx
+          ? getObjects(module, gpu::CompilationTarget::Assembly, "PTX")
+          : getObjects(module, gpu::CompilationTarget::Binary, "cubin");
   if (failed(objects))
     return failure();
   if (artifact == Artifact::Cubin && objects->size() > 1)
     return emitError(module.getLoc())
-           << "a cubin holds one kernel module, and there are " << objects->size()
-           << "; use --emit=bundle";
+           << "a cubin holds one kernel module, and there are "
+           << objects->size() << "; use --emit=bundle";
   for (StringRef object : *objects)
     os << (artifact == Artifact::Ptx ? object.rtrim('\0') : object);
   return success();

@@ -27,7 +27,8 @@ private:
 
   FailureOr<HostValue> getArgument(BlockArgument argument) const;
   /// Returns the operands of the region's terminator.
-  FailureOr<Values> translateRegion(Region &region, ArrayRef<HostValue> arguments);
+  FailureOr<Values> translateRegion(Region &region,
+                                    ArrayRef<HostValue> arguments);
   LogicalResult translate(Operation *op);
   LogicalResult translatePure(Operation *op);
   LogicalResult translateAlloc(Operation *op, ValueRange dynamicSizes);
@@ -44,11 +45,14 @@ private:
   LogicalResult visit(gpu::LaunchFuncOp launch);
   LogicalResult visit(CheckOp check);
 
-  FailureOr<BufferView> makeView(Type type, ValueRange dynamicSizes, Location loc);
+  FailureOr<BufferView> makeView(Type type, ValueRange dynamicSizes,
+                                 Location loc);
   /// `value` in memory; a scalar is stored to a new buffer.
   FailureOr<BufferView> toView(const HostValue &value, Type type, Location loc);
   BufferView getElementView(Value memref, ValueRange indices) const;
-  const Expr &getScalar(Value value) const { return std::get<Expr>(values.at(value)); }
+  const Expr &getScalar(Value value) const {
+    return std::get<Expr>(values.at(value));
+  }
   const BufferView &getView(Value value) const {
     return std::get<BufferView>(values.at(value));
   }
@@ -87,12 +91,13 @@ static InFlightDiagnostic refuseOnHost(Operation *op) {
          << "'" << op->getName() << "' cannot run on the host of a bundle";
 }
 
-static Expr selectExpr(const Expr &test, const Expr &ifTrue, const Expr &ifFalse) {
+static Expr selectExpr(const Expr &test, const Expr &ifTrue,
+                       const Expr &ifFalse) {
   return Expr::get(Expr::Kind::Select, {test, ifTrue, ifFalse});
 }
 
-FailureOr<BufferView> HostTranslator::makeView(Type type, ValueRange dynamicSizes,
-                                               Location loc) {
+FailureOr<BufferView>
+HostTranslator::makeView(Type type, ValueRange dynamicSizes, Location loc) {
   std::vector<Expr> sizes;
   auto dynamicSize = dynamicSizes.begin();
   if (auto memref = dyn_cast<MemRefType>(type);
@@ -100,7 +105,8 @@ FailureOr<BufferView> HostTranslator::makeView(Type type, ValueRange dynamicSize
     return emitError(loc) << "a bundle cannot allocate the layout of " << type;
   for (; isa<ShapedType>(type); type = getElementTypeOrSelf(type))
     for (int64_t size : cast<ShapedType>(type).getShape())
-      sizes.push_back(ShapedType::isDynamic(size) ? getScalar(*dynamicSize++) : size);
+      sizes.push_back(ShapedType::isDynamic(size) ? getScalar(*dynamicSize++)
+                                                  : size);
   FailureOr<ElementType> element = getHostElementType(type, loc);
   if (failed(element))
     return failure();
@@ -119,7 +125,8 @@ FailureOr<BufferView> HostTranslator::toView(const HostValue &value, Type type,
   return view;
 }
 
-BufferView HostTranslator::getElementView(Value memref, ValueRange indices) const {
+BufferView HostTranslator::getElementView(Value memref,
+                                          ValueRange indices) const {
   const BufferView &view = getView(memref);
   Expr offset = view.offset;
   for (auto [index, stride] : llvm::zip(indices, view.strides))
@@ -127,22 +134,24 @@ BufferView HostTranslator::getElementView(Value memref, ValueRange indices) cons
   return {view.buffer, view.element, offset, {}, {}};
 }
 
-LogicalResult HostTranslator::translateAlloc(Operation *op, ValueRange dynamicSizes) {
+LogicalResult HostTranslator::translateAlloc(Operation *op,
+                                             ValueRange dynamicSizes) {
   FailureOr<BufferView> view =
       makeView(op->getResult(0).getType(), dynamicSizes, op->getLoc());
   if (failed(view))
     return failure();
   (void)define(op->getResult(0), *view);
-  return append(
-      command::Allocate{view->buffer, view->element, view->getNumElements(), {}});
+  return append(command::Allocate{
+      view->buffer, view->element, view->getNumElements(), {}});
 }
 
-LogicalResult HostTranslator::translateCopy(Operation *op, Value source, Value target) {
+LogicalResult HostTranslator::translateCopy(Operation *op, Value source,
+                                            Value target) {
   for (const BufferView *view : {&getView(source), &getView(target)}) {
     // What depends on the inputs' shapes is checked when the copy runs.
     Shape sizes, strides;
-    for (auto [size, stride] : llvm::zip(llvm::reverse(view->sizes),
-                                         llvm::reverse(view->strides))) {
+    for (auto [size, stride] :
+         llvm::zip(llvm::reverse(view->sizes), llvm::reverse(view->strides))) {
       if (!size.getLiteral() || !stride.getLiteral())
         break;
       sizes.insert(sizes.begin(), *size.getLiteral());
@@ -158,9 +167,11 @@ LogicalResult HostTranslator::visit(func::CallOp call) {
   auto callee =
       symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr());
   if (callee.isExternal() || !activeCallees.insert(callee).second)
-    return refuseOnHost(call) << ", as " << call.getCalleeAttr()
-                              << (callee.isExternal() ? " has no body" : " is recursive");
-  FailureOr<Values> results = translateRegion(callee.getBody(), getAll(call.getOperands()));
+    return refuseOnHost(call)
+           << ", as " << call.getCalleeAttr()
+           << (callee.isExternal() ? " has no body" : " is recursive");
+  FailureOr<Values> results =
+      translateRegion(callee.getBody(), getAll(call.getOperands()));
   activeCallees.erase(callee);
   return failed(results) ? failure() : define(call.getResults(), *results);
 }
@@ -173,10 +184,11 @@ LogicalResult HostTranslator::visit(scf::ForOp loop) {
   if (!low || !high || !step || *step < 1)
     return refuseOnHost(loop) << ", as its bounds are not constant";
   FailureOr<Values> carried = getAll(loop.getInitArgs());
-  for (int64_t i = *low, count = 0; i < *high && succeeded(carried); i += *step) {
+  for (int64_t i = *low, count = 0; i < *high && succeeded(carried);
+       i += *step) {
     if (++count > maxCommands || program.commands.size() > maxCommands)
-      return refuseOnHost(loop) << ", as it unrolls to over " << maxCommands
-                                << " commands";
+      return refuseOnHost(loop)
+             << ", as it unrolls to over " << maxCommands << " commands";
     carried->insert(carried->begin(), Expr(i));
     carried = translateRegion(loop.getRegion(), *carried);
   }
@@ -198,7 +210,8 @@ LogicalResult HostTranslator::visit(scf::IfOp branch) {
   }
   if (test.getLiteral())
     return define(branch.getResults(), results[test.getLiteral() == 0]);
-  for (auto [result, a, b] : llvm::zip(branch.getResults(), results[0], results[1])) {
+  for (auto [result, a, b] :
+       llvm::zip(branch.getResults(), results[0], results[1])) {
     if (!std::holds_alternative<Expr>(a))
       return refuseOnHost(branch) << ", as it chooses between buffers";
     values[result] = selectExpr(test, std::get<Expr>(a), std::get<Expr>(b));
@@ -208,8 +221,8 @@ LogicalResult HostTranslator::visit(scf::IfOp branch) {
 
 LogicalResult HostTranslator::visit(cf::AssertOp assertion) {
   Expr fails = selectExpr(getScalar(assertion.getArg()), 0, 1);
-  program.commands.push_back(
-      {command::Fail{assertion.getMsg().str()}, selectExpr(condition, fails, 0)});
+  program.commands.push_back({command::Fail{assertion.getMsg().str()},
+                              selectExpr(condition, fails, 0)});
   return success();
 }
 
@@ -226,11 +239,13 @@ LogicalResult HostTranslator::visit(memref::GetGlobalOp getGlobal) {
   FailureOr<std::string> contents =
       global.isUninitialized()
           ? std::string()
-          : getConstantBytes(*global.getInitialValue(), view->element, global.getLoc());
+          : getConstantBytes(*global.getInitialValue(), view->element,
+                             global.getLoc());
   if (failed(contents))
     return failure();
-  program.commands.push_back({command::Allocate{
-      view->buffer, view->element, view->getNumElements(), std::move(*contents)}});
+  program.commands.push_back(
+      {command::Allocate{view->buffer, view->element, view->getNumElements(),
+                         std::move(*contents)}});
   return define(getGlobal, globals[global] = *view);
 }
 
@@ -246,7 +261,8 @@ LogicalResult HostTranslator::visit(memref::ExtractStridedMetadataOp metadata) {
   const BufferView &view = getView(metadata.getSource());
   if (view.sizes.size() != metadata.getSizes().size())
     return refuseOnHost(metadata) << " for a memref of vectors";
-  Values results = {BufferView::getDense(view.buffer, view.element, {}), view.offset};
+  Values results = {BufferView::getDense(view.buffer, view.element, {}),
+                    view.offset};
   llvm::append_range(results, view.sizes);
   llvm::append_range(results, view.strides);
   return define(metadata.getResults(), results);
@@ -257,13 +273,14 @@ LogicalResult HostTranslator::visit(memref::LoadOp load) {
     return refuseOnHost(load) << " for a vector";
   int64_t variable = nextNumber++;
   (void)define(load, Expr::get(Expr::Kind::Scalar, Expr(variable)));
-  return append(
-      command::Load{variable, getElementView(load.getMemRef(), load.getIndices())});
+  return append(command::Load{
+      variable, getElementView(load.getMemRef(), load.getIndices())});
 }
 
 LogicalResult HostTranslator::visit(memref::StoreOp store) {
-  return append(command::Store{getScalar(store.getValue()),
-                               getElementView(store.getMemRef(), store.getIndices())});
+  return append(
+      command::Store{getScalar(store.getValue()),
+                     getElementView(store.getMemRef(), store.getIndices())});
 }
 
 LogicalResult HostTranslator::visit(gpu::LaunchFuncOp launch) {
@@ -283,11 +300,13 @@ LogicalResult HostTranslator::visit(CheckOp check) {
   if (auto file = check.getLoc()->findInstanceOf<FileLineColLoc>())
     location = llvm::formatv("{0}:{1}:{2}", file.getFilename().getValue(),
                              file.getLine(), file.getColumn());
-  return append(command::Check{views[0], views[1], getTolerance(check), location});
+  return append(
+      command::Check{views[0], views[1], getTolerance(check), location});
 }
 
 LogicalResult HostTranslator::translatePure(Operation *op) {
-  if (op->getNumOperands() && isa<BaseMemRefType>(op->getOperand(0).getType())) {
+  if (op->getNumOperands() &&
+      isa<BaseMemRefType>(op->getOperand(0).getType())) {
     if (auto view = translateViewOp(op, getView(op->getOperand(0)),
                                     [&](Value v) { return getScalar(v); }))
       return define(op->getResult(0), *view);
@@ -308,12 +327,14 @@ LogicalResult HostTranslator::translate(Operation *op) {
   for (Value result : op->getResults())
     values[result] = std::monostate();
   return TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<func::CallOp, scf::ForOp, scf::IfOp, cf::AssertOp, memref::GetGlobalOp,
-            memref::DimOp, memref::ExtractStridedMetadataOp, memref::LoadOp,
-            memref::StoreOp, gpu::LaunchFuncOp, CheckOp>(
+      .Case<func::CallOp, scf::ForOp, scf::IfOp, cf::AssertOp,
+            memref::GetGlobalOp, memref::DimOp,
+            memref::ExtractStridedMetadataOp, memref::LoadOp, memref::StoreOp,
+            gpu::LaunchFuncOp, CheckOp>(
           [&](auto typed) { return visit(typed); })
-      .Case<memref::AllocOp, memref::AllocaOp, gpu::AllocOp>(
-          [&](auto alloc) { return translateAlloc(op, alloc.getDynamicSizes()); })
+      .Case<memref::AllocOp, memref::AllocaOp, gpu::AllocOp>([&](auto alloc) {
+        return translateAlloc(op, alloc.getDynamicSizes());
+      })
       .Case<memref::DeallocOp, gpu::DeallocOp>([&](auto dealloc) {
         return append(command::Free{getView(dealloc.getMemref()).buffer});
       })
@@ -356,12 +377,13 @@ FailureOr<HostValue> HostTranslator::getArgument(BlockArgument argument) const {
     sizes.push_back(extent && extent->getLiteral()
                         ? *extent
                         : Expr::get(Expr::Kind::Dim, {number, axis}));
-  auto dense = MemRefType::get(type.getShape(), type.getElementType(), AffineMap(),
-                               type.getMemorySpace());
+  auto dense = MemRefType::get(type.getShape(), type.getElementType(),
+                               AffineMap(), type.getMemorySpace());
   if (!memref::CastOp::areCastCompatible(dense, type))
     return emitError(argument.getLoc())
            << "a bundle passes dense buffers, and " << type << " is not one";
-  return HostValue(BufferView::getDense(number, port.element, std::move(sizes)));
+  return HostValue(
+      BufferView::getDense(number, port.element, std::move(sizes)));
 }
 
 FailureOr<HostProgram> HostTranslator::translateEntry(func::FuncOp function) {
@@ -390,8 +412,8 @@ FailureOr<HostProgram> HostTranslator::translateEntry(func::FuncOp function) {
   return std::move(program);
 }
 
-FailureOr<HostProgram> cg::translateHostFunction(func::FuncOp function,
-                                                 const KernelTable &kernels,
-                                                 SymbolTableCollection &symbols) {
+FailureOr<HostProgram>
+cg::translateHostFunction(func::FuncOp function, const KernelTable &kernels,
+                          SymbolTableCollection &symbols) {
   return HostTranslator(kernels, symbols).translateEntry(function);
 }

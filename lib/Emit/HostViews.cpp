@@ -53,8 +53,8 @@ struct ViewTranslator {
       Expr size = 1, stride = source.strides[group.front()];
       for (int64_t axis : group) {
         size = size * source.sizes[axis];
-        stride = Expr::get(Expr::Kind::Select,
-                           {source.sizes[axis] - 1, source.strides[axis], stride});
+        stride = Expr::get(Expr::Kind::Select, {source.sizes[axis] - 1,
+                                                source.strides[axis], stride});
       }
       view.sizes.push_back(size);
       view.strides.push_back(stride);
@@ -89,9 +89,9 @@ struct ViewTranslator {
 };
 } // namespace
 
-std::optional<BufferView> cg::translateViewOp(Operation *op,
-                                              const BufferView &source,
-                                              function_ref<Expr(Value)> getScalar) {
+std::optional<BufferView>
+cg::translateViewOp(Operation *op, const BufferView &source,
+                    function_ref<Expr(Value)> getScalar) {
   if (isa<memref::CastOp, memref::MemorySpaceCastOp, memref::AssumeAlignmentOp,
           OpaqueOp>(op))
     return source;
@@ -100,7 +100,7 @@ std::optional<BufferView> cg::translateViewOp(Operation *op,
     return std::nullopt;
   return TypeSwitch<Operation *, std::optional<BufferView>>(op)
       .Case<memref::SubViewOp, memref::ReinterpretCastOp,
-            memref::CollapseShapeOp, memref::ExpandShapeOp, memref::TransposeOp>(
-          ViewTranslator{source, getScalar})
+            memref::CollapseShapeOp, memref::ExpandShapeOp,
+            memref::TransposeOp>(ViewTranslator{source, getScalar})
       .Default(std::nullopt);
 }

@@ -43,7 +43,8 @@ getParameters(gpu::LaunchFuncOp launch, bool barePointers,
       return failure();
     Expr bits = std::get<Expr>(value);
     if (type->getWidth() % 8)
-      bits = Expr::get(Expr::Kind::And, {bits, llvm::maxUIntN(type->getWidth())});
+      bits =
+          Expr::get(Expr::Kind::And, {bits, llvm::maxUIntN(type->getWidth())});
     parameters.emplace_back(
         command::ScalarParameter{bits, int64_t(type->getStorageBytes(1))});
   }

@@ -34,7 +34,8 @@ static void readPass(StringRef text, Banner &banner) {
     banner.options = shown.substr(argument.size());
   } else {
     std::tie(name, argument) = text.rsplit(" (");
-    if (!argument.consume_back(")") || !(argument.empty() || isPassArgument(argument)))
+    if (!argument.consume_back(")") ||
+        !(argument.empty() || isPassArgument(argument)))
       std::tie(name, argument) = std::pair(text, StringRef());
   }
   dropFailed(name);

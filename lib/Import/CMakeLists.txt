@@ -1,11 +1,12 @@
 cg_add_library(CgImport
   Banner.cpp
+  Dialects/BufferSyntax.cpp
   Dialects/ContainerSyntax.cpp
-  Dialects/DispatchSyntax.cpp
   Dialects/ForeignDialects.cpp
   Dialects/ForeignOps.cpp
   Dialects/ForeignTypes.cpp
   Dialects/RocmlirSyntax.cpp
+  Dialects/ScalarSyntax.cpp
   Dialects/SyntaxParts.cpp
   Dialects/TestSyntax.cpp
   Dialects/Tokens.cpp

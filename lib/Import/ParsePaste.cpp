@@ -34,12 +34,14 @@ static SmallVector<StringRef> findResourceGroups(StringRef text) {
 }
 
 OwningOpRef<Operation *> cg::parsePaste(StringRef contents, StringRef name,
-                                        const ParserConfig &config, UpgradeLog &log) {
+                                        const ParserConfig &config,
+                                        UpgradeLog &log) {
   MLIRContext &context = *config.getContext();
   addForeignDialects(context);
   auto parse = [&](StringRef text, const ParserConfig &with) {
     auto sources = std::make_shared<llvm::SourceMgr>();
-    sources->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, name), SMLoc());
+    sources->AddNewSourceBuffer(
+        llvm::MemoryBuffer::getMemBufferCopy(text, name), SMLoc());
     return parseSourceFileForTool(sources, with, /*insertImplicitModule=*/true);
   };
   if (isBytecode({contents, name}))
@@ -50,7 +52,8 @@ OwningOpRef<Operation *> cg::parsePaste(StringRef contents, StringRef name,
   ParserConfig unverified(&context, /*verifyAfterParse=*/false);
   for (StringRef group : findResourceGroups(text))
     if (AsmResourceParser *target = config.getResourceParser(group))
-      unverified.attachResourceParser(std::make_unique<ForwardedResources>(group, *target));
+      unverified.attachResourceParser(
+          std::make_unique<ForwardedResources>(group, *target));
   OwningOpRef<Operation *> root = parse(text, unverified);
   if (!root || failed(upgradeOps(*root, log)))
     return nullptr;

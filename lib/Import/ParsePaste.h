@@ -11,9 +11,9 @@ namespace cg {
 
 /// Parses text or bytecode as a module, which is not yet verified. Locations
 /// name the file `name`.
-mlir::OwningOpRef<mlir::Operation *> parsePaste(llvm::StringRef contents, llvm::StringRef name,
-                                                const mlir::ParserConfig &config,
-                                                UpgradeLog &log);
+mlir::OwningOpRef<mlir::Operation *>
+parsePaste(llvm::StringRef contents, llvm::StringRef name,
+           const mlir::ParserConfig &config, UpgradeLog &log);
 
 } // namespace cg
 

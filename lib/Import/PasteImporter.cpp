@@ -6,6 +6,7 @@
 #include "Passes/Launch.h"
 #include "cg/Import/PastedText.h"
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/Regex.h"
@@ -16,9 +17,11 @@ using namespace cg;
 namespace cl = llvm::cl;
 
 PasteImporter::PasteImporter(cl::OptionCategory &category)
-    : workgroupSize("workgroup-size", cl::desc("The threads in a workgroup of a pasted dispatch"),
+    : workgroupSize("workgroup-size",
+                    cl::desc("The threads in a workgroup of a pasted dispatch"),
                     cl::value_desc("x,y,z"), cl::cat(category)),
-      workgroupCount("workgroup-count", cl::desc("The grid of a pasted dispatch"),
+      workgroupCount("workgroup-count",
+                     cl::desc("The grid of a pasted dispatch"),
                      cl::value_desc("x,y,z"), cl::cat(category)) {}
 
 namespace {
@@ -44,7 +47,8 @@ static Paste cleanPaste(StringRef bytes) {
     std::optional<Banner> banner = Banner::find(line);
     if (banner && banner->before.empty()) {
       ++paste.banners;
-      paste.wasCleaned |= !line.ltrim().starts_with("//") || !banner->after.empty();
+      paste.wasCleaned |=
+          !line.ltrim().starts_with("//") || !banner->after.empty();
       paste.contents.append(line.size() - banner->after.size(), ' ');
       line = banner->after;
     }
@@ -59,7 +63,8 @@ static std::optional<std::string> getUnknownName(StringRef message) {
       llvm::Regex("^custom op '([^']*\\.[^']*)' is unknown"),
       llvm::Regex("^Dialect `[^']*' not found for custom op '([^']*)'"),
       llvm::Regex("^unregistered operation '([^']*)'"),
-      llvm::Regex("^([#!].*) (attribute|type) created with unregistered dialect"),
+      llvm::Regex(
+          "^([#!].*) (attribute|type) created with unregistered dialect"),
       llvm::Regex("^operation being parsed with an unregistered dialect()")};
   for (const llvm::Regex &pattern : patterns)
     if (SmallVector<StringRef> groups; pattern.match(message, &groups))
@@ -69,21 +74,24 @@ static std::optional<std::string> getUnknownName(StringRef message) {
 
 /// Emits `error` with what a user can do about it. Returns false, and emits
 /// nothing, if there is nothing to add.
-static bool explainError(Diagnostic &error, const Paste &paste, MLIRContext &context) {
+static bool explainError(Diagnostic &error, const Paste &paste,
+                         MLIRContext &context) {
   std::optional<std::string> name = getUnknownName(error.str());
   StringRef dialect = name ? StringRef(*name).split('.').first : "";
   if (name && isForeignDialect(dialect)) {
     emitError(error.getLocation())
         << "'" << *name << "' is outside the part of "
         << (dialect == "rock" || dialect == "migraphx" ? "rocMLIR" : "IREE")
-        << " that can be read here; use --tool to run the steps in a tool that knows it";
+        << " that can be read here; use --tool to run the steps in a tool that "
+           "knows it";
     return true;
   }
   if (paste.banners > 1)
     error.attachNote() << "this file is a log of " << paste.banners
                        << " dumps; read it with --from-log";
   else if (name && !context.getLoadedDialect(dialect))
-    error.attachNote() << "use --tool to run the steps in a tool that knows this dialect";
+    error.attachNote()
+        << "use --tool to run the steps in a tool that knows this dialect";
   else
     return false;
   context.getDiagEngine().emit(std::move(error));
@@ -91,31 +99,40 @@ static bool explainError(Diagnostic &error, const Paste &paste, MLIRContext &con
 }
 
 static void printImportNotes(StringRef file, const UpgradeLog &log) {
-  auto note = [&]() -> raw_ostream & { return llvm::WithColor::note(llvm::errs(), file); };
+  auto note = [&]() -> raw_ostream & {
+    return llvm::WithColor::note(llvm::errs(), file);
+  };
   if (!log.upgraded.empty())
-    note() << "upgraded to the syntax of MLIR 22: " << llvm::join(log.upgraded, ", ") << "\n";
+    note() << "upgraded to the syntax of MLIR 22: "
+           << llvm::join(log.upgraded, ", ") << "\n";
   if (log.hostOps)
-    note() << "read the executables only, and left out " << log.hostOps << " top-level "
-           << (log.hostOps == 1 ? "op" : "ops") << " of host code\n";
+    note() << "read the executables only, and left out " << log.hostOps
+           << " top-level " << (log.hostOps == 1 ? "op" : "ops")
+           << " of host code\n";
 }
 
 std::optional<OwningOpRef<Operation *>>
-PasteImporter::import(const std::shared_ptr<llvm::SourceMgr> &sources, const ParserConfig &config) {
+PasteImporter::import(const std::shared_ptr<llvm::SourceMgr> &sources,
+                      const ParserConfig &config) {
   MLIRContext &context = *config.getContext();
-  const llvm::MemoryBuffer &file = *sources->getMemoryBuffer(sources->getMainFileID());
+  const llvm::MemoryBuffer &file =
+      *sources->getMemoryBuffer(sources->getMainFileID());
   StringRef whole = file.getBuffer(), name = file.getBufferIdentifier();
-  StringRef piece = sources->getMemoryBuffer(sources->getNumBuffers())->getBuffer();
+  StringRef piece =
+      sources->getMemoryBuffer(sources->getNumBuffers())->getBuffer();
   Paste paste = cleanPaste(piece);
   // One piece of a split file keeps its line numbers.
   if (piece.begin() > whole.begin() && piece.end() <= whole.end())
-    paste.contents.insert(0, std::count(whole.begin(), piece.begin(), '\n'), '\n');
+    paste.contents.insert(0, std::count(whole.begin(), piece.begin(), '\n'),
+                          '\n');
 
   UpgradeLog log;
   std::vector<Diagnostic> held;
   OwningOpRef<Operation *> root;
   {
-    ScopedDiagnosticHandler holder(
-        &context, [&](Diagnostic &diagnostic) { held.push_back(std::move(diagnostic)); });
+    ScopedDiagnosticHandler holder(&context, [&](Diagnostic &diagnostic) {
+      held.push_back(std::move(diagnostic));
+    });
     root = parsePaste(paste.contents, name, config, log);
     if (root && config.shouldVerifyAfterParse() && failed(verify(*root)))
       root = nullptr;
@@ -123,9 +140,10 @@ PasteImporter::import(const std::shared_ptr<llvm::SourceMgr> &sources, const Par
   printImportNotes(name, log);
   if (!root && !held.empty() && explainError(held.front(), paste, context))
     return root;
-  bool sawForeign = llvm::any_of(context.getLoadedDialects(), [](Dialect *dialect) {
-    return isForeignDialect(dialect->getNamespace());
-  });
+  bool sawForeign =
+      llvm::any_of(context.getLoadedDialects(), [](Dialect *dialect) {
+        return isForeignDialect(dialect->getNamespace());
+      });
   if (!root && !sawForeign && !paste.wasCleaned && log.upgraded.empty())
     return std::nullopt;
   for (Diagnostic &diagnostic : held)
@@ -137,8 +155,8 @@ PasteImporter::import(const std::shared_ptr<llvm::SourceMgr> &sources, const Par
 static std::optional<SmallVector<int64_t>> parseExtents(StringRef text) {
   SmallVector<int64_t> extents;
   for (StringRef word : llvm::split(text, ','))
-    if (word.trim().getAsInteger(10, extents.emplace_back()) || extents.back() < 1 ||
-        extents.back() > INT32_MAX || extents.size() > 3)
+    if (word.trim().getAsInteger(10, extents.emplace_back()) ||
+        extents.back() < 1 || extents.back() > INT32_MAX || extents.size() > 3)
       return std::nullopt;
   extents.resize(3, 1);
   return extents;
@@ -146,8 +164,9 @@ static std::optional<SmallVector<int64_t>> parseExtents(StringRef text) {
 
 LogicalResult PasteImporter::annotate(Operation *root) {
   Builder builder(root->getContext());
-  for (auto [flag, attrName] : {std::pair(&workgroupSize, workgroupSizeAttrName),
-                                std::pair(&workgroupCount, workgroupCountAttrName)}) {
+  for (auto [flag, attrName] :
+       {std::pair(&workgroupSize, workgroupSizeAttrName),
+        std::pair(&workgroupCount, workgroupCountAttrName)}) {
     if (flag->getNumOccurrences() == 0)
       continue;
     std::optional<SmallVector<int64_t>> extents = parseExtents(*flag);
@@ -155,10 +174,18 @@ LogicalResult PasteImporter::annotate(Operation *root) {
       return emitError(builder.getUnknownLoc())
              << "--" << flag->ArgStr << "=" << *flag
              << ": expected up to three positive numbers, as in 32,8,1";
+    // A resumed run has the flags too, and by then a launch.
+    bool hasUse = false;
     root->walk([&](Operation *op) {
-      if (needsLaunch(op))
+      bool takesFlag = needsLaunch(op);
+      if (takesFlag)
         op->setAttr(attrName, builder.getDenseI64ArrayAttr(*extents));
+      hasUse |= takesFlag || isa<gpu::LaunchOp, gpu::LaunchFuncOp>(op);
     });
+    if (!hasUse)
+      emitWarning(builder.getUnknownLoc())
+          << "--" << flag->ArgStr
+          << " has no effect, as no function uses workgroup or thread ids";
   }
   return success();
 }

@@ -24,18 +24,22 @@ static size_t getEscapeLength(StringRef text) {
 
 std::string cg::removeDecoration(StringRef text) {
   static constexpr std::pair<StringLiteral, StringLiteral> replacements[] = {
-      {"\r\r\n", "\n"}, {"\r\n", "\n"},  {"\r", "\n"},   {"\u00A0", " "},
-      {"\u2007", " "},  {"\u202F", " "}, {"\u200B", ""}, {"\u2060", ""},
-      {"\uFEFF", ""}};
-  auto isSuspect = [](char c) { return c == '\r' || c == '\x1B' || !isASCII(c); };
+      {"\r\r\n", "\n"}, {"\r\n", "\n"},  {"\r", "\n"},
+      {"\u00A0", " "},  {"\u2007", " "}, {"\u202F", " "},
+      {"\u200B", ""},   {"\u2060", ""},  {"\uFEFF", ""}};
+  auto isSuspect = [](char c) {
+    return c == '\r' || c == '\x1B' || !isASCII(c);
+  };
   std::string plain;
   plain.reserve(text.size());
   while (!text.empty()) {
-    size_t run = std::find_if(text.begin(), text.end(), isSuspect) - text.begin();
+    size_t run =
+        std::find_if(text.begin(), text.end(), isSuspect) - text.begin();
     plain += text.take_front(run);
     text = text.substr(run);
-    const auto *match = find_if(
-        replacements, [&](const auto &entry) { return text.starts_with(entry.first); });
+    const auto *match = find_if(replacements, [&](const auto &entry) {
+      return text.starts_with(entry.first);
+    });
     size_t length = getEscapeLength(text);
     if (match != std::end(replacements)) {
       plain += match->second;
@@ -61,7 +65,9 @@ std::string cg::keepFencedCode(StringRef text) {
   for (StringRef line : split(text, '\n'))
     if (std::optional<StringRef> language = getFenceLanguage(line))
       languages.push_back(*language);
-  auto isMlir = [](StringRef language) { return language.equals_insensitive("mlir"); };
+  auto isMlir = [](StringRef language) {
+    return language.equals_insensitive("mlir");
+  };
   bool onlyMarked = any_of(languages, isMlir);
   // With fewer than two fences, a paste has caught one end of a block.
   bool keepsAll = languages.size() < 2;

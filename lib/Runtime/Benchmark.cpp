@@ -11,7 +11,8 @@ Expected<Timing> cg::measure(Device &device, ArrayRef<DeviceWork> work) {
     return Timing();
 
   std::vector<double> samples;
-  CG_TRY(device.timeBatch(work, /*repeats=*/1, /*samples=*/1).moveInto(samples));
+  CG_TRY(
+      device.timeBatch(work, /*repeats=*/1, /*samples=*/1).moveInto(samples));
   double estimate = std::max(samples.front(), 1e-7);
   int64_t repeats = std::max(
       1.0, std::min(batchSeconds / estimate, maxItemsInBatch / work.size()));

@@ -66,8 +66,9 @@ static Expected<Bundle> parseBundle(StringRef file) {
   std::memcpy(&header, file.data(), sizeof(header));
   file = file.drop_front(sizeof(header));
   if (header.version != bundleVersion)
-    return failWith("the bundle has version {0}, and this tool reads version {1}",
-                    header.version.value(), bundleVersion);
+    return failWith(
+        "the bundle has version {0}, and this tool reads version {1}",
+        header.version.value(), bundleVersion);
   StringRef manifest = file.take_front(header.manifestBytes);
   StringRef payload = file.substr(manifest.size());
   if (manifest.size() < header.manifestBytes ||

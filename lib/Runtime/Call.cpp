@@ -24,7 +24,8 @@ static Expected<int64_t> readExtent(const HostType &type, uint64_t axis) {
   return type.shape[axis];
 }
 
-Expected<int64_t> Call::lookUp(uint64_t index, std::optional<int64_t> axis) const {
+Expected<int64_t> Call::lookUp(uint64_t index,
+                               std::optional<int64_t> axis) const {
   if (index >= arguments.size())
     return failWith("a size depends on the absent argument {0}", index);
   return axis ? readExtent(arguments[index].type, *axis)
@@ -191,7 +192,7 @@ Error CallBuilder::makeValue(size_t index) {
     return keep("input " + Twine(input), makeInput(argument.port, input));
   }
   CG_TRY(keep("argument " + Twine(index),
-                         createResolved(resolveType(argument.port, nullptr))));
+              createResolved(resolveType(argument.port, nullptr))));
   fill(values[index]->bytes, getPoisonByte(argument.port.element));
   return Error::success();
 }

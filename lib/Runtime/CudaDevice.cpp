@@ -21,7 +21,8 @@ public:
   Expected<DeviceAddress> allocate(uint64_t bytes) override;
   Error release(DeviceAddress address) override;
   Error upload(ArrayRef<uint8_t> source, DeviceAddress target) override;
-  Error download(DeviceAddress source, MutableArrayRef<uint8_t> target) override;
+  Error download(DeviceAddress source,
+                 MutableArrayRef<uint8_t> target) override;
   Error fill(DeviceAddress target, uint8_t byte, uint64_t count) override;
   Expected<DeviceKernel> loadKernel(const KernelModule &module,
                                     StringRef name) override;
@@ -71,7 +72,8 @@ Error CudaDevice::initialize(unsigned ordinal) {
   return CG_CUDA_CALL(cuda, cuStreamCreate, &stream, CU_STREAM_DEFAULT);
 }
 
-// After a kernel's fault every call repeats that error, which has been reported.
+// After a kernel's fault every call repeats that error, which has been
+// reported.
 CudaDevice::~CudaDevice() {
   for (CUdeviceptr pointer : allocations)
     cuda.cuMemFree(pointer);
@@ -126,13 +128,15 @@ Expected<CUmodule> CudaDevice::loadImage(const KernelImage &image) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes it so.
   void *values[] = {log, reinterpret_cast<void *>(sizeof(log) - 1)};
   CUmodule module = nullptr;
-  Error error = CG_CUDA_CALL(cuda, cuModuleLoadDataEx, &module,
-                             image.data.c_str(), std::size(options), options, values);
+  Error error =
+      CG_CUDA_CALL(cuda, cuModuleLoadDataEx, &module, image.data.c_str(),
+                   std::size(options), options, values);
   if (!error)
     return module;
   StringRef details = StringRef(log).trim();
   return failWith("{0} for {1}: {2}{3}{4}", image.format, image.arch,
-                  toString(std::move(error)), details.empty() ? "" : ": ", details);
+                  toString(std::move(error)), details.empty() ? "" : ": ",
+                  details);
 }
 
 /// A cubin fits one architecture; the driver can compile PTX for later ones.
@@ -208,12 +212,11 @@ Error CudaDevice::enqueue(const DeviceWork &work) {
                             : std::get<DeviceScalar>(parameter).bits);
   }
   SmallVector<void *> pointers(make_pointer_range(words));
-  return CG_CUDA_CALL(cuda, cuLaunchKernel,
-                      static_cast<CUfunction>(launch.kernel->handle),
-                      launch.grid[0], launch.grid[1], launch.grid[2],
-                      launch.block[0], launch.block[1], launch.block[2],
-                      launch.dynamicSharedBytes, stream,
-                      pointers.empty() ? nullptr : pointers.data(), nullptr);
+  return CG_CUDA_CALL(
+      cuda, cuLaunchKernel, static_cast<CUfunction>(launch.kernel->handle),
+      launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0],
+      launch.block[1], launch.block[2], launch.dynamicSharedBytes, stream,
+      pointers.empty() ? nullptr : pointers.data(), nullptr);
 }
 
 Error CudaDevice::run(const DeviceWork &work) {

@@ -9,7 +9,8 @@ using namespace cg;
 using namespace llvm;
 
 static Error cudaUnavailable(const Twine &reason) {
-  return make_error<UnavailableError>(("CUDA is not available: " + reason).str());
+  return make_error<UnavailableError>(
+      ("CUDA is not available: " + reason).str());
 }
 
 static Expected<void *> openCudaLibrary(StringRef library) {
@@ -21,7 +22,8 @@ static Expected<void *> openCudaLibrary(StringRef library) {
       return handle;
     attempts.emplace_back(dlerror());
   }
-  return cudaUnavailable("cannot load the driver (" + join(attempts, "; ") + ")");
+  return cudaUnavailable("cannot load the driver (" + join(attempts, "; ") +
+                         ")");
 }
 
 static void *findCudaSymbol(void *handle, StringLiteral name) {
@@ -89,7 +91,8 @@ Expected<DeviceInfo> CudaDriver::describe(CUdevice device) const {
        info.maxSharedBytes}};
   for (auto [attribute, field] : attributes) {
     int value = 0;
-    CG_TRY(CG_CUDA_CALL(*this, cuDeviceGetAttribute, &value, attribute, device));
+    CG_TRY(
+        CG_CUDA_CALL(*this, cuDeviceGetAttribute, &value, attribute, device));
     field = value;
   }
   info.name = name;

@@ -44,6 +44,11 @@ Expected<HostTensor> cg::readDataSpec(StringRef spec, const Port &port) {
   if (!type)
     return failWith(
         "cannot read '{0}'; write @file.npy, 2x4xf32=1.5 or 2x4xf32", spec);
+  // An import drops the signedness that its input had.
+  if (!type->element.isFloat() &&
+      port.element.str() == "i" + utostr(type->element.getWidth()) &&
+      !type->element.isIndex())
+    type->element = port.element;
   Expected<HostTensor> tensor = HostTensor::create(*type);
   if (tensor && !asksForRandomData(spec))
     CG_TRY(fillFromText(*tensor, values));

@@ -38,10 +38,10 @@ Error cg::checkLimits(const DeviceLaunch &launch, const DeviceInfo &device) {
   if (threads > device.maxThreads)
     return exceeds(threads, "threads in a workgroup", device.maxThreads);
   if (threads > kernel.maxThreads)
-    return failWith("kernel {0} is launched with {1:N} threads in a workgroup; "
-                    "its bounds and its {2} registers allow {3:N} on device {4}",
-                    kernel.name, threads, kernel.registers, kernel.maxThreads,
-                    device.name);
+    return failWith(
+        "kernel {0} is launched with {1:N} threads in a workgroup; "
+        "its bounds and its {2} registers allow {3:N} on device {4}",
+        kernel.name, threads, kernel.registers, kernel.maxThreads, device.name);
   int64_t shared = kernel.staticSharedBytes + launch.dynamicSharedBytes;
   if (launch.dynamicSharedBytes < 0 || shared > device.maxSharedBytes)
     return exceeds(shared, "bytes of shared memory", device.maxSharedBytes);

@@ -51,7 +51,8 @@ private:
   Error evaluate(ArrayRef<Expr> exprs, MutableArrayRef<int64_t> values) const;
   Expected<DeviceBuffer> findBuffer(int64_t buffer) const;
   Expected<const DeviceKernel *> findKernel(const command::Launch &launch);
-  Error addParameter(const command::Parameter &parameter, DeviceLaunch &launch) const;
+  Error addParameter(const command::Parameter &parameter,
+                     DeviceLaunch &launch) const;
   Expected<DeviceAddress> allocate(uint64_t bytes);
   Expected<ResolvedView> resolve(const BufferView &view) const;
   Expected<HostTensor> read(const BufferView &view);
@@ -90,8 +91,8 @@ Error Executor::evaluate(ArrayRef<Expr> exprs,
 Expected<DeviceBuffer> Executor::findBuffer(int64_t buffer) const {
   auto found = buffers.find(buffer);
   if (found == buffers.end())
-    return failWith("the host program uses buffer {0} while it is not allocated",
-                    buffer);
+    return failWith(
+        "the host program uses buffer {0} while it is not allocated", buffer);
   return found->second;
 }
 
@@ -119,7 +120,8 @@ Expected<ResolvedView> Executor::resolve(const BufferView &view) const {
   bool overflows = false;
   for (auto [size, stride] : zip(resolved.type.shape, resolved.strides)) {
     int64_t reach, &end = stride < 0 ? first : last;
-    overflows |= MulOverflow(size - 1, stride, reach) || AddOverflow(end, reach, end);
+    overflows |=
+        MulOverflow(size - 1, stride, reach) || AddOverflow(end, reach, end);
   }
   int64_t bits = view.element.getStorageBits();
   if (overflows || first < 0 || last >= int64_t(buffer.bytes) * 8 / bits)
@@ -139,7 +141,8 @@ Expected<HostTensor> Executor::read(const BufferView &view) {
   ResolvedView resolved;
   HostTensor span;
   CG_TRY(resolve(view).moveInto(resolved));
-  CG_TRY(HostTensor::create({view.element, {resolved.spanElements}}).moveInto(span));
+  CG_TRY(HostTensor::create({view.element, {resolved.spanElements}})
+             .moveInto(span));
   CG_TRY(device.download(resolved.span.address, span.bytes));
   return gather(std::move(span), resolved.offset, resolved.type.shape,
                 resolved.strides);
@@ -158,7 +161,8 @@ Error Executor::perform(const command::Allocate &command) {
   CG_TRY(allocate(buffer.bytes).moveInto(buffer.address));
   StringRef contents = command.contents;
   if (contents.empty())
-    return device.fill(buffer.address, getPoisonByte(type.element), buffer.bytes);
+    return device.fill(buffer.address, getPoisonByte(type.element),
+                       buffer.bytes);
   CG_TRY(checkHostMemory(buffer.bytes));
   std::vector<uint8_t> bytes(buffer.bytes);
   for (size_t at = 0; at < bytes.size(); at += contents.size())
@@ -207,7 +211,8 @@ Error Executor::perform(const command::Store &store) {
   CG_TRY(evaluate(store.value, value));
   CG_TRY(resolve(store.target).moveInto(target));
   if (!target.type.shape.empty())
-    return failWith("the host program stores a scalar to {0}", target.type.str());
+    return failWith("the host program stores a scalar to {0}",
+                    target.type.str());
   CG_TRY(HostTensor::create({target.type.element, {target.spanElements}})
              .moveInto(span));
   // A packed element shares its byte.
@@ -229,7 +234,8 @@ Executor::findKernel(const command::Launch &launch) {
 
 Error Executor::addParameter(const command::Parameter &parameter,
                              DeviceLaunch &launch) const {
-  if (const auto *pointer = std::get_if<command::PointerParameter>(&parameter)) {
+  if (const auto *pointer =
+          std::get_if<command::PointerParameter>(&parameter)) {
     DeviceBuffer buffer;
     CG_TRY(findBuffer(pointer->buffer).moveInto(buffer));
     launch.parameters.emplace_back(buffer.address);
@@ -277,7 +283,8 @@ Error Executor::uploadArguments() {
     uint64_t lead = storage.bindingOffset % Device::allocationAlignment;
     DeviceAddress address;
     CG_TRY(allocate(lead + storage.bytes.size()).moveInto(address));
-    CG_TRY(device.upload(storage.bytes, addresses.emplace_back(address + lead)));
+    CG_TRY(
+        device.upload(storage.bytes, addresses.emplace_back(address + lead)));
   }
   for (auto [index, place] : enumerate(call.arguments))
     buffers[index] = {addresses[place.storage] + place.byteOffset,
@@ -333,7 +340,8 @@ Expected<Execution> Executor::run(const HostProgram &program) {
   return std::move(execution);
 }
 
-Expected<Execution> cg::execute(const Bundle &bundle, const HostProgram &program,
-                                Call call, Device &device, bool benchmark) {
+Expected<Execution> cg::execute(const Bundle &bundle,
+                                const HostProgram &program, Call call,
+                                Device &device, bool benchmark) {
   return Executor(bundle, call, device, benchmark).run(program);
 }

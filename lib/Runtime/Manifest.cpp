@@ -161,7 +161,8 @@ public:
   }
   template <typename... Ts>
   json::Value write(std::variant<Ts...> &variant) {
-    json::Value value = std::visit([this](auto &v) { return this->write(v); }, variant);
+    json::Value value =
+        std::visit([this](auto &v) { return this->write(v); }, variant);
     (*value.getAsObject())["kind"] = getKinds(variant)[variant.index()];
     return value;
   }

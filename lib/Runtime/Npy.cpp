@@ -158,7 +158,8 @@ static Expected<HostTensor> parseNpy(StringRef file, ElementType wanted) {
          at += header->itemBytes)
       std::reverse(at, at + header->itemBytes);
   if (header->fortranOrder)
-    CG_TRY(gather(tensor, 0, type.shape, getColumnMajorStrides(type.shape)).moveInto(tensor));
+    CG_TRY(gather(tensor, 0, type.shape, getColumnMajorStrides(type.shape))
+               .moveInto(tensor));
   if (type.element != wanted && standsFor(type.element, wanted))
     return convertElements(tensor, wanted);
   return tensor;

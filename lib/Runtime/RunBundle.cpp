@@ -95,8 +95,8 @@ Error BundleRun::openDeviceOnce() {
   CG_TRY(openDevice(name, options.driverLibrary).moveInto(device));
   for (const KernelModule &module : bundle.modules)
     if (module.api != name.split(':').first)
-      return failWith("the bundle is for {0}, and cannot run on {1}", module.api,
-                      name);
+      return failWith("the bundle is for {0}, and cannot run on {1}",
+                      module.api, name);
   report["device"] = textToJson(device->getInfo().name);
   report["arch"] = device->getInfo().arch;
   return Error::success();
@@ -118,7 +118,8 @@ Expected<bool> BundleRun::runProgram(const HostProgram &program,
   if (isQuiet && !execution.outputs.empty())
     data.outputs = {skippedOutput.str()};
   bool passed = false;
-  CG_TRY(reportOutputs(signature, execution.outputs, data, out).moveInto(passed));
+  CG_TRY(
+      reportOutputs(signature, execution.outputs, data, out).moveInto(passed));
   for (const std::string &failure : execution.failedChecks)
     err << failure << "\n";
   passed &= execution.failedChecks.empty();
@@ -178,8 +179,8 @@ void cg::listDevices(StringRef driverLibrary, raw_ostream &out) {
   for (const Launcher &launcher : getLaunchers()) {
     auto devices = launcher.listDevices(driverLibrary);
     if (!devices) {
-      out << "no " << launcher.api << " device: " << toString(devices.takeError())
-          << "\n";
+      out << "no " << launcher.api
+          << " device: " << toString(devices.takeError()) << "\n";
       continue;
     }
     for (auto [ordinal, info] : enumerate(*devices))

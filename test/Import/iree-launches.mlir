@@ -6,6 +6,8 @@
 // BOTH: error: @ids depends on the size of its launch, which the IR does not state; give --workgroup-size=X,Y,Z and --workgroup-count=X,Y,Z
 // RUN: not cg-opt %t/unstated.mlir --workgroup-size=0 2>&1 | FileCheck %s --check-prefix=FLAG
 // FLAG: --workgroup-size=0: expected up to three positive numbers
+// RUN: echo 'func.func @f() { return }' | cg-opt --workgroup-count=2 2>&1 | FileCheck %s --check-prefix=UNUSED
+// UNUSED: warning: --workgroup-count has no effect
 // The flags are written into the IR, so a later run needs none.
 // RUN: cg-opt %t/unstated.mlir --workgroup-size=3 --workgroup-count=1,2,1 \
 // RUN:   | cg-opt --interpret --input=2x3xindex=9 --expected-output=2x3xindex=0,1,2,1,2,3

@@ -36,7 +36,8 @@ struct Call {
   /// A copy of what an argument holds now.
   HostTensor readArgument(size_t index) const;
   /// An `Expr::Lookup` over the arguments.
-  llvm::Expected<int64_t> lookUp(uint64_t index, std::optional<int64_t> axis) const;
+  llvm::Expected<int64_t> lookUp(uint64_t index,
+                                 std::optional<int64_t> axis) const;
 };
 
 /// What unwritten memory holds: NaNs, or an unlikely integer.

@@ -31,12 +31,16 @@ private:
   FailureOr<View> describeSubspan(Operation *op);
   LogicalResult convertSubspan(Operation *op);
   LogicalResult convertArgument(BlockArgument argument);
-  LogicalResult convertAccess(Operation *op, Value buffer, ValueRange bufferSizes);
-  LogicalResult convertAccesses(Value dispatchTensor, Value buffer, ValueRange bufferSizes);
+  LogicalResult convertAccess(Operation *op, Value buffer,
+                              ValueRange bufferSizes);
+  LogicalResult convertAccesses(Value dispatchTensor, Value buffer,
+                                ValueRange bufferSizes);
   FailureOr<SmallVector<Value>> hoistSizes(Value view, ValueRange stated);
-  bool coversWhole(const TensorAccess &access, MemRefType type, ValueRange sizes);
-  FailureOr<BlockArgument> addArgument(unsigned position, const View &view, Access access,
-                                       int64_t alignment, Location loc);
+  bool coversWhole(const TensorAccess &access, MemRefType type,
+                   ValueRange sizes);
+  FailureOr<BlockArgument> addArgument(unsigned position, const View &view,
+                                       Access access, int64_t alignment,
+                                       Location loc);
 
   func::FuncOp function;
   Prologue &prologue;
@@ -56,30 +60,37 @@ static MemRefType getDenseType(Type type) {
 }
 
 static Access getAccess(Value view) {
-  if (std::optional<DispatchTensor> tensor = getDispatchTensor(view.getType())) {
-    auto store = llvm::find_if(view.getUsers(),
-                               [](Operation *user) { return getOpKind(user) == OpKind::TensorStore; });
+  if (std::optional<DispatchTensor> tensor =
+          getDispatchTensor(view.getType())) {
+    auto store = llvm::find_if(view.getUsers(), [](Operation *user) {
+      return getOpKind(user) == OpKind::TensorStore;
+    });
     if (tensor->access != Access::Read || store == view.user_end())
       return tensor->access;
-    emitWarning(store->getLoc(), "this stores to a readonly binding, which is taken as readwrite");
+    emitWarning(
+        store->getLoc(),
+        "this stores to a readonly binding, which is taken as readwrite");
     return Access::ReadWrite;
   }
   Operation *subspan = view.getDefiningOp();
   auto flags = subspan->getAttrOfType<StringAttr>("flags");
-  bool isReadOnly = (flags && flags.getValue().contains("ReadOnly")) ||
-                    (getIntegerAttr(subspan, "descriptor_flags").value_or(0) & 1);
+  bool isReadOnly =
+      (flags && flags.getValue().contains("ReadOnly")) ||
+      (getIntegerAttr(subspan, "descriptor_flags").value_or(0) & 1);
   return isReadOnly ? Access::Read : Access::ReadWrite;
 }
 
-/// The dynamic sizes of `view` in the prologue. Where they are not `stated`, one
-/// of its users may have them.
-FailureOr<SmallVector<Value>> BindingConverter::hoistSizes(Value view, ValueRange stated) {
+/// The dynamic sizes of `view` in the prologue. Where they are not `stated`,
+/// one of its users may have them.
+FailureOr<SmallVector<Value>> BindingConverter::hoistSizes(Value view,
+                                                           ValueRange stated) {
   size_t needed = getDenseType(view.getType()).getNumDynamicDims();
   for (Operation *user : view.getUsers()) {
     OpKind kind = getOpKind(user);
     if (stated.size() != needed && kind == OpKind::TieShape)
       stated = user->getOperands().drop_front();
-    if (stated.size() != needed && (kind == OpKind::TensorLoad || kind == OpKind::TensorStore))
+    if (stated.size() != needed &&
+        (kind == OpKind::TensorLoad || kind == OpKind::TensorStore))
       stated = TensorAccess(user).bindingSizes;
   }
   SmallVector<Value> sizes;
@@ -106,56 +117,69 @@ FailureOr<View> BindingConverter::describeSubspan(Operation *op) {
     view.binding = llvm::find(named, name) - named.begin();
   }
   ImplicitLocOpBuilder builder(op->getLoc(), op);
-  view.offset =
-      prologue.hoist(operands.offset ? operands.offset : arith::ConstantIndexOp::create(builder, 0));
-  FailureOr<SmallVector<Value>> sizes = hoistSizes(op->getResult(0), operands.sizes);
+  view.offset = prologue.hoist(
+      operands.offset ? operands.offset
+                      : arith::ConstantIndexOp::create(builder, 0));
+  FailureOr<SmallVector<Value>> sizes =
+      hoistSizes(op->getResult(0), operands.sizes);
   if (!view.offset || failed(sizes))
-    return emitError(op->getLoc(), "a subspan needs an offset, and a size for each dynamic "
-                                   "dimension, that follow from constants and push constants");
+    return emitError(
+        op->getLoc(),
+        "a subspan needs an offset, and a size for each dynamic "
+        "dimension, that follow from constants and push constants");
   view.sizes = std::move(*sizes);
   return view;
 }
 
-FailureOr<BlockArgument> BindingConverter::addArgument(unsigned position, const View &view,
-                                                       Access access, int64_t alignment, Location loc) {
+FailureOr<BlockArgument>
+BindingConverter::addArgument(unsigned position, const View &view,
+                              Access access, int64_t alignment, Location loc) {
   std::optional<DispatchTensor> tensor = getDispatchTensor(view.type);
   if (tensor && tensor->type.getEncoding())
-    return emitError(loc) << "the encoding " << tensor->type.getEncoding()
-                          << " cannot be imported; use --tool to run the steps in IREE";
+    return emitError(loc)
+           << "the encoding " << tensor->type.getEncoding()
+           << " cannot be imported; use --tool to run the steps in IREE";
   ImplicitLocOpBuilder builder = prologue.getBuilder(loc);
-  NamedAttribute mark(CgDialect::accessAttrName, AccessAttr::get(builder.getContext(), access));
+  NamedAttribute mark(CgDialect::accessAttrName,
+                      AccessAttr::get(builder.getContext(), access));
   if (failed(function.insertArgument(position, getDenseType(view.type),
                                      builder.getDictionaryAttr(mark), loc)))
     return failure();
   BlockArgument argument = function.getArgument(position);
   if (view.offset)
-    BindingOp::create(builder, argument, view.set, view.binding, view.offset, alignment, view.sizes);
+    BindingOp::create(builder, argument, view.set, view.binding, view.offset,
+                      alignment, view.sizes);
   return argument;
 }
 
-bool BindingConverter::coversWhole(const TensorAccess &access, MemRefType type, ValueRange sizes) {
+bool BindingConverter::coversWhole(const TensorAccess &access, MemRefType type,
+                                   ValueRange sizes) {
   auto size = sizes.begin();
-  for (auto [extent, offset, length, stride] :
-       llvm::zip(type.getShape(), access.offsets, access.sizes, access.strides)) {
+  for (auto [extent, offset, length, stride] : llvm::zip(
+           type.getShape(), access.offsets, access.sizes, access.strides)) {
     auto value = dyn_cast<Value>(length);
-    bool isWhole = ShapedType::isStatic(extent)
-                       ? isConstantIntValue(length, extent)
-                       : value && size != sizes.end() && prologue.hoist(value) == *size++;
+    bool isWhole =
+        ShapedType::isStatic(extent)
+            ? isConstantIntValue(length, extent)
+            : value && size != sizes.end() && prologue.hoist(value) == *size++;
     if (!isWhole || !isZeroInteger(offset) || !isOneInteger(stride))
       return false;
   }
   return true;
 }
 
-LogicalResult BindingConverter::convertAccess(Operation *op, Value buffer, ValueRange bufferSizes) {
+LogicalResult BindingConverter::convertAccess(Operation *op, Value buffer,
+                                              ValueRange bufferSizes) {
   TensorAccess access(op);
   auto type = cast<MemRefType>(buffer.getType());
   auto tensor = cast<RankedTensorType>(access.tensor.getType());
   size_t rank = access.offsets.size();
-  if (tensor.getElementType() != type.getElementType() || (rank && int64_t(rank) != type.getRank()) ||
+  if (tensor.getElementType() != type.getElementType() ||
+      (rank && int64_t(rank) != type.getRank()) ||
       access.sizes.size() != rank || access.strides.size() != rank)
-    return emitError(op->getLoc()) << "this slice of " << tensor << " does not fit "
-                                   << access.binding.getType();
+    return emitError(op->getLoc())
+           << "this slice of " << tensor << " does not fit "
+           << access.binding.getType();
 
   ImplicitLocOpBuilder builder(op->getLoc(), op);
   bool hasOwnShape = succeeded(verifyCompatibleShape(tensor, type));
@@ -164,10 +188,13 @@ LogicalResult BindingConverter::convertAccess(Operation *op, Value buffer, Value
     buffer = createSubview(builder, buffer, tensor.getShape(),
                            {access.offsets, access.sizes, access.strides});
   } else if (!isWhole) {
-    if (tensor.getShape() != type.getShape() || !llvm::all_of(access.offsets, isZeroInteger))
-      return emitError(op->getLoc()) << "the sizes of this slice are not those of " << tensor;
-    emitWarning(op->getLoc()) << "the sizes are not those of " << tensor
-                              << "; taking the whole binding, which has that type";
+    if (tensor.getShape() != type.getShape() ||
+        !llvm::all_of(access.offsets, isZeroInteger))
+      return emitError(op->getLoc())
+             << "the sizes of this slice are not those of " << tensor;
+    emitWarning(op->getLoc())
+        << "the sizes are not those of " << tensor
+        << "; taking the whole binding, which has that type";
   }
   if (op->getNumResults())
     access.tensor.replaceAllUsesWith(loadTensor(builder, buffer, tensor));
@@ -177,7 +204,8 @@ LogicalResult BindingConverter::convertAccess(Operation *op, Value buffer, Value
   return success();
 }
 
-LogicalResult BindingConverter::convertAccesses(Value dispatchTensor, Value buffer,
+LogicalResult BindingConverter::convertAccesses(Value dispatchTensor,
+                                                Value buffer,
                                                 ValueRange bufferSizes) {
   while (!dispatchTensor.use_empty()) {
     Operation *user = *dispatchTensor.user_begin();
@@ -186,8 +214,9 @@ LogicalResult BindingConverter::convertAccesses(Value dispatchTensor, Value buff
       user->replaceAllUsesWith(ValueRange(dispatchTensor));
       user->erase();
     } else if (kind != OpKind::TensorLoad && kind != OpKind::TensorStore) {
-      return emitError(user->getLoc()) << "'" << user->getName()
-                                       << "' uses a dispatch tensor, as only loads and stores can";
+      return emitError(user->getLoc())
+             << "'" << user->getName()
+             << "' uses a dispatch tensor, as only loads and stores can";
     } else if (failed(convertAccess(user, buffer, bufferSizes))) {
       return failure();
     }
@@ -200,17 +229,19 @@ LogicalResult BindingConverter::convertSubspan(Operation *op) {
   if (failed(view))
     return failure();
   Value result = op->getResult(0);
-  auto *known = llvm::find_if(views, [&](const auto &entry) { return entry.first == *view; });
+  auto *known = llvm::find_if(
+      views, [&](const auto &entry) { return entry.first == *view; });
   if (known == views.end()) {
-    FailureOr<BlockArgument> argument =
-        addArgument(views.size(), *view, getAccess(result),
-                    getIntegerAttr(op, "alignment").value_or(leastAlignment), op->getLoc());
+    FailureOr<BlockArgument> argument = addArgument(
+        views.size(), *view, getAccess(result),
+        getIntegerAttr(op, "alignment").value_or(leastAlignment), op->getLoc());
     if (failed(argument))
       return failure();
     known = &views.emplace_back(*view, *argument);
   }
-  if (failed(isa<MemRefType>(view->type) ? replaceMemrefSubspan(result, known->second)
-                                         : convertAccesses(result, known->second, view->sizes)))
+  if (failed(isa<MemRefType>(view->type)
+                 ? replaceMemrefSubspan(result, known->second)
+                 : convertAccesses(result, known->second, view->sizes)))
     return failure();
   op->erase();
   return success();
@@ -222,13 +253,15 @@ LogicalResult BindingConverter::convertArgument(BlockArgument argument) {
   View view;
   view.binding = argument.getArgNumber();
   view.type = argument.getType();
-  if (FailureOr<SmallVector<Value>> sizes = hoistSizes(argument, {}); succeeded(sizes)) {
+  if (FailureOr<SmallVector<Value>> sizes = hoistSizes(argument, {});
+      succeeded(sizes)) {
     ImplicitLocOpBuilder builder = prologue.getBuilder(argument.getLoc());
     view.offset = arith::ConstantIndexOp::create(builder, 0);
     view.sizes = std::move(*sizes);
   }
-  FailureOr<BlockArgument> buffer = addArgument(argument.getArgNumber(), view, getAccess(argument),
-                                                leastAlignment, argument.getLoc());
+  FailureOr<BlockArgument> buffer =
+      addArgument(argument.getArgNumber(), view, getAccess(argument),
+                  leastAlignment, argument.getLoc());
   if (failed(buffer) || failed(convertAccesses(argument, *buffer, view.sizes)))
     return failure();
   return function.eraseArgument(argument.getArgNumber());
@@ -236,9 +269,11 @@ LogicalResult BindingConverter::convertArgument(BlockArgument argument) {
 
 LogicalResult BindingConverter::run() {
   for (BlockArgument argument : llvm::to_vector(function.getArguments()))
-    if (getDispatchTensor(argument.getType()) && failed(convertArgument(argument)))
+    if (getDispatchTensor(argument.getType()) &&
+        failed(convertArgument(argument)))
       return failure();
-  for (Operation *op : findOps(function, {OpKind::Subspan, OpKind::StreamSubspan}))
+  for (Operation *op :
+       findOps(function, {OpKind::Subspan, OpKind::StreamSubspan}))
     if (failed(convertSubspan(op)))
       return failure();
   for (BlockArgument argument : llvm::to_vector(function.getArguments()))
@@ -246,10 +281,12 @@ LogicalResult BindingConverter::run() {
         failed(function.eraseArgument(argument.getArgNumber())))
       return failure();
 
-  for (Operation *op : findOps(function, {OpKind::BufferLoad, OpKind::BufferStore})) {
+  for (Operation *op :
+       findOps(function, {OpKind::BufferLoad, OpKind::BufferStore})) {
     ImplicitLocOpBuilder builder(op->getLoc(), op);
     if (op->getNumResults())
-      op->replaceAllUsesWith(ValueRange(loadTensor(builder, op->getOperand(0), op->getResult(0).getType())));
+      op->replaceAllUsesWith(ValueRange(
+          loadTensor(builder, op->getOperand(0), op->getResult(0).getType())));
     else
       storeTensor(builder, op->getOperand(0), op->getOperand(1));
     op->erase();

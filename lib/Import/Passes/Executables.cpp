@@ -19,8 +19,9 @@ void cg::selectVariants(ModuleOp module) {
       return target && target.getAttrData().contains("\"cuda\"");
     });
     Operation *chosen = cuda == variants.end() ? variants.front() : *cuda;
-    emitRemark(chosen->getLoc()) << "of " << variants.size() << " variants, only @"
-                                 << SymbolTable::getSymbolName(chosen).getValue() << " is taken";
+    emitRemark(chosen->getLoc())
+        << "of " << variants.size() << " variants, only @"
+        << SymbolTable::getSymbolName(chosen).getValue() << " is taken";
     for (Operation *variant : variants)
       if (variant != chosen && variant->getParentOp() == executable)
         variant->erase();
@@ -33,7 +34,8 @@ SmallVector<Operation *> cg::findExports(func::FuncOp function) {
   for (Operation *level : {function.getOperation(), function->getParentOp()})
     if (Block *block = level->getBlock())
       for (Operation &op : *block)
-        if (llvm::is_contained({OpKind::Export, OpKind::DispatchConfig}, getOpKind(&op)) &&
+        if (llvm::is_contained({OpKind::Export, OpKind::DispatchConfig},
+                               getOpKind(&op)) &&
             getExportedName(&op) == function.getName())
           exports.push_back(&op);
   return exports;
@@ -54,31 +56,39 @@ static void inheritFromExports(func::FuncOp function, Operation *container) {
   };
   inherit("hal.executable.target", container->getAttr("target"));
   for (Operation *exported : exports)
-    for (StringRef name : {"subgroup_size", "translation_info", "workgroup_size"})
+    for (StringRef name :
+         {"subgroup_size", "translation_info", "workgroup_size"})
       inherit(name, exported->getAttr(name));
 }
 
 /// Moves what `inner` holds before `position`, under names that are free there.
-static LogicalResult hoistContents(ModuleOp inner, Operation *position, llvm::StringSet<> &taken) {
+static LogicalResult hoistContents(ModuleOp inner, Operation *position,
+                                   llvm::StringSet<> &taken) {
   for (Operation &op : *inner.getBody()) {
     auto symbol = dyn_cast<SymbolOpInterface>(op);
-    if (!symbol || !symbol.getNameAttr() || taken.insert(symbol.getName()).second)
+    if (!symbol || !symbol.getNameAttr() ||
+        taken.insert(symbol.getName()).second)
       continue;
     std::string name;
-    for (int i = 0; name.empty() || inner.lookupSymbol(name) || !taken.insert(name).second; ++i)
+    for (int i = 0;
+         name.empty() || inner.lookupSymbol(name) || !taken.insert(name).second;
+         ++i)
       name = (symbol.getName() + "_" + Twine(i)).str();
     if (symbol.isPublic())
-      emitRemark(op.getLoc()) << "this second @" << symbol.getName() << " is named @" << name;
-    if (failed(symbol.replaceAllSymbolUses(StringAttr::get(op.getContext(), name), inner)))
+      emitRemark(op.getLoc())
+          << "this second @" << symbol.getName() << " is named @" << name;
+    if (failed(symbol.replaceAllSymbolUses(
+            StringAttr::get(op.getContext(), name), inner)))
       return emitError(op.getLoc()) << "cannot rename @" << symbol.getName();
     symbol.setName(name);
   }
-  position->getBlock()->getOperations().splice(position->getIterator(),
-                                               inner.getBody()->getOperations());
+  position->getBlock()->getOperations().splice(
+      position->getIterator(), inner.getBody()->getOperations());
   return success();
 }
 
-static LogicalResult unwrap(Operation *container, Operation *position, llvm::StringSet<> &taken) {
+static LogicalResult unwrap(Operation *container, Operation *position,
+                            llvm::StringSet<> &taken) {
   for (Operation &op : container->getRegion(0).front()) {
     OpKind kind = getOpKind(&op);
     if (auto inner = dyn_cast<ModuleOp>(op)) {
@@ -91,7 +101,8 @@ static LogicalResult unwrap(Operation *container, Operation *position, llvm::Str
       if (failed(unwrap(&op, position, taken)))
         return failure();
     } else if (kind != OpKind::Export && kind != OpKind::Interface) {
-      return emitError(op.getLoc()) << "'" << op.getName() << "' is not expected in an executable";
+      return emitError(op.getLoc())
+             << "'" << op.getName() << "' is not expected in an executable";
     }
   }
   return success();
@@ -104,9 +115,11 @@ LogicalResult cg::unwrapExecutables(ModuleOp module) {
     llvm::StringSet<> taken;
     SmallVector<Operation *> containers;
     for (Operation &op : *parent.getBody()) {
-      if (llvm::is_contained({OpKind::Executable, OpKind::Variant}, getOpKind(&op)))
+      if (llvm::is_contained({OpKind::Executable, OpKind::Variant},
+                             getOpKind(&op)))
         containers.push_back(&op);
-      else if (auto name = op.getAttrOfType<StringAttr>(SymbolTable::getSymbolAttrName()))
+      else if (auto name = op.getAttrOfType<StringAttr>(
+                   SymbolTable::getSymbolAttrName()))
         taken.insert(name);
     }
     for (Operation *container : containers) {
@@ -116,7 +129,9 @@ LogicalResult cg::unwrapExecutables(ModuleOp module) {
     }
   }
   module.walk([](Operation *op) {
-    if (llvm::is_contained({OpKind::Export, OpKind::DispatchConfig, OpKind::Interface}, getOpKind(op)))
+    if (llvm::is_contained(
+            {OpKind::Export, OpKind::DispatchConfig, OpKind::Interface},
+            getOpKind(op)))
       op->erase();
   });
   return success();

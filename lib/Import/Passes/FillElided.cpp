@@ -10,21 +10,23 @@ namespace cg {
 using namespace mlir;
 using namespace cg;
 
-static FailureOr<DenseElementsAttr> makeUpData(ShapedType type, uint64_t seed, uint64_t stream,
-                                               Location loc) {
+static FailureOr<DenseElementsAttr> makeUpData(ShapedType type, uint64_t seed,
+                                               uint64_t stream, Location loc) {
   std::string name;
   llvm::raw_string_ostream(name) << type.getElementType();
   std::optional<ElementType> element = ElementType::parse(name);
   if (!element)
     return emitError(loc) << "cannot make up data of type " << type;
-  llvm::Expected<HostTensor> tensor = HostTensor::create({*element, type.getShape().vec()});
+  llvm::Expected<HostTensor> tensor =
+      HostTensor::create({*element, type.getShape().vec()});
   if (!tensor)
     return emitError(loc, toString(tensor.takeError()));
   tensor->fillRandom(seed, stream);
   unsigned width = element->getWidth();
   if (width >= 8 && width == element->getStorageBits())
     return DenseElementsAttr::getFromRawBuffer(
-        type, {reinterpret_cast<const char *>(tensor->bytes.data()), tensor->bytes.size()});
+        type, {reinterpret_cast<const char *>(tensor->bytes.data()),
+               tensor->bytes.size()});
   SmallVector<APInt> values;
   for (int64_t i = 0; i < type.getNumElements(); ++i)
     values.emplace_back(width, tensor->getBits(i));
@@ -44,7 +46,8 @@ struct FillElided final : cg::impl::FillElidedPassBase<FillElided> {
         auto resource = dyn_cast<DenseResourceElementsAttr>(attr.getValue());
         if (!resource || resource.getRawHandle().getBlob())
           continue;
-        auto data = makeUpData(resource.getType(), seed, firstStream + filled.size(), op->getLoc());
+        auto data = makeUpData(resource.getType(), seed,
+                               firstStream + filled.size(), op->getLoc());
         if (failed(data))
           return WalkResult::interrupt();
         op->setAttr(attr.getName(), *data);
@@ -57,7 +60,8 @@ struct FillElided final : cg::impl::FillElidedPassBase<FillElided> {
     if (filled.empty())
       return markAllAnalysesPreserved();
     emitRemark(filled.front(), "this constant is elided").attachNote()
-        << "made up data from seed " << seed.getValue() << " for " << filled.size()
+        << "made up data from seed " << seed.getValue() << " for "
+        << filled.size()
         << (filled.size() == 1 ? " elided constant" : " elided constants");
   }
 };

@@ -27,21 +27,24 @@ mlir::LogicalResult unwrapExecutables(mlir::ModuleOp module);
 
 /// Makes arguments of the push constants, and assertions of what is assumed of
 /// them. Adds the workload to `facts`.
-mlir::LogicalResult convertScalars(mlir::func::FuncOp function, Prologue &prologue,
-                                   LaunchFacts &facts);
+mlir::LogicalResult convertScalars(mlir::func::FuncOp function,
+                                   Prologue &prologue, LaunchFacts &facts);
 
 /// Makes arguments of the subspans, and converts their loads and stores.
-mlir::LogicalResult convertBindings(mlir::func::FuncOp function, Prologue &prologue);
+mlir::LogicalResult convertBindings(mlir::func::FuncOp function,
+                                    Prologue &prologue);
 
 /// Puts `dense`, which starts at the view's first element, in the place of the
 /// memref `subspan`, whose type may count from the start of the binding.
-mlir::LogicalResult replaceMemrefSubspan(mlir::Value subspan, mlir::Value dense);
+mlir::LogicalResult replaceMemrefSubspan(mlir::Value subspan,
+                                         mlir::Value dense);
 
 /// Removes the memory spaces that mean global memory.
 void removeGlobalMemorySpaces(mlir::Operation *root);
 
 /// The workgroup size in the attributes of `op`, an export or a function.
-std::optional<llvm::SmallVector<int64_t>> getStatedWorkgroupSize(mlir::Operation *op);
+std::optional<llvm::SmallVector<int64_t>>
+getStatedWorkgroupSize(mlir::Operation *op);
 
 /// Notes the pasted workgroup tile and size on the linalg ops of `function`.
 void addTuningHints(mlir::func::FuncOp function, const LaunchFacts &facts);

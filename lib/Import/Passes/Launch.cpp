@@ -10,20 +10,24 @@ using namespace mlir;
 using namespace cg;
 
 static bool isPerThread(Operation *op) {
-  return isa<gpu::ThreadIdOp, gpu::LaneIdOp, gpu::SubgroupIdOp, gpu::GlobalIdOp, gpu::ShuffleOp,
-             gpu::SubgroupReduceOp, gpu::AllReduceOp, gpu::SubgroupMmaLoadMatrixOp>(op) ||
+  return isa<gpu::ThreadIdOp, gpu::LaneIdOp, gpu::SubgroupIdOp, gpu::GlobalIdOp,
+             gpu::ShuffleOp, gpu::SubgroupReduceOp, gpu::AllReduceOp,
+             gpu::SubgroupMmaLoadMatrixOp>(op) ||
          op->getName().getDialectNamespace() == "nvgpu";
 }
 
 static bool asksForLaunch(Operation *op) {
-  return isPerThread(op) || isa<gpu::BlockIdOp, gpu::GridDimOp, gpu::BlockDimOp>(op) ||
-         llvm::is_contained({OpKind::WorkgroupId, OpKind::WorkgroupCount, OpKind::WorkgroupSize},
+  return isPerThread(op) ||
+         isa<gpu::BlockIdOp, gpu::GridDimOp, gpu::BlockDimOp>(op) ||
+         llvm::is_contained({OpKind::WorkgroupId, OpKind::WorkgroupCount,
+                             OpKind::WorkgroupSize},
                             getOpKind(op)) ||
          isWorkgroupLoop(op);
 }
 
 /// The first op under `function`, and outside any launch, that `matches`.
-static Operation *findOutsideLaunch(Operation *function, function_ref<bool(Operation *)> matches) {
+static Operation *findOutsideLaunch(Operation *function,
+                                    function_ref<bool(Operation *)> matches) {
   Operation *found = nullptr;
   function->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (isa<gpu::LaunchOp>(op))
@@ -36,8 +40,11 @@ static Operation *findOutsideLaunch(Operation *function, function_ref<bool(Opera
 
 bool cg::needsLaunch(Operation *op) {
   return (isa<func::FuncOp>(op) || getOpKind(op) == OpKind::Func) &&
-         SymbolTable::getSymbolVisibility(op) == SymbolTable::Visibility::Public &&
-         !op->getParentOfType<gpu::GPUModuleOp>() && findOutsideLaunch(op, asksForLaunch);
+         (SymbolTable::getSymbolVisibility(op) ==
+              SymbolTable::Visibility::Public ||
+          !findOps(op, OpKind::Subspan).empty()) &&
+         !op->getParentOfType<gpu::GPUModuleOp>() &&
+         findOutsideLaunch(op, asksForLaunch);
 }
 
 namespace {
@@ -49,13 +56,15 @@ using Grid = std::array<Value, 3>;
 class StridedGrid {
 public:
   StridedGrid(func::FuncOp function, Prologue &prologue)
-      : function(function), prologue(prologue), builder(prologue.getBuilder(function.getLoc())) {}
+      : function(function), prologue(prologue),
+        builder(prologue.getBuilder(function.getLoc())) {}
 
   /// Null if the body is right only on one particular grid.
   Value getExtent(gpu::Dimension axis);
 
 private:
-  bool collectLoops(Value id, gpu::Dimension axis, SmallVectorImpl<scf::ForOp> &loops) const;
+  bool collectLoops(Value id, gpu::Dimension axis,
+                    SmallVectorImpl<scf::ForOp> &loops) const;
   Value withOneWorkgroup(Value value);
 
   func::FuncOp function;
@@ -74,7 +83,8 @@ static bool dependsOnCount(Value value, gpu::Dimension axis) {
   if (auto count = dyn_cast_if_present<gpu::GridDimOp>(op))
     return count.getDimension() == axis;
   return isScalarArithmetic(op) &&
-         llvm::any_of(op->getOperands(), [&](Value v) { return dependsOnCount(v, axis); });
+         llvm::any_of(op->getOperands(),
+                      [&](Value v) { return dependsOnCount(v, axis); });
 }
 
 bool StridedGrid::collectLoops(Value id, gpu::Dimension axis,
@@ -83,9 +93,11 @@ bool StridedGrid::collectLoops(Value id, gpu::Dimension axis,
     Operation *user = use.getOwner();
     if (auto loop = dyn_cast<scf::ForOp>(user)) {
       loops.push_back(loop);
-      return &use == &loop.getLowerBoundMutable() && dependsOnCount(loop.getStep(), axis);
+      return &use == &loop.getLowerBoundMutable() &&
+             dependsOnCount(loop.getStep(), axis);
     }
-    return isScalarArithmetic(user) && collectLoops(user->getResult(0), axis, loops);
+    return isScalarArithmetic(user) &&
+           collectLoops(user->getResult(0), axis, loops);
   });
 }
 
@@ -100,7 +112,8 @@ Value StridedGrid::withOneWorkgroup(Value value) {
     return {};
   IRMapping mapping;
   for (Value operand : op->getOperands()) {
-    Value known = value.getType().isIndex() ? withOneWorkgroup(operand) : Value();
+    Value known =
+        value.getType().isIndex() ? withOneWorkgroup(operand) : Value();
     if (!known || !known.getType().isIntOrIndex())
       return {};
     mapping.map(operand, known);
@@ -110,20 +123,26 @@ Value StridedGrid::withOneWorkgroup(Value value) {
 
 Value StridedGrid::getExtent(gpu::Dimension axis) {
   constexpr int64_t maxOnAnyAxis = 65535, withUnknownTrips = 64;
-  auto constant = [&](int64_t value) { return arith::ConstantIndexOp::create(builder, value); };
+  auto constant = [&](int64_t value) {
+    return arith::ConstantIndexOp::create(builder, value);
+  };
   SmallVector<scf::ForOp> loops;
   auto walk = function.walk([&](Operation *op) {
     auto id = dyn_cast<gpu::BlockIdOp>(op);
     auto global = dyn_cast<gpu::GlobalIdOp>(op);
-    bool isHere = (id && id.getDimension() == axis) || (global && global.getDimension() == axis);
-    return WalkResult(success(!isHere || collectLoops(op->getResult(0), axis, loops)));
+    bool isHere = (id && id.getDimension() == axis) ||
+                  (global && global.getDimension() == axis);
+    return WalkResult(
+        success(!isHere || collectLoops(op->getResult(0), axis, loops)));
   });
   if (walk.wasInterrupted())
     return {};
   if (loops.empty())
     return constant(1);
   Value end = prologue.hoist(loops.front().getUpperBound());
-  Value tile = end && end.getType().isIndex() ? withOneWorkgroup(loops.front().getStep()) : Value();
+  Value tile = end && end.getType().isIndex()
+                   ? withOneWorkgroup(loops.front().getStep())
+                   : Value();
   if (!tile)
     return constant(withUnknownTrips);
   Value trips = builder.createOrFold<arith::CeilDivSIOp>(end, tile);
@@ -133,18 +152,23 @@ Value StridedGrid::getExtent(gpu::Dimension axis) {
 
 /// Evaluates the export's count region in the prologue, if it says anything and
 /// the workload is known.
-static std::optional<Grid> inlineCountRegion(Prologue &prologue, const LaunchFacts &facts) {
+static std::optional<Grid> inlineCountRegion(Prologue &prologue,
+                                             const LaunchFacts &facts) {
   if (!facts.countRegion || facts.countRegion->empty())
     return std::nullopt;
   Block &block = facts.countRegion->front();
   Operation &yield = block.back();
-  if (yield.getNumOperands() != 3 || !llvm::all_of(yield.getOperandTypes(), llvm::IsaPred<IndexType>) ||
-      !llvm::all_of(block.without_terminator(), [](Operation &op) { return isScalarArithmetic(&op); }))
+  if (yield.getNumOperands() != 3 ||
+      !llvm::all_of(yield.getOperandTypes(), llvm::IsaPred<IndexType>) ||
+      !llvm::all_of(block.without_terminator(),
+                    [](Operation &op) { return isScalarArithmetic(&op); }))
     return std::nullopt;
   IRMapping mapping;
   int64_t ordinal = 0;
   for (BlockArgument argument : block.getArguments()) {
-    Value value = argument.getType().isIndex() ? facts.workload.lookup(ordinal++) : Value();
+    Value value = argument.getType().isIndex()
+                      ? facts.workload.lookup(ordinal++)
+                      : Value();
     if (value)
       mapping.map(argument, value);
     else if (!argument.use_empty())
@@ -153,11 +177,13 @@ static std::optional<Grid> inlineCountRegion(Prologue &prologue, const LaunchFac
   ImplicitLocOpBuilder builder = prologue.getBuilder(yield.getLoc());
   for (Operation &op : block.without_terminator())
     builder.clone(op, mapping);
-  return Grid{mapping.lookup(yield.getOperand(0)), mapping.lookup(yield.getOperand(1)),
+  return Grid{mapping.lookup(yield.getOperand(0)),
+              mapping.lookup(yield.getOperand(1)),
               mapping.lookup(yield.getOperand(2))};
 }
 
-static Grid makeGrid(ImplicitLocOpBuilder builder, SmallVector<int64_t> extents) {
+static Grid makeGrid(ImplicitLocOpBuilder builder,
+                     SmallVector<int64_t> extents) {
   extents.resize(3, 1);
   Grid grid;
   for (auto [value, extent] : llvm::zip(grid, extents))
@@ -179,11 +205,14 @@ static std::optional<Grid> chooseGrid(func::FuncOp function, Prologue &prologue,
   return grid;
 }
 
-static void moveBodyInto(gpu::LaunchOp launch, func::FuncOp function, Prologue &prologue) {
+static void moveBodyInto(gpu::LaunchOp launch, func::FuncOp function,
+                         Prologue &prologue) {
   Block &entry = function.front(), &body = launch.getBody().front();
-  body.getOperations().splice(body.end(), entry.getOperations(), prologue.getBodyBegin(), entry.end());
-  launch.getBody().getBlocks().splice(launch.getBody().end(), function.getBody().getBlocks(),
-                                      std::next(function.begin()), function.end());
+  body.getOperations().splice(body.end(), entry.getOperations(),
+                              prologue.getBodyBegin(), entry.end());
+  launch.getBody().getBlocks().splice(
+      launch.getBody().end(), function.getBody().getBlocks(),
+      std::next(function.begin()), function.end());
   for (Block &block : launch.getBody()) {
     if (auto exit = dyn_cast<func::ReturnOp>(block.back())) {
       OpBuilder builder(exit);
@@ -198,7 +227,8 @@ static void moveBodyInto(gpu::LaunchOp launch, func::FuncOp function, Prologue &
 static void replaceWorkgroupQueries(func::FuncOp function) {
   IRRewriter rewriter(function.getContext());
   for (Operation *op :
-       findOps(function, {OpKind::WorkgroupId, OpKind::WorkgroupCount, OpKind::WorkgroupSize})) {
+       findOps(function, {OpKind::WorkgroupId, OpKind::WorkgroupCount,
+                          OpKind::WorkgroupSize})) {
     rewriter.setInsertionPoint(op);
     auto axis = gpu::Dimension(*getIntegerAttr(op, "dimension"));
     std::optional<int64_t> limit = getIntegerAttr(op, "upper_bound");
@@ -212,7 +242,8 @@ static void replaceWorkgroupQueries(func::FuncOp function) {
   }
 }
 
-LogicalResult cg::wrapInLaunch(func::FuncOp function, Prologue &prologue, const LaunchFacts &facts) {
+LogicalResult cg::wrapInLaunch(func::FuncOp function, Prologue &prologue,
+                               const LaunchFacts &facts) {
   auto size = getIntegerList(function->removeAttr(workgroupSizeAttrName));
   size = size ? size : facts.workgroupSize;
   replaceWorkgroupQueries(function);
@@ -220,13 +251,17 @@ LogicalResult cg::wrapInLaunch(func::FuncOp function, Prologue &prologue, const 
   Operation *sizeUser = findOutsideLaunch(function, [](Operation *op) {
     return isa<gpu::BlockDimOp>(op) && !op->use_empty();
   });
-  if (!perThread && !findOutsideLaunch(function, llvm::IsaPred<gpu::BlockIdOp, gpu::GridDimOp, gpu::BlockDimOp>)) {
+  if (!perThread &&
+      !findOutsideLaunch(
+          function,
+          llvm::IsaPred<gpu::BlockIdOp, gpu::GridDimOp, gpu::BlockDimOp>)) {
     function->removeAttr(workgroupCountAttrName);
     return success();
   }
   if (function.getNumResults())
-    return emitError(function.getLoc()) << "@" << function.getName()
-                                        << " uses workgroup or thread ids, so it cannot return values";
+    return emitError(function.getLoc())
+           << "@" << function.getName()
+           << " uses workgroup or thread ids, so it cannot return values";
 
   ImplicitLocOpBuilder builder = prologue.getBuilder(function.getLoc());
   Grid threads = makeGrid(builder, size.value_or(SmallVector<int64_t>()));
@@ -247,11 +282,13 @@ LogicalResult cg::wrapInLaunch(func::FuncOp function, Prologue &prologue, const 
     if (!grid)
       flags.push_back("--workgroup-count=X,Y,Z");
     return emitError(function.getLoc())
-           << "@" << function.getName() << " depends on the size of its launch, which the IR "
+           << "@" << function.getName()
+           << " depends on the size of its launch, which the IR "
            << "does not state; give " << llvm::join(flags, " and ");
   }
-  auto launch = gpu::LaunchOp::create(builder, (*grid)[0], (*grid)[1], (*grid)[2], threads[0],
-                                      threads[1], threads[2]);
+  auto launch =
+      gpu::LaunchOp::create(builder, (*grid)[0], (*grid)[1], (*grid)[2],
+                            threads[0], threads[1], threads[2]);
   moveBodyInto(launch, function, prologue);
   return success();
 }

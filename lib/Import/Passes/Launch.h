@@ -20,7 +20,7 @@ struct LaunchFacts {
   llvm::DenseMap<int64_t, mlir::Value> workload;
 };
 
-/// Whether `op` is a public function that asks for workgroup or thread ids
+/// Whether `op` is an entry function that asks for workgroup or thread ids
 /// outside any launch.
 bool needsLaunch(mlir::Operation *op);
 
@@ -33,8 +33,8 @@ bool isWorkgroupLoop(mlir::Operation *op);
 void resolveWorkgroupLoops(mlir::func::FuncOp function);
 
 /// Moves the body of `function` into a `gpu.launch`, if it asks for ids.
-mlir::LogicalResult wrapInLaunch(mlir::func::FuncOp function, Prologue &prologue,
-                                 const LaunchFacts &facts);
+mlir::LogicalResult wrapInLaunch(mlir::func::FuncOp function,
+                                 Prologue &prologue, const LaunchFacts &facts);
 
 } // namespace cg
 

@@ -8,7 +8,8 @@ using namespace cg;
 
 static bool belongsTo(StringRef dialect, Origin origin) {
   return isForeignDialect(dialect) &&
-         (dialect == "migraphx" || dialect == "rock") == (origin == Origin::Rocmlir);
+         (dialect == "migraphx" || dialect == "rock") ==
+             (origin == Origin::Rocmlir);
 }
 
 static bool isForeignType(Type type, Origin origin) {
@@ -16,21 +17,25 @@ static bool isForeignType(Type type, Origin origin) {
     if (auto encoding = dyn_cast_if_present<OpaqueAttr>(tensor.getEncoding()))
       return belongsTo(encoding.getDialectNamespace(), origin);
   auto opaque = dyn_cast<OpaqueType>(type);
-  return belongsTo(opaque ? opaque.getDialectNamespace() : type.getDialect().getNamespace(), origin);
+  return belongsTo(opaque ? opaque.getDialectNamespace()
+                          : type.getDialect().getNamespace(),
+                   origin);
 }
 
 static Type findForeignType(Operation *op, Origin origin) {
   SmallVector<Type> types(op->getResultTypes());
   for (Region &region : op->getRegions())
     llvm::append_range(types, region.getArgumentTypes());
-  auto *found = llvm::find_if(types, [&](Type type) { return isForeignType(type, origin); });
+  auto *found = llvm::find_if(
+      types, [&](Type type) { return isForeignType(type, origin); });
   return found == types.end() ? Type() : *found;
 }
 
 Operation *cg::findForeignOp(Operation *root, Origin origin) {
   Operation *found = nullptr;
   root->walk([&](Operation *op) {
-    if (belongsTo(op->getName().getDialectNamespace(), origin) || findForeignType(op, origin))
+    if (belongsTo(op->getName().getDialectNamespace(), origin) ||
+        findForeignType(op, origin))
       found = op;
     return WalkResult(success(!found));
   });
@@ -43,7 +48,8 @@ LogicalResult cg::refuseLeftovers(Operation *root, Origin origin) {
     return success();
   InFlightDiagnostic error = emitError(op->getLoc());
   if (!op->isRegistered())
-    return error << "'" << op->getName() << "' was read as an unregistered op; to import it, "
+    return error << "'" << op->getName()
+                 << "' was read as an unregistered op; to import it, "
                  << "leave out --allow-unregistered-dialect";
   error << "cannot import '" << op->getName() << "'";
   if (Type type = findForeignType(op, origin))

@@ -11,13 +11,15 @@ using namespace cg;
 void cg::removeGlobalMemorySpaces(Operation *root) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([](MemRefType type) -> std::optional<Type> {
-    auto space = dyn_cast_if_present<gpu::AddressSpaceAttr>(type.getMemorySpace());
+    auto space =
+        dyn_cast_if_present<gpu::AddressSpaceAttr>(type.getMemorySpace());
     if (!isa_and_present<DescriptorTypeAttr>(type.getMemorySpace()) &&
         (!space || space.getValue() != gpu::AddressSpace::Global))
       return std::nullopt;
     return MemRefType(MemRefType::Builder(type).setMemorySpace({}));
   });
-  replacer.recursivelyReplaceElementsIn(root, /*replaceAttrs=*/true, /*replaceLocs=*/false,
+  replacer.recursivelyReplaceElementsIn(root, /*replaceAttrs=*/true,
+                                        /*replaceLocs=*/false,
                                         /*replaceTypes=*/true);
 }
 
@@ -33,11 +35,14 @@ static LogicalResult shiftOffsets(Value view, int64_t shift) {
         StridedLayoutAttr::get(view.getContext(), offset - shift, strides))));
   for (Operation *user : view.getUsers()) {
     if (auto cast = dyn_cast<memref::ReinterpretCastOp>(user))
-      return emitError(cast.getLoc(), "cannot tell whether this offset counts from the binding or "
-                                      "from the subspan, whose type has an offset too");
+      return emitError(
+          cast.getLoc(),
+          "cannot tell whether this offset counts from the binding or "
+          "from the subspan, whose type has an offset too");
     auto derived = dyn_cast<ViewLikeOpInterface>(user);
     // A base buffer has no offset, and other dialects make their own.
-    if (derived && derived.getViewSource() == view && !isa<memref::ExtractStridedMetadataOp>(user) &&
+    if (derived && derived.getViewSource() == view &&
+        !isa<memref::ExtractStridedMetadataOp>(user) &&
         user->getName().getDialectNamespace() == "memref" &&
         failed(shiftOffsets(derived.getViewDest(), shift)))
       return failure();
@@ -60,10 +65,12 @@ LogicalResult cg::replaceMemrefSubspan(Value subspan, Value dense) {
       failed(shiftOffsets(subspan, offset)))
     return failure();
   if (!memref::CastOp::areCastCompatible(dense.getType(), subspan.getType()))
-    return emitError(subspan.getLoc()) << "a subspan has to be dense, and " << type << " is not";
+    return emitError(subspan.getLoc())
+           << "a subspan has to be dense, and " << type << " is not";
   OpBuilder builder(subspan.getDefiningOp());
   if (dense.getType() != subspan.getType())
-    dense = memref::CastOp::create(builder, subspan.getLoc(), subspan.getType(), dense);
+    dense = memref::CastOp::create(builder, subspan.getLoc(), subspan.getType(),
+                                   dense);
   subspan.replaceAllUsesWith(dense);
   return success();
 }

@@ -13,16 +13,27 @@ struct ScalarOp {
   ValueRange x;
 
   bool isUnsigned(size_t operand) const {
-    return getLogicalType(op->getOperand(operand).getType()).getElementType().isUnsignedInteger();
+    return getLogicalType(op->getOperand(operand).getType())
+        .getElementType()
+        .isUnsignedInteger();
   }
-  Type getOriginalResult() const { return getLogicalType(op->getResult(0).getType()).getElementType(); }
+  Type getOriginalResult() const {
+    return getLogicalType(op->getResult(0).getType()).getElementType();
+  }
   Type getResult() const { return getSignless(getOriginalResult()); }
   bool isFloat() const { return isa<FloatType>(x[0].getType()); }
-  Value constant(double value) const { return b.createScalar(x[0].getType(), value); }
-  Value get(size_t operand, Type type) const { return b.convert(x[operand], type, isUnsigned(operand)); }
+  Value constant(double value) const {
+    return b.createScalar(x[0].getType(), value);
+  }
+  Value get(size_t operand, Type type) const {
+    return b.convert(x[operand], type, isUnsigned(operand));
+  }
 
   Value apply(StringRef name, ValueRange operands) const {
-    return b.OpBuilder::create(b.getLoc(), b.getStringAttr(name), operands, operands[0].getType())->getResult(0);
+    return b
+        .OpBuilder::create(b.getLoc(), b.getStringAttr(name), operands,
+                           operands[0].getType())
+        ->getResult(0);
   }
 
   Value compare(arith::CmpFPredicate real, arith::CmpIPredicate whole) const {
@@ -36,18 +47,21 @@ struct ScalarOp {
   Value build(StringRef name) const;
 };
 
-/// An op that is one upstream op, for floats and, where it has one, for integers.
+/// An op that is one upstream op, for floats and, where it has one, for
+/// integers.
 struct DirectOp {
   size_t operands;
   StringRef real, whole = {};
 };
 } // namespace
 
-/// `saturate(round(x / scale) + zero)`, where a float result is not rounded first.
+/// `saturate(round(x / scale) + zero)`, where a float result is not rounded
+/// first.
 Value ScalarOp::quantize() const {
   Type f32 = b.getF32Type(), result = getResult();
   Type narrow = isa<FloatType>(x[1].getType()) ? x[1].getType() : f32;
-  Value value = b.convert(arith::DivFOp::create(b, get(0, narrow), get(1, narrow)), f32);
+  Value value =
+      b.convert(arith::DivFOp::create(b, get(0, narrow), get(1, narrow)), f32);
   double low, high;
   bool toUnsigned = getOriginalResult().isUnsignedInteger();
   if (auto real = dyn_cast<FloatType>(result)) {
@@ -57,12 +71,14 @@ Value ScalarOp::quantize() const {
     value = math::RoundEvenOp::create(b, value);
     // Of a wide type, the largest value that f32 holds.
     unsigned bits = result.getIntOrFloatBitWidth() - !toUnsigned;
-    high = bits > 24 ? std::nextafter(std::ldexp(1.0f, bits), 0.0f) : std::ldexp(1.0, bits) - 1;
+    high = bits > 24 ? std::nextafter(std::ldexp(1.0f, bits), 0.0f)
+                     : std::ldexp(1.0, bits) - 1;
     low = toUnsigned ? 0 : -std::ldexp(1.0, bits);
   }
   if (x.size() > 2)
     value = b.add(value, get(2, f32));
-  value = b.min(b.max(value, b.createScalar(f32, low)), b.createScalar(f32, high));
+  value =
+      b.min(b.max(value, b.createScalar(f32, low)), b.createScalar(f32, high));
   return b.convert(value, result, toUnsigned);
 }
 
@@ -77,28 +93,41 @@ Value ScalarOp::dequantize() const {
 /// Null if the op does not take these operands.
 Value ScalarOp::build(StringRef name) const {
   static const llvm::StringMap<DirectOp> directOps = {
-      {"abs", {1, "math.absf", "math.absi"}},   {"add", {2, "arith.addf", "arith.addi"}},
-      {"ceil", {1, "math.ceil"}},               {"div", {2, "arith.divf", "arith.divsi"}},
-      {"erf", {1, "math.erf"}},                 {"exp", {1, "math.exp"}},
-      {"floor", {1, "math.floor"}},             {"log", {1, "math.log"}},
-      {"mul", {2, "arith.mulf", "arith.muli"}}, {"neg", {1, "arith.negf"}},
-      {"pow", {2, "math.powf", "math.ipowi"}},  {"rsqrt", {1, "math.rsqrt"}},
-      {"sqrt", {1, "math.sqrt"}},               {"sub", {2, "arith.subf", "arith.subi"}},
+      {"abs", {1, "math.absf", "math.absi"}},
+      {"add", {2, "arith.addf", "arith.addi"}},
+      {"ceil", {1, "math.ceil"}},
+      {"div", {2, "arith.divf", "arith.divsi"}},
+      {"erf", {1, "math.erf"}},
+      {"exp", {1, "math.exp"}},
+      {"floor", {1, "math.floor"}},
+      {"log", {1, "math.log"}},
+      {"mul", {2, "arith.mulf", "arith.muli"}},
+      {"neg", {1, "arith.negf"}},
+      {"pow", {2, "math.powf", "math.ipowi"}},
+      {"rsqrt", {1, "math.rsqrt"}},
+      {"sqrt", {1, "math.sqrt"}},
+      {"sub", {2, "arith.subf", "arith.subi"}},
       {"tanh", {1, "math.tanh"}}};
   size_t count = x.size();
   if (name == "convert" && count == 1)
-    return b.convert(x[0], getResult(), isFloat() ? getOriginalResult().isUnsignedInteger() : isUnsigned(0));
+    return b.convert(x[0], getResult(),
+                     isFloat() ? getOriginalResult().isUnsignedInteger()
+                               : isUnsigned(0));
   if (name.ends_with("quantizelinear") && (count == 2 || count == 3))
     return name.starts_with("de") ? dequantize() : quantize();
   if (name == "where" && count == 3 && !isFloat())
-    return arith::SelectOp::create(b, arith::CmpIOp::create(b, arith::CmpIPredicate::ne, x[0], constant(0)),
-                                   x[1], x[2]);
+    return arith::SelectOp::create(
+        b,
+        arith::CmpIOp::create(b, arith::CmpIPredicate::ne, x[0], constant(0)),
+        x[1], x[2]);
   if (!llvm::all_equal(x.getTypes()))
     return {};
   if (name == "equal" && count == 2)
     return compare(arith::CmpFPredicate::OEQ, arith::CmpIPredicate::eq);
   if (name == "greater" && count == 2)
-    return compare(arith::CmpFPredicate::OGT, isUnsigned(0) ? arith::CmpIPredicate::ugt : arith::CmpIPredicate::sgt);
+    return compare(arith::CmpFPredicate::OGT, isUnsigned(0)
+                                                  ? arith::CmpIPredicate::ugt
+                                                  : arith::CmpIPredicate::sgt);
   if (name == "clip" && count == 3)
     return b.min(b.max(x[0], x[1], isUnsigned(0)), x[2], isUnsigned(0));
   if (name == "relu" && count == 1)
@@ -106,7 +135,9 @@ Value ScalarOp::build(StringRef name) const {
   if (name == "recip" && count == 1 && isFloat())
     return arith::DivFOp::create(b, constant(1), x[0]);
   if (name == "sigmoid" && count == 1 && isFloat())
-    return arith::DivFOp::create(b, constant(1), b.add(constant(1), apply("math.exp", apply("arith.negf", x))));
+    return arith::DivFOp::create(
+        b, constant(1),
+        b.add(constant(1), apply("math.exp", apply("arith.negf", x))));
 
   auto direct = directOps.find(name);
   if (direct == directOps.end() || direct->second.operands != count)
@@ -117,26 +148,35 @@ Value ScalarOp::build(StringRef name) const {
     return arith::SubIOp::create(b, constant(0), x[0]);
   if (isUnsigned(0) && (name == "div" || name == "abs"))
     return name == "div" ? apply("arith.divui", x) : x[0];
-  return direct->second.whole.empty() ? Value() : apply(direct->second.whole, x);
+  return direct->second.whole.empty() ? Value()
+                                      : apply(direct->second.whole, x);
 }
 
-FailureOr<Value> cg::convertMigraphxElementwise(TensorBuilder &builder, Operation *op, ValueRange operands) {
+FailureOr<Value> cg::convertMigraphxElementwise(TensorBuilder &builder,
+                                                Operation *op,
+                                                ValueRange operands) {
   RankedTensorType type = getLogicalType(op->getResult(0).getType());
   Type element = getSignless(type.getElementType());
   for (Value operand : operands) {
     Dims shape = getShape(operand);
-    auto fits = [](int64_t from, int64_t to) { return from == to || from == 1; };
+    auto fits = [](int64_t from, int64_t to) {
+      return from == to || from == 1;
+    };
     if (shape.size() > type.getShape().size() ||
         !llvm::equal(shape, type.getShape().take_back(shape.size()), fits))
-      return emitError(op->getLoc()) << operand.getType() << " does not broadcast to " << type;
+      return emitError(op->getLoc())
+             << operand.getType() << " does not broadcast to " << type;
   }
   bool isValid = true;
-  Value result = builder.createElementwise(operands, type.getShape(), element, [&](ValueRange x) {
-    Value value = ScalarOp{builder, op, x.drop_back()}.build(op->getName().stripDialect());
-    isValid = value && value.getType() == element;
-    return isValid ? value : x.back();
-  });
+  Value result = builder.createElementwise(
+      operands, type.getShape(), element, [&](ValueRange x) {
+        Value value = ScalarOp{builder, op, x.drop_back()}.build(
+            op->getName().stripDialect());
+        isValid = value && value.getType() == element;
+        return isValid ? value : x.back();
+      });
   if (!isValid)
-    return emitError(op->getLoc()) << "'" << op->getName() << "' does not take these types";
+    return emitError(op->getLoc())
+           << "'" << op->getName() << "' does not take these types";
   return result;
 }

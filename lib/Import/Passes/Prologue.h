@@ -20,7 +20,9 @@ public:
   mlir::Value hoist(mlir::Value value);
 
   /// Inserts at the end of the prologue.
-  mlir::ImplicitLocOpBuilder getBuilder(mlir::Location loc) const { return {loc, marker}; }
+  mlir::ImplicitLocOpBuilder getBuilder(mlir::Location loc) const {
+    return {loc, marker};
+  }
 
   /// The first op after the prologue.
   mlir::Block::iterator getBodyBegin() const { return ++marker->getIterator(); }

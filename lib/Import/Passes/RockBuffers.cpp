@@ -37,7 +37,8 @@ static const TransformMap &getTransform(Operation *op) {
 }
 
 static bool isBufferView(Operation *op) {
-  return op && (getOpKind(op) == OpKind::RockTransform || isa<memref::CollapseShapeOp, memref::ExpandShapeOp>(op));
+  return op && (getOpKind(op) == OpKind::RockTransform ||
+                isa<memref::CollapseShapeOp, memref::ExpandShapeOp>(op));
 }
 
 Value RockConverter::read(Value value) {
@@ -46,14 +47,16 @@ Value RockConverter::read(Value value) {
     return value;
   if (Operation *view = value.getDefiningOp(); isBufferView(view)) {
     Value source = read(view->getOperand(0));
-    return getOpKind(view) == OpKind::RockTransform ? readThrough(builder, getTransform(view), source)
-                                                    : builder.createReshape(source, type.getShape());
+    return getOpKind(view) == OpKind::RockTransform
+               ? readThrough(builder, getTransform(view), source)
+               : builder.createReshape(source, type.getShape());
   }
   Value &tensor = contents[value];
   if (!tensor)
     tensor = value.getDefiningOp<memref::AllocOp>()
                  ? builder.createEmpty(type.getShape(), type.getElementType())
-                 : loadTensor(builder, value, memref::getTensorTypeFromMemRefType(type));
+                 : loadTensor(builder, value,
+                              memref::getTensorTypeFromMemRefType(type));
   return tensor;
 }
 
@@ -61,7 +64,8 @@ void RockConverter::write(Value buffer, Value tensor) {
   for (Operation *view; isBufferView(view = buffer.getDefiningOp());) {
     buffer = view->getOperand(0);
     tensor = getOpKind(view) == OpKind::RockTransform
-                 ? writeThrough(builder, getTransform(view), tensor, [&] { return read(buffer); })
+                 ? writeThrough(builder, getTransform(view), tensor,
+                                [&] { return read(buffer); })
                  : builder.createReshape(tensor, getShape(buffer));
   }
   contents[buffer] = tensor;
@@ -83,27 +87,36 @@ LogicalResult RockConverter::convertGemm(Operation *op) {
   StringRef method = getStoreMethod(op);
   if (!llvm::is_contained({"set", "atomic_add", "atomic_max"}, method))
     return emitError(op->getLoc()) << "unknown store method '" << method << "'";
-  if (rank < 2 || rank > 3 || llvm::any_of(op->getOperands(), [&](Value operand) {
-        return getShape(operand).size() != rank || !getElementTypeOrSelf(operand).isIntOrFloat();
+  if (rank < 2 || rank > 3 ||
+      llvm::any_of(op->getOperands(), [&](Value operand) {
+        return getShape(operand).size() != rank ||
+               !getElementTypeOrSelf(operand).isIntOrFloat();
       }))
-    return emitError(op->getLoc(), "the operands of a gemm are matrices of numbers, or all have a group too");
+    return emitError(op->getLoc(), "the operands of a gemm are matrices of "
+                                   "numbers, or all have a group too");
 
-  AffineExpr m = builder.getAffineDimExpr(rank - 2), n = builder.getAffineDimExpr(rank - 1),
+  AffineExpr m = builder.getAffineDimExpr(rank - 2),
+             n = builder.getAffineDimExpr(rank - 1),
              k = builder.getAffineDimExpr(rank);
   auto getMap = [&](StringRef transposed, AffineExpr row, AffineExpr column) {
     if (op->hasAttr(transposed))
       std::swap(row, column);
-    return builder.getMap(rank + 1, ArrayRef({builder.getAffineDimExpr(0), row, column}).take_back(rank));
+    return builder.getMap(
+        rank + 1,
+        ArrayRef({builder.getAffineDimExpr(0), row, column}).take_back(rank));
   };
   Type element = getElementTypeOrSelf(target);
   Value lhs = read(op->getOperand(0)), rhs = read(op->getOperand(1));
-  Value product = builder.createContraction(
-      lhs, rhs, shape, element,
-      {getMap("aTransposed", m, k), getMap("bTransposed", k, n), getMap("cTransposed", m, n)});
+  Value product = builder.createContraction(lhs, rhs, shape, element,
+                                            {getMap("aTransposed", m, k),
+                                             getMap("bTransposed", k, n),
+                                             getMap("cTransposed", m, n)});
   if (method != "set")
-    product = builder.createElementwise({read(target), product}, shape, element, [&](ValueRange x) {
-      return method == "atomic_add" ? builder.add(x[0], x[1]) : builder.max(x[0], x[1]);
-    });
+    product = builder.createElementwise(
+        {read(target), product}, shape, element, [&](ValueRange x) {
+          return method == "atomic_add" ? builder.add(x[0], x[1])
+                                        : builder.max(x[0], x[1]);
+        });
   if (op->getNumResults())
     op->getResult(0).replaceAllUsesWith(product);
   else
@@ -115,23 +128,32 @@ void RockConverter::convertLinalg(linalg::LinalgOp op) {
   SmallVector<Value> operands;
   for (OpOperand &operand : op->getOpOperands()) {
     Value value = operand.get();
-    bool isOverwritten = op.isDpsInit(&operand) && !op.payloadUsesValueFromOperand(&operand) &&
-                         op.getMatchingIndexingMap(&operand).isProjectedPermutation();
-    operands.push_back(isOverwritten ? builder.createEmpty(getShape(value), getElementTypeOrSelf(value))
-                                     : read(value));
+    bool isOverwritten =
+        op.isDpsInit(&operand) && !op.payloadUsesValueFromOperand(&operand) &&
+        op.getMatchingIndexingMap(&operand).isProjectedPermutation();
+    operands.push_back(
+        isOverwritten
+            ? builder.createEmpty(getShape(value), getElementTypeOrSelf(value))
+            : read(value));
   }
-  Operation *onTensors =
-      clone(builder, op, ValueRange(operands).take_back(op.getNumDpsInits()).getTypes(), operands);
-  for (auto [buffer, result] : llvm::zip(op.getDpsInits(), onTensors->getResults()))
+  Operation *onTensors = clone(
+      builder, op,
+      ValueRange(operands).take_back(op.getNumDpsInits()).getTypes(), operands);
+  for (auto [buffer, result] :
+       llvm::zip(op.getDpsInits(), onTensors->getResults()))
     write(buffer, result);
 }
 
 /// Leaves `op` without uses, unless it is a buffer or a view.
 LogicalResult RockConverter::convert(Operation *op) {
   auto isBuffer = [](Type type) { return isa<BaseMemRefType>(type); };
-  auto isStatic = [&](Type type) { return !isBuffer(type) || cast<ShapedType>(type).hasStaticShape(); };
-  if (!llvm::all_of(op->getOperandTypes(), isStatic) || !llvm::all_of(op->getResultTypes(), isStatic))
-    return emitError(op->getLoc(), "a function with rock ops needs static shapes");
+  auto isStatic = [&](Type type) {
+    return !isBuffer(type) || cast<ShapedType>(type).hasStaticShape();
+  };
+  if (!llvm::all_of(op->getOperandTypes(), isStatic) ||
+      !llvm::all_of(op->getResultTypes(), isStatic))
+    return emitError(op->getLoc(),
+                     "a function with rock ops needs static shapes");
   if (getOpKind(op) == OpKind::RockGemm)
     return convertGemm(op);
   auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
@@ -139,23 +161,28 @@ LogicalResult RockConverter::convert(Operation *op) {
     convertLinalg(linalgOp);
   else if (auto copy = dyn_cast<memref::CopyOp>(op))
     write(copy.getTarget(), read(copy.getSource()));
-  else if (getOpKind(op) == OpKind::RockTransform && !isBuffer(op->getResult(0).getType()))
-    op->getResult(0).replaceAllUsesWith(readThrough(builder, getTransform(op), op->getOperand(0)));
+  else if (getOpKind(op) == OpKind::RockTransform &&
+           !isBuffer(op->getResult(0).getType()))
+    op->getResult(0).replaceAllUsesWith(
+        readThrough(builder, getTransform(op), op->getOperand(0)));
   else if (!isBufferView(op) && !isa<memref::AllocOp, memref::DeallocOp>(op))
-    return emitError(op->getLoc()) << "cannot import '" << op->getName() << "' on a buffer beside rock "
-                                   << "ops; use --tool to run the steps in rocMLIR";
+    return emitError(op->getLoc())
+           << "cannot import '" << op->getName() << "' on a buffer beside rock "
+           << "ops; use --tool to run the steps in rocMLIR";
   return success();
 }
 
 LogicalResult RockConverter::run() {
   SmallVector<Operation *> converted;
   for (Operation &op : llvm::make_early_inc_range(function.front())) {
-    bool touchesBuffers = op.walk([](Operation *nested) {
-                              return WalkResult(success(
-                                  llvm::none_of(nested->getOperandTypes(), llvm::IsaPred<BaseMemRefType>)));
-                            }).wasInterrupted();
+    bool touchesBuffers =
+        op.walk([](Operation *nested) {
+            return WalkResult(success(llvm::none_of(
+                nested->getOperandTypes(), llvm::IsaPred<BaseMemRefType>)));
+          }).wasInterrupted();
     if (!touchesBuffers && !isa<memref::AllocOp>(op) &&
-        !llvm::is_contained({OpKind::RockGemm, OpKind::RockTransform}, getOpKind(&op)))
+        !llvm::is_contained({OpKind::RockGemm, OpKind::RockTransform},
+                            getOpKind(&op)))
       continue;
     builder.setLoc(op.getLoc());
     builder.setInsertionPoint(&op);
@@ -177,6 +204,7 @@ LogicalResult cg::convertRock(func::FuncOp function) {
   if (findOps(function, {OpKind::RockGemm, OpKind::RockTransform}).empty())
     return success();
   if (!function.getBody().hasOneBlock())
-    return emitError(function.getLoc(), "a function with rock ops cannot have branches");
+    return emitError(function.getLoc(),
+                     "a function with rock ops cannot have branches");
   return RockConverter(function).run();
 }

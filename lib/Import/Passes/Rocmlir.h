@@ -18,20 +18,24 @@ mlir::LogicalResult convertMigraphx(mlir::func::FuncOp function);
 
 /// The result of the migraphx op `op`, as a signless tensor of logical shape
 /// like its `operands`. For an elementwise op, see the next function.
-mlir::FailureOr<mlir::Value> convertMigraphxOp(TensorBuilder &builder, mlir::Operation *op,
+mlir::FailureOr<mlir::Value> convertMigraphxOp(TensorBuilder &builder,
+                                               mlir::Operation *op,
                                                mlir::ValueRange operands);
-mlir::FailureOr<mlir::Value> convertMigraphxElementwise(TensorBuilder &builder, mlir::Operation *op,
-                                                        mlir::ValueRange operands);
+mlir::FailureOr<mlir::Value>
+convertMigraphxElementwise(TensorBuilder &builder, mlir::Operation *op,
+                           mlir::ValueRange operands);
 
 /// Converts the rock ops of `function`, and the buffers around them to tensors.
 mlir::LogicalResult convertRock(mlir::func::FuncOp function);
 
 /// The view that `transform` makes of the tensor `source`.
-mlir::Value readThrough(TensorBuilder &builder, const TransformMap &transform, mlir::Value source);
+mlir::Value readThrough(TensorBuilder &builder, const TransformMap &transform,
+                        mlir::Value source);
 
 /// The source after `view` is written through `transform`. `getSource` gives it
 /// as it was, and is called only if some of that may remain.
-mlir::Value writeThrough(TensorBuilder &builder, const TransformMap &transform, mlir::Value view,
+mlir::Value writeThrough(TensorBuilder &builder, const TransformMap &transform,
+                         mlir::Value view,
                          llvm::function_ref<mlir::Value()> getSource);
 
 } // namespace cg

@@ -7,13 +7,14 @@
 using namespace mlir;
 using namespace cg;
 
-std::optional<SmallVector<int64_t>> cg::matchSliceShape(ArrayRef<OpFoldResult> sizes,
-                                                        ArrayRef<int64_t> shape) {
+std::optional<SmallVector<int64_t>>
+cg::matchSliceShape(ArrayRef<OpFoldResult> sizes, ArrayRef<int64_t> shape) {
   SmallVector<int64_t> kept;
   int64_t toDrop = int64_t(sizes.size()) - int64_t(shape.size());
   for (OpFoldResult size : sizes) {
     int64_t extent = getConstantIntValue(size).value_or(ShapedType::kDynamic);
-    if (extent == 1 && toDrop > 0 && (kept.size() >= shape.size() || shape[kept.size()] != 1))
+    if (extent == 1 && toDrop > 0 &&
+        (kept.size() >= shape.size() || shape[kept.size()] != 1))
       --toDrop;
     else
       kept.push_back(extent);
@@ -23,29 +24,38 @@ std::optional<SmallVector<int64_t>> cg::matchSliceShape(ArrayRef<OpFoldResult> s
   return kept;
 }
 
-Value cg::createSubview(ImplicitLocOpBuilder &builder, Value buffer, ArrayRef<int64_t> shape,
-                        const SliceBounds &bounds) {
+Value cg::createSubview(ImplicitLocOpBuilder &builder, Value buffer,
+                        ArrayRef<int64_t> shape, const SliceBounds &bounds) {
   SliceBounds folded = bounds;
   for (auto *list : {&folded.offsets, &folded.sizes, &folded.strides})
     (void)foldDynamicIndexList(*list);
   auto &[offsets, sizes, strides] = folded;
   MemRefType type = memref::SubViewOp::inferRankReducedResultType(
-      *matchSliceShape(sizes, shape), cast<MemRefType>(buffer.getType()), offsets, sizes, strides);
-  return memref::SubViewOp::create(builder, type, buffer, offsets, sizes, strides);
+      *matchSliceShape(sizes, shape), cast<MemRefType>(buffer.getType()),
+      offsets, sizes, strides);
+  return memref::SubViewOp::create(builder, type, buffer, offsets, sizes,
+                                   strides);
 }
 
-static Value castTensor(ImplicitLocOpBuilder &builder, Value tensor, Type type) {
-  return tensor.getType() == type ? tensor : tensor::CastOp::create(builder, type, tensor);
+static Value castTensor(ImplicitLocOpBuilder &builder, Value tensor,
+                        Type type) {
+  return tensor.getType() == type
+             ? tensor
+             : tensor::CastOp::create(builder, type, tensor);
 }
 
 Value cg::loadTensor(ImplicitLocOpBuilder &builder, Value buffer, Type type) {
   Value tensor = bufferization::ToTensorOp::create(
-      builder, memref::getTensorTypeFromMemRefType(buffer.getType()), buffer, /*restrict=*/true);
+      builder, memref::getTensorTypeFromMemRefType(buffer.getType()), buffer,
+      /*restrict=*/true);
   return castTensor(builder, tensor, type);
 }
 
-void cg::storeTensor(ImplicitLocOpBuilder &builder, Value tensor, Value buffer) {
-  tensor = castTensor(builder, tensor, memref::getTensorTypeFromMemRefType(buffer.getType()));
-  bufferization::MaterializeInDestinationOp::create(builder, Type(), tensor, buffer,
-                                                    /*restrict=*/false, /*writable=*/true);
+void cg::storeTensor(ImplicitLocOpBuilder &builder, Value tensor,
+                     Value buffer) {
+  tensor = castTensor(builder, tensor,
+                      memref::getTensorTypeFromMemRefType(buffer.getType()));
+  bufferization::MaterializeInDestinationOp::create(
+      builder, Type(), tensor, buffer,
+      /*restrict=*/false, /*writable=*/true);
 }

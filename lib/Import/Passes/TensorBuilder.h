@@ -27,19 +27,21 @@ public:
   mlir::Value createEmpty(Dims shape, mlir::Type element);
   mlir::Value createFilled(Dims shape, mlir::Value scalar);
 
-  /// A `linalg.generic`. The last of `maps` is that of `init`, and the loops that
-  /// it lacks are reductions. `body` gets the element of `init` last.
+  /// A `linalg.generic`. The last of `maps` is that of `init`, and the loops
+  /// that it lacks are reductions. `body` gets the element of `init` last.
   mlir::Value createGeneric(mlir::ValueRange inputs, mlir::Value init,
                             llvm::ArrayRef<mlir::AffineMap> maps, Body body);
 
   /// Inputs broadcast to `shape` as in NumPy.
-  mlir::Value createElementwise(mlir::ValueRange inputs, Dims shape, mlir::Type element, Body body);
+  mlir::Value createElementwise(mlir::ValueRange inputs, Dims shape,
+                                mlir::Type element, Body body);
 
   /// The tensor of `shape` whose element `i` is `source[map(i)]`.
   mlir::Value createGather(mlir::Value source, Dims shape, mlir::AffineMap map);
 
   /// The same for any map, and 0 where it leaves `source`.
-  mlir::Value createCheckedGather(mlir::Value source, Dims shape, mlir::AffineMap map);
+  mlir::Value createCheckedGather(mlir::Value source, Dims shape,
+                                  mlir::AffineMap map);
 
   /// Axis `i` of the result is axis `permutation[i]` of `source`.
   mlir::Value createTranspose(mlir::Value source, Dims permutation);
@@ -49,12 +51,14 @@ public:
 
   /// Sums the products of `lhs` and `rhs` in at least 32 bits, then converts to
   /// `element`. `isUnsigned` is for each operand.
-  mlir::Value createContraction(mlir::Value lhs, mlir::Value rhs, Dims shape, mlir::Type element,
+  mlir::Value createContraction(mlir::Value lhs, mlir::Value rhs, Dims shape,
+                                mlir::Type element,
                                 llvm::ArrayRef<mlir::AffineMap> maps,
                                 std::array<bool, 2> isUnsigned = {});
 
   /// Converts a scalar.
-  mlir::Value convert(mlir::Value value, mlir::Type type, bool isUnsigned = false);
+  mlir::Value convert(mlir::Value value, mlir::Type type,
+                      bool isUnsigned = false);
   mlir::Value add(mlir::Value a, mlir::Value b);
   mlir::Value max(mlir::Value a, mlir::Value b, bool isUnsigned = false);
   mlir::Value min(mlir::Value a, mlir::Value b, bool isUnsigned = false);
@@ -66,7 +70,8 @@ public:
   std::pair<llvm::SmallVector<mlir::Value>, mlir::Value>
   applyChecked(mlir::AffineMap map, mlir::ValueRange indices, Dims shape);
 
-  mlir::AffineMap getMap(size_t loops, llvm::ArrayRef<mlir::AffineExpr> results) {
+  mlir::AffineMap getMap(size_t loops,
+                         llvm::ArrayRef<mlir::AffineExpr> results) {
     return mlir::AffineMap::get(loops, 0, results, getContext());
   }
 };

@@ -33,18 +33,22 @@ static StringRef getNewOpName(StringRef name) {
 /// The dialect that took over an op of the former standard dialect.
 static StringRef getStandardOpDialect(StringRef name) {
   static constexpr StringLiteral arithOps[] = {
-      "addf", "addi", "cmpf", "cmpi", "constant", "divf", "fptosi", "index_cast",
-      "mulf", "muli", "negf", "select", "sitofp", "subf", "subi"};
+      "addf", "addi",   "cmpf",       "cmpi", "constant",
+      "divf", "fptosi", "index_cast", "mulf", "muli",
+      "negf", "select", "sitofp",     "subf", "subi"};
   return llvm::is_contained(arithOps, name) ? "arith." : "";
 }
 
-/// Whether the token is in a function's own region, where `call` needs no prefix.
+/// Whether the token is in a function's own region, where `call` needs no
+/// prefix.
 static bool isDirectlyInFunction(const Tokens &tokens, size_t index) {
   size_t brace = index;
   while (brace > 0 && (tokens[brace] != "{" || tokens.skip(brace) <= index))
     --brace;
-  for (size_t i = brace; i-- > 0 && !(tokens[i] == "{" && tokens.skip(i) > index);)
-    if (tokens[i].ends_with("func") && !tokens[i].starts_with("@") && !tokens[i].starts_with("%"))
+  for (size_t i = brace;
+       i-- > 0 && !(tokens[i] == "{" && tokens.skip(i) > index);)
+    if (tokens[i].ends_with("func") && !tokens[i].starts_with("@") &&
+        !tokens[i].starts_with("%"))
       return tokens.find(i, "{") == brace ||
              tokens.skip(tokens.find(i, "attributes") + 1) == brace;
   return false;
@@ -56,17 +60,21 @@ static std::string respell(const TextEditor &editor, size_t index) {
   StringRef token = tokens[index], next = tokens[index + 1];
   if (StringRef name = getNewOpName(token.trim('"')); !name.empty())
     return token.starts_with("\"") ? ("\"" + name + "\"").str() : name.str();
-  if (token == "func" && (next.starts_with("@") || next == "private" || next == "public"))
+  if (token == "func" &&
+      (next.starts_with("@") || next == "private" || next == "public"))
     return "func.func";
-  if ((token == "br" && next.starts_with("^")) || (token == "cond_br" && next.starts_with("%")))
+  if ((token == "br" && next.starts_with("^")) ||
+      (token == "cond_br" && next.starts_with("%")))
     return "cf." + token.str();
-  if (token == "call" && next.starts_with("@") && !isDirectlyInFunction(tokens, index))
+  if (token == "call" && next.starts_with("@") &&
+      !isDirectlyInFunction(tokens, index))
     return "func.call";
   if (editor.followsResults(index) && !getStandardOpDialect(token).empty())
     return (getStandardOpDialect(token) + token).str();
   if ((token == "maxf" || token == "minf") && next != "=")
     return (token.drop_back() + "imumf").str();
-  if (token == "\"window\"" && (next == "," || next == "]") && tokens[index - 1] != "=")
+  if (token == "\"window\"" && (next == "," || next == "]") &&
+      tokens[index - 1] != "=")
     return "\"reduction\"";
   if (token == "thread_dim_mapping" && tokens[index + 3].starts_with("#"))
     return "mapping";
@@ -76,18 +84,20 @@ static std::string respell(const TextEditor &editor, size_t index) {
 /// `offset: 4, strides: [8, 1]` in a memref type.
 static bool upgradeStrides(TextEditor &editor, size_t index) {
   const Tokens &tokens = editor.tokens;
-  if (tokens[index + 1] != ":" || tokens[index + 4] != "strides" || tokens[index - 1] != "," ||
-      tokens[index + 6] != "[")
+  if (tokens[index + 1] != ":" || tokens[index + 4] != "strides" ||
+      tokens[index - 1] != "," || tokens[index + 6] != "[")
     return false;
   size_t end = tokens.skip(index + 6);
   editor.replace(index, end,
-                 "strided<" + editor.expand(index + 6, end) + ", offset: " + tokens[index + 2] + ">");
+                 "strided<" + editor.expand(index + 6, end) +
+                     ", offset: " + tokens[index + 2] + ">");
   return true;
 }
 
 /// `opaque<"_", "0xDEADBEEF">`.
 static bool upgradeElided(TextEditor &editor, size_t index) {
-  if (editor.tokens[index + 1] != "<" || editor.tokens[index + 4] != "\"0xDEADBEEF\"")
+  if (editor.tokens[index + 1] != "<" ||
+      editor.tokens[index + 4] != "\"0xDEADBEEF\"")
     return false;
   editor.replace(index, editor.skipValue(index), "dense_resource<__elided__>");
   return true;
@@ -102,8 +112,10 @@ static bool upgradeBytePattern(TextEditor &editor, size_t index) {
       editor.tokens[index + 2].getAsInteger(10, pattern))
     return false;
   unsigned width = type.getElementTypeBitWidth();
-  APInt bits = APInt::getSplat(std::max(width, 8u), APInt(8, pattern & 255)).trunc(width);
-  editor.replace(index, end, "dense<0x" + llvm::toString(bits, 16, /*Signed=*/false) + ">");
+  APInt bits = APInt::getSplat(std::max(width, 8u), APInt(8, pattern & 255))
+                   .trunc(width);
+  editor.replace(index, end,
+                 "dense<0x" + llvm::toString(bits, 16, /*Signed=*/false) + ">");
   return true;
 }
 
@@ -124,14 +136,16 @@ static bool upgradeLinearMapping(TextEditor &editor, size_t index) {
   size_t axis = StringRef("xyz").find(editor.tokens[index + 2]);
   if (axis == StringRef::npos)
     return false;
-  editor.replace(index, editor.skipValue(index), "#gpu.thread<linear_dim_" + Twine(axis) + ">");
+  editor.replace(index, editor.skipValue(index),
+                 "#gpu.thread<linear_dim_" + Twine(axis) + ">");
   return true;
 }
 
 /// `{dimension = "x"}` on a GPU op.
 static bool upgradeDimension(TextEditor &editor, size_t index) {
   const Tokens &tokens = editor.tokens;
-  if (!tokens[index - 4].starts_with("\"gpu.") || !tokens[index + 2].starts_with("\""))
+  if (!tokens[index - 4].starts_with("\"gpu.") ||
+      !tokens[index + 2].starts_with("\""))
     return false;
   editor.replace(index + 2, "#gpu<dim " + tokens[index + 2].trim('"') + ">");
   return true;
@@ -139,7 +153,8 @@ static bool upgradeDimension(TextEditor &editor, size_t index) {
 
 /// `!t = type T`.
 static bool upgradeTypeAlias(TextEditor &editor, size_t index) {
-  if (editor.tokens[index - 1] != "=" || !editor.tokens[index - 2].starts_with("!"))
+  if (editor.tokens[index - 1] != "=" ||
+      !editor.tokens[index - 2].starts_with("!"))
     return false;
   editor.replace(index, "");
   return true;
@@ -152,7 +167,8 @@ void cg::upgradeSpelling(TextEditor &editor, size_t index) {
   };
   static constexpr Rule rules[] = {
       {"#gpu.linear", "#gpu.linear", upgradeLinearMapping},
-      {"#spirv.target_env", "#spirv.target_env with NV matrices", upgradeTargetEnv},
+      {"#spirv.target_env", "#spirv.target_env with NV matrices",
+       upgradeTargetEnv},
       {"#util.byte_pattern", "#util.byte_pattern", upgradeBytePattern},
       {"dimension", "GPU dimensions as strings", upgradeDimension},
       {"offset", "memref strides without strided<>", upgradeStrides},

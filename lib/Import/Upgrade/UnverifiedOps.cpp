@@ -19,9 +19,11 @@ static bool castFillValue(linalg::FillOp fill) {
       !element.isIntOrIndexOrFloat())
     return false;
   OpBuilder builder(fill);
-  value = convertScalarToDtype(builder, fill.getLoc(), value, element, /*isUnsignedCast=*/false);
-  auto converted = linalg::FillOp::create(builder, fill.getLoc(), fill.getResultTypes(), value,
-                                          fill->getOperand(1));
+  value = convertScalarToDtype(builder, fill.getLoc(), value, element,
+                               /*isUnsignedCast=*/false);
+  auto converted =
+      linalg::FillOp::create(builder, fill.getLoc(), fill.getResultTypes(),
+                             value, fill->getOperand(1));
   converted->setDiscardableAttrs(fill->getDiscardableAttrDictionary());
   fill->replaceAllUsesWith(converted);
   fill.erase();
@@ -33,7 +35,8 @@ static bool addMapOutput(linalg::MapOp map) {
   Region &body = map->getRegion(0);
   if (body.empty() || body.getNumArguments() + 1 != map->getNumOperands())
     return false;
-  body.addArgument(getElementTypeOrSelf(map->getOperands().back()), map.getLoc());
+  body.addArgument(getElementTypeOrSelf(map->getOperands().back()),
+                   map.getLoc());
   return true;
 }
 
@@ -41,9 +44,13 @@ template <typename ExpandOp>
 static void inferOutputShape(ExpandOp expand) {
   ShapedType source = expand.getSrcType(), result = expand.getResultType();
   auto groups = expand.getReassociationIndices();
-  auto isAxis = [&](int64_t axis) { return axis >= 0 && axis < result.getRank(); };
-  if (!expand.getStaticOutputShape().empty() || int64_t(groups.size()) != source.getRank() ||
-      !llvm::all_of(groups, [&](auto &group) { return llvm::all_of(group, isAxis); }))
+  auto isAxis = [&](int64_t axis) {
+    return axis >= 0 && axis < result.getRank();
+  };
+  if (!expand.getStaticOutputShape().empty() ||
+      int64_t(groups.size()) != source.getRank() ||
+      !llvm::all_of(groups,
+                    [&](auto &group) { return llvm::all_of(group, isAxis); }))
     return;
   OpBuilder builder(expand);
   Location loc = expand.getLoc();
@@ -55,7 +62,8 @@ static void inferOutputShape(ExpandOp expand) {
     int64_t known = 1;
     for (int64_t dim : group)
       known *= isDynamic(dim) ? 1 : result.getDimSize(dim);
-    Value whole = linalg::createOrFoldDimOp(builder, loc, expand.getSrc(), axis);
+    Value whole =
+        linalg::createOrFoldDimOp(builder, loc, expand.getSrc(), axis);
     expand.getOutputShapeMutable().append(builder.createOrFold<arith::DivUIOp>(
         loc, whole, arith::ConstantIndexOp::create(builder, loc, known)));
   }
