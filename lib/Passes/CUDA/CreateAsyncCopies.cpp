@@ -119,7 +119,7 @@ static void createAsyncCopies(gpu::LaunchOp launch) {
     VectorType type = store.getVectorType();
     gpu::BarrierOp barrier = findPublishingBarrier(load->op, store);
     if (!barrier || !type.getElementType().isIntOrFloat() ||
-        type.getElementTypeBitWidth() < 8 || getByteSize(type) % bytes != 0)
+        hasSubByteElements(type) || getByteSize(type) % bytes != 0)
       continue;
     emitCopies(store, *load, bytes, pending[barrier]);
     store.erase();

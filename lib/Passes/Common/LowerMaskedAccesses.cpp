@@ -13,11 +13,6 @@ namespace cg {
 using namespace mlir;
 using namespace cg;
 
-static bool hasSubByteElements(VectorType type) {
-  return type.getElementType().isIntOrFloat() &&
-         type.getElementTypeBitWidth() < 8;
-}
-
 namespace {
 /// A load or a store of a short vector, and its rewriting into plain accesses.
 struct VectorAccess {

@@ -271,7 +271,7 @@ CASES = [
     %r = tensor.reshape %power(%shape) : (tensor<9x9xi32>, tensor<2xi32>) -> tensor<3x27xi32>""",
         {"%r": "3x27xi32"},
         lambda a: np.linalg.matrix_power(a, 4).reshape(3, 27),
-        ["elementwise"],
+        ["elementwise"] * 2,
     ),
     pointwise(
         "integer_math",

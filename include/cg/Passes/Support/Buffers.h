@@ -62,6 +62,12 @@ constexpr int64_t sharedBufferAlignment = 128;
 /// The bytes that a value of a scalar or vector type takes, rounded up.
 int64_t getByteSize(mlir::Type type);
 
+/// Such elements lie differently in a vector and in memory.
+inline bool hasSubByteElements(mlir::ShapedType type) {
+  return type.getElementType().isIntOrFloat() &&
+         type.getElementTypeBitWidth() < 8;
+}
+
 /// The bytes that a buffer spans; none if that is not static.
 std::optional<int64_t> getBufferBytes(mlir::MemRefType type);
 
