@@ -15,4 +15,5 @@ cg_add_library(CgPassSupport
   VectorObstacles.cpp
   VectorizeContraction.cpp
   VectorizeReduction.cpp
+  Workgroup.cpp
   LINK CgDialect)

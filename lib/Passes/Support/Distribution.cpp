@@ -11,46 +11,6 @@
 using namespace mlir;
 using namespace cg;
 
-Value Workgroup::evaluate(OpBuilder &builder, Location loc,
-                          AffineExpr expr) const {
-  return applyAffine(builder, loc, expr, threadId);
-}
-
-SmallVector<AffineExpr>
-Workgroup::getCoordinates(const Layout &layout,
-                          ArrayRef<int64_t> offset) const {
-  AffineExpr id = getAffineSymbolExpr(0, threadId.getContext());
-  SmallVector<AffineExpr> coordinates;
-  for (auto [dim, distance] : llvm::enumerate(offset))
-    coordinates.push_back(layout.getThreadStart(dim, id, threadCount) +
-                          distance);
-  return coordinates;
-}
-
-Value Workgroup::hasOnlyBits(OpBuilder &builder, Location loc,
-                             int64_t bits) const {
-  int64_t others = (threadCount - 1) & ~bits;
-  if (others == 0)
-    return nullptr;
-  Value present = arith::AndIOp::create(
-      builder, loc, threadId,
-      arith::ConstantIndexOp::create(builder, loc, others));
-  return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq, present,
-                               arith::ConstantIndexOp::create(builder, loc, 0));
-}
-
-int64_t ContractionOperand::getDepth() const {
-  return cast<VectorType>(vector.getType()).getDimSize(endsInK ? 1 : 0);
-}
-
-std::pair<int64_t, int64_t> cg::arrangeWorkers(int64_t workers, int64_t rows,
-                                               int64_t columns) {
-  int64_t down = 1, across = 1;
-  while (down * across < workers)
-    (rows / down > columns / across ? down : across) *= 2;
-  return {down, across};
-}
-
 static bool isVector(Value value) { return isa<VectorType>(value.getType()); }
 
 static bool touchesVectors(Operation *op) {
