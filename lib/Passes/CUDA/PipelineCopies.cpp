@@ -194,10 +194,12 @@ private:
   }
 
   /// Spreads the copies of `group` over the middle half of `reads`: the first
-  /// reads start the arithmetic, which the copies can then hide behind.
+  /// reads start the arithmetic, which the copies can then hide behind. A
+  /// short iteration hides nothing, and is better off fetching first.
   static void interleave(nvgpu::DeviceAsyncCreateGroupOp group,
                          ArrayRef<Operation *> reads) {
-    if (reads.empty())
+    constexpr size_t minReads = 32;
+    if (reads.size() < minReads)
       return;
     OperandRange tokens = group.getInputTokens();
     for (auto [index, token] : llvm::enumerate(tokens))
