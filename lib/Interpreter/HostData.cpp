@@ -1,5 +1,6 @@
 #include "cg/Interpreter/HostData.h"
 
+#include "cg/Dialect/CgDialect.h"
 #include "cg/Interpreter/Memory.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -56,6 +57,11 @@ bool ArgumentBinder::createBuffer(size_t storage, ArrayRef<size_t> members,
   if (!view)
     return thread.failOutOfMemory("argument " + Twine(members.front()));
   llvm::copy(data.bytes, view->buffer->data.get() + getPadding(data));
+  for (size_t argument : members)
+    for (Operation *user : function.getArgument(argument).getUsers())
+      if (auto binding = dyn_cast<BindingOp>(user))
+        view->buffer->alignment =
+            std::max<int64_t>(view->buffer->alignment, binding.getAlignment());
   whole = std::move(*view);
   return true;
 }

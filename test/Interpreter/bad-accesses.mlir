@@ -153,3 +153,13 @@ func.func @false_cast(%m: memref<4x6xf32>) {
   %dense = memref.cast %tile : memref<2x2xf32, strided<[6, ?]>> to memref<2x2xf32, strided<[6, 1]>>
   return
 }
+
+// -----
+
+func.func @weakly_aligned_binding(%m: memref<8xf32>) -> vector<4xf32> {
+  %c0 = arith.constant 0 : index
+  cg.binding %m set(0) binding(0) offset(%c0) alignment(4) : memref<8xf32>
+  // CHECK: error: misaligned access: {{.*}} its buffer is only aligned to 4
+  %v = vector.load %m[%c0] {alignment = 16} : memref<8xf32>, vector<4xf32>
+  return %v : vector<4xf32>
+}
