@@ -1,7 +1,10 @@
 #include "ReduceFlags.h"
 
-using namespace llvm;
 using namespace cg;
+using llvm::StringLiteral;
+using llvm::StringRef;
+using llvm::Twine;
+namespace cl = llvm::cl;
 
 template <typename Flag, typename... Modifiers>
 static Flag declare(StringRef name, StringRef value, StringRef help,
@@ -70,16 +73,16 @@ void ReduceFlags::hideUnusedStockFlags() {
                                            "pass-pipeline",
                                            "version"};
   for (auto [name, flag] : cl::getRegisteredOptions())
-    if (!is_contained(used, name) &&
-        !is_contained(flag->Categories, &getFlagCategory()))
+    if (!llvm::is_contained(used, name) &&
+        !llvm::is_contained(flag->Categories, &getFlagCategory()))
       flag->setHiddenFlag(cl::Hidden);
 }
 
-Error ReduceFlags::validate() const {
+llvm::Error ReduceFlags::validate() const {
   if (test.getNumOccurrences() && symptom.getNumOccurrences())
-    return createStringError("--test and --symptom exclude each other");
+    return llvm::createStringError("--test and --symptom exclude each other");
   if (testMustFail && !test.getNumOccurrences())
-    return createStringError("--test-must-fail needs --test");
+    return llvm::createStringError("--test-must-fail needs --test");
   auto isBad = [](const auto &flag) {
     return flag.getNumOccurrences() && !(flag > 0 && flag < 1e9);
   };
@@ -89,8 +92,8 @@ Error ReduceFlags::validate() const {
                            {"--repeat", isBad(repeat)},
                            {"--memory-limit", isBad(memoryLimit)}})
     if (bad)
-      return createStringError(Twine(name) + " has to be positive");
-  return Error::success();
+      return llvm::createStringError(Twine(name) + " has to be positive");
+  return llvm::Error::success();
 }
 
 std::string ReduceFlags::getSymptom() const {

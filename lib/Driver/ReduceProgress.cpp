@@ -5,8 +5,8 @@
 
 #include <csignal>
 
-using namespace llvm;
 using namespace cg;
+using llvm::StringRef;
 
 double ReduceProgress::getSeconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start)
@@ -18,18 +18,19 @@ void ReduceProgress::update(const ReductionState &state, StringRef strategy) {
   double seconds = getSeconds();
   if (timeline.empty() || timeline.back().second != state.now.ops)
     timeline.emplace_back(seconds, state.now.ops);
-  if (seconds < lastShown + refreshSeconds || !errs().is_displayed())
+  if (seconds < lastShown + refreshSeconds || !llvm::errs().is_displayed())
     return;
   lastShown = seconds;
-  errs() << formatv("\r{0:f0} s: {1} ops, {2} steps, {3} tests; {4}\033[K",
-                    seconds, state.now.ops, state.now.steps, state.testsRun,
-                    strategy)
-                .str();
+  llvm::errs() << llvm::formatv(
+                      "\r{0:f0} s: {1} ops, {2} steps, {3} tests; {4}\033[K",
+                      seconds, state.now.ops, state.now.steps, state.testsRun,
+                      strategy)
+                      .str();
 }
 
 void ReduceProgress::clearLine() {
   if (std::exchange(lastShown, -1) >= 0)
-    errs() << "\r\033[K";
+    llvm::errs() << "\r\033[K";
 }
 
 static StringRef getEnding(const ReductionState &state) {
@@ -39,33 +40,33 @@ static StringRef getEnding(const ReductionState &state) {
 }
 
 std::string ReduceProgress::summarize(const ReductionState &state) const {
-  return formatv(
+  return llvm::formatv(
       "{0}: {1} -> {2} ops, {3} -> {4} steps, after {5} tests in {6:f1} s",
       getEnding(state), state.before.ops, state.now.ops, state.before.steps,
       state.now.steps, state.testsRun, getSeconds());
 }
 
 std::string ReduceProgress::toJson(const ReductionState &state) const {
-  json::Array points;
+  llvm::json::Array points;
   for (auto [seconds, ops] : timeline)
-    points.push_back(json::Array{seconds, ops});
+    points.push_back(llvm::json::Array{seconds, ops});
   auto toText = [](StringRef text) {
-    return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+    return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
   };
-  json::Value result =
-      json::Object{{"format", 1},
-                   {"symptom", state.finding.symptom},
-                   {"pass", toText(state.finding.pass)},
-                   {"detail", toText(state.finding.detail)},
-                   {"ops_before", state.before.ops},
-                   {"ops_after", state.now.ops},
-                   {"steps_before", state.before.steps},
-                   {"steps_after", state.now.steps},
-                   {"pipeline", toText(state.pipeline.getText())},
-                   {"tests_run", state.testsRun},
-                   {"seconds", getSeconds()},
-                   {"ending", getEnding(state)},
-                   {"replayed", state.isReplayed},
-                   {"timeline", std::move(points)}};
-  return formatv("{0:2}\n", result);
+  llvm::json::Value result =
+      llvm::json::Object{{"format", 1},
+                         {"symptom", state.finding.symptom},
+                         {"pass", toText(state.finding.pass)},
+                         {"detail", toText(state.finding.detail)},
+                         {"ops_before", state.before.ops},
+                         {"ops_after", state.now.ops},
+                         {"steps_before", state.before.steps},
+                         {"steps_after", state.now.steps},
+                         {"pipeline", toText(state.pipeline.getText())},
+                         {"tests_run", state.testsRun},
+                         {"seconds", getSeconds()},
+                         {"ending", getEnding(state)},
+                         {"replayed", state.isReplayed},
+                         {"timeline", std::move(points)}};
+  return llvm::formatv("{0:2}\n", result);
 }

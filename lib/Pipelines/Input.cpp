@@ -12,9 +12,8 @@ static constexpr StringLiteral ownResource = "cg";
 Importer::~Importer() = default;
 
 template <typename T, typename Field>
-static LogicalResult assignParsed(FailureOr<T> value, Field &field) {
-  if (succeeded(value))
-    field = std::move(*value);
+static LogicalResult assignParsed(const FailureOr<T> &value, Field &field) {
+  field = value.value_or(T());
   return value;
 }
 

@@ -4,7 +4,7 @@
 #include "cg/Support/Signals.h"
 #include "llvm/ADT/StringExtras.h"
 
-using namespace llvm;
+using llvm::StringRef;
 
 cg::Outcome cg::startOutcome(const ContainedResult &result) {
   Outcome outcome;
@@ -23,13 +23,13 @@ void cg::recordCrash(Outcome &outcome, bool isSignal, int code) {
 }
 
 static bool isNameCharacter(char c) {
-  return isAlnum(c) || StringRef("_$.#").contains(c);
+  return llvm::isAlnum(c) || StringRef("_$.#").contains(c);
 }
 
 /// Drops the bracketed text that `text` starts with, if it is closed.
 static StringRef dropBracketed(StringRef text, char open, char close) {
   int depth = 0;
-  for (auto [i, c] : enumerate(text)) {
+  for (auto [i, c] : llvm::enumerate(text)) {
     bool isArrow = c == '>' && i > 0 && text[i - 1] == '-';
     depth += (c == open) - (c == close && !isArrow);
     if (depth == 0)
@@ -65,7 +65,7 @@ std::string cg::normalizeMessage(StringRef message, StringRef ir) {
   StringRef rest = dropPrintedOp(message.split('\n').first).trim();
   while (!rest.empty()) {
     char c = rest.front();
-    bool afterWord = !result.empty() && isAlnum(result.back());
+    bool afterWord = !result.empty() && llvm::isAlnum(result.back());
     if (rest.starts_with("loc(") && !afterWord) {
       rest = dropBracketed(rest.drop_front(3), '(', ')');
     } else if (c == '<' && afterWord) {
@@ -73,14 +73,14 @@ std::string cg::normalizeMessage(StringRef message, StringRef ir) {
     } else if (c == '%' || c == '@' || c == '^') {
       result += c;
       rest = rest.drop_front().drop_while(isNameCharacter);
-    } else if (isDigit(c) ||
-               (c == '-' && rest.size() > 1 && isDigit(rest[1]))) {
+    } else if (llvm::isDigit(c) ||
+               (c == '-' && rest.size() > 1 && llvm::isDigit(rest[1]))) {
       // A list of numbers counts as one.
       if (StringRef(result).ends_with("N, "))
         result.resize(result.size() - 3);
       result += 'N';
       rest = rest.drop_front().drop_while(
-          [](char c) { return isHexDigit(c) || c == 'x'; });
+          [](char c) { return llvm::isHexDigit(c) || c == 'x'; });
     } else if (StringRef quoted = rest.drop_front().split(c).first;
                (c == '\'' || c == '"') && isSymbolOf(ir, quoted)) {
       result += '@';
@@ -105,7 +105,7 @@ StringRef cg::findSubject(StringRef log, StringRef message) {
 }
 
 std::vector<std::string> cg::findLastWords(StringRef log) {
-  for (StringRef line : split(log, '\n'))
+  for (StringRef line : llvm::split(log, '\n'))
     for (StringRef mark :
          {"LLVM ERROR: ", "Assertion `", "UNREACHABLE executed"})
       if (size_t at = line.find(mark); at != StringRef::npos)

@@ -8,8 +8,10 @@
 #include <dlfcn.h>
 #include <map>
 
-using namespace llvm;
 using namespace cg;
+using llvm::ArrayRef;
+using llvm::SmallVector;
+using llvm::StringRef;
 
 namespace {
 struct Frame {
@@ -40,11 +42,11 @@ static Frame makeFrame(StringRef library, uint64_t address, StringRef name) {
   constexpr uint64_t pageMask = 0xfff;
   std::string text = shortenFunctionName(name);
   return {library.str(),
-          text.empty() ? "+" + utohexstr(address & pageMask) : text};
+          text.empty() ? "+" + llvm::utohexstr(address & pageMask) : text};
 }
 
 static bool isInRuntime(const Frame &frame) {
-  return any_of(
+  return llvm::any_of(
       ArrayRef<StringRef>{"libc.so", "libpthread", "libstdc++", "libgcc"},
       [&](StringRef name) { return StringRef(frame.library).contains(name); });
 }
@@ -56,8 +58,8 @@ static std::string findRecursion(ArrayRef<Frame> frames) {
     ++counts[frame.text];
   // Among those that are about as frequent as any, the choice must not depend
   // on where in its cycle the trace was cut. Named ones sort last.
-  unsigned most = max_element(counts, less_second())->second;
-  for (const auto &[text, count] : reverse(counts))
+  unsigned most = llvm::max_element(counts, llvm::less_second())->second;
+  for (const auto &[text, count] : llvm::reverse(counts))
     if (2 * count > most)
       return text;
   return "";
@@ -69,7 +71,7 @@ static std::vector<std::string> selectFrames(ArrayRef<Frame> frames) {
     return {"stack overflow",
             findRecursion(frames.take_back(maxTraceDepth / 2))};
   // The handler's frames end at the C library's signal trampoline.
-  if (any_of(frames.take_front(8), isInRuntime))
+  if (llvm::any_of(frames.take_front(8), isInRuntime))
     frames = frames.drop_until(isInRuntime);
   frames = frames.drop_while([](const Frame &frame) {
     StringRef text = frame.text;
@@ -88,7 +90,7 @@ static std::vector<std::string> selectFrames(ArrayRef<Frame> frames) {
 
 std::vector<std::string> cg::getTopFrames(ArrayRef<void *> addresses) {
   // A look-up searches all of a library's symbols.
-  static DenseMap<void *, Frame> known;
+  static llvm::DenseMap<void *, Frame> known;
   constexpr size_t usefulDepth = 16;
   if (addresses.size() < maxTraceDepth)
     addresses = addresses.take_front(usefulDepth);
@@ -97,9 +99,10 @@ std::vector<std::string> cg::getTopFrames(ArrayRef<void *> addresses) {
     auto [entry, isNew] = known.try_emplace(address);
     if (Dl_info info{}; isNew) {
       dladdr(address, &info);
-      entry->second = makeFrame(info.dli_fname ? info.dli_fname : "",
-                                reinterpret_cast<uintptr_t>(address),
-                                info.dli_sname ? demangle(info.dli_sname) : "");
+      entry->second =
+          makeFrame(info.dli_fname ? info.dli_fname : "",
+                    reinterpret_cast<uintptr_t>(address),
+                    info.dli_sname ? llvm::demangle(info.dli_sname) : "");
     }
     frames.push_back(entry->second);
   }
@@ -108,12 +111,12 @@ std::vector<std::string> cg::getTopFrames(ArrayRef<void *> addresses) {
 
 std::vector<std::string> cg::parseTopFrames(StringRef log) {
   // As in `5  libMLIR.so 0x7f0012345665 mlir::f(int) + 21`.
-  Regex pattern("^([0-9]+) +([^ ]+) +0x([0-9a-f]+) ?(.*)$");
+  llvm::Regex pattern("^([0-9]+) +([^ ]+) +0x([0-9a-f]+) ?(.*)$");
   std::vector<Frame> frames;
-  for (StringRef line : split(log, '\n')) {
+  for (StringRef line : llvm::split(log, '\n')) {
     SmallVector<StringRef, 5> parts;
     uint64_t address = 0;
-    if (line.empty() || !isDigit(line.front()) ||
+    if (line.empty() || !llvm::isDigit(line.front()) ||
         !pattern.match(line, &parts) || parts[3].getAsInteger(16, address))
       continue;
     if (parts[1] == "0" && !frames.empty())
@@ -126,7 +129,7 @@ std::vector<std::string> cg::parseTopFrames(StringRef log) {
 
 std::vector<std::string> cg::getNamedFrames(ArrayRef<std::string> frames) {
   std::vector<std::string> named;
-  copy_if(frames, std::back_inserter(named),
-          [](StringRef frame) { return !frame.starts_with("+"); });
+  llvm::copy_if(frames, std::back_inserter(named),
+                [](StringRef frame) { return !frame.starts_with("+"); });
   return named;
 }

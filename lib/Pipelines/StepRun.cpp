@@ -30,7 +30,7 @@ static std::string getSymbolPath(Operation *op) {
   for (; op && op->getParentOp(); op = op->getParentOp())
     if (auto name =
             op->getAttrOfType<StringAttr>(SymbolTable::getSymbolAttrName()))
-      path = "@" + name.str() + (path.empty() ? "" : "::" + path);
+      path.insert(0, "@" + name.str() + (path.empty() ? "" : "::"));
   return path;
 }
 

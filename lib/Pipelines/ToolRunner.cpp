@@ -39,7 +39,7 @@ static int findSignal(const ContainedResult &result) {
   return distance > 0 && distance < 32 ? distance : 0;
 }
 
-static Outcome interpretToolRun(ContainedResult result) {
+static Outcome interpretToolRun(const ContainedResult &result) {
   Outcome outcome = startOutcome(result);
   if (result.hasSucceeded()) {
     outcome.kind = Kind::Passed;
@@ -224,8 +224,9 @@ Expected<std::vector<std::string>> cg::parseCommand(StringRef line,
   SmallVector<const char *> words;
   llvm::BumpPtrAllocator allocator;
   llvm::StringSaver saver(allocator);
+  std::string whole = line.str();
   if (llvm::sys::fs::is_regular_file(line))
-    words.push_back(saver.save(line).data());
+    words.push_back(whole.c_str());
   else
     llvm::cl::TokenizeGNUCommandLine(line, saver, words);
   if (words.empty())

@@ -26,7 +26,8 @@ static void resizeSegment(Operation *op, int index, int change) {
   SmallVector<int32_t> sizes(
       getAttributeAs<DenseI32ArrayAttr>(op, name).asArrayRef());
   for (int32_t &size : sizes) {
-    if ((index -= size) < 0) {
+    index -= size;
+    if (index < 0) {
       size += change;
       break;
     }

@@ -3,10 +3,10 @@
 #include "OpaqueText.h"
 #include "llvm/ADT/StringExtras.h"
 
-using namespace llvm;
+using llvm::StringRef;
 
 static bool isWordCharacter(char c) {
-  return isAlnum(c) || StringRef("_$.").contains(c);
+  return llvm::isAlnum(c) || StringRef("_$.").contains(c);
 }
 
 /// Drops the token that `text` starts with, which is not a number.
@@ -23,7 +23,7 @@ static StringRef dropOtherToken(StringRef text) {
   if (text.front() == '%') {
     text = text.drop_front().drop_while(
         [](char c) { return isWordCharacter(c) || c == '-'; });
-    return text.consume_front(":") ? text.drop_while(isDigit) : text;
+    return text.consume_front(":") ? text.drop_while(llvm::isDigit) : text;
   }
   if (isWordCharacter(text.front()) || StringRef("^@#!").contains(text.front()))
     return text.drop_front().drop_while(isWordCharacter);
@@ -33,11 +33,11 @@ static StringRef dropOtherToken(StringRef text) {
 std::vector<cg::Number> cg::findNumbers(StringRef text) {
   std::vector<Number> numbers;
   while (!text.empty()) {
-    if (!isDigit(text.front())) {
+    if (!llvm::isDigit(text.front())) {
       text = dropOtherToken(text);
       continue;
     }
-    StringRef digits = text.take_while(isDigit);
+    StringRef digits = text.take_while(llvm::isDigit);
     text = text.drop_front(digits.size());
     if (text.starts_with(".") || (digits == "0" && text.starts_with("x"))) {
       text = text.drop_while(

@@ -3,7 +3,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
-using namespace llvm;
+using llvm::StringLiteral;
+using llvm::StringRef;
 
 static constexpr StringLiteral spaceWrapper = "{cg_opaque = ";
 static constexpr StringLiteral elementWrapper =
@@ -17,14 +18,14 @@ size_t cg::getStringLength(StringRef text) {
 }
 
 static bool isIdentifierCharacter(char c) {
-  return isAlnum(c) || StringRef("_$.").contains(c);
+  return llvm::isAlnum(c) || StringRef("_$.").contains(c);
 }
 
 /// Copies `text`. Outside strings, `rewrite` may instead consume some of it and
 /// return what stands for that.
-static std::string
-rewriteText(StringRef text,
-            function_ref<std::optional<std::string>(StringRef &)> rewrite) {
+static std::string rewriteText(
+    StringRef text,
+    llvm::function_ref<std::optional<std::string>(StringRef &)> rewrite) {
   std::string result;
   while (!text.empty()) {
     if (std::optional<std::string> replacement = rewrite(text)) {
@@ -47,7 +48,7 @@ static StringRef getSigilName(StringRef text) {
 }
 
 std::string cg::expandAliases(StringRef text) {
-  StringMap<std::string> aliases;
+  llvm::StringMap<std::string> aliases;
   auto expand = [&](StringRef &rest) -> std::optional<std::string> {
     StringRef name = getSigilName(rest);
     auto alias = name.empty() ? aliases.end() : aliases.find(name);
@@ -57,7 +58,7 @@ std::string cg::expandAliases(StringRef text) {
     return alias->second;
   };
   std::string result;
-  for (StringRef line : split(text, '\n')) {
+  for (StringRef line : llvm::split(text, '\n')) {
     StringRef name = getSigilName(line), value = line.substr(name.size());
     // Locations are defined last, and never stand within a dialect's syntax.
     if (!name.empty() && value.consume_front(" = ") &&
@@ -96,7 +97,7 @@ static std::optional<std::string> disguise(StringRef &text) {
   if (!text.consume_front("memref<"))
     return std::nullopt;
   StringRef shape = text.take_while(
-      [](char c) { return isDigit(c) || StringRef("x?*").contains(c); });
+      [](char c) { return llvm::isDigit(c) || StringRef("x?*").contains(c); });
   text = text.drop_front(shape.size());
   StringRef element = takeParameter(text);
   std::string result = ("memref<" + shape).str();

@@ -236,9 +236,11 @@ Error Oracle::chooseSyntax(const Case &input) {
     std::string reason = text ? "the failure no longer shows once the input "
                                 "has been read and printed"
                               : toString(text.takeError());
-    for (const Pipeline &pipeline : pipelines)
-      if (text && find(start = {*text, pipeline}))
+    for (size_t i = 0; text && i < pipelines.size(); ++i) {
+      start = {*text, pipelines[i]};
+      if (find(start))
         return Error::success();
+    }
     if (firstReason.empty())
       firstReason = reason;
   }

@@ -84,7 +84,7 @@ private:
     return hooks.save(print(text, oracle.reference));
   }
 
-  Error searchFrom(Case start, bool replayEach) {
+  Error searchFrom(const Case &start, bool replayEach) {
     SearchOptions options;
     options.syntax = oracle.syntax;
     options.makeContext = setup.makeContext;
@@ -106,7 +106,7 @@ private:
       state.testsRun = oracle.getTestCount();
       hooks.onProgress(state, strategy.name);
     };
-    Error error = search(std::move(start), options);
+    Error error = cg::search(start, options);
     takeInterrupt();
     return error;
   }

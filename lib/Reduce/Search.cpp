@@ -240,9 +240,12 @@ private:
       root->getContext()->getDiagEngine().registerHandler([](Diagnostic &) {});
       Scene scene = getScene();
       Editor editor(root);
-      for (Site site : sites)
-        if (!site.op || (site.op = editor.find(site.op)))
+      for (Site site : sites) {
+        Operation *listed =
+            std::exchange(site.op, site.op ? editor.find(site.op) : nullptr);
+        if (!listed || site.op)
           strategy.editIR(scene, site, editor);
+      }
       if (editor.getText()) {
         auto loaded = expectedToOptional(load(*editor.getText()));
         if (!loaded)

@@ -65,8 +65,9 @@ struct FailPass final : PassWrapper<FailPass, OperationPass<>> {
     if (victim &&
         llvm::all_of(needs, [&](StringRef name) { return findOp(name); }))
       goWrong(victim, how);
-    else if (!otherwiseOn.empty() && (victim = findOp(otherwiseOn)))
-      goWrong(victim, otherwise);
+    else if (Operation *other =
+                 otherwiseOn.empty() ? nullptr : findOp(otherwiseOn))
+      goWrong(other, otherwise);
   }
 
   /// The first op that has this name, or an attribute of this name.
