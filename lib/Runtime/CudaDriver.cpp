@@ -26,10 +26,10 @@ static Expected<void *> openCudaLibrary(StringRef library) {
                          ")");
 }
 
-static void *findCudaSymbol(void *handle, StringLiteral name) {
-  void *symbol = dlsym(handle, name.data());
+static void *findCudaSymbol(void *handle, const char *name) {
+  void *symbol = dlsym(handle, name);
   // Drivers before 12.8 have only the first version, of the same type.
-  if (!symbol && name == "cuEventElapsedTime_v2")
+  if (!symbol && StringRef(name) == "cuEventElapsedTime_v2")
     return dlsym(handle, "cuEventElapsedTime");
   return symbol;
 }
@@ -40,7 +40,7 @@ Expected<CudaDriver> CudaDriver::open(StringRef library) {
     return handle.takeError();
   CudaDriver driver;
   StringRef missing;
-  auto resolve = [&]<typename Function>(Function &field, StringLiteral name) {
+  auto resolve = [&]<typename Function>(Function &field, const char *name) {
     field = reinterpret_cast<Function>(findCudaSymbol(*handle, name));
     if (!field && missing.empty())
       missing = name;

@@ -26,9 +26,9 @@ std::optional<DispatchTensor> DispatchTensor::parse(AsmParser &parser) {
   for (auto [name, access] : accessNames) {
     if (failed(parser.parseOptionalKeyword(name)))
       continue;
-    RankedTensorType type;
-    if (parser.parseColon() || !(type = parseTensorBody(parser)) ||
-        parser.parseGreater())
+    RankedTensorType type =
+        parser.parseColon() ? nullptr : parseTensorBody(parser);
+    if (!type || parser.parseGreater())
       return std::nullopt;
     return DispatchTensor{access, type};
   }
@@ -59,9 +59,10 @@ bool cg::isStreamBinding(Type type) {
 
 Type MigraphxType::parse(AsmParser &parser) {
   SMLoc loc = parser.getCurrentLocation();
-  RankedTensorType type;
+  RankedTensorType type =
+      parser.parseLess() ? nullptr : parseTensorBody(parser);
   SmallVector<int64_t> strides;
-  if (parser.parseLess() || !(type = parseTensorBody(parser)) ||
+  if (!type ||
       (succeeded(parser.parseOptionalComma()) &&
        parser.parseDimensionList(strides, /*allowDynamic=*/false,
                                  /*withTrailingX=*/false)) ||

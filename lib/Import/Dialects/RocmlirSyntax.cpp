@@ -101,9 +101,9 @@ static ParseResult parseRockTransform(OpAsmParser &parser,
   Type type;
   if (parser.parseOperand(source) || parser.parseKeyword("by"))
     return failure();
-  OptionalParseResult whole = parser.parseOptionalAttribute(transform);
-  if (whole.has_value() ? failed(*whole)
-                        : !(transform = TransformMapAttr::parse(parser)))
+  if (!parser.parseOptionalAttribute(transform).has_value())
+    transform = TransformMapAttr::parse(parser);
+  if (!transform)
     return failure();
   state.addAttribute("transform", transform);
   return failure(parser.parseOptionalAttrDict(state.attributes) ||

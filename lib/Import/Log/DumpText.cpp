@@ -38,7 +38,8 @@ public:
                  (part != Part::End && isAliasLine(line));
     if (keeps)
       (text += line) += '\n';
-    if (part == Part::Op && (depth += countOpened(line)) <= 0)
+    depth += part == Part::Op ? countOpened(line) : 0;
+    if (part == Part::Op && depth <= 0)
       part = Part::Tail;
     else if ((part == Part::Resources && line.contains("#-}")) ||
              (part == Part::Tail && !keeps && !line.trim().empty()))

@@ -78,7 +78,7 @@ Error cg::scanLog(StringRef path, LogListener &listener) {
       path == "-" ? fs::getStdinHandle() : fs::openNativeFileForRead(path);
   if (!file)
     return fail(file.takeError());
-  llvm::scope_exit close([&] { fs::closeFile(*file); });
+  llvm::scope_exit close([&] { std::ignore = fs::closeFile(*file); });
 
   std::vector<char> piece(pieceBytes);
   std::string text;

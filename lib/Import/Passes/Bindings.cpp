@@ -161,9 +161,10 @@ bool BindingConverter::coversWhole(const TensorAccess &access, MemRefType type,
     bool isWhole =
         ShapedType::isStatic(extent)
             ? isConstantIntValue(length, extent)
-            : value && size != sizes.end() && prologue.hoist(value) == *size++;
+            : value && size != sizes.end() && prologue.hoist(value) == *size;
     if (!isWhole || !isZeroInteger(offset) || !isOneInteger(stride))
       return false;
+    size += ShapedType::isDynamic(extent);
   }
   return true;
 }

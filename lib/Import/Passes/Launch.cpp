@@ -200,9 +200,8 @@ static std::optional<Grid> chooseGrid(func::FuncOp function, Prologue &prologue,
   Grid grid;
   StridedGrid strided(function, prologue);
   for (auto [axis, extent] : llvm::enumerate(grid))
-    if (!(extent = strided.getExtent(gpu::Dimension(axis))))
-      return std::nullopt;
-  return grid;
+    extent = strided.getExtent(gpu::Dimension(axis));
+  return llvm::is_contained(grid, Value()) ? std::nullopt : std::optional(grid);
 }
 
 static void moveBodyInto(gpu::LaunchOp launch, func::FuncOp function,

@@ -45,8 +45,8 @@ static bool isDirectlyInFunction(const Tokens &tokens, size_t index) {
   size_t brace = index;
   while (brace > 0 && (tokens[brace] != "{" || tokens.skip(brace) <= index))
     --brace;
-  for (size_t i = brace;
-       i-- > 0 && !(tokens[i] == "{" && tokens.skip(i) > index);)
+  for (size_t i = brace - 1;
+       i < brace && !(tokens[i] == "{" && tokens.skip(i) > index); --i)
     if (tokens[i].ends_with("func") && !tokens[i].starts_with("@") &&
         !tokens[i].starts_with("%"))
       return tokens.find(i, "{") == brace ||
