@@ -3,6 +3,7 @@
 #include "cg/Support/Contained.h"
 #include "cg/Support/Signals.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 
 using llvm::StringRef;
 
@@ -52,6 +53,16 @@ static bool isSymbolOf(StringRef ir, StringRef name) {
   return false;
 }
 
+/// Whether quoted text that follows `before` names a symbol. That need not be
+/// in the input: a step may have made it. The names of ops have dots.
+static bool isQuotedName(StringRef quoted, StringRef before, StringRef ir) {
+  static const llvm::Regex word("^[A-Za-z_][A-Za-z0-9_$]*$");
+  static const llvm::Regex type("^(index|([su]?i|[bt]?f)[0-9][A-Za-z0-9]*)$");
+  if (type.match(quoted) || before.ends_with("attribute "))
+    return false;
+  return word.match(quoted) || isSymbolOf(ir, quoted);
+}
+
 /// Some messages end with the whole op that they are about.
 static StringRef dropPrintedOp(StringRef line) {
   size_t end = line.find(": %");
@@ -82,7 +93,7 @@ std::string cg::normalizeMessage(StringRef message, StringRef ir) {
       rest = rest.drop_front().drop_while(
           [](char c) { return llvm::isHexDigit(c) || c == 'x'; });
     } else if (StringRef quoted = rest.drop_front().split(c).first;
-               (c == '\'' || c == '"') && isSymbolOf(ir, quoted)) {
+               (c == '\'' || c == '"') && isQuotedName(quoted, result, ir)) {
       result += '@';
       rest = rest.substr(quoted.size() + 2);
     } else {

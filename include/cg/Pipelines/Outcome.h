@@ -51,8 +51,8 @@ Outcome startOutcome(const ContainedResult &result);
 void recordCrash(Outcome &outcome, bool isSignal, int code);
 
 /// The first line of a message, without what may change while the fault stays
-/// the same: locations, numbers, shapes, and the names of the values and
-/// symbols in `ir`.
+/// the same: locations, numbers, shapes, and the names of values and
+/// symbols. `ir` helps to tell a symbol from an op.
 std::string normalizeMessage(llvm::StringRef message, llvm::StringRef ir);
 
 /// The name of the op that an error in the log is about, or empty.
