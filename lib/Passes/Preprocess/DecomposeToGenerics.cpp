@@ -120,11 +120,15 @@ struct GeneralizeNamedOp final : OpInterfaceRewritePattern<linalg::LinalgOp> {
                                 PatternRewriter &rewriter) const override {
     if (isa<linalg::FillOp, linalg::GenericOp>(op))
       return failure();
-    Attribute hint = op->getAttr(CgDialect::tileHintAttrName);
+    SmallVector<NamedAttribute> hints = llvm::filter_to_vector(
+        op->getDiscardableAttrs(), [](NamedAttribute attr) {
+          return attr.getName().strref().starts_with("cg.");
+        });
     FailureOr<linalg::GenericOp> generic =
         linalg::generalizeNamedOp(rewriter, op);
-    if (succeeded(generic) && hint)
-      (*generic)->setAttr(CgDialect::tileHintAttrName, hint);
+    if (succeeded(generic))
+      for (NamedAttribute hint : hints)
+        (*generic)->setAttr(hint.getName(), hint.getValue());
     return generic;
   }
 };

@@ -265,6 +265,59 @@ std::optional<Plan> cg::planKernel(StrategyKind kind, Computation &computation,
   llvm_unreachable("unknown strategy");
 }
 
+/// Takes over the workgroup tile that pasted IR asks for, as far as it stays
+/// small enough for registers. A contraction has considered it already.
+static void applyTileHint(Plan &plan, linalg::GenericOp root,
+                          ArrayRef<int64_t> extents) {
+  constexpr int64_t maxPoints = 8192;
+  auto hint =
+      root->getAttrOfType<DenseI64ArrayAttr>(CgDialect::tileHintAttrName);
+  if (!hint || plan.kind == StrategyKind::TensorCore ||
+      plan.kind == StrategyKind::RegisterTiled)
+    return;
+  SmallVector<int64_t> tile = plan.tile;
+  for (unsigned loop : getParallelLoops(root))
+    if (loop < hint.size() && hint[loop] > 0 && llvm::isPowerOf2_64(hint[loop]))
+      tile[loop] = roundUpToPower(extents[loop], hint[loop]);
+  double points = 1;
+  for (int64_t size : tile)
+    points *= std::max<int64_t>(size, 1);
+  if (points <= maxPoints)
+    plan.tile = std::move(tile);
+}
+
+/// Takes over the workgroup size that pasted IR asks for, if it leaves each
+/// thread a fitting share of the tile.
+static void applyThreadsHint(Plan &plan, linalg::GenericOp root,
+                             const Target &target) {
+  constexpr int64_t maxShare = 128, minTensorCoreShare = 8;
+  auto hint = root->getAttrOfType<IntegerAttr>("cg.threads_hint");
+  int64_t threads = hint ? hint.getInt() : 0;
+  if (threads < target.subgroupSize || threads > target.maxThreads ||
+      !llvm::isPowerOf2_64(threads))
+    return;
+  int64_t points = 1;
+  for (unsigned loop : getParallelLoops(root))
+    points *= plan.tile[loop];
+  if (plan.kind == StrategyKind::Reduction)
+    points = llvm::product_of(plan.tile);
+  int64_t share = points / threads;
+  if (share <= maxShare &&
+      share >= (plan.kind == StrategyKind::TensorCore ? minTensorCoreShare : 1))
+    plan.threads = threads;
+}
+
+/// `plan` with the hints of pasted IR, unless they make it impossible.
+static Plan applyHints(const Plan &plan, Computation &computation,
+                       ArrayRef<int64_t> extents, const Target &target) {
+  Plan hinted = plan;
+  applyTileHint(hinted, computation.root, extents);
+  applyThreadsHint(hinted, computation.root, target);
+  bool possible = plan.kind == StrategyKind::General ||
+                  !findVectorObstacle(computation, plan.kind, hinted.tile);
+  return possible ? hinted : plan;
+}
+
 Plan cg::planKernel(Computation &computation, ArrayRef<int64_t> extents,
                     const Target &target,
                     function_ref<void(StrategyKind, StringRef)> declined) {
@@ -280,8 +333,8 @@ Plan cg::planKernel(Computation &computation, ArrayRef<int64_t> extents,
     std::optional<std::string> obstacle =
         findVectorObstacle(computation, kind, plan->tile);
     if (!obstacle)
-      return *plan;
+      return applyHints(*plan, computation, extents, target);
     declined(kind, *obstacle);
   }
-  return planner.planGeneral();
+  return applyHints(planner.planGeneral(), computation, extents, target);
 }

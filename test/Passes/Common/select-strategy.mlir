@@ -23,9 +23,9 @@ func.func @skinny(%a: tensor<80x1280xf16>, %b: tensor<1280x1280xf16>, %c: tensor
 
 // -----
 
-// CHECK: #cg.strategy<tensor_core, tile = [16, 128, 64]
+// CHECK: #cg.strategy<tensor_core, tile = [16, 128, 64], threads = 256
 func.func @hinted(%a: tensor<80x1280xf16>, %b: tensor<1280x1280xf16>, %c: tensor<80x1280xf32>) -> tensor<80x1280xf32> {
-  %r = linalg.matmul {cg.tile_hint = array<i64: 16, 128, 0>} ins(%a, %b : tensor<80x1280xf16>, tensor<1280x1280xf16>) outs(%c : tensor<80x1280xf32>) -> tensor<80x1280xf32>
+  %r = linalg.matmul {cg.tile_hint = array<i64: 16, 128, 0>, cg.threads_hint = 256} ins(%a, %b : tensor<80x1280xf16>, tensor<1280x1280xf16>) outs(%c : tensor<80x1280xf32>) -> tensor<80x1280xf32>
   return %r : tensor<80x1280xf32>
 }
 
@@ -60,4 +60,13 @@ func.func @halves(%x: tensor<100000xf16>) -> tensor<100000xf16> {
 func.func @ordered(%x: tensor<500x4096xf32>, %init: tensor<500xf32>) -> tensor<500xf32> {
   %r = linalg.reduce { arith.divf } ins(%x : tensor<500x4096xf32>) outs(%init : tensor<500xf32>) dimensions = [1]
   return %r : tensor<500xf32>
+}
+
+// -----
+
+// CHECK: #cg.strategy<elementwise, tile = [8, 64], threads = 64>
+func.func @hinted_elementwise(%x: tensor<100x200xf32>, %y: tensor<100x200xf32>) -> tensor<100x200xf32> {
+  %r = linalg.exp {cg.tile_hint = array<i64: 8, 64>, cg.threads_hint = 64}
+      ins(%x : tensor<100x200xf32>) outs(%y : tensor<100x200xf32>) -> tensor<100x200xf32>
+  return %r : tensor<100x200xf32>
 }
