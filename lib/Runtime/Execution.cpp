@@ -152,13 +152,19 @@ Error Executor::submit(DeviceWork work) {
   return device.run(submitted.emplace_back(std::move(work)));
 }
 
+/// A kernel updates a packed element through the 32-bit word around it.
+static uint64_t padToWord(uint64_t bytes, ElementType element) {
+  return element.getStorageBits() < 8 ? alignTo(bytes, 4) : bytes;
+}
+
 Error Executor::perform(const command::Allocate &command) {
   HostType type{command.element, {0}};
   CG_TRY(evaluate(command.count, type.shape.front()));
   CG_TRY(type.verify());
   DeviceBuffer &buffer = buffers[command.buffer];
   buffer.bytes = type.getNumBytes();
-  CG_TRY(allocate(buffer.bytes).moveInto(buffer.address));
+  CG_TRY(
+      allocate(padToWord(buffer.bytes, type.element)).moveInto(buffer.address));
   StringRef contents = command.contents;
   if (contents.empty())
     return device.fill(buffer.address, getPoisonByte(type.element),
@@ -279,10 +285,14 @@ Error Executor::perform(const command::Check &check) {
 /// kernel which assumes more alignment than it has faults here too.
 Error Executor::uploadArguments() {
   std::vector<DeviceAddress> addresses;
-  for (const Storage &storage : call.storages) {
+  for (auto [index, storage] : enumerate(call.storages)) {
     uint64_t lead = storage.bindingOffset % Device::allocationAlignment;
+    uint64_t bytes = lead + storage.bytes.size();
+    for (const Placement &place : call.arguments)
+      if (place.storage == index)
+        bytes = padToWord(bytes, place.type.element);
     DeviceAddress address;
-    CG_TRY(allocate(lead + storage.bytes.size()).moveInto(address));
+    CG_TRY(allocate(bytes).moveInto(address));
     CG_TRY(
         device.upload(storage.bytes, addresses.emplace_back(address + lead)));
   }
