@@ -26,6 +26,8 @@ def Cg_Dialect : Dialect {
     /// On a linalg op: the workgroup tile that a pasted dispatch asks for, as an
     /// `array<i64>` with an entry for each leading loop.
     static constexpr ::llvm::StringLiteral tileHintAttrName = "cg.tile_hint";
+    /// On a linalg op: the number of threads that pasted IR asks for.
+    static constexpr ::llvm::StringLiteral threadsHintAttrName = "cg.threads_hint";
   }];
 }
 

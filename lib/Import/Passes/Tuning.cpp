@@ -71,7 +71,7 @@ void cg::addTuningHints(func::FuncOp function, const LaunchFacts &facts) {
                 builder.getDenseI64ArrayAttr(*tile));
     std::optional<SmallVector<int64_t>> threads = getStatedWorkgroupSize(op);
     if (threads || facts.workgroupSize)
-      op->setAttr("cg.threads_hint",
+      op->setAttr(CgDialect::threadsHintAttrName,
                   builder.getI64IntegerAttr(llvm::product_of(
                       threads ? *threads : *facts.workgroupSize)));
   });

@@ -19,9 +19,7 @@ static void tileReductions(PlannedComputation &computation) {
   SmallVector<unsigned> loops;
   root.getReductionDims(loops);
   SmallVector<OpFoldResult> counts =
-      llvm::map_to_vector(loops, [&](unsigned loop) {
-        return getTileCount(builder, loc, tile.sizes[loop], sizes[loop]);
-      });
+      tile.countPieces(builder, loc, loops, sizes);
   OpFoldResult total = multiplyIndices(builder, loc, counts);
   if (isOneInteger(total))
     return;

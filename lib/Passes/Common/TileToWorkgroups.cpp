@@ -48,9 +48,7 @@ struct TileToWorkgroups final
     Tile tile(builder, getLoopExtents(builder, root));
     SmallVector<unsigned> loops = getParallelLoops(root);
     SmallVector<OpFoldResult> counts =
-        llvm::map_to_vector(loops, [&](unsigned loop) {
-          return getTileCount(builder, loc, tile.sizes[loop], sizes[loop]);
-        });
+        tile.countPieces(builder, loc, loops, sizes);
     OpFoldResult total = multiplyIndices(builder, loc, counts);
     if (isOneInteger(total))
       return;

@@ -291,7 +291,7 @@ static void applyTileHint(Plan &plan, linalg::GenericOp root,
 static void applyThreadsHint(Plan &plan, linalg::GenericOp root,
                              const Target &target) {
   constexpr int64_t maxShare = 128, minTensorCoreShare = 8;
-  auto hint = root->getAttrOfType<IntegerAttr>("cg.threads_hint");
+  auto hint = root->getAttrOfType<IntegerAttr>(CgDialect::threadsHintAttrName);
   int64_t threads = hint ? hint.getInt() : 0;
   if (threads < target.subgroupSize || threads > target.maxThreads ||
       !llvm::isPowerOf2_64(threads))

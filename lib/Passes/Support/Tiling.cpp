@@ -80,12 +80,17 @@ void Tile::narrow(OpBuilder &builder, Location loc, unsigned loop,
       affine::makeComposedFoldedAffineMin(builder, loc, rest, {index, extent});
 }
 
-OpFoldResult cg::getTileCount(OpBuilder &builder, Location loc,
-                              OpFoldResult extent, int64_t size) {
-  if (size == 0 || fitsOneTile(extent, size))
-    return builder.getIndexAttr(1);
-  return affine::makeComposedFoldedAffineApply(
-      builder, loc, builder.getAffineSymbolExpr(0).ceilDiv(size), {extent});
+SmallVector<OpFoldResult>
+Tile::countPieces(OpBuilder &builder, Location loc, ArrayRef<unsigned> loops,
+                  ArrayRef<int64_t> pieceSizes) const {
+  return llvm::map_to_vector(loops, [&](unsigned loop) -> OpFoldResult {
+    int64_t size = pieceSizes[loop];
+    if (size == 0 || fitsOneTile(sizes[loop], size))
+      return builder.getIndexAttr(1);
+    return affine::makeComposedFoldedAffineApply(
+        builder, loc, builder.getAffineSymbolExpr(0).ceilDiv(size),
+        {sizes[loop]});
+  });
 }
 
 OpFoldResult cg::multiplyIndices(OpBuilder &builder, Location loc,

@@ -73,6 +73,13 @@ struct Tile {
   /// The tile that covers all of `extents`.
   Tile(mlir::OpBuilder &builder, llvm::ArrayRef<mlir::OpFoldResult> extents);
 
+  /// How many pieces cover each of `loops`. `pieceSizes` has an entry for every
+  /// loop of the op; 0 stands for all of it.
+  llvm::SmallVector<mlir::OpFoldResult>
+  countPieces(mlir::OpBuilder &builder, mlir::Location loc,
+              llvm::ArrayRef<unsigned> loops,
+              llvm::ArrayRef<int64_t> pieceSizes) const;
+
   /// Narrows `loop` to piece `index` of pieces of `size`.
   void narrow(mlir::OpBuilder &builder, mlir::Location loc, unsigned loop,
               mlir::OpFoldResult index, int64_t size);
@@ -87,10 +94,6 @@ mlir::OpFoldResult multiplyIndices(mlir::OpBuilder &builder, mlir::Location loc,
 llvm::SmallVector<mlir::OpFoldResult>
 splitIndex(mlir::OpBuilder &builder, mlir::Location loc, mlir::Value index,
            llvm::ArrayRef<mlir::OpFoldResult> counts);
-
-/// How many pieces of `size` cover `extent`. A size of 0 stands for all of it.
-mlir::OpFoldResult getTileCount(mlir::OpBuilder &builder, mlir::Location loc,
-                                mlir::OpFoldResult extent, int64_t size);
 
 /// A copy of `op` that computes `tile`. Its operands load or fill just their
 /// part.
