@@ -59,11 +59,7 @@ static Value collapseAtSource(OpBuilder &builder,
                                         collapse.getReassociationIndices()));
   Value empty =
       tensor::EmptyOp::create(builder, loc, collapse.getType(), ValueRange());
-  if (auto fill = collapse.getSrc().getDefiningOp<linalg::FillOp>())
-    return linalg::FillOp::create(builder, fill.getLoc(), fill.getInputs(),
-                                  empty)
-        .getResult(0);
-  return empty;
+  return fillLike(builder, collapse.getSrc(), empty);
 }
 
 static void collapseLoops(Computation &computation) {

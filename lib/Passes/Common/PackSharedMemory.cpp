@@ -15,8 +15,7 @@ using namespace cg;
 static void nameAddressSpace(gpu::LaunchOp launch, Attribute space) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([&](MemRefType type) -> Type {
-    auto number = dyn_cast_or_null<IntegerAttr>(type.getMemorySpace());
-    if (!number || number.getValue() != 3)
+    if (!isSharedMemory(type))
       return type;
     return MemRefType(MemRefType::Builder(type).setMemorySpace(space));
   });
@@ -51,9 +50,7 @@ static LogicalResult packKernel(gpu::LaunchOp launch) {
       return emitError(alloc.getLoc())
              << "a buffer in shared memory must be static and dense, but is a "
              << alloc.getType();
-    for (Operation *user : llvm::make_early_inc_range(alloc->getUsers()))
-      if (isa<memref::DeallocOp>(user))
-        user->erase();
+    eraseDeallocs(alloc);
     int64_t start = llvm::alignTo(*end, sharedBufferAlignment);
     end = start + *bytes;
     builder.setInsertionPoint(alloc);

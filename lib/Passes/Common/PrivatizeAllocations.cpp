@@ -65,9 +65,7 @@ static LogicalResult privatize(memref::AllocOp alloc) {
                    "not private: a temporary outlives its loop iteration");
     return success();
   }
-  for (Operation *user : llvm::make_early_inc_range(alloc->getUsers()))
-    if (isa<memref::DeallocOp>(user))
-      user->erase();
+  eraseDeallocs(alloc);
 
   std::optional<MemRefType> type = getBoundingType(alloc);
   bool small = type && getBufferBytes(*type) <= maxSerialPrivateBytes;

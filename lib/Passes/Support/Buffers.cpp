@@ -132,10 +132,18 @@ void cg::updateFunctionType(func::FuncOp function) {
       function.getContext(), function.front().getArgumentTypes(), results));
 }
 
+void cg::eraseDeallocs(Value buffer) {
+  for (Operation *user : llvm::make_early_inc_range(buffer.getUsers()))
+    if (isa<memref::DeallocOp>(user))
+      user->erase();
+}
+
 bool cg::isSharedMemory(Value buffer) {
   auto type = dyn_cast<MemRefType>(buffer.getType());
-  if (!type)
-    return false;
+  return type && isSharedMemory(type);
+}
+
+bool cg::isSharedMemory(MemRefType type) {
   // Older IR numbers the address space as NVIDIA and AMD do.
   auto number = dyn_cast_or_null<IntegerAttr>(type.getMemorySpace());
   return gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(type) ||
@@ -221,6 +229,14 @@ bool cg::isSharedTile(memref::AllocOp alloc) {
          llvm::all_of(alloc->getUses(), [](OpOperand &use) {
            return getAddress(use).has_value();
          });
+}
+
+Value cg::fillLike(OpBuilder &builder, Value model, Value empty) {
+  auto fill = model.getDefiningOp<linalg::FillOp>();
+  if (!fill)
+    return empty;
+  return linalg::FillOp::create(builder, fill.getLoc(), fill.getInputs(), empty)
+      .getResult(0);
 }
 
 Value cg::loadTensor(OpBuilder &builder, Location loc, Value buffer) {

@@ -133,11 +133,7 @@ static Value sliceAtSource(OpBuilder &builder, tensor::ExtractSliceOp slice) {
   Value empty =
       tensor::EmptyOp::create(builder, source->getLoc(), slice.getMixedSizes(),
                               slice.getType().getElementType());
-  if (auto fill = dyn_cast<linalg::FillOp>(source))
-    return linalg::FillOp::create(builder, fill.getLoc(), fill.getInputs(),
-                                  empty)
-        .getResult(0);
-  return empty;
+  return fillLike(builder, slice.getSource(), empty);
 }
 
 linalg::GenericOp cg::tileOp(OpBuilder &builder, linalg::GenericOp op,

@@ -45,7 +45,10 @@ private:
 /// Sets the type of `function` to what its arguments and its return now have.
 void updateFunctionType(mlir::func::FuncOp function);
 
+void eraseDeallocs(mlir::Value buffer);
+
 bool isSharedMemory(mlir::Value buffer);
+bool isSharedMemory(mlir::MemRefType type);
 
 /// A static buffer in shared memory, allocated at the top of `launch`.
 mlir::Value createSharedBuffer(mlir::gpu::LaunchOp launch, mlir::Location loc,
@@ -86,6 +89,10 @@ int64_t getAccessWidth(mlir::Operation *op);
 /// Whether `alloc` is a matrix in the shared memory of a kernel that we
 /// planned, and is only accessed directly, so that its layout can change.
 bool isSharedTile(mlir::memref::AllocOp alloc);
+
+/// `empty` filled with the value of `model` if that is a fill, else as it is.
+mlir::Value fillLike(mlir::OpBuilder &builder, mlir::Value model,
+                     mlir::Value empty);
 
 /// A tensor that holds what `buffer` holds now.
 mlir::Value loadTensor(mlir::OpBuilder &builder, mlir::Location loc,
