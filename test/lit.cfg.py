@@ -16,7 +16,8 @@ config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")
 lit_config.maxIndividualTestTime = 600
 
-path = os.pathsep.join([str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"]])
+tool_dirs = [str(build / "bin"), config.llvm_tools_dir, config.spirv_tools_dir]
+path = os.pathsep.join([*tool_dirs, os.environ["PATH"]])
 config.environment["PATH"] = path
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["PYTHONPATH"] = str(source / "test" / "Inputs")
@@ -38,15 +39,35 @@ config.substitutions += [
 ]
 
 
-def has_cuda_device():
+def use_lavapipe():
+    """Makes lavapipe the only Vulkan device, under validation layers that trap on any message."""
+    manifests = Path(config.vulkan_prefix, "share", "vulkan")
+    drivers = sorted(manifests.glob("icd.d/lvp_icd*.json"))
+    if not drivers:
+        return
+    config.environment.update(
+        VK_ICD_FILENAMES=os.pathsep.join(map(str, drivers)),
+        VK_LAYER_PATH=config.vulkan_layer_dir,
+        VK_INSTANCE_LAYERS="VK_LAYER_KHRONOS_validation",
+        VK_LAYER_SETTINGS_PATH=str(source / "test" / "Inputs" / "vk_layer_settings.txt"),
+        MESA_SHADER_CACHE_DISABLE="true",
+    )
+
+
+def find_device_kinds():
     if not shutil.which("cg-run", path=path):
-        return False
-    listing = subprocess.run([build / "bin" / "cg-run", "--list-devices"], capture_output=True)
-    return any(line.startswith(b"cuda:0") for line in listing.stdout.splitlines())
+        return set()
+    command = [build / "bin" / "cg-run", "--list-devices"]
+    listing = subprocess.run(command, capture_output=True, text=True, env=config.environment)
+    return {line.split(":")[0] for line in listing.stdout.splitlines()}
 
 
+use_lavapipe()
+devices = find_device_kinds()
 features = {
-    "cuda-device": has_cuda_device(),
+    "cooperative-matrix": config.has_cooperative_matrix,
+    "cuda-device": "cuda" in devices,
+    "vulkan-device": "vulkan" in devices,
     "ptxas": Path(config.cuda_toolkit_dir, "bin", "ptxas").exists(),
     "shared-inputs": shared_inputs.is_dir(),
 }
