@@ -1,0 +1,93 @@
+// A run of steps, seen step by step: whether we ran it, another tool did, or a
+// log tells of it.
+//
+// Steps are indices into the pipeline. State 0 is the input, and state `i + 1`
+// is the IR that step `i` leaves.
+
+#ifndef CG_PIPELINES_HISTORY_H
+#define CG_PIPELINES_HISTORY_H
+
+#include "cg/Pipelines/Outcome.h"
+#include "cg/Pipelines/Pipeline.h"
+
+#include <deque>
+
+namespace cg {
+class IRReader;
+
+/// IR that keeps its context alive. It is shared, so edit only a clone.
+using SharedIR = std::shared_ptr<mlir::Operation>;
+
+/// An op, as far as it is known. Each part may be empty.
+struct Place {
+  /// As in `@main` or `@kernels::@matmul`.
+  std::string function = {};
+  /// The op's name.
+  std::string op = {};
+  /// As in `file:line:column`.
+  std::string location = {};
+};
+
+/// A diagnostic or an optimization remark.
+struct Message {
+  /// `Declined` is a remark on an optimization that was missed.
+  enum class Kind { Error, Warning, Remark, Declined, Note };
+  Kind kind = Kind::Error;
+  std::string text;
+  Place place;
+};
+
+struct StepRecord {
+  /// A log has no times, and another tool's include its start-up.
+  std::optional<double> seconds;
+  /// False only if the IR is known to be what it was before the step.
+  bool hasChanged = true;
+  /// Each note follows the message that it belongs to.
+  std::vector<Message> messages;
+};
+
+/// States and records may be made on demand, and are cheapest in order.
+class History {
+public:
+  History(Pipeline pipeline, std::shared_ptr<IRReader> reader);
+  virtual ~History();
+
+  const Pipeline &getPipeline() const { return pipeline; }
+
+  /// How the run ended.
+  const Outcome &getOutcome() const { return outcome; }
+
+  /// How many steps passed, which is also the number of the last state.
+  size_t countPassed() const;
+
+  /// For each step that passed, and for the one that failed.
+  virtual const StepRecord &getRecord(size_t step) = 0;
+
+  /// Null where the IR is absent or cannot be read. Ops that no dialect here
+  /// knows are opaque. The last few states are cached.
+  SharedIR getIR(size_t state);
+
+  /// The IR as text, without locations, in the syntax of whoever ran the steps.
+  /// It may be there where `getIR` fails.
+  virtual std::optional<std::string> getText(size_t state);
+
+  /// The IR as whoever ran the steps reads it back: bytecode or text, with
+  /// locations.
+  virtual std::optional<std::string> getBytes(size_t state) = 0;
+
+  /// Whether this is a log. Its states hold only the ops that a step ran on,
+  /// and their locations need not be those of the source.
+  virtual bool isRecorded() const { return false; }
+
+protected:
+  Pipeline pipeline;
+  Outcome outcome;
+  std::shared_ptr<IRReader> reader;
+
+private:
+  std::deque<std::pair<size_t, SharedIR>> cache;
+};
+
+} // namespace cg
+
+#endif // CG_PIPELINES_HISTORY_H
