@@ -7,18 +7,6 @@
 using namespace mlir;
 using namespace cg;
 
-Value cg::getRootBuffer(Value buffer) {
-  while (Operation *op = buffer.getDefiningOp()) {
-    if (auto view = dyn_cast<ViewLikeOpInterface>(op))
-      buffer = view.getViewSource();
-    else if (isa<memref::ExtractStridedMetadataOp, memref::TransposeOp>(op))
-      buffer = op->getOperand(0);
-    else
-      break;
-  }
-  return buffer;
-}
-
 BindingOp cg::findBinding(Value root) {
   for (Operation *user : root.getUsers())
     if (auto binding = dyn_cast<BindingOp>(user))
@@ -138,18 +126,6 @@ void cg::eraseDeallocs(Value buffer) {
       user->erase();
 }
 
-bool cg::isSharedMemory(Value buffer) {
-  auto type = dyn_cast<MemRefType>(buffer.getType());
-  return type && isSharedMemory(type);
-}
-
-bool cg::isSharedMemory(MemRefType type) {
-  // Older IR numbers the address space as NVIDIA and AMD do.
-  auto number = dyn_cast_or_null<IntegerAttr>(type.getMemorySpace());
-  return gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(type) ||
-         (number && number.getValue() == 3);
-}
-
 Value cg::createSharedBuffer(gpu::LaunchOp launch, Location loc,
                              ArrayRef<int64_t> shape, Type elementType) {
   Block &body = launch.getBody().front();
@@ -165,29 +141,6 @@ SmallVector<memref::AllocOp> cg::collectSharedBuffers(gpu::LaunchOp launch) {
   return llvm::filter_to_vector(
       collectKernelOps<memref::AllocOp>(launch),
       [](memref::AllocOp alloc) { return isSharedMemory(alloc); });
-}
-
-int64_t cg::getByteSize(Type type) {
-  if (auto vector = dyn_cast<VectorType>(type))
-    return vector.getNumElements() * getByteSize(vector.getElementType());
-  if (auto complex = dyn_cast<ComplexType>(type))
-    return 2 * getByteSize(complex.getElementType());
-  return type.isIntOrFloat() ? llvm::divideCeil(type.getIntOrFloatBitWidth(), 8)
-                             : 8;
-}
-
-std::optional<int64_t> cg::getBufferBytes(MemRefType type) {
-  SmallVector<int64_t> strides;
-  int64_t last;
-  if (!type.hasStaticShape() || failed(type.getStridesAndOffset(strides, last)))
-    return std::nullopt;
-  if (type.getNumElements() == 0)
-    return 0;
-  if (ShapedType::isDynamic(last) || ShapedType::isDynamicShape(strides))
-    return std::nullopt;
-  for (auto [size, stride] : llvm::zip_equal(type.getShape(), strides))
-    last += (size - 1) * stride;
-  return (last + 1) * getByteSize(type.getElementType());
 }
 
 std::optional<Address> cg::getAddress(OpOperand &use) {

@@ -16,4 +16,4 @@ cg_add_library(CgPassSupport
   VectorizeContraction.cpp
   VectorizeReduction.cpp
   Workgroup.cpp
-  LINK CgDialect)
+  LINK CgAnalysis CgDialect)

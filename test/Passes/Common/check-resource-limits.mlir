@@ -49,7 +49,7 @@ func.func @too_much_private() {
 func.func @too_many_threads() {
   %c1 = arith.constant 1 : index
   %threads = arith.constant 2048 : index
-  // expected-error @below {{kernel has 2048 threads along x, but sm_89 allows 1024}}
+  // expected-error @below {{kernel 'too_many_threads' has 2048 threads along x, but sm_89 allows 1024}}
   gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
              threads(%tx, %ty, %tz) in (%sx = %threads, %sy = %c1, %sz = %c1) {
     gpu.barrier

@@ -3,12 +3,10 @@
 #ifndef CG_PASSES_SUPPORT_BUFFERS_H
 #define CG_PASSES_SUPPORT_BUFFERS_H
 
+#include "cg/Analysis/Memory.h"
 #include "cg/Passes/Dialects.h"
 
 namespace cg {
-
-/// The allocation, global or argument that `buffer` is a view of.
-mlir::Value getRootBuffer(mlir::Value buffer);
 
 /// The `cg.binding` that describes `root`, or null.
 BindingOp findBinding(mlir::Value root);
@@ -47,9 +45,6 @@ void updateFunctionType(mlir::func::FuncOp function);
 
 void eraseDeallocs(mlir::Value buffer);
 
-bool isSharedMemory(mlir::Value buffer);
-bool isSharedMemory(mlir::MemRefType type);
-
 /// A static buffer in shared memory, allocated at the top of `launch`.
 mlir::Value createSharedBuffer(mlir::gpu::LaunchOp launch, mlir::Location loc,
                                llvm::ArrayRef<int64_t> shape,
@@ -59,20 +54,11 @@ mlir::Value createSharedBuffer(mlir::gpu::LaunchOp launch, mlir::Location loc,
 llvm::SmallVector<mlir::memref::AllocOp>
 collectSharedBuffers(mlir::gpu::LaunchOp launch);
 
-/// Each shared buffer starts at a multiple of this: a row of all the banks.
-constexpr int64_t sharedBufferAlignment = 128;
-
-/// The bytes that a value of a scalar or vector type takes, rounded up.
-int64_t getByteSize(mlir::Type type);
-
 /// Such elements lie differently in a vector and in memory.
 inline bool hasSubByteElements(mlir::ShapedType type) {
   return type.getElementType().isIntOrFloat() &&
          type.getElementTypeBitWidth() < 8;
 }
-
-/// The bytes that a buffer spans; none if that is not static.
-std::optional<int64_t> getBufferBytes(mlir::MemRefType type);
 
 /// The operands with which a load, store or similar op addresses one buffer.
 struct Address {

@@ -1,0 +1,16 @@
+cg_add_library(CgAnalysis
+  AmdObjects.cpp
+  Binaries.cpp
+  Bitcode.cpp
+  Kernels.cpp
+  LaunchSize.cpp
+  Limits.cpp
+  Listing.cpp
+  Memory.cpp
+  Metrics.cpp
+  NvidiaObjects.cpp
+  OpKinds.cpp
+  Profile.cpp
+  SpirvObjects.cpp
+  LINK CgDialect)
+target_link_libraries(CgAnalysis PRIVATE CgSpirvTools)

@@ -1,0 +1,215 @@
+#include "cg/Analysis/Profile.h"
+
+#include "Readers.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVTypes.h"
+#include "mlir/IR/RegionGraphTraits.h"
+#include "llvm/ADT/SCCIterator.h"
+
+using namespace mlir;
+using namespace cg;
+using namespace cg::analysis;
+
+namespace {
+/// Profiles a kernel that is still made of ops.
+class OpReader {
+public:
+  explicit OpReader(Profile &profile) : profile(profile) {}
+  void read();
+
+private:
+  void readRegion(Region &region, bool isInLoop);
+  void readOp(Operation *op, bool isInLoop);
+  void readAllocation(Operation *op);
+  void readReference(Operation *op, bool isInLoop);
+  void readGlobal(Operation *global);
+  template <typename OpT>
+  void readAttributions(OpT op);
+  void noteShapes(ValueRange values);
+  void allocate(MemorySpace space, Type type, Operation *op, Location loc,
+                std::optional<int64_t> count = 1);
+
+  Profile &profile;
+  llvm::SetVector<Value> dynamicValues;
+  llvm::DenseSet<Attribute> seenSymbols;
+  /// The bodies still to read, and whether each is first called in a loop.
+  SmallVector<std::pair<Operation *, bool>> worklist;
+};
+} // namespace
+
+static std::optional<int64_t> getStaticBytes(Type type) {
+  if (auto buffer = dyn_cast<MemRefType>(type))
+    return getBufferBytes(buffer);
+  auto tensor = dyn_cast<TensorType>(type);
+  if (!tensor)
+    return getByteSize(type);
+  if (!tensor.hasStaticShape())
+    return std::nullopt;
+  return tensor.getNumElements() * getByteSize(tensor.getElementType());
+}
+
+void OpReader::allocate(MemorySpace space, Type type, Operation *op,
+                        Location loc, std::optional<int64_t> count) {
+  std::optional<int64_t> bytes = getStaticBytes(type);
+  bytes = bytes && count ? std::optional(*bytes * *count) : std::nullopt;
+  // An empty array is how the llvm dialect declares dynamic shared memory.
+  if (bytes == 0)
+    return;
+  std::string description;
+  llvm::raw_string_ostream os(description);
+  if (count != 1)
+    os << (count ? std::to_string(*count) : "?") << " x ";
+  os << type;
+  profile.allocations.push_back({space, bytes, op, loc, description});
+}
+
+template <typename OpT>
+void OpReader::readAttributions(OpT op) {
+  for (Value buffer : op.getWorkgroupAttributions())
+    allocate(MemorySpace::Shared, buffer.getType(), op, buffer.getLoc());
+  for (Value buffer : op.getPrivateAttributions())
+    allocate(MemorySpace::Private, buffer.getType(), op, buffer.getLoc());
+}
+
+void OpReader::readAllocation(Operation *op) {
+  if (op->getNumResults() != 1)
+    return;
+  Type type = op->getResult(0).getType();
+  if (isa<memref::AllocOp, memref::AllocaOp>(op)) {
+    MemorySpace space = getMemorySpace(type).value_or(MemorySpace::Global);
+    if (space == MemorySpace::Global && isa<memref::AllocaOp>(op))
+      space = MemorySpace::Private;
+    allocate(space, type, op, op->getLoc());
+  } else if (auto tensor = dyn_cast<bufferization::AllocTensorOp>(op)) {
+    MemorySpace space = getMemorySpace(tensor.getMemorySpaceAttr());
+    if (space != MemorySpace::Global)
+      allocate(space, type, op, op->getLoc());
+  } else if (auto stack = dyn_cast<LLVM::AllocaOp>(op)) {
+    allocate(MemorySpace::Private, stack.getElemType(), op, op->getLoc(),
+             getConstantIntValue(stack.getArraySize()));
+  } else if (auto pointer = dyn_cast<spirv::PointerType>(type)) {
+    // Scalar variables stand for the values that loops and branches yield.
+    Type held = pointer.getPointeeType();
+    if (op->getName().getStringRef() == "spirv.Variable" &&
+        isa<spirv::ArrayType, spirv::StructType>(held))
+      allocate(MemorySpace::Private, held, op, op->getLoc());
+  }
+}
+
+void OpReader::readGlobal(Operation *global) {
+  Type type;
+  std::optional<MemorySpace> space;
+  if (auto variable = dyn_cast<LLVM::GlobalOp>(global)) {
+    type = variable.getGlobalType();
+    space = getMemorySpace(variable.getAddrSpace());
+  } else if (auto stated = global->getAttrOfType<TypeAttr>("type")) {
+    type = stated.getValue();
+    space = getMemorySpace(type);
+    if (auto pointer = dyn_cast<spirv::PointerType>(type))
+      type = pointer.getPointeeType();
+  }
+  if (space == MemorySpace::Shared)
+    allocate(*space, type, global, global->getLoc());
+}
+
+void OpReader::readReference(Operation *op, bool isInLoop) {
+  StringRef name = op->getName().getStringRef();
+  if (!isa<CallOpInterface, memref::GetGlobalOp>(op) &&
+      !name.ends_with(".addressof"))
+    return;
+  op->getAttrDictionary().walk([&](FlatSymbolRefAttr symbol) {
+    if (!seenSymbols.insert(symbol).second)
+      return;
+    Operation *target = SymbolTable::lookupNearestSymbolFrom(op, symbol);
+    if (!target || target == profile.kernel.op)
+      return;
+    if (isFunction(target))
+      worklist.emplace_back(target, isInLoop);
+    else
+      readGlobal(target);
+  });
+}
+
+void OpReader::noteShapes(ValueRange values) {
+  for (Value value : values)
+    if (auto type = dyn_cast<ShapedType>(value.getType());
+        type && !type.hasStaticShape() &&
+        !value.getDefiningOp<gpu::DynamicSharedMemoryOp>())
+      dynamicValues.insert(value);
+}
+
+void OpReader::readOp(Operation *op, bool isInLoop) {
+  Instruction instruction = classifyOp(op);
+  instruction.isInLoop = isInLoop;
+  instruction.op = op;
+  profile.instructions->push_back(instruction);
+  noteShapes(op->getOperands());
+  noteShapes(op->getResults());
+  readAllocation(op);
+  readReference(op, isInLoop);
+  // A loop with a mapping stands for workgroups or threads.
+  for (Region &region : op->getRegions())
+    readRegion(region, isInLoop || (isa<LoopLikeOpInterface>(op) &&
+                                    !op->hasAttr("mapping")));
+}
+
+void OpReader::readRegion(Region &region, bool isInLoop) {
+  llvm::SmallPtrSet<Block *, 8> onCycles;
+  if (!isInLoop && !region.empty() && !region.hasOneBlock())
+    for (auto group = llvm::scc_begin(&region); !group.isAtEnd(); ++group)
+      if (group.hasCycle())
+        onCycles.insert_range(*group);
+  for (Block &block : region) {
+    noteShapes(block.getArguments());
+    for (Operation &op : block)
+      readOp(&op, isInLoop || onCycles.contains(&block));
+  }
+}
+
+void OpReader::read() {
+  profile.instructions.emplace();
+  if (auto launch = dyn_cast<gpu::LaunchOp>(profile.kernel.op))
+    readAttributions(launch);
+  if (auto function = dyn_cast<gpu::GPUFuncOp>(profile.kernel.op))
+    readAttributions(function);
+  worklist.emplace_back(profile.kernel.op, false);
+  while (!worklist.empty()) {
+    auto [op, isInLoop] = worklist.pop_back_val();
+    readRegion(op->getRegion(0), isInLoop);
+  }
+  profile.dynamicValues.emplace(dynamicValues.begin(), dynamicValues.end());
+}
+
+/// `binaries` keeps what was read of each, since one can hold many kernels.
+static Profile profileWith(const Kernel &kernel,
+                           std::map<Operation *, EntryPoints> &binaries) {
+  Profile profile;
+  bool isBinary = isa<gpu::BinaryOp>(kernel.op);
+  if (isBinary) {
+    auto found = binaries.find(kernel.op);
+    if (found == binaries.end())
+      found = binaries.emplace(kernel.op, readBinary(kernel.op)).first;
+    profile = std::move(found->second[kernel.symbol]);
+  }
+  profile.kernel = kernel;
+  if (!isBinary)
+    OpReader(profile).read();
+  readLaunchSize(profile);
+  return profile;
+}
+
+Profile cg::analysis::profileKernel(const Kernel &kernel) {
+  std::map<Operation *, EntryPoints> binaries;
+  return profileWith(kernel, binaries);
+}
+
+std::vector<Profile> cg::analysis::profileKernels(Operation *root) {
+  std::map<Operation *, EntryPoints> binaries;
+  std::vector<Profile> profiles;
+  for (const Kernel &kernel : findKernels(root))
+    profiles.push_back(profileWith(kernel, binaries));
+  return profiles;
+}
