@@ -8,6 +8,7 @@ using namespace cg;
 static constexpr Target nvidia(StringLiteral arch, int64_t sharedKiB,
                                int64_t computeUnits) {
   return {.arch = arch,
+          .api = Api::Cuda,
           .subgroupSize = 32,
           .maxThreads = 1024,
           .maxWorkgroupSize = {1024, 1024, 64},
@@ -15,7 +16,49 @@ static constexpr Target nvidia(StringLiteral arch, int64_t sharedKiB,
           .maxSharedBytes = sharedKiB * 1024,
           .maxPrivateBytes = 512 * 1024,
           .computeUnits = computeUnits,
-          .matrixShape = {16, 8, 16}};
+          .matrixUnit = MatrixUnit{{16, 8, 16}},
+          .hasAsyncCopies = true};
+}
+
+static constexpr Target cdna(StringLiteral arch, int64_t computeUnits) {
+  return {.arch = arch,
+          .api = Api::Rocm,
+          .subgroupSize = 64,
+          .maxThreads = 1024,
+          .maxWorkgroupSize = {1024, 1024, 1024},
+          .maxWorkgroupCount = {INT32_MAX, 65535, 65535},
+          .maxSharedBytes = 64 * 1024,
+          .maxPrivateBytes = 128 * 1024,
+          .computeUnits = computeUnits,
+          .matrixUnit = MatrixUnit{{16, 16, 16}}};
+}
+
+static constexpr Target vulkan(StringLiteral arch, int64_t subgroupSize,
+                               int64_t sharedKiB, int64_t computeUnits,
+                               std::optional<MatrixUnit> unit = std::nullopt) {
+  return {.arch = arch,
+          .api = Api::Vulkan,
+          .subgroupSize = subgroupSize,
+          .maxThreads = 1024,
+          .maxWorkgroupSize = {1024, 1024, 64},
+          .maxWorkgroupCount = {65535, 65535, 65535},
+          .maxSharedBytes = sharedKiB * 1024,
+          // Vulkan states no limit.
+          .maxPrivateBytes = 64 * 1024,
+          .computeUnits = computeUnits,
+          // Older SPIRV-Tools could not validate the kernels.
+          .matrixUnit =
+              CG_SPIRV_TOOLS_HAS_COOPERATIVE_MATRIX ? unit : std::nullopt};
+}
+
+/// What Vulkan 1.2 asks of every device, and 16-bit storage.
+static constexpr Target anyVulkanDevice() {
+  Target target = vulkan("generic", /*subgroupSize=*/0, /*sharedKiB=*/16,
+                         /*computeUnits=*/16);
+  target.maxThreads = 128;
+  target.maxWorkgroupSize = {128, 128, 64};
+  target.hasNarrowTypes = target.hasWideTypes = false;
+  return target;
 }
 
 static constexpr Target targets[] = {
@@ -23,6 +66,14 @@ static constexpr Target targets[] = {
     nvidia("sm_86", /*sharedKiB=*/99, /*computeUnits=*/82),
     nvidia("sm_89", /*sharedKiB=*/99, /*computeUnits=*/128),
     nvidia("sm_90", /*sharedKiB=*/227, /*computeUnits=*/132),
+    cdna("gfx90a", /*computeUnits=*/110),
+    cdna("gfx942", /*computeUnits=*/304),
+    anyVulkanDevice(),
+    vulkan("lavapipe", /*subgroupSize=*/8, /*sharedKiB=*/32, /*computeUnits=*/8,
+           MatrixUnit{{8, 8, 8}, /*takesBf16=*/false, /*keepsHalfSums=*/true}),
+    vulkan("nvidia", /*subgroupSize=*/32, /*sharedKiB=*/48,
+           /*computeUnits=*/132, MatrixUnit{{16, 16, 16}, /*takesBf16=*/false}),
+    vulkan("rdna2", /*subgroupSize=*/64, /*sharedKiB=*/64, /*computeUnits=*/80),
 };
 
 const Target *cg::findTarget(StringRef arch) {
@@ -32,7 +83,7 @@ const Target *cg::findTarget(StringRef arch) {
   return nullptr;
 }
 
-std::string cg::describeUnknownArch(StringRef arch) {
+std::string cg::describeUnknownArch(StringRef arch, std::optional<Api> api) {
   std::string text;
   llvm::raw_string_ostream os(text);
   if (arch.empty())
@@ -40,8 +91,10 @@ std::string cg::describeUnknownArch(StringRef arch) {
   else
     os << "unknown arch '" << arch << "'";
   os << "; expected one of ";
-  llvm::interleaveComma(targets, os,
-                        [&](const Target &target) { os << target.arch; });
+  llvm::ListSeparator comma;
+  for (const Target &target : targets)
+    if (!api || target.api == api)
+      os << comma << target.arch;
   return text;
 }
 

@@ -20,7 +20,7 @@ static std::optional<int64_t> getSubgroupSizeOf(Attribute attr) {
     return getSubgroupSizeOf(list[0]);
   if (auto own = dyn_cast<TargetAttr>(attr))
     if (const Target *target = findTarget(own.getArch()))
-      return target->subgroupSize;
+      return target->getThreadGranule();
   if (auto rocdl = dyn_cast<ROCDL::ROCDLTargetAttr>(attr))
     return rocdl.getChip().starts_with("gfx9") ? 64 : 32;
   if (auto spirv = dyn_cast<spirv::TargetEnvAttr>(attr))

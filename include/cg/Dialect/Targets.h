@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace mlir {
@@ -21,8 +22,21 @@ struct MatrixShape {
   int64_t m, n, k;
 };
 
+/// A target's matrix instruction for f16.
+struct MatrixUnit {
+  MatrixShape shape;
+  /// Whether there is one of the same shape for bf16.
+  bool takesBf16 = true;
+  /// Whether sums that the program keeps in f16 stay so, or become f32.
+  bool keepsHalfSums = false;
+};
+
+enum class Api : uint8_t { Cuda, Rocm, Vulkan };
+
 struct Target {
   llvm::StringLiteral arch;
+  Api api;
+  /// 0 if kernels must be right at any size.
   int64_t subgroupSize;
   int64_t maxThreads;
   std::array<int64_t, 3> maxWorkgroupSize;
@@ -33,8 +47,16 @@ struct Target {
   int64_t maxPrivateBytes;
   /// Compute units of a typical card; strategies aim to give each one work.
   int64_t computeUnits;
-  /// The instruction for 16-bit floats.
-  MatrixShape matrixShape;
+  std::optional<MatrixUnit> matrixUnit = std::nullopt;
+  /// Whether copies to shared memory can run ahead of the threads.
+  bool hasAsyncCopies = false;
+  /// Whether it computes in f16, i8 and i16, and addresses single bytes.
+  bool hasNarrowTypes = true;
+  /// Whether it computes in i64 and f64.
+  bool hasWideTypes = true;
+
+  /// Our workgroups are multiples of this.
+  int64_t getThreadGranule() const { return subgroupSize ? subgroupSize : 32; }
 };
 
 /// The widest access of one thread to memory, on every target.
@@ -43,8 +65,10 @@ constexpr int64_t maxAccessBytes = 16;
 /// Returns null for an unknown `arch`.
 const Target *findTarget(llvm::StringRef arch);
 
-/// The message for an `arch` that `findTarget` does not know.
-std::string describeUnknownArch(llvm::StringRef arch);
+/// The message for an `arch` that `findTarget` does not know, or that is not
+/// one of `api`.
+std::string describeUnknownArch(llvm::StringRef arch,
+                                std::optional<Api> api = std::nullopt);
 
 /// The target that a module around `op` names. Reports an error at `op` and
 /// returns null if none does.

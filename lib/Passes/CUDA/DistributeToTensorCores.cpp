@@ -126,7 +126,7 @@ public:
     auto getSum = [&](int64_t m, int64_t n) -> Value & {
       return sums[layout.getPieceIndex({m, n})];
     };
-    MatrixShape shape = workgroup.target.matrixShape;
+    MatrixShape shape = workgroup.target.matrixUnit->shape;
     DenseMap<std::pair<int64_t, int64_t>, Value> tiles;
     auto forEachTile =
         [&](function_ref<void(int64_t, int64_t, Value &)> visit) {

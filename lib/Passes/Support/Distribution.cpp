@@ -390,10 +390,10 @@ LogicalResult cg::distributeKernel(gpu::LaunchOp launch,
   if (!target)
     return failure();
   int64_t threads = strategy.getThreads();
-  if (threads % target->subgroupSize != 0 || threads > target->maxThreads)
+  if (threads % target->getThreadGranule() != 0 || threads > target->maxThreads)
     return emitError(launch.getLoc())
            << "the strategy has " << threads
-           << " threads; it needs a multiple of " << target->subgroupSize
+           << " threads; it needs a multiple of " << target->getThreadGranule()
            << ", up to " << target->maxThreads;
 
   sinkVectorConstants(launch);

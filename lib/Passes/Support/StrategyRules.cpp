@@ -2,6 +2,7 @@
 
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/LoopRoles.h"
+#include "cg/Passes/Support/Reductions.h"
 #include "cg/Passes/Support/TileVectorizer.h"
 
 #include <numeric>
@@ -11,6 +12,8 @@ using namespace cg;
 
 /// Shorter reductions are faster in one thread than across several.
 constexpr int64_t minSpreadReduction = 32;
+/// A kernel of so few points takes about as long as its launch, in any order.
+constexpr int64_t maxTinyPoints = 512;
 
 static int64_t roundUpToPower(int64_t extent, int64_t limit) {
   return std::min<int64_t>(llvm::PowerOf2Ceil(std::max<int64_t>(extent, 1)),
@@ -23,21 +26,22 @@ public:
   Planner(Computation &computation, ArrayRef<int64_t> extents,
           const Target &target)
       : root(computation.root), extents(extents), target(target),
-        parallel(getParallelLoops(root)), tile(extents.size(), 1) {
+        parallel(getParallelLoops(root)), tile(extents.size(), 1),
+        busyThreads(std::min<int64_t>(256, target.maxThreads)) {
     root.getReductionDims(reduction);
   }
 
   Plan planGeneral() {
     for (unsigned loop : reduction)
       tile[loop] = 0;
-    int64_t threads = spendOnParallelLoops(128);
+    int64_t threads = spendOnParallelLoops(std::min<int64_t>(128, busyThreads));
     return {StrategyKind::General, tile, threads};
   }
 
   std::optional<Plan> planElementwise() {
     if (!reduction.empty())
       return std::nullopt;
-    int64_t width = getWidth(), budget = 256 * width;
+    int64_t width = getWidth(), budget = busyThreads * width;
     // A transposed input needs a tile that is deep as well as wide, or each
     // access fetches a cache line for one element.
     OpOperand *input = getLargestInput(root);
@@ -58,7 +62,7 @@ public:
     };
     unsigned loop = *llvm::max_element(
         reduction, [&](unsigned a, unsigned b) { return score(a) < score(b); });
-    int64_t width = getWidth(), budget = 256 * width;
+    int64_t width = getWidth(), budget = busyThreads * width;
     if (!isInnermostFor(root, input, loop))
       for (unsigned column : parallel)
         if (isInnermostFor(root, input, column)) {
@@ -78,27 +82,33 @@ public:
     if (!contraction)
       return std::nullopt;
     int64_t bytes = getByteSize(contraction->lhsFactor.getType());
-    chooseMatrixTile(*contraction, bytes > 4 ? 64 : 128, /*costOfLoad=*/16);
+    chooseMatrixTile(*contraction, bytes > 4 || busyThreads < 256 ? 64 : 128,
+                     /*costOfLoad=*/16);
     int64_t points = tile[contraction->m] * tile[contraction->n];
     // The steps of k are unrolled, so a large tile takes fewer.
     tile[contraction->k] = std::max<int64_t>(
         roundUpToPower(extents[contraction->k], points > 64 * 128 ? 8 : 16), 2);
     int64_t stages = chooseStages(*contraction, bytes, 4);
     return Plan{StrategyKind::RegisterTiled, tile,
-                std::clamp<int64_t>(points / 16, 64, 256), stages};
+                std::clamp<int64_t>(points / 16, 64, busyThreads), stages};
   }
 
   std::optional<Plan> planTensorCore() {
     std::optional<Contraction> contraction = matchContraction(root);
-    if (!contraction || !contraction->suitsTensorCores())
+    const std::optional<MatrixUnit> &unit = target.matrixUnit;
+    if (!contraction || !contraction->suitsTensorCores() || !unit ||
+        (getElementTypeOrSelf(contraction->lhs->get()).isBF16() &&
+         !unit->takesBf16))
       return std::nullopt;
-    chooseMatrixTile(*contraction, 128, /*costOfLoad=*/48);
+    // Four subgroups hold the sums, at most 128 in each thread.
+    chooseMatrixTile(*contraction, target.subgroupSize < 32 ? 64 : 128,
+                     /*costOfLoad=*/48);
     int64_t points = tile[contraction->m] * tile[contraction->n];
     // Small tiles have little work to hide a load behind: fetch more at once.
     bool small = points <= 64 * 64;
     int64_t &depth = tile[contraction->k];
-    depth = std::max(roundUpToPower(extents[contraction->k], 64),
-                     target.matrixShape.k);
+    depth =
+        std::max(roundUpToPower(extents[contraction->k], 64), unit->shape.k);
     // Odd rows are copied by element. More threads and a shallower tile keep
     // the code for that short.
     bool byElement =
@@ -118,7 +128,26 @@ public:
     });
   }
 
+  /// Whether a parallel order would change a rounded result and save no time.
+  bool isTinySum() {
+    std::optional<SmallVector<vector::CombiningKind>> kinds =
+        matchCombiners(root);
+    if (!kinds || countPoints() > maxTinyPoints)
+      return false;
+    return llvm::any_of(llvm::enumerate(*kinds), [&](auto item) {
+      return isa<FloatType>(
+                 getElementTypeOrSelf(root.getResult(item.index()))) &&
+             (item.value() == vector::CombiningKind::ADD ||
+              item.value() == vector::CombiningKind::MUL);
+    });
+  }
+
 private:
+  double countPoints() const {
+    return std::accumulate(extents.begin(), extents.end(), 1.0,
+                           std::multiplies<>());
+  }
+
   /// The elements in the widest access to the root's full-sized operands.
   int64_t getWidth() {
     int64_t bytes = 1;
@@ -137,7 +166,8 @@ private:
 
   int64_t getThreadsFor(int64_t width) const {
     return std::clamp<int64_t>(llvm::product_of(tile) / width,
-                               target.subgroupSize, 256);
+                               std::max<int64_t>(target.subgroupSize, 32),
+                               busyThreads);
   }
 
   int64_t countWorkgroups() const {
@@ -162,8 +192,7 @@ private:
   /// For a reduction down columns: takes enough of them to fill cache lines,
   /// unless that leaves compute units idle.
   int64_t spanColumns(unsigned column, int64_t width) {
-    bool staysInCache = std::accumulate(extents.begin(), extents.end(), 1.0,
-                                        std::multiplies<>()) < (1 << 20);
+    bool staysInCache = countPoints() < (1 << 20);
     int64_t fewest = staysInCache ? 1 : 2 * width;
     tile[column] = roundUpToPower(extents[column], 8 * width);
     while (tile[column] > fewest && countWorkgroups() < target.computeUnits)
@@ -220,10 +249,15 @@ private:
       return wanted * (tile[contraction.m] + tile[contraction.n]) *
              tile[contraction.k] * elementBytes;
     };
+    if (!target.hasAsyncCopies)
+      wanted = 1;
     if (getBytes() > target.maxSharedBytes / 2 && tile[contraction.k] > 32)
       tile[contraction.k] /= 2;
     while (getBytes() > target.maxSharedBytes / 2 && wanted > 1)
       --wanted;
+    // The other half is for the padding of rows.
+    while (getBytes() > target.maxSharedBytes / 2 && tile[contraction.k] > 2)
+      tile[contraction.k] /= 2;
     int64_t steps = 1;
     for (unsigned loop : reduction)
       steps = std::min<int64_t>(
@@ -236,6 +270,8 @@ private:
   const Target &target;
   SmallVector<unsigned> parallel, reduction;
   SmallVector<int64_t> tile;
+  /// The size of a workgroup that has work for any number of threads.
+  int64_t busyThreads;
 };
 } // namespace
 
@@ -293,7 +329,7 @@ static void applyThreadsHint(Plan &plan, linalg::GenericOp root,
   constexpr int64_t maxShare = 128, minTensorCoreShare = 8;
   auto hint = root->getAttrOfType<IntegerAttr>(CgDialect::threadsHintAttrName);
   int64_t threads = hint ? hint.getInt() : 0;
-  if (threads < target.subgroupSize || threads > target.maxThreads ||
+  if (threads < target.getThreadGranule() || threads > target.maxThreads ||
       !llvm::isPowerOf2_64(threads))
     return;
   int64_t points = 1;
@@ -327,6 +363,10 @@ Plan cg::planKernel(Computation &computation, ArrayRef<int64_t> extents,
        {TensorCore, RegisterTiled, Reduction, Elementwise}) {
     if (kind == Reduction && !planner.hasLongReduction())
       continue;
+    if (kind == Reduction && planner.isTinySum()) {
+      declined(kind, "a sum of so few terms keeps its order");
+      continue;
+    }
     std::optional<Plan> plan = planKernel(kind, computation, extents, target);
     if (!plan)
       continue;

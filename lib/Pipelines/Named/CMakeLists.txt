@@ -1,7 +1,8 @@
 # The text of each pipeline is built into the tools.
 set(texts "")
-foreach(name cg-cuda cg-stage-dispatch cg-stage-import cg-stage-outline
-             cg-stage-threads cg-stage-tile)
+file(GLOB files CONFIGURE_DEPENDS *.pipeline)
+foreach(file ${files})
+  cmake_path(GET file STEM name)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.pipeline)
   file(READ ${name}.pipeline text)
   string(APPEND texts ".Case(\"${name}\", R\"pipeline(${text})pipeline\")\n")

@@ -46,14 +46,20 @@ struct StrategyOptions : PassPipelineOptions<StrategyOptions> {
   }
 };
 
+StringRef getDefaultArch(Api api) {
+  return api == Api::Cuda ? "sm_80" : api == Api::Rocm ? "gfx942" : "generic";
+}
+
+template <Api TargetApi>
 struct TargetOptions : StrategyOptions {
   Option<std::string> arch{*this, "arch",
                            llvm::cl::desc("The GPU to compile for"),
-                           llvm::cl::init("sm_80")};
+                           llvm::cl::init(getDefaultArch(TargetApi).str())};
 
   llvm::Expected<Substitutions> getSubstitutions() const {
-    if (!findTarget(arch))
-      return llvm::createStringError(describeUnknownArch(arch));
+    const Target *target = findTarget(arch);
+    if (!target || target->api != TargetApi)
+      return llvm::createStringError(describeUnknownArch(arch, TargetApi));
     llvm::Expected<Substitutions> values = StrategyOptions::getSubstitutions();
     if (values)
       (*values)["arch"] = arch;
@@ -106,7 +112,8 @@ void cg::registerCodegen() {
   registerCUDAPasses();
   registerDispatchPasses();
   registerPreprocessPasses();
-  registerText<TargetOptions>("cg-cuda", "Compile for an NVIDIA GPU");
+  registerText<TargetOptions<Api::Cuda>>("cg-cuda",
+                                         "Compile for an NVIDIA GPU");
   registerText<StageOptions>("cg-stage-import", "Convert pasted dialects");
   registerText<StageOptions>("cg-stage-dispatch",
                              "Split a program into host code and kernels");
@@ -116,4 +123,6 @@ void cg::registerCodegen() {
                              "Distribute to threads and flatten buffers");
   registerText<StageOptions>(
       "cg-stage-outline", "Hoist addresses, check limits and outline kernels");
+  registerText<StageOptions>("cg-stage-expand",
+                             "Expand the ops that no backend takes");
 }

@@ -1,8 +1,8 @@
-"""Compiles programs with cg-cuda and compares what they compute with NumPy.
+"""Compiles programs for a target and compares what they compute with NumPy.
 
   check_kernels.py interpret GROUP... --work DIR   execute the per-thread code in the interpreter
   check_kernels.py compile GROUP... --work DIR     write a bundle for each case
-  check_kernels.py run GROUP... --work DIR         run those bundles on a CUDA device
+  check_kernels.py run GROUP... --work DIR         run those bundles on a device
 
 Compiling needs cg-opt and running only cg-run, so the two may be on different machines.
 """
@@ -34,15 +34,22 @@ def run(command):
     return result.stdout
 
 
+def pipeline_and_device(arch):
+    if arch.startswith("sm_"):
+        return "cg-cuda", "cuda"
+    return ("cg-rocm", "hip") if arch.startswith("gfx") else ("cg-vulkan", "vulkan")
+
+
 def cg_opt(case, args, *flags):
     source = args.work / f"{case.name}.mlir"
     source.write_text(case.program)
-    pipeline = f"--pass-pipeline=builtin.module(cg-cuda{{arch={args.arch} {case.options}}})"
+    name, _ = pipeline_and_device(args.arch)
+    pipeline = f"--pass-pipeline=builtin.module({name}{{arch={args.arch} {case.options}}})"
     return ["cg-opt", source, pipeline, *(f"--skip={step}" for step in args.skip), *flags]
 
 
 def check_strategies(case, args):
-    if case.strategies is None:
+    if case.strategies is None or not args.arch.startswith("sm_"):
         return
     text = run(cg_opt(case, args, "--stop-after=cg-select-strategy"))
     chosen = re.findall(r"#cg\.strategy<(\w+)", text)
@@ -80,7 +87,8 @@ def compile_bundle(case, args):
 
 
 def run_bundle(case, args):
-    command = ["cg-run", args.work / f"{case.name}.bundle", "--device=cuda"]
+    _, device = pipeline_and_device(args.arch)
+    command = ["cg-run", args.work / f"{case.name}.bundle", f"--device={device}"]
     check_outputs(case, args, [*shlex.split(args.under), *command])
 
 
@@ -104,6 +112,8 @@ def main():
     for group in map(importlib.import_module, args.groups):
         cases += group.CASES + group.DEVICE_CASES * args.large
     cases = [case for case in cases if re.search(args.filter, case.name)]
+    # Forced strategies are sized for the targets of CUDA.
+    cases = [case for case in cases if not case.options or args.arch.startswith("sm_")]
 
     def passes(case):
         try:
