@@ -23,6 +23,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake ${LLVM_CMAKE_DIR})
 include(CgCompiler)
 include(CgTargets)
 include(CgCudaToolkit)
+include(CgRocm)
 include(CgVulkan)
 
 add_subdirectory(include/cg)

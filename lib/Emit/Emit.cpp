@@ -48,23 +48,24 @@ FailureOr<Bundle> cg::buildBundle(ModuleOp module) {
   return bundle;
 }
 
-/// The first object in `format` of each binary.
-static FailureOr<SmallVector<StringRef>>
-getObjects(ModuleOp module, gpu::CompilationTarget format, StringRef name) {
+/// The first such object of each binary.
+static FailureOr<SmallVector<StringRef>> getObjects(ModuleOp module,
+                                                    Artifact artifact) {
+  StringRef title = getObjectKind(artifact).title;
   SmallVector<StringRef> objects;
   for (gpu::BinaryOp binary : collectOps<gpu::BinaryOp>(module)) {
-    SmallVector<gpu::ObjectAttr> found = getNvvmObjects(binary, format);
+    SmallVector<gpu::ObjectAttr> found = findObjects(binary, artifact);
+    bool lacksPtxas = artifact == Artifact::Cubin &&
+                      !findObjects(binary, Artifact::Ptx).empty();
     if (found.empty())
       return emitError(binary.getLoc())
-             << "@" << binary.getName() << " holds no " << name
-             << (format == gpu::CompilationTarget::Binary
-                     ? "; making one needs ptxas"
-                     : "");
+             << "@" << binary.getName() << " holds no " << title
+             << (lacksPtxas ? "; making one needs ptxas" : "");
     objects.push_back(found.front().getObject());
   }
   if (objects.empty())
     return emitError(module.getLoc())
-           << "there is no serialized kernel to take " << name
+           << "there is no serialized kernel to take the " << title
            << " from; that needs the IR after a GPU pipeline's last step";
   return objects;
 }
@@ -85,7 +86,7 @@ static FailureOr<LlvmModules> getLlvmModules(ModuleOp module,
   }
   if (!modules.empty() && collectOps<gpu::BinaryOp>(module).empty())
     return modules;
-  auto objects = getObjects(module, gpu::CompilationTarget::Offload, "LLVM IR");
+  auto objects = getObjects(module, Artifact::Llvm);
   if (failed(objects))
     return failure();
   for (StringRef bitcode : *objects)
@@ -128,17 +129,15 @@ LogicalResult cg::emitArtifact(ModuleOp module, Artifact artifact,
       writeBundle(*bundle, os);
     return bundle;
   }
-  auto objects =
-      artifact == Artifact::Ptx
-          ? getObjects(module, gpu::CompilationTarget::Assembly, "PTX")
-          : getObjects(module, gpu::CompilationTarget::Binary, "cubin");
+  const ObjectKind &kind = getObjectKind(artifact);
+  auto objects = getObjects(module, artifact);
   if (failed(objects))
     return failure();
-  if (artifact == Artifact::Cubin && objects->size() > 1)
+  if (!kind.isText && objects->size() > 1)
     return emitError(module.getLoc())
-           << "a cubin holds one kernel module, and there are "
+           << "a " << kind.title << " holds one kernel module, and there are "
            << objects->size() << "; use --emit=bundle";
   for (StringRef object : *objects)
-    os << (artifact == Artifact::Ptx ? object.rtrim('\0') : object);
+    os << (kind.isText ? object.rtrim('\0') : object);
   return success();
 }

@@ -1,35 +1,94 @@
 #include "KernelBinaries.h"
 
+#include "cg/Dialect/CgDialect.h"
+#include "cg/Runtime/Spirv.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "llvm/BinaryFormat/MsgPackDocument.h"
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/Endian.h"
 
 using namespace mlir;
 using namespace cg;
 
-SmallVector<gpu::ObjectAttr> cg::getNvvmObjects(gpu::BinaryOp binary,
-                                                gpu::CompilationTarget format) {
+static constexpr ObjectKind objectKinds[] = {
+    {Artifact::Llvm, "llvm", "LLVM IR", "", false},
+    {Artifact::Ptx, "ptx", "PTX", "cuda", true},
+    {Artifact::Cubin, "cubin", "cubin", "cuda", false},
+    {Artifact::Amdgcn, "amdgcn", "AMD assembly", "", true},
+    {Artifact::Hsaco, "hsaco", "code object", "hip", false},
+    {Artifact::Spirv, "spirv", "SPIR-V binary", "vulkan", false}};
+
+const ObjectKind &cg::getObjectKind(Artifact artifact) {
+  return *llvm::find_if(objectKinds, [&](const ObjectKind &kind) {
+    return kind.artifact == artifact;
+  });
+}
+
+static std::optional<Artifact> classifyObject(gpu::ObjectAttr object) {
+  // Upstream labels SPIR-V with whatever format it was asked for.
+  if (isSpirv(object.getObject()))
+    return Artifact::Spirv;
+  if (!isa<NVVM::NVVMTargetAttr, ROCDL::ROCDLTargetAttr>(object.getTarget()))
+    return std::nullopt;
+  bool isNvidia = isa<NVVM::NVVMTargetAttr>(object.getTarget());
+  switch (object.getFormat()) {
+  case gpu::CompilationTarget::Offload:
+    return Artifact::Llvm;
+  case gpu::CompilationTarget::Assembly:
+    return isNvidia ? Artifact::Ptx : Artifact::Amdgcn;
+  case gpu::CompilationTarget::Binary:
+    return isNvidia ? Artifact::Cubin : Artifact::Hsaco;
+  default:
+    return std::nullopt;
+  }
+}
+
+SmallVector<gpu::ObjectAttr> cg::findObjects(gpu::BinaryOp binary,
+                                             Artifact artifact) {
   SmallVector<gpu::ObjectAttr> objects;
   for (auto object : binary.getObjectsAttr().getAsRange<gpu::ObjectAttr>())
-    if (object.getFormat() == format &&
-        isa<NVVM::NVVMTargetAttr>(object.getTarget()))
+    if (classifyObject(object) == artifact)
       objects.push_back(object);
   return objects;
 }
 
+static StringRef getObjectArch(gpu::ObjectAttr object, Operation *binary) {
+  if (auto target = dyn_cast<NVVM::NVVMTargetAttr>(object.getTarget()))
+    return target.getChip();
+  if (auto target = dyn_cast<ROCDL::ROCDLTargetAttr>(object.getTarget()))
+    return target.getChip();
+  for (Operation *scope = binary; scope; scope = scope->getParentOp())
+    if (auto target =
+            scope->getAttrOfType<TargetAttr>(CgDialect::targetAttrName))
+      return target.getArch();
+  return "";
+}
+
+static std::optional<int64_t> getRequiredSubgroupSize(gpu::ObjectAttr object) {
+  DictionaryAttr properties = object.getProperties();
+  if (auto size = properties ? properties.getAs<IntegerAttr>("subgroup_size")
+                             : IntegerAttr())
+    return size.getValue().getLimitedValue(INT64_MAX);
+  return std::nullopt;
+}
+
 FailureOr<KernelModule> cg::getKernelModule(gpu::BinaryOp binary) {
-  KernelModule module{binary.getName().str(), "cuda", {}};
-  for (auto [format, name] :
-       {std::pair(gpu::CompilationTarget::Assembly, "ptx"),
-        std::pair(gpu::CompilationTarget::Binary, "cubin")})
-    for (gpu::ObjectAttr object : getNvvmObjects(binary, format))
+  KernelModule module{binary.getName().str(), "", {}};
+  for (const ObjectKind &kind : objectKinds) {
+    if (kind.api.empty() || (!module.api.empty() && module.api != kind.api))
+      continue;
+    for (gpu::ObjectAttr object : findObjects(binary, kind.artifact)) {
+      module.api = kind.api;
       module.images.push_back(
-          {name, cast<NVVM::NVVMTargetAttr>(object.getTarget()).getChip().str(),
-           object.getObject().str()});
+          {kind.format.str(), getObjectArch(object, binary).str(),
+           object.getObject().str(), getRequiredSubgroupSize(object)});
+    }
+  }
   if (module.images.empty())
     return emitError(binary.getLoc())
-           << "@" << module.name << " holds neither PTX nor a cubin; serialize "
-           << "it for an #nvvm.target with format=isa or format=bin";
+           << "@" << module.name << " holds nothing that a device loads: no "
+           << "PTX, cubin, AMD code object or SPIR-V binary";
   return module;
 }
 
@@ -59,23 +118,51 @@ static size_t countParameterRecords(StringRef records) {
   return count;
 }
 
-static std::optional<size_t> countCubinParameters(StringRef cubin,
-                                                  StringRef kernel) {
+/// Empty if `elf` has no such section.
+static StringRef findSection(StringRef elf, StringRef name) {
   auto file = expectedToOptional(
-      llvm::object::ObjectFile::createObjectFile({cubin, "cubin"}));
-  if (!file)
+      llvm::object::ObjectFile::createObjectFile({elf, "kernels"}));
+  if (file)
+    for (const llvm::object::SectionRef &section : (*file)->sections())
+      if (expectedToOptional(section.getName()) == name)
+        return expectedToOptional(section.getContents()).value_or("");
+  return "";
+}
+
+/// A code object describes its kernels in a note, as MessagePack. The runtime
+/// itself passes the arguments of the hidden kinds.
+static std::optional<size_t> countHsacoParameters(StringRef hsaco,
+                                                  StringRef kernel) {
+  constexpr size_t noteHeaderBytes = 12 + llvm::alignTo<4>(sizeof("AMDGPU"));
+  llvm::msgpack::Document metadata;
+  if (!metadata.readFromBlob(
+          findSection(hsaco, ".note").substr(noteHeaderBytes), /*Multi=*/false))
     return std::nullopt;
-  std::string wanted = (".nv.info." + kernel).str();
-  for (const llvm::object::SectionRef &section : (*file)->sections())
-    if (expectedToOptional(section.getName()) == wanted)
-      if (auto records = expectedToOptional(section.getContents()))
-        return countParameterRecords(*records);
+  using Node = llvm::msgpack::DocNode;
+  auto getList = [](Node &map, StringRef key) {
+    return map.getMap(/*Convert=*/true)[key].getArray(/*Convert=*/true);
+  };
+  auto getText = [](Node &map, StringRef key) {
+    Node value = map.getMap(/*Convert=*/true)[key];
+    return value.isString() ? value.getString() : "";
+  };
+  for (Node &entry : getList(metadata.getRoot(), "amdhsa.kernels"))
+    if (getText(entry, ".name") == kernel)
+      return llvm::count_if(getList(entry, ".args"), [&](Node &argument) {
+        return !getText(argument, ".value_kind").starts_with("hidden_");
+      });
   return std::nullopt;
 }
 
 std::optional<size_t> cg::countParameters(const KernelModule &module,
                                           StringRef kernel) {
   const KernelImage &image = module.images.front();
-  return image.format == "ptx" ? countPtxParameters(image.data, kernel)
-                               : countCubinParameters(image.data, kernel);
+  if (image.format == "ptx")
+    return countPtxParameters(image.data, kernel);
+  if (image.format == "hsaco")
+    return countHsacoParameters(image.data, kernel);
+  StringRef records = findSection(image.data, (".nv.info." + kernel).str());
+  if (records.empty())
+    return std::nullopt;
+  return countParameterRecords(records);
 }

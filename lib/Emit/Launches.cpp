@@ -1,6 +1,7 @@
 #include "HostTranslator.h"
 #include "KernelBinaries.h"
 #include "cg/Emit/EntrySignature.h"
+#include "cg/Runtime/Spirv.h"
 
 using namespace mlir;
 using namespace cg;
@@ -51,6 +52,50 @@ getParameters(gpu::LaunchFuncOp launch, bool barePointers,
   return parameters;
 }
 
+/// A SPIR-V kernel takes a buffer for each memref, and the other operands as
+/// push constants.
+static FailureOr<std::vector<command::Parameter>>
+matchSpirvParameters(gpu::LaunchFuncOp launch, const KernelModule &module,
+                     const DenseMap<Value, HostValue> &values) {
+  llvm::Expected<SpirvKernel> kernel =
+      reflectSpirv(module.images.front().data, launch.getKernelName());
+  if (!kernel)
+    return emitError(launch.getLoc(), toString(kernel.takeError()));
+  size_t buffers = llvm::count_if(launch.getKernelOperands().getTypes(),
+                                  llvm::IsaPred<MemRefType>);
+  size_t scalars = launch.getNumKernelOperands() - buffers;
+  if (buffers < kernel->isWritable.size() ||
+      scalars < kernel->pushConstants.size())
+    return emitError(launch.getLoc())
+           << launch.getKernel() << " takes " << kernel->isWritable.size()
+           << " buffers and " << kernel->pushConstants.size()
+           << " push constants, and this launch gives " << buffers << " and "
+           << scalars;
+  return getParameters(launch, /*barePointers=*/true, values);
+}
+
+/// A kernel from LLVM takes memrefs as bare pointers or as descriptors.
+static FailureOr<std::vector<command::Parameter>>
+matchLlvmParameters(gpu::LaunchFuncOp launch, const KernelModule &module,
+                    const DenseMap<Value, HostValue> &values) {
+  std::optional<size_t> declared =
+      countParameters(module, launch.getKernelName());
+  if (!declared)
+    return emitError(launch.getLoc())
+           << "the serialized module has no kernel " << launch.getKernel();
+  FailureOr<std::vector<command::Parameter>> parameters;
+  for (bool barePointers : {true, false}) {
+    parameters = getParameters(launch, barePointers, values);
+    if (failed(parameters) || parameters->size() == *declared)
+      return parameters;
+  }
+  return emitError(launch.getLoc())
+         << launch.getKernel() << " takes " << *declared
+         << " parameters, and this launch gives "
+         << launch.getNumKernelOperands() << " with bare pointers or "
+         << parameters->size() << " with memref descriptors";
+}
+
 FailureOr<command::Launch>
 cg::translateLaunch(gpu::LaunchFuncOp launch, const KernelTable &kernels,
                     SymbolTableCollection &symbols,
@@ -69,28 +114,16 @@ cg::translateLaunch(gpu::LaunchFuncOp launch, const KernelTable &kernels,
     return std::array{get(dims.x), get(dims.y), get(dims.z)};
   };
   Value shared = launch.getDynamicSharedMemorySize();
-  command::Launch result{position->second,
+  const KernelModule &module = kernels.modules[position->second];
+  auto parameters = module.api == "vulkan"
+                        ? matchSpirvParameters(launch, module, values)
+                        : matchLlvmParameters(launch, module, values);
+  if (failed(parameters))
+    return failure();
+  return command::Launch{position->second,
                          launch.getKernelName().str(),
                          getAll(launch.getGridSizeOperandValues()),
                          getAll(launch.getBlockSizeOperandValues()),
                          shared ? get(shared) : 0,
-                         {}};
-  std::optional<size_t> declared =
-      countParameters(kernels.modules[result.module], result.kernel);
-  if (!declared)
-    return emitError(loc) << "the serialized module has no kernel "
-                          << launch.getKernel();
-  for (bool barePointers : {true, false}) {
-    auto parameters = getParameters(launch, barePointers, values);
-    if (failed(parameters))
-      return failure();
-    result.parameters = std::move(*parameters);
-    if (result.parameters.size() == *declared)
-      return result;
-  }
-  return emitError(loc) << launch.getKernel() << " takes " << *declared
-                        << " parameters, and this launch gives "
-                        << launch.getNumKernelOperands()
-                        << " with bare pointers or " << result.parameters.size()
-                        << " with memref descriptors";
+                         std::move(*parameters)};
 }

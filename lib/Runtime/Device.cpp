@@ -1,7 +1,8 @@
 #include "cg/Runtime/Device.h"
 
-#include "CudaDriver.h"
 #include "Errors.h"
+#include "Launchers.h"
+#include "llvm/Support/MathExtras.h"
 
 using namespace cg;
 using namespace llvm;
@@ -16,41 +17,111 @@ std::error_code UnavailableError::convertToErrorCode() const {
 
 Device::~Device() = default;
 
-Error cg::checkLimits(const DeviceLaunch &launch, const DeviceInfo &device) {
+template <typename Kind>
+static std::vector<Kind> getParametersOf(const DeviceLaunch &launch) {
+  std::vector<Kind> found;
+  for (const auto &parameter : launch.parameters)
+    if (const auto *typed = std::get_if<Kind>(&parameter))
+      found.push_back(*typed);
+  return found;
+}
+
+std::vector<DeviceBuffer> DeviceLaunch::getBuffers() const {
+  return getParametersOf<DeviceBuffer>(*this);
+}
+
+std::vector<DeviceScalar> DeviceLaunch::getScalars() const {
+  return getParametersOf<DeviceScalar>(*this);
+}
+
+Error cg::checkLimit(StringRef kernel, int64_t needed, const Twine &what,
+                     const DeviceInfo &device, int64_t limit) {
+  if (needed >= 0 && needed <= limit)
+    return Error::success();
+  return failWith("kernel {0} needs {1:N} {2}, device {3} has {4:N}", kernel,
+                  needed, what.str(), device.name, limit);
+}
+
+Error cg::describeFailedAllocation(uint64_t bytes, const DeviceInfo &device,
+                                   Error reason) {
+  return inContext(
+      formatv("cannot allocate {0:N} bytes on {1}", bytes, device.name),
+      std::move(reason));
+}
+
+static Error checkExtents(const DeviceLaunch &launch,
+                          const DeviceInfo &device) {
   const DeviceKernel &kernel = *launch.kernel;
-  auto exceeds = [&](int64_t needed, const Twine &what, int64_t limit) {
-    return failWith("kernel {0} needs {1:N} {2}, device {3} has {4:N}",
-                    kernel.name, needed, what.str(), device.name, limit);
-  };
   for (auto [axis, name] : enumerate(StringRef("xyz"))) {
     if (launch.block[axis] < 1 || launch.grid[axis] < 0)
       return failWith("kernel {0} is launched with {1} workgroups of {2} "
                       "threads along {3}",
                       kernel.name, launch.grid[axis], launch.block[axis], name);
-    if (launch.block[axis] > device.maxBlock[axis])
-      return exceeds(launch.block[axis], "threads along " + Twine(name),
-                     device.maxBlock[axis]);
-    if (launch.grid[axis] > device.maxGrid[axis])
-      return exceeds(launch.grid[axis], "workgroups along " + Twine(name),
-                     device.maxGrid[axis]);
+    CG_TRY(checkLimit(kernel.name, launch.block[axis],
+                      "threads along " + Twine(name), device,
+                      device.maxBlock[axis]));
+    CG_TRY(checkLimit(kernel.name, launch.grid[axis],
+                      "workgroups along " + Twine(name), device,
+                      device.maxGrid[axis]));
   }
   int64_t threads = product_of(launch.block);
-  if (threads > device.maxThreads)
-    return exceeds(threads, "threads in a workgroup", device.maxThreads);
+  CG_TRY(checkLimit(kernel.name, threads, "threads in a workgroup", device,
+                    device.maxThreads));
   if (threads > kernel.maxThreads)
     return failWith(
         "kernel {0} is launched with {1:N} threads in a workgroup; "
         "its bounds and its {2} registers allow {3:N} on device {4}",
-        kernel.name, threads, kernel.registers, kernel.maxThreads, device.name);
-  int64_t shared = kernel.staticSharedBytes + launch.dynamicSharedBytes;
-  if (launch.dynamicSharedBytes < 0 || shared > device.maxSharedBytes)
-    return exceeds(shared, "bytes of shared memory", device.maxSharedBytes);
+        kernel.name, threads, kernel.registers.value_or(0), kernel.maxThreads,
+        device.name);
   return Error::success();
 }
 
+static Error checkInterface(const DeviceLaunch &launch,
+                            const FixedInterface &fixed) {
+  StringRef name = launch.kernel->name;
+  if (launch.block != fixed.block)
+    return failWith(
+        "kernel {0} is compiled for workgroups of {1:$[x]} threads, "
+        "and launched with {2:$[x]}",
+        name, iterator_range(fixed.block), iterator_range(launch.block));
+  if (launch.dynamicSharedBytes)
+    return failWith("kernel {0} cannot take dynamic shared memory", name);
+  size_t buffers = launch.getBuffers().size();
+  std::vector<DeviceScalar> scalars = launch.getScalars();
+  if (buffers < fixed.buffers || scalars.size() < fixed.scalarBytes.size())
+    return failWith("kernel {0} takes {1} and {2}, and is given {3} and {4}",
+                    name, countOf(fixed.buffers, "buffer"),
+                    countOf(fixed.scalarBytes.size(), "scalar"), buffers,
+                    scalars.size());
+  for (auto [index, bytes] : enumerate(fixed.scalarBytes))
+    if (scalars[index].bytes > bytes && !isIntN(bytes * 8, scalars[index].bits))
+      return failWith("kernel {0} takes its scalar {1} in {2} bits, and {3:N} "
+                      "does not fit",
+                      name, index, bytes * 8, scalars[index].bits);
+  return Error::success();
+}
+
+Error cg::checkLimits(const DeviceLaunch &launch, const DeviceInfo &device) {
+  const DeviceKernel &kernel = *launch.kernel;
+  CG_TRY(checkExtents(launch, device));
+  if (kernel.fixedInterface)
+    CG_TRY(checkInterface(launch, *kernel.fixedInterface));
+  for (auto [index, buffer] : enumerate(launch.getBuffers()))
+    CG_TRY(checkLimit(kernel.name, buffer.bytes,
+                      "bytes of range for buffer " + Twine(index), device,
+                      device.maxBufferBytes));
+  int64_t shared = launch.dynamicSharedBytes;
+  if (shared >= 0 && shared <= INT64_MAX - kernel.staticSharedBytes)
+    shared += kernel.staticSharedBytes;
+  return checkLimit(kernel.name, shared, "bytes of shared memory", device,
+                    device.maxSharedBytes);
+}
+
 ArrayRef<Launcher> cg::getLaunchers() {
-  static constexpr Launcher launchers[] = {
-      {"cuda", listCudaDevices, openCudaDevice}};
+  // Vulkan precedes HIP, which would load the system's libstdc++ before a
+  // lavapipe that needs a newer one.
+  static const Launcher launchers[] = {getCudaLauncher(), getVulkanLauncher(),
+                                       getHipLauncher()};
   return launchers;
 }
 
@@ -58,14 +129,11 @@ Expected<std::unique_ptr<Device>> cg::openDevice(StringRef name,
                                                  StringRef library) {
   auto [api, number] = name.split(':');
   unsigned ordinal = 0;
-  if (!is_contained({"cuda", "hip", "vulkan"}, api) ||
-      (name.contains(':') && number.getAsInteger(10, ordinal)))
-    return failWith("unknown device '{0}'; write cuda, hip or vulkan, and :N "
-                    "for a device other than the first",
-                    name);
-  for (const Launcher &launcher : getLaunchers())
-    if (launcher.api == api)
-      return launcher.openDevice(library, ordinal);
-  return make_error<UnavailableError>("this build has no launcher for " +
-                                      api.str());
+  if (!name.contains(':') || !number.getAsInteger(10, ordinal))
+    for (const Launcher &launcher : getLaunchers())
+      if (launcher.api == api)
+        return launcher.openDevice(library, ordinal);
+  return failWith("unknown device '{0}'; write cuda, hip or vulkan, and :N for "
+                  "a device other than the first",
+                  name);
 }

@@ -1,6 +1,7 @@
 #include "cg/Runtime/Execution.h"
 
 #include "Errors.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <map>
@@ -9,11 +10,6 @@ using namespace cg;
 using namespace llvm;
 
 namespace {
-struct DeviceBuffer {
-  DeviceAddress address;
-  uint64_t bytes = 0;
-};
-
 /// A `BufferView` with its numbers, and the bytes that it spans.
 struct ResolvedView {
   HostType type;
@@ -32,6 +28,7 @@ public:
   Expected<Execution> run(const HostProgram &program);
 
 private:
+  Error checkLaunches(const HostProgram &program);
   Error uploadArguments();
   Error downloadOutputs(const HostProgram &program);
   Error timeWork();
@@ -53,6 +50,10 @@ private:
   Expected<const DeviceKernel *> findKernel(const command::Launch &launch);
   Error addParameter(const command::Parameter &parameter,
                      DeviceLaunch &launch) const;
+  /// Gives nothing for an empty grid.
+  Expected<std::optional<DeviceLaunch>>
+  resolveLaunch(const command::Launch &command);
+  Expected<HostType> resolveType(const command::Allocate &command) const;
   Expected<DeviceAddress> allocate(uint64_t bytes);
   Expected<ResolvedView> resolve(const BufferView &view) const;
   Expected<HostTensor> read(const BufferView &view);
@@ -157,10 +158,17 @@ static uint64_t padToWord(uint64_t bytes, ElementType element) {
   return element.getStorageBits() < 8 ? alignTo(bytes, 4) : bytes;
 }
 
-Error Executor::perform(const command::Allocate &command) {
+Expected<HostType>
+Executor::resolveType(const command::Allocate &command) const {
   HostType type{command.element, {0}};
   CG_TRY(evaluate(command.count, type.shape.front()));
   CG_TRY(type.verify());
+  return type;
+}
+
+Error Executor::perform(const command::Allocate &command) {
+  HostType type;
+  CG_TRY(resolveType(command).moveInto(type));
   DeviceBuffer &buffer = buffers[command.buffer];
   buffer.bytes = type.getNumBytes();
   CG_TRY(
@@ -231,11 +239,14 @@ Expected<const DeviceKernel *>
 Executor::findKernel(const command::Launch &launch) {
   if (uint64_t(launch.module) >= bundle.modules.size())
     return failWith("the bundle has no module {0}", launch.module);
-  auto [entry, isNew] = kernels.try_emplace({launch.module, launch.kernel});
-  if (isNew)
+  std::pair key(launch.module, launch.kernel);
+  if (!kernels.contains(key)) {
+    DeviceKernel kernel;
     CG_TRY(device.loadKernel(bundle.modules[launch.module], launch.kernel)
-               .moveInto(entry->second));
-  return &entry->second;
+               .moveInto(kernel));
+    kernels[key] = std::move(kernel);
+  }
+  return &kernels[key];
 }
 
 Error Executor::addParameter(const command::Parameter &parameter,
@@ -244,30 +255,74 @@ Error Executor::addParameter(const command::Parameter &parameter,
           std::get_if<command::PointerParameter>(&parameter)) {
     DeviceBuffer buffer;
     CG_TRY(findBuffer(pointer->buffer).moveInto(buffer));
-    launch.parameters.emplace_back(buffer.address);
+    launch.parameters.emplace_back(buffer);
     return Error::success();
   }
   const auto &scalar = std::get<command::ScalarParameter>(parameter);
+  if (scalar.bytes < 1 || scalar.bytes > 8)
+    return failWith("the host program passes a scalar of {0} bytes",
+                    scalar.bytes);
   int64_t bits = 0;
   CG_TRY(evaluate(scalar.value, bits));
   launch.parameters.emplace_back(DeviceScalar{bits, scalar.bytes});
   return Error::success();
 }
 
-Error Executor::perform(const command::Launch &command) {
+Expected<std::optional<DeviceLaunch>>
+Executor::resolveLaunch(const command::Launch &command) {
   DeviceLaunch launch;
   CG_TRY(evaluate(command.grid, launch.grid));
   if (is_contained(launch.grid, 0))
-    return Error::success();
+    return std::nullopt;
   CG_TRY(evaluate(command.block, launch.block));
   CG_TRY(evaluate(command.dynamicSharedBytes, launch.dynamicSharedBytes));
   CG_TRY(findKernel(command).moveInto(launch.kernel));
-  CG_TRY(checkLimits(launch, device.getInfo()));
   for (const command::Parameter &parameter : command.parameters)
     CG_TRY(addParameter(parameter, launch));
-  execution.launches.push_back({*launch.kernel, launch.grid, launch.block,
-                                launch.dynamicSharedBytes, std::nullopt});
-  return inContext("kernel " + command.kernel, submit(std::move(launch)));
+  CG_TRY(checkLimits(launch, device.getInfo()));
+  return launch;
+}
+
+Error Executor::perform(const command::Launch &command) {
+  std::optional<DeviceLaunch> launch;
+  CG_TRY(resolveLaunch(command).moveInto(launch));
+  if (!launch)
+    return Error::success();
+  execution.launches.push_back({*launch->kernel, launch->grid, launch->block,
+                                launch->dynamicSharedBytes, std::nullopt});
+  return inContext("kernel " + command.kernel, submit(std::move(*launch)));
+}
+
+/// Before anything is allocated, reports each launch that the device cannot
+/// run. Those after the host first reads a buffer are checked in their turn.
+Error Executor::checkLaunches(const HostProgram &program) {
+  scope_exit forgetBuffers([&] { buffers.clear(); });
+  for (auto [index, place] : enumerate(call.arguments))
+    buffers[index].bytes = place.type.getNumBytes();
+  std::vector<std::string> problems;
+  for (const auto &[action, condition] : program.commands) {
+    int64_t isTaken = 0;
+    CG_TRY(evaluate(condition, isTaken));
+    if (!isTaken)
+      continue;
+    if (std::holds_alternative<command::Load>(action) ||
+        std::holds_alternative<command::Fail>(action))
+      break;
+    if (const auto *allocation = std::get_if<command::Allocate>(&action)) {
+      HostType type;
+      CG_TRY(resolveType(*allocation).moveInto(type));
+      buffers[allocation->buffer].bytes = type.getNumBytes();
+    }
+    if (const auto *launch = std::get_if<command::Launch>(&action))
+      if (Error error = resolveLaunch(*launch).takeError())
+        if (std::string text = toString(std::move(error));
+            !is_contained(problems, text))
+          problems.push_back(text);
+  }
+  Error all = Error::success();
+  for (const std::string &problem : problems)
+    all = joinErrors(std::move(all), createStringError(problem));
+  return all;
 }
 
 Error Executor::perform(const command::Check &check) {
@@ -282,11 +337,14 @@ Error Executor::perform(const command::Check &check) {
 }
 
 /// A view's address keeps the low bits of its offset in the binding, so that a
-/// kernel which assumes more alignment than it has faults here too.
+/// kernel which assumes more alignment than it has faults here too. It keeps
+/// none that would only make the device copy it.
 Error Executor::uploadArguments() {
   std::vector<DeviceAddress> addresses;
   for (auto [index, storage] : enumerate(call.storages)) {
-    uint64_t lead = storage.bindingOffset % Device::allocationAlignment;
+    uint64_t lead =
+        alignDown(storage.bindingOffset % Device::allocationAlignment,
+                  device.getInfo().bufferAlignment);
     uint64_t bytes = lead + storage.bytes.size();
     for (const Placement &place : call.arguments)
       if (place.storage == index)
@@ -334,6 +392,7 @@ Error Executor::timeWork() {
 Expected<Execution> Executor::run(const HostProgram &program) {
   if (program.results.size() != program.signature.results.size())
     return failWith("the host program does not match its signature");
+  CG_TRY(checkLaunches(program));
   CG_TRY(uploadArguments());
   for (const Command &command : program.commands) {
     int64_t condition = 0;

@@ -18,6 +18,7 @@ struct Blob {
 static void mapFields(auto &field, KernelImage &image) {
   Blob data{image.data};
   field("format", image.format)("arch", image.arch)("data", data);
+  field("subgroup_size", image.subgroupSize);
 }
 static void mapFields(auto &field, KernelModule &module) {
   field("name", module.name)("api", module.api)("images", module.images);

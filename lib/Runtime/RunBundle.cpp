@@ -25,9 +25,11 @@ static json::Value launchToJson(const LaunchRecord &launch) {
       {"format", kernel.format},
       {"grid", json::Array(launch.grid)},
       {"block", json::Array(launch.block)},
-      {"shared_bytes", kernel.staticSharedBytes + launch.dynamicSharedBytes},
-      {"private_bytes", kernel.privateBytes},
-      {"registers", kernel.registers}};
+      {"shared_bytes", kernel.staticSharedBytes + launch.dynamicSharedBytes}};
+  if (kernel.privateBytes)
+    object["private_bytes"] = *kernel.privateBytes;
+  if (kernel.registers)
+    object["registers"] = *kernel.registers;
   if (launch.timing)
     object["time"] = timingToJson(*launch.timing);
   return object;
@@ -52,15 +54,19 @@ static void printTimings(StringRef name, const Execution &execution,
   out << formatv("{0}: {1:F2} us (median; {2:F2} to {3:F2} over {4} runs)\n",
                  name, total.median * 1e6, total.min * 1e6, total.max * 1e6,
                  total.runs);
-  for (const LaunchRecord &launch : execution.launches)
-    out << formatv("  {0}: {1:F2} us, grid {2:$[,]}, block {3:$[,]}, {4} "
-                   "registers, {5} shared bytes, {6} private bytes\n",
-                   launch.kernel.name, launch.timing->median * 1e6,
-                   make_range(launch.grid.begin(), launch.grid.end()),
-                   make_range(launch.block.begin(), launch.block.end()),
-                   launch.kernel.registers,
-                   launch.kernel.staticSharedBytes + launch.dynamicSharedBytes,
-                   launch.kernel.privateBytes);
+  for (const LaunchRecord &launch : execution.launches) {
+    const DeviceKernel &kernel = launch.kernel;
+    out << formatv("  {0}: {1:F2} us, grid {2:$[,]}, block {3:$[,]}",
+                   kernel.name, launch.timing->median * 1e6,
+                   iterator_range(launch.grid), iterator_range(launch.block));
+    if (kernel.registers)
+      out << ", " << *kernel.registers << " registers";
+    out << ", " << kernel.staticSharedBytes + launch.dynamicSharedBytes
+        << " shared bytes";
+    if (kernel.privateBytes)
+      out << ", " << *kernel.privateBytes << " private bytes";
+    out << "\n";
+  }
 }
 
 namespace {
@@ -85,14 +91,24 @@ private:
 };
 } // namespace
 
+/// For a bundle without kernels.
+static Expected<std::unique_ptr<Device>> openAnyDevice(StringRef library) {
+  for (const Launcher &launcher : getLaunchers())
+    if (auto device = expectedToOptional(launcher.openDevice(library, 0)))
+      return std::move(*device);
+  return make_error<UnavailableError>(
+      "there is no device; cg-run --list-devices says why");
+}
+
 Error BundleRun::openDeviceOnce() {
   if (device)
     return Error::success();
   StringRef name = options.device;
-  if (name.empty())
-    name = bundle.modules.empty() ? StringRef(getLaunchers().front().api)
-                                  : bundle.modules.front().api;
-  CG_TRY(openDevice(name, options.driverLibrary).moveInto(device));
+  if (name.empty() && !bundle.modules.empty())
+    name = bundle.modules.front().api;
+  CG_TRY((name.empty() ? openAnyDevice(options.driverLibrary)
+                       : openDevice(name, options.driverLibrary))
+             .moveInto(device));
   for (const KernelModule &module : bundle.modules)
     if (module.api != name.split(':').first)
       return failWith("the bundle is for {0}, and cannot run on {1}",
@@ -158,7 +174,9 @@ RunStatus cg::runBundle(const RunOptions &options, raw_ostream &out,
   auto fail = [&](Error error) {
     bool unavailable = error.isA<UnavailableError>();
     out.flush();
-    err << "cg-run: error: " << toString(std::move(error)) << "\n";
+    handleAllErrors(std::move(error), [&](const ErrorInfoBase &each) {
+      err << "cg-run: error: " << each.message() << "\n";
+    });
     return unavailable ? RunStatus::Unavailable : RunStatus::Failed;
   };
   BundleRun run(options, out, err);

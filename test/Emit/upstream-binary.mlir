@@ -29,9 +29,9 @@
 // RUN:   --emit=bundle -o %t 2>> %t.log
 // RUN: cat %t.log %t | FileCheck %s
 // CHECK: error: @kernels::@put is not serialized yet
-// CHECK: error: there is no serialized kernel to take PTX from
+// CHECK: error: there is no serialized kernel to take the PTX from
 // CHECK: error: @kernels holds no cubin
-// CHECK: error: @kernels holds neither PTX nor a cubin
+// CHECK: error: @kernels holds nothing that a device loads
 // CHECK: error: a bundle needs a public func.func to run; lower only the gpu.module
 // CHECK: {{^}}kept
 

@@ -29,6 +29,11 @@ private:
           clEnumValN(Artifact::Llvm, "llvm", "The kernels as LLVM IR"),
           clEnumValN(Artifact::Ptx, "ptx", "The kernels as PTX"),
           clEnumValN(Artifact::Cubin, "cubin", "The kernels as a cubin"),
+          clEnumValN(Artifact::Amdgcn, "amdgcn", "The kernels as AMD assembly"),
+          clEnumValN(Artifact::Hsaco, "hsaco",
+                     "The kernels as an AMD code object"),
+          clEnumValN(Artifact::Spirv, "spirv",
+                     "The kernels as a SPIR-V binary"),
           clEnumValN(Artifact::Bundle, "bundle",
                      "Kernels and host programs, for cg-run"))};
 };

@@ -1,11 +1,14 @@
 #include "cg/Runtime/RunBundle.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/PrettyStackTrace.h"
 
 namespace cl = llvm::cl;
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  llvm::setBugReportMsg("cg-run crashed; the stack below shows whether it was "
+                        "in the driver.\n");
   cl::OptionCategory category("Run options");
   cl::opt<std::string> bundle(cl::Positional, cl::desc("<bundle>"),
                               cl::cat(category));

@@ -8,7 +8,7 @@
 
 namespace cg {
 
-enum class Artifact { Mlir, Llvm, Ptx, Cubin, Bundle };
+enum class Artifact { Mlir, Llvm, Ptx, Cubin, Amdgcn, Hsaco, Spirv, Bundle };
 
 /// The kernels of `module`, and a host program for each entry function.
 mlir::FailureOr<Bundle> buildBundle(mlir::ModuleOp module);

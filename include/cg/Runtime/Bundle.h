@@ -13,10 +13,13 @@ namespace cg {
 
 /// One form of a module's code.
 struct KernelImage {
-  /// `ptx` or `cubin`. A launcher passes over the formats it does not know.
+  /// `ptx`, `cubin`, `hsaco` or `spirv`. A launcher passes over the formats it
+  /// does not know.
   std::string format;
   std::string arch;
   std::string data;
+  /// Set if the code needs full subgroups of this size.
+  std::optional<int64_t> subgroupSize;
 };
 
 struct KernelModule {

@@ -30,6 +30,10 @@ struct DeviceInfo {
   Extents maxBlock = {};
   Extents maxGrid = {};
   int64_t maxSharedBytes = 0;
+  /// The most of a buffer that a kernel can be given.
+  int64_t maxBufferBytes = INT64_MAX;
+  /// A kernel is given other addresses than its multiples only by copying.
+  int64_t bufferAlignment = 1;
 };
 
 struct DeviceAddress {
@@ -41,6 +45,18 @@ struct DeviceAddress {
   }
 };
 
+struct DeviceBuffer {
+  DeviceAddress address;
+  uint64_t bytes = 0;
+};
+
+/// What a kernel's code says about its launches, where it says so.
+struct FixedInterface {
+  Extents block = {};
+  size_t buffers = 0;
+  std::vector<int64_t> scalarBytes;
+};
+
 /// A kernel that a device has loaded.
 struct DeviceKernel {
   void *handle = nullptr;
@@ -50,8 +66,10 @@ struct DeviceKernel {
   /// Its registers may allow fewer threads than the device does.
   int64_t maxThreads = 0;
   int64_t staticSharedBytes = 0;
-  int64_t privateBytes = 0;
-  int64_t registers = 0;
+  /// Absent where the driver does not tell.
+  std::optional<int64_t> privateBytes;
+  std::optional<int64_t> registers;
+  std::optional<FixedInterface> fixedInterface;
 };
 
 struct DeviceScalar {
@@ -64,7 +82,10 @@ struct DeviceLaunch {
   Extents grid = {};
   Extents block = {};
   int64_t dynamicSharedBytes = 0;
-  std::vector<std::variant<DeviceAddress, DeviceScalar>> parameters;
+  std::vector<std::variant<DeviceBuffer, DeviceScalar>> parameters;
+
+  std::vector<DeviceBuffer> getBuffers() const;
+  std::vector<DeviceScalar> getScalars() const;
 };
 
 struct DeviceCopy {
@@ -110,7 +131,17 @@ public:
             int64_t samples) = 0;
 };
 
-/// Fails with both figures if `launch` asks for more than the device has.
+/// Fails with both figures if `kernel` needs more of `what` than `limit`.
+llvm::Error checkLimit(llvm::StringRef kernel, int64_t needed,
+                       const llvm::Twine &what, const DeviceInfo &device,
+                       int64_t limit);
+
+/// Puts the size and the device before the `reason` that an allocation failed.
+llvm::Error describeFailedAllocation(uint64_t bytes, const DeviceInfo &device,
+                                     llvm::Error reason);
+
+/// Fails with both figures if `launch` asks for more than the device has, or
+/// does not fit its kernel.
 llvm::Error checkLimits(const DeviceLaunch &launch, const DeviceInfo &device);
 
 /// One API. An empty `library` means the driver's usual names.

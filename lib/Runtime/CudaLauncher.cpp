@@ -1,0 +1,174 @@
+#include "Launchers.h"
+#include "StreamDevice.h"
+
+#include <cuda.h>
+
+using namespace cg;
+using namespace llvm;
+
+#define CG_CUDA_FUNCTIONS(X)                                                   \
+  X(getErrorName, cuGetErrorName)                                              \
+  X(getErrorText, cuGetErrorString)                                            \
+  X(initialize, cuInit)                                                        \
+  X(allocate, cuMemAlloc)                                                      \
+  X(beginCapture, cuStreamBeginCapture)                                        \
+  X(copy, cuMemcpyDtoDAsync)                                                   \
+  X(countDevices, cuDeviceGetCount)                                            \
+  X(createBatch, cuGraphInstantiateWithFlags)                                  \
+  X(createEvent, cuEventCreate)                                                \
+  X(createStream, cuStreamCreate)                                              \
+  X(describeKernel, cuFuncGetAttribute)                                        \
+  X(destroyBatch, cuGraphExecDestroy)                                          \
+  X(destroyEvent, cuEventDestroy)                                              \
+  X(destroyGraph, cuGraphDestroy)                                              \
+  X(destroyStream, cuStreamDestroy)                                            \
+  X(download, cuMemcpyDtoH)                                                    \
+  X(endCapture, cuStreamEndCapture)                                            \
+  X(fill, cuMemsetD8)                                                          \
+  X(findKernel, cuModuleGetFunction)                                           \
+  X(getAttribute, cuDeviceGetAttribute)                                        \
+  X(getDevice, cuDeviceGet)                                                    \
+  X(getMemory, cuDeviceTotalMem)                                               \
+  X(getName, cuDeviceGetName)                                                  \
+  X(launch, cuLaunchKernel)                                                    \
+  X(launchBatch, cuGraphLaunch)                                                \
+  X(loadModule, cuModuleLoadDataEx)                                            \
+  X(recordEvent, cuEventRecord)                                                \
+  X(release, cuMemFree)                                                        \
+  X(releaseContext, cuDevicePrimaryCtxRelease)                                 \
+  X(retainContext, cuDevicePrimaryCtxRetain)                                   \
+  X(setContext, cuCtxSetCurrent)                                               \
+  X(setKernelAttribute, cuFuncSetAttribute)                                    \
+  X(synchronize, cuStreamSynchronize)                                          \
+  X(timeEvents, cuEventElapsedTime)                                            \
+  X(unloadModule, cuModuleUnload)                                              \
+  X(upload, cuMemcpyHtoD)
+
+namespace {
+struct CudaDriver : StreamDriver<CudaDriver> {
+  CudaDriver() = default;
+
+  using Pointer = CUdeviceptr;
+  using Module = CUmodule;
+  using Function = CUfunction;
+  using Stream = CUstream;
+  using Event = CUevent;
+  using Graph = CUgraph;
+  using Batch = CUgraphExec;
+
+  static constexpr StringLiteral title = "CUDA", api = "cuda";
+  /// A cubin fits one architecture; the driver can compile PTX for later ones.
+  static constexpr std::array<StringRef, 2> formats = {"cubin", "ptx"};
+  static constexpr auto captureMode = CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
+  static constexpr std::array kernelAttributes = {
+      CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+      CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+      CU_FUNC_ATTRIBUTE_NUM_REGS};
+
+  Error resolve(StringRef path);
+  std::string describeResult(CUresult result) const;
+  Expected<DeviceInfo> describe(int ordinal) const;
+  Error enter(int ordinal);
+  void leave() const;
+  Expected<CUmodule> loadImage(const KernelImage &image,
+                               const DeviceInfo &) const;
+  Error allowSharedMemory(CUfunction function, int64_t bytes);
+
+  CG_CUDA_FUNCTIONS(CG_DECLARE_DRIVER_FUNCTION)
+  CUdevice current = 0;
+  CUcontext context = nullptr;
+  std::map<CUfunction, int64_t> allowedSharedBytes;
+};
+} // namespace
+
+Error CudaDriver::resolve(StringRef path) {
+  DriverLibrary library;
+  CG_TRY(library.open(title, path, {"libcuda.so.1", "libcuda.so"}));
+  // Drivers before 12.8 have only the first version, of the same type.
+  timeEvents.symbols.push_back(timeEvents.name);
+  CG_CUDA_FUNCTIONS(CG_RESOLVE_DRIVER_FUNCTION)
+  return library.checkResolved();
+}
+
+std::string CudaDriver::describeResult(CUresult result) const {
+  const char *name = nullptr, *text = nullptr;
+  if (getErrorName.pointer(result, &name) != CUDA_SUCCESS ||
+      getErrorText.pointer(result, &text) != CUDA_SUCCESS)
+    return formatv("code {0}", int(result));
+  return formatv("{0} ({1})", name, text);
+}
+
+Expected<DeviceInfo> CudaDriver::describe(int ordinal) const {
+  CUdevice device = 0;
+  char name[256] = {};
+  size_t memoryBytes = 0;
+  CG_TRY(call(getDevice, &device, ordinal));
+  CG_TRY(call(getName, name, sizeof(name) - 1, device));
+  CG_TRY(call(getMemory, &memoryBytes, device));
+  DeviceInfo info;
+  int64_t major = 0, minor = 0;
+  const std::pair<CUdevice_attribute, int64_t &> attributes[] = {
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, major},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, minor},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, info.maxThreads},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, info.maxBlock[0]},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, info.maxBlock[1]},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, info.maxBlock[2]},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, info.maxGrid[0]},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, info.maxGrid[1]},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, info.maxGrid[2]},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+       info.maxSharedBytes}};
+  for (auto [attribute, field] : attributes) {
+    int value = 0;
+    CG_TRY(call(getAttribute, &value, attribute, device));
+    field = value;
+  }
+  info.name = name;
+  info.arch = formatv("sm_{0}{1}", major, minor);
+  info.memoryBytes = memoryBytes;
+  return info;
+}
+
+Error CudaDriver::enter(int ordinal) {
+  CG_TRY(call(getDevice, &current, ordinal));
+  CG_TRY(call(retainContext, &context, current));
+  return call(setContext, context);
+}
+
+void CudaDriver::leave() const {
+  if (context)
+    callUnchecked(releaseContext, current);
+}
+
+Expected<CUmodule> CudaDriver::loadImage(const KernelImage &image,
+                                         const DeviceInfo &) const {
+  char log[4096] = {};
+  CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER,
+                            CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes it so.
+  void *values[] = {log, reinterpret_cast<void *>(sizeof(log) - 1)};
+  CUmodule module = nullptr;
+  Error error = call(loadModule, &module, image.data.c_str(),
+                     std::size(options), options, values);
+  if (!error)
+    return module;
+  StringRef details = StringRef(log).trim();
+  return failWith("{0}{1}{2}", toString(std::move(error)),
+                  details.empty() ? "" : ": ", details);
+}
+
+/// A kernel gets more than 48 KiB only by asking. The limit never drops, so
+/// that earlier launches can be replayed.
+Error CudaDriver::allowSharedMemory(CUfunction function, int64_t bytes) {
+  int64_t &allowed = allowedSharedBytes[function];
+  if (bytes <= allowed)
+    return Error::success();
+  allowed = bytes;
+  return call(setKernelAttribute, function,
+              CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, allowed);
+}
+
+Launcher cg::getCudaLauncher() {
+  return StreamDevice<CudaDriver>::getLauncher();
+}
