@@ -1,3 +1,8 @@
 add_subdirectory(FakeCuda)
 add_subdirectory(Plugin)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+# The investigations load the example project's plugin from our build.
+add_library(ExamplePlugin MODULE ../examples/embedding/SinkTransposes.cpp)
+cg_use_mlir(ExamplePlugin)
+set_target_properties(ExamplePlugin PROPERTIES DEFINE_SYMBOL "")

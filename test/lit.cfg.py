@@ -30,6 +30,7 @@ config.substitutions += [
     ("%{cuda-toolkit}", config.cuda_toolkit_dir),
     ("%{ptxas}", str(Path(config.cuda_toolkit_dir, "bin", "ptxas"))),
     ("%{examples}", str(source / "examples")),
+    ("%{example-plugin}", f"--load-pass-plugin={build}/lib/libExamplePlugin.so"),
     ("%{fake-cuda}", f"env LD_LIBRARY_PATH={build / 'lib' / 'fake-cuda'}"),
     ("%{inputs}", str(source / "test" / "Inputs")),
     ("%{lib}", str(build / "lib")),
