@@ -7,6 +7,7 @@ cg_add_library(CgCommonPasses
   ExpandCopies.cpp
   ExpandUnsupportedOps.cpp
   ExtractAddressComputations.cpp
+  FoldGrid.cpp
   LowerMaskedAccesses.cpp
   MarkNoAlias.cpp
   PackSharedMemory.cpp

@@ -82,10 +82,12 @@ struct ExpandUnsupportedOps final
     RewritePatternSet patterns(&getContext());
     patterns.add(expandClamp).add(expandIntegerPower);
     populateGpuBreakDownSubgroupReducePatterns(patterns);
-    populateGpuLowerSubgroupReduceToShufflePatterns(patterns,
-                                                    target->subgroupSize);
-    populateGpuLowerClusteredSubgroupReduceToShufflePatterns(
-        patterns, target->subgroupSize);
+    if (target->subgroupSize) {
+      populateGpuLowerSubgroupReduceToShufflePatterns(patterns,
+                                                      target->subgroupSize);
+      populateGpuLowerClusteredSubgroupReduceToShufflePatterns(
+          patterns, target->subgroupSize);
+    }
     if (failed(applyOpPatternsGreedily(
             ops, std::move(patterns),
             GreedyRewriteConfig().setStrictness(

@@ -1,5 +1,6 @@
 #include "cg/Passes/Common/Passes.h"
 
+#include "cg/Dialect/Targets.h"
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Kernels.h"
 
@@ -24,9 +25,15 @@ static void nameAddressSpace(gpu::LaunchOp launch, Attribute space) {
                                         /*replaceTypes=*/true);
 }
 
+static bool isForVulkan(gpu::LaunchOp launch) {
+  auto target = launch->getParentOfType<ModuleOp>()->getAttrOfType<TargetAttr>(
+      CgDialect::targetAttrName);
+  return target && findTarget(target.getArch())->api == Api::Vulkan;
+}
+
 static LogicalResult packKernel(gpu::LaunchOp launch) {
   SmallVector<memref::AllocOp> allocs = collectSharedBuffers(launch);
-  if (allocs.empty())
+  if (allocs.empty() || isForVulkan(launch))
     return success();
   Location loc = launch.getLoc();
   Value reserved = launch.getDynamicSharedMemorySize();

@@ -2,6 +2,7 @@
 
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Kernels.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace cg {
 #define GEN_PASS_DEF_PADSHAREDMEMORYPASS
@@ -22,8 +23,15 @@ struct PadSharedMemory final
         continue;
       MemRefType type = alloc.getType();
       int64_t padding = paddingBytes / getByteSize(type.getElementType());
-      alloc.getResult().setType(MemRefType::Builder(type).setShape(
-          {type.getDimSize(0), type.getDimSize(1) + padding}));
+      int64_t length = type.getDimSize(1) + padding;
+      alloc.getResult().setType(
+          MemRefType::Builder(type).setShape({type.getDimSize(0), length}));
+      for (Operation *user : alloc->getUsers())
+        TypeSwitch<Operation *>(user)
+            .Case<gpu::SubgroupMmaLoadMatrixOp, gpu::SubgroupMmaStoreMatrixOp>(
+                [&](auto access) {
+                  access.setLeadDimension(APInt(64, length));
+                });
     }
   }
 };

@@ -149,7 +149,9 @@ std::optional<Address> cg::getAddress(OpOperand &use) {
   return TypeSwitch<Operation *, std::optional<Address>>(use.getOwner())
       .Case<memref::LoadOp, memref::StoreOp, memref::AtomicRMWOp,
             vector::LoadOp, vector::StoreOp, vector::MaskedLoadOp,
-            vector::MaskedStoreOp, nvgpu::LdMatrixOp>(
+            vector::MaskedStoreOp, nvgpu::LdMatrixOp,
+            memref::GenericAtomicRMWOp, gpu::SubgroupMmaLoadMatrixOp,
+            gpu::SubgroupMmaStoreMatrixOp>(
           [&](auto op) { return Address{&use, op.getIndicesMutable()}; })
       .Case([&](nvgpu::DeviceAsyncCopyOp op) {
         return Address{&use, &use == &op.getSrcMutable()
@@ -168,6 +170,9 @@ int64_t cg::getAccessWidth(Operation *op) {
         constexpr int64_t rowBytes = 16;
         return rowBytes / getByteSize(getElementTypeOrSelf(load.getType()));
       })
+      .Case<gpu::SubgroupMmaLoadMatrixOp, gpu::SubgroupMmaStoreMatrixOp>(
+          // From its first row to past its last.
+          [](auto) { return INT32_MAX; })
       .Case([](nvgpu::DeviceAsyncCopyOp copy) {
         return copy.getDstElements().getSExtValue();
       })

@@ -1,5 +1,6 @@
 // Reducing across threads: first within each, then by shuffles within a
-// subgroup, then through shared memory between subgroups.
+// subgroup, then through shared memory between subgroups. Where the size of a
+// subgroup is unknown, each thread counts as one.
 
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Distribution.h"
@@ -68,14 +69,14 @@ public:
 
   Pieces run(ArrayRef<Value> source) {
     reduceRegisters(source);
-    int64_t subgroupSize = workgroup.target.subgroupSize;
+    int64_t subgroupSize = std::max<int64_t>(workgroup.target.subgroupSize, 1);
     for (int64_t bit = 1; bit < subgroupSize; bit *= 2)
       if (reducedBits & bit)
         for (Value &value : values)
           value =
               combine(value, shuffle(builder, loc, value, bit, subgroupSize));
-    if (int64_t subgroupBits = reducedBits & -subgroupSize)
-      reduceSubgroups(subgroupBits);
+    for (int64_t bits = reducedBits & -subgroupSize; bits;)
+      bits = reduceSubgroups(bits);
 
     int64_t width = result.getWidth();
     Pieces pieces;
@@ -122,14 +123,22 @@ private:
     return positions;
   }
 
-  void reduceSubgroups(int64_t subgroupBits) {
+  /// Combines the values of threads that differ in the highest few of
+  /// `subgroupBits`, and returns the other bits.
+  int64_t reduceSubgroups(int64_t subgroupBits) {
+    constexpr int maxBitsInRound = 4;
+    int64_t later = 0;
+    while (llvm::popcount<uint64_t>(subgroupBits & ~later) > maxBitsInRound)
+      later |= subgroupBits & ~later & -(subgroupBits & ~later);
     AffineExpr threadId = builder.getAffineSymbolExpr(0);
-    AffineExpr row = builder.getAffineConstantExpr(0);
-    int64_t rows = 1;
+    AffineExpr row = builder.getAffineConstantExpr(0), firstRow = row;
+    int64_t rows = 1, rowStep = int64_t(1) << llvm::popcount<uint64_t>(later);
     for (int64_t bit = 1; bit <= subgroupBits; bit *= 2)
       if (subgroupBits & bit) {
         row = row + threadId.floorDiv(bit) % 2 * rows;
         rows *= 2;
+        if (later & bit)
+          firstRow = row;
       }
     SmallVector<int64_t> shape = llvm::map_to_vector(kept, [&](int64_t dim) {
       return op.getSourceVectorType().getDimSize(dim);
@@ -156,13 +165,15 @@ private:
 
     for (auto [value, position] : llvm::zip_equal(values, positions)) {
       value = nullptr;
-      for (int64_t other = 0; other < rows; ++other)
+      for (int64_t other = 0; other < rows; other += rowStep)
         value = combine(
             value,
             memref::LoadOp::create(
                 builder, loc, buffer,
-                workgroup.evaluate(builder, loc, position + other * rowSize)));
+                workgroup.evaluate(builder, loc,
+                                   position + (firstRow + other) * rowSize)));
     }
+    return later;
   }
 
   OpBuilder &builder;

@@ -409,3 +409,17 @@ LogicalResult cg::distributeKernel(gpu::LaunchOp launch,
   eraseDeadOps(launch);
   return success();
 }
+
+LogicalResult cg::distributeToMatrixUnit(gpu::LaunchOp launch,
+                                         ContractionUnit &unit, Api api) {
+  StrategyAttr strategy = getStrategy(launch);
+  if (!strategy || strategy.getKind() != StrategyKind::TensorCore)
+    return success();
+  const Target *target = getTarget(launch);
+  if (!target)
+    return failure();
+  if (target->api != api || !target->matrixUnit)
+    return emitError(launch.getLoc())
+           << target->arch << " lacks the matrix unit that this step is for";
+  return distributeKernel(launch, unit);
+}

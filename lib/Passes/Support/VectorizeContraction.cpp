@@ -1,3 +1,4 @@
+#include "cg/Dialect/Targets.h"
 #include "cg/Passes/Support/LoopRoles.h"
 #include "cg/Passes/Support/TileVectorizer.h"
 
@@ -41,7 +42,7 @@ void cg::vectorizeContraction(TileVectorizer &vectorizer) {
                             iterator(vector::IteratorType::parallel),
                             iterator(vector::IteratorType::reduction)});
 
-  // Tensor cores widen their operands themselves, and always sum in f32.
+  // Tensor cores widen their operands themselves, and most sum in f32.
   auto getFactor = [&](OpOperand *operand, Value factor, const Domain &domain) {
     IRMapping vectors;
     return onTensorCores ? vectorizer.read(operand, domain)
@@ -50,7 +51,10 @@ void cg::vectorizeContraction(TileVectorizer &vectorizer) {
   Value init = vectorizer.readInit(0, resultDomain);
   Type resultType = init.getType();
   Type wideType = vectorizer.getType(resultDomain, builder.getF32Type());
-  bool widen = onTensorCores && resultType != wideType;
+  const Target *target = onTensorCores ? getTarget(root) : nullptr;
+  bool keepsHalves =
+      target && target->matrixUnit && target->matrixUnit->keepsHalfSums;
+  bool widen = onTensorCores && resultType != wideType && !keepsHalves;
   if (widen)
     init = arith::ExtFOp::create(builder, loc, wideType, init);
 

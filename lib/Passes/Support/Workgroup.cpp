@@ -45,3 +45,27 @@ std::pair<int64_t, int64_t> cg::arrangeWorkers(int64_t workers, int64_t rows,
     (rows / down > columns / across ? down : across) *= 2;
   return {down, across};
 }
+
+std::pair<SubgroupSplit, SubgroupSplit>
+cg::splitAmongSubgroups(const Workgroup &workgroup, vector::ContractionOp op) {
+  ArrayRef<int64_t> shape = cast<VectorType>(op.getAccType()).getShape();
+  int64_t lanes = workgroup.target.subgroupSize;
+  auto [down, across] =
+      arrangeWorkers(workgroup.threadCount / lanes, shape[0], shape[1]);
+  return {{down, lanes * across, shape[0] / down},
+          {across, lanes, shape[1] / across}};
+}
+
+LogicalResult cg::checkSubgroupTile(const Workgroup &workgroup,
+                                    vector::ContractionOp op, int64_t side) {
+  auto [rows, columns] = splitAmongSubgroups(workgroup, op);
+  SmallVector<int64_t> bounds;
+  op.getIterationBounds(bounds);
+  if (std::min({rows.size, columns.size, bounds[2]}) >= side)
+    return success();
+  return emitError(op.getLoc())
+         << "a " << bounds[0] << "x" << bounds[1] << "x" << bounds[2]
+         << " tile is too small for " << workgroup.threadCount
+         << " threads: each subgroup needs at least " << side << "x" << side
+         << "x" << side;
+}

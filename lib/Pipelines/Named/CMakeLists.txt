@@ -11,4 +11,5 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/cg/Pipelines/NamedTexts.inc
      CONTENT "@texts@" @ONLY)
 
 cg_add_library(CgNamedPipelines NamedPipelines.cpp
-  LINK CgCommonPasses CgCUDAPasses CgDispatchPasses CgPreprocessPasses)
+  LINK CgCommonPasses CgCUDAPasses CgDispatchPasses CgPreprocessPasses
+       CgVulkanPasses)

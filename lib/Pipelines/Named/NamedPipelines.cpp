@@ -6,6 +6,7 @@
 #include "cg/Passes/Dispatch/Passes.h"
 #include "cg/Passes/Preprocess/Passes.h"
 #include "cg/Passes/Support/StrategyRules.h"
+#include "cg/Passes/Vulkan/Passes.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
@@ -112,8 +113,10 @@ void cg::registerCodegen() {
   registerCUDAPasses();
   registerDispatchPasses();
   registerPreprocessPasses();
+  registerVulkanPasses();
   registerText<TargetOptions<Api::Cuda>>("cg-cuda",
                                          "Compile for an NVIDIA GPU");
+  registerText<TargetOptions<Api::Vulkan>>("cg-vulkan", "Compile for Vulkan");
   registerText<StageOptions>("cg-stage-import", "Convert pasted dialects");
   registerText<StageOptions>("cg-stage-dispatch",
                              "Split a program into host code and kernels");

@@ -77,6 +77,15 @@ def ExtractAddressComputationsPass
   let dependentDialects = [Affine, Arith, MemRef];
 }
 
+def FoldGridPass : FuncPass<"cg-fold-grid"> {
+  let summary = "Fold a row of workgroups that may be too long into several";
+  let description = [{
+    Vulkan allows 65,535 workgroups along each dimension. The kernel still sees
+    one row, and the workgroups past its end do nothing.
+  }];
+  let dependentDialects = [Arith, Scf];
+}
+
 def LowerMaskedAccessesPass : FuncPass<"cg-lower-masked-accesses"> {
   let summary = "Replace masked loads and stores by branches around plain ones";
   let description = [{
@@ -98,6 +107,9 @@ def MarkNoAliasPass : ModulePass<"cg-mark-noalias"> {
 
 def PackSharedMemoryPass : FuncPass<"cg-pack-shared-memory"> {
   let summary = "Place a kernel's shared allocations in dynamic shared memory";
+  let description = [{
+    Vulkan has none, so its kernels are left alone.
+  }];
   let dependentDialects = [Arith, Gpu, MemRef];
 }
 

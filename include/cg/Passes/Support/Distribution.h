@@ -99,10 +99,40 @@ public:
 std::pair<int64_t, int64_t> arrangeWorkers(int64_t workers, int64_t rows,
                                            int64_t columns);
 
+/// How the rows or the columns of a result are split among subgroups.
+struct SubgroupSplit {
+  int64_t subgroups, threadStride;
+  /// The rows or columns that each one takes.
+  int64_t size;
+
+  Layout::Digit getDigit() const {
+    return Layout::threads(subgroups, threadStride);
+  }
+
+  /// The first row or column of the subgroup of thread `id`.
+  mlir::AffineExpr getStart(mlir::AffineExpr id) const {
+    return id.floorDiv(threadStride) % subgroups * size;
+  }
+};
+
+/// The splits of the rows and the columns of `op`'s result.
+std::pair<SubgroupSplit, SubgroupSplit>
+splitAmongSubgroups(const Workgroup &workgroup, mlir::vector::ContractionOp op);
+
+/// Reports an error unless each subgroup gets at least a cube of `side`.
+mlir::LogicalResult checkSubgroupTile(const Workgroup &workgroup,
+                                      mlir::vector::ContractionOp op,
+                                      int64_t side);
+
 /// Distributes the vector code of `launch` as its strategy says. A kernel
 /// without any, or with threads already, is left alone.
 mlir::LogicalResult distributeKernel(mlir::gpu::LaunchOp launch,
                                      ContractionUnit &unit);
+
+/// Distributes `launch` if its strategy is `tensor_core`. Its target then has
+/// to be one of `api` with a matrix unit.
+mlir::LogicalResult distributeToMatrixUnit(mlir::gpu::LaunchOp launch,
+                                           ContractionUnit &unit, Api api);
 
 } // namespace cg
 

@@ -1,0 +1,155 @@
+#include "cg/Passes/Vulkan/Passes.h"
+
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+
+namespace cg {
+#define GEN_PASS_DEF_EXPANDMATHPASS
+#include "cg/Passes/Vulkan/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+namespace {
+/// Writes arithmetic on one float type.
+struct FloatWriter : ImplicitLocOpBuilder {
+  FloatWriter(Operation *op, PatternRewriter &rewriter)
+      : ImplicitLocOpBuilder(op->getLoc(), rewriter),
+        type(op->getOperand(0).getType()) {}
+
+  template <typename OpT, typename... Operands>
+  Value make(Operands... operands) {
+    return OpT::create(*this, operands...);
+  }
+  Value number(double value) {
+    return make<arith::ConstantOp>(getFloatAttr(type, value));
+  }
+  Value test(arith::CmpFPredicate predicate, Value lhs, Value rhs) {
+    return make<arith::CmpFOp>(predicate, lhs, rhs);
+  }
+  Value isInteger(Value value) {
+    return test(arith::CmpFPredicate::OEQ, make<math::FloorOp>(value), value);
+  }
+
+  Type type;
+};
+} // namespace
+
+/// GLSL leaves a power undefined unless its base is positive.
+static LogicalResult expandPower(math::PowFOp op, PatternRewriter &rewriter) {
+  using enum arith::CmpFPredicate;
+  FloatWriter out(op, rewriter);
+  Value x = op.getLhs(), y = op.getRhs();
+  Value zero = out.number(0), one = out.number(1);
+  Value size = out.make<math::AbsFOp>(x);
+  Value power = out.make<math::ExpOp>(
+      out.make<arith::MulFOp>(y, out.make<math::LogOp>(size)));
+  auto where = [&](Value condition, Value value) {
+    power = out.make<arith::SelectOp>(condition, value, power);
+  };
+  Value ofZero = out.make<arith::SelectOp>(out.test(OLT, y, zero),
+                                           out.number(INFINITY), zero);
+  where(out.test(OEQ, size, zero), ofZero);
+  where(out.test(OEQ, size, one), one);
+  Value isEven = out.isInteger(out.make<arith::MulFOp>(y, out.number(0.5)));
+  Value ofOdd = out.make<math::CopySignOp>(power, x);
+  Value ofFraction =
+      out.make<arith::SelectOp>(out.test(OLT, x, zero), out.number(NAN), power);
+  Value ofOther =
+      out.make<arith::SelectOp>(out.isInteger(y), ofOdd, ofFraction);
+  power = out.make<arith::SelectOp>(isEven, power, ofOther);
+  where(out.test(OEQ, y, zero), one);
+  rewriter.replaceOp(op, power);
+  return success();
+}
+
+static LogicalResult expandTruncation(math::TruncOp op,
+                                      PatternRewriter &rewriter) {
+  FloatWriter out(op, rewriter);
+  rewriter.replaceOpWithNewOp<math::CopySignOp>(
+      op, out.make<math::FloorOp>(out.make<math::AbsFOp>(op.getOperand())),
+      op.getOperand());
+  return success();
+}
+
+static LogicalResult expandSineAndCosine(math::SincosOp op,
+                                         PatternRewriter &rewriter) {
+  FloatWriter out(op, rewriter);
+  Value sine = out.make<math::SinOp>(op.getOperand());
+  rewriter.replaceOp(op, {sine, out.make<math::CosOp>(op.getOperand())});
+  return success();
+}
+
+static LogicalResult expandIsNormal(math::IsNormalOp op,
+                                    PatternRewriter &rewriter) {
+  FloatWriter out(op, rewriter);
+  const llvm::fltSemantics &format =
+      cast<FloatType>(out.type).getFloatSemantics();
+  Value size = out.make<math::AbsFOp>(op.getOperand());
+  Value least =
+      out.number(APFloat::getSmallestNormalized(format).convertToDouble());
+  Value isLarge = out.test(arith::CmpFPredicate::OGE, size, least);
+  rewriter.replaceOpWithNewOp<arith::AndIOp>(
+      op, isLarge,
+      out.test(arith::CmpFPredicate::OLT, size, out.number(INFINITY)));
+  return success();
+}
+
+static LogicalResult expandIsFinite(math::IsFiniteOp op,
+                                    PatternRewriter &rewriter) {
+  FloatWriter out(op, rewriter);
+  Value size = out.make<math::AbsFOp>(op.getOperand());
+  rewriter.replaceOp(
+      op, out.test(arith::CmpFPredicate::OLT, size, out.number(INFINITY)));
+  return success();
+}
+
+/// GLSL has these for f64 too.
+static bool isAlgebraic(Operation *op) {
+  return isa<math::AbsFOp, math::CeilOp, math::CopySignOp, math::FloorOp,
+             math::FmaOp, math::IsFiniteOp, math::IsInfOp, math::IsNaNOp,
+             math::IsNormalOp, math::RoundEvenOp, math::RoundOp, math::RsqrtOp,
+             math::SqrtOp, math::TruncOp>(op);
+}
+
+namespace {
+struct ExpandMath final : cg::impl::ExpandMathPassBase<ExpandMath> {
+  LogicalResult initialize(MLIRContext *context) override {
+    RewritePatternSet all(context);
+    all.add(expandPower).add(expandTruncation).add(expandSineAndCosine);
+    all.add(expandIsNormal).add(expandIsFinite);
+    math::populateExpansionPatterns(
+        all, {"acosh", "asinh", "atanh", "cosh", "exp2", "fpowi", "sinh"});
+    populateMathPolynomialApproximationPatterns(all, [](StringRef name) {
+      return llvm::is_contained(
+          {"math.acos", "math.asin", "math.atan", "math.atan2", "math.cbrt",
+           "math.erf", "math.erfc", "math.expm1", "math.log1p", "math.tanh"},
+          name);
+    });
+    patterns = std::move(all);
+    return success();
+  }
+
+  void runOnOperation() override {
+    SmallVector<Operation *> ops;
+    WalkResult result = getOperation()->walk([&](Operation *op) -> WalkResult {
+      if (!isa<math::MathDialect>(op->getDialect()) || isa<math::FmaOp>(op))
+        return WalkResult::advance();
+      if (op->getOperand(0).getType().isF64() && !isAlgebraic(op))
+        return emitError(op->getLoc())
+               << "Vulkan has no '" << op->getName() << "' of f64";
+      if (!isa<VectorType>(op->getOperand(0).getType()))
+        ops.push_back(op);
+      return WalkResult::advance();
+    });
+    if (result.wasInterrupted() ||
+        failed(applyOpPatternsGreedily(
+            ops, patterns,
+            GreedyRewriteConfig().setStrictness(
+                GreedyRewriteStrictness::ExistingAndNewOps))))
+      signalPassFailure();
+  }
+
+  FrozenRewritePatternSet patterns;
+};
+} // namespace

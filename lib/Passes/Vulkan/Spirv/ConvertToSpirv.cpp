@@ -1,0 +1,247 @@
+#include "cg/Passes/Vulkan/Passes.h"
+
+#include "Capabilities.h"
+#include "Memory.h"
+#include "Patterns.h"
+#include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/Kernels.h"
+#include "mlir/Dialect/SPIRV/IR/TargetAndABI.h"
+
+namespace cg {
+#define GEN_PASS_DEF_CONVERTTOSPIRVPASS
+#include "cg/Passes/Vulkan/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+template <typename... OpTs>
+static bool containsOp(Operation *root) {
+  return root
+      ->walk(
+          [](Operation *op) { return WalkResult(failure(isa<OpTs...>(op))); })
+      .wasInterrupted();
+}
+
+static bool usesMatrices(gpu::GPUModuleOp module) {
+  return containsOp<gpu::SubgroupMmaLoadMatrixOp,
+                    gpu::SubgroupMmaStoreMatrixOp>(module);
+}
+
+/// The size that the kernels of `module` rely on; 0 for none.
+static int getSubgroupSize(gpu::GPUModuleOp module, const Target &target) {
+  bool relies = usesMatrices(module) ||
+                containsOp<gpu::ShuffleOp, gpu::RotateOp, gpu::SubgroupReduceOp,
+                           gpu::LaneIdOp, gpu::SubgroupIdOp>(module);
+  int64_t size = relies ? target.subgroupSize : 0;
+  if (size == 0)
+    module.walk([&](gpu::ShuffleOp op) {
+      size = std::max(size, getConstantIntValue(op.getWidth()).value_or(0));
+    });
+  return int(size);
+}
+
+static LogicalResult checkConvertible(gpu::GPUFuncOp kernel,
+                                      const Target &target) {
+  if (!kernel.getKnownBlockSize())
+    return emitError(kernel.getLoc())
+           << "kernel '" << kernel.getName()
+           << "' needs a constant workgroup size for Vulkan";
+  WalkResult result = kernel.walk([&](Operation *op) -> WalkResult {
+    if (isa<gpu::SubgroupMmaLoadMatrixOp, gpu::SubgroupMmaStoreMatrixOp>(op) &&
+        !target.matrixUnit)
+      return emitError(op->getLoc())
+             << target.arch << " has no cooperative matrices";
+    for (Type type : op->getResultTypes())
+      if (type = getElementTypeOrSelf(type);
+          type.isIntOrFloat() && !getRegisterType(type, target))
+        return emitError(op->getLoc()) << target.arch << " has no " << type;
+    APInt value;
+    if (op->getNumResults() == 1 && op->getResult(0).getType().isIndex() &&
+        matchPattern(op, m_ConstantInt(&value)) && !value.isSignedIntN(32) &&
+        !value.isMaxSignedValue() && !value.isMinSignedValue())
+      return emitError(op->getLoc())
+             << "the index constant " << value.getSExtValue()
+             << " does not fit in Vulkan's 32 bits";
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
+static LogicalResult lowerPushConstants(EntryInterface &interface) {
+  SmallVector<Value> scalars = llvm::filter_to_vector(
+      ValueRange(interface.kernel.getArguments()),
+      [](Value argument) { return !isa<BaseMemRefType>(argument.getType()); });
+  if (scalars.empty())
+    return success();
+  RegisterWriter out = interface.atStart();
+  SmallVector<Type> members;
+  SmallVector<uint32_t> offsets;
+  uint32_t end = 0;
+  for (Value scalar : scalars) {
+    Type held = getRegisterType(scalar.getType(), interface.target);
+    if (!held)
+      return emitError(scalar.getLoc())
+             << "a " << scalar.getType() << " cannot be a push constant on "
+             << interface.target.arch;
+    uint32_t bytes = std::max<int64_t>(getByteSize(held), 4);
+    members.push_back(bytes == 8 ? held : out.getI32Type());
+    end = offsets.emplace_back(llvm::alignTo(end, bytes)) + bytes;
+  }
+  Value block = out.make<spirv::AddressOfOp>(
+      interface.declare("constants", getBlockType(members, offsets),
+                        spirv::StorageClass::PushConstant));
+  for (auto [index, scalar] : llvm::enumerate(scalars)) {
+    Value value = out.make<spirv::LoadOp>(
+        out.make<spirv::AccessChainOp>(block, out.word(index)));
+    if (value.getType().isInteger(32) && !scalar.getType().isIndex())
+      value = out.unpack(value, scalar.getType(), 1).front();
+    replaceByRegisters(out, scalar, value);
+  }
+  return success();
+}
+
+static void lowerVectorBitcast(vector::BitCastOp op, const Target &target) {
+  Type source = op.getSourceVectorType().getElementType();
+  VectorType type = op.getResultVectorType();
+  if (source.isInteger(1) || type.getElementType().isInteger(1))
+    return;
+  RegisterWriter out({op.getLoc(), op}, target);
+  RegisterWriter::Values words =
+      out.pack(getRegisters(out, op.getSource()), source);
+  replaceByRegisters(
+      out, op, out.unpack(words, type.getElementType(), type.getNumElements()));
+}
+
+static void lowerBarriers(EntryInterface &interface, bool coversBuffers) {
+  using enum spirv::MemorySemantics;
+  spirv::MemorySemantics semantics = AcquireRelease | WorkgroupMemory;
+  if (coversBuffers)
+    semantics = semantics | UniformMemory;
+  if (interface.hasVulkanMemoryModel())
+    semantics = semantics | MakeAvailable | MakeVisible;
+  interface.kernel.walk([&](gpu::BarrierOp op) {
+    OpBuilder builder(op);
+    spirv::ControlBarrierOp::create(builder, op.getLoc(),
+                                    spirv::Scope::Workgroup,
+                                    spirv::Scope::Workgroup, semantics);
+    op.erase();
+  });
+}
+
+/// Rewrites all that a kernel does with its arguments and with memory.
+static LogicalResult lowerInterface(EntryInterface &interface) {
+  gpu::GPUFuncOp kernel = interface.kernel;
+  unsigned bindings = 0;
+  bool passesMessages = false;
+  for (KernelBuffer &buffer : findBuffers(kernel)) {
+    auto argument = dyn_cast<BlockArgument>(buffer.root);
+    bool isBound = argument && argument.getArgNumber() <
+                                   kernel.getFunctionType().getNumInputs();
+    passesMessages |= isBound && mayCarryMessages(buffer, kernel);
+    lowerBuffer(interface, buffer,
+                isBound ? std::optional(bindings++) : std::nullopt);
+  }
+  kernel.walk(
+      [&](vector::BitCastOp op) { lowerVectorBitcast(op, interface.target); });
+  lowerBarriers(interface, passesMessages);
+  kernel.walk([](memref::DeallocOp op) {
+    if (isSharedMemory(op.getMemref()))
+      op.erase();
+  });
+  if (failed(lowerPushConstants(interface)))
+    return failure();
+  eraseDeadOps(kernel);
+  for (Value argument : kernel.getArguments())
+    for (Operation *user : argument.getUsers())
+      return emitError(user->getLoc())
+             << "failed to legalize operation '" << user->getName()
+             << "': SPIR-V cannot use a buffer in this way";
+  return success();
+}
+
+/// Moves the body of `kernel` to a function of no arguments.
+static spirv::FuncOp moveToFunction(gpu::GPUFuncOp kernel) {
+  OpBuilder builder(kernel);
+  auto function =
+      spirv::FuncOp::create(builder, kernel.getLoc(), kernel.getName(),
+                            builder.getFunctionType({}, {}));
+  function.getBody().takeBody(kernel.getBody());
+  function.front().eraseArguments(0, function.front().getNumArguments());
+  function->setAttr(spirv::getEntryPointABIAttrName(),
+                    spirv::getEntryPointABIAttr(builder.getContext(),
+                                                *kernel.getKnownBlockSize()));
+  kernel.erase();
+  return function;
+}
+
+static void declareEntryPoint(spirv::FuncOp function) {
+  SetVector<Attribute> variables;
+  function.walk(
+      [&](spirv::AddressOfOp op) { variables.insert(op.getVariableAttr()); });
+  // A driver may otherwise fuse or reorder what the IR keeps apart.
+  function.walk([](Operation *op) {
+    if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp>(op))
+      op->setAttr("no_contraction", UnitAttr::get(op->getContext()));
+  });
+  OpBuilder builder = OpBuilder::atBlockEnd(function->getBlock());
+  spirv::EntryPointOp::create(builder, function.getLoc(),
+                              spirv::ExecutionModel::GLCompute, function,
+                              variables.getArrayRef());
+  spirv::ExecutionModeOp::create(
+      builder, function.getLoc(), function, spirv::ExecutionMode::LocalSize,
+      spirv::lookupLocalWorkGroupSize(function).asArrayRef());
+  function->removeAttr(spirv::getEntryPointABIAttrName());
+}
+
+static LogicalResult convertModule(gpu::GPUModuleOp module,
+                                   const Target &target) {
+  SmallVector<gpu::GPUFuncOp> kernels = llvm::filter_to_vector(
+      module.getOps<gpu::GPUFuncOp>(),
+      [](gpu::GPUFuncOp function) { return function.isKernel(); });
+  if (kernels.empty())
+    return success();
+  if (!llvm::all_of(kernels, [&](gpu::GPUFuncOp kernel) {
+        return succeeded(checkConvertible(kernel, target));
+      }))
+    return failure();
+  spirv::TargetEnvAttr environment = getEnvironment(
+      module.getContext(), target, getSubgroupSize(module, target));
+  OpBuilder builder = OpBuilder::atBlockEnd(module.getBody());
+  auto converted = spirv::ModuleOp::create(
+      builder, module.getLoc(), spirv::AddressingModel::Logical,
+      usesMatrices(module) ? spirv::MemoryModel::Vulkan
+                           : spirv::MemoryModel::GLSL450);
+  for (gpu::GPUFuncOp kernel : kernels) {
+    // A launch has to find its kernel's signature.
+    auto declaration = func::FuncOp::create(
+        builder, kernel.getLoc(), kernel.getName(), kernel.getFunctionType());
+    declaration.setPrivate();
+    declaration->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
+                         builder.getUnitAttr());
+    kernel->moveBefore(converted.getBody(), converted.getBody()->end());
+    EntryInterface interface(converted, kernel, target);
+    if (failed(lowerInterface(interface)))
+      return failure();
+    moveToFunction(kernel);
+  }
+  if (failed(convertScalarOps(converted, environment, target)))
+    return failure();
+  for (spirv::FuncOp function :
+       llvm::to_vector(converted.getOps<spirv::FuncOp>()))
+    declareEntryPoint(function);
+  spirv::TargetEnvAttr needs = getNeeds(converted, environment);
+  converted.setVceTripleAttr(needs.getTripleAttr());
+  module.setTargetsAttr(builder.getArrayAttr(needs));
+  return success();
+}
+
+namespace {
+struct ConvertToSpirv final : cg::impl::ConvertToSpirvPassBase<ConvertToSpirv> {
+  void runOnOperation() override {
+    const Target *target = getTarget(getOperation());
+    if (!target || failed(convertModule(getOperation(), *target)))
+      signalPassFailure();
+  }
+};
+} // namespace

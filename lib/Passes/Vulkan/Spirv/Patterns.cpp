@@ -1,0 +1,200 @@
+// Upstream's patterns convert most ops. Ours take those that depend on how a
+// register holds a narrow type, and the few that upstream lacks.
+
+#include "Patterns.h"
+
+#include "Registers.h"
+#include "mlir/Conversion/ArithToSPIRV/ArithToSPIRV.h"
+#include "mlir/Conversion/GPUToSPIRV/GPUToSPIRV.h"
+#include "mlir/Conversion/IndexToSPIRV/IndexToSPIRV.h"
+#include "mlir/Conversion/MathToSPIRV/MathToSPIRV.h"
+#include "mlir/Conversion/SCFToSPIRV/SCFToSPIRV.h"
+#include "mlir/Conversion/UBToSPIRV/UBToSPIRV.h"
+#include "mlir/Dialect/SPIRV/Transforms/SPIRVConversion.h"
+
+using namespace mlir;
+using namespace cg;
+
+namespace {
+/// Gives the register of the one result of `op`, or null to leave it to others.
+using Lowering = Value (*)(RegisterWriter &out, Operation *op,
+                           ValueRange operands);
+
+struct RegisterPattern final : ConversionPattern {
+  RegisterPattern(const TypeConverter &converter, MLIRContext *context,
+                  StringRef name, Lowering lowering, const Target &target)
+      : ConversionPattern(converter, name, /*benefit=*/2, context),
+        lowering(lowering), target(target) {}
+
+  LogicalResult
+  matchAndRewrite(Operation *op, ArrayRef<Value> operands,
+                  ConversionPatternRewriter &rewriter) const override {
+    RegisterWriter out({op->getLoc(), rewriter}, target);
+    Value result =
+        op->getNumResults() == 1 ? lowering(out, op, operands) : nullptr;
+    if (result)
+      rewriter.replaceOp(op, result);
+    return success(result != nullptr);
+  }
+
+  Lowering lowering;
+  const Target &target;
+};
+} // namespace
+
+static Type getResultType(Operation *op) { return op->getResult(0).getType(); }
+
+static bool isNarrowInteger(Type type) {
+  return type.isSignlessInteger() && !type.isInteger(1) &&
+         type.getIntOrFloatBitWidth() < 32;
+}
+
+/// Whether an f32 stands for `type`.
+static bool isEmulatedFloat(Type type, const Target &target) {
+  return type.isBF16() || (type.isF16() && !target.hasNarrowTypes);
+}
+
+static Value lowerConstant(RegisterWriter &out, Operation *op, ValueRange) {
+  Type type = getResultType(op), held = getRegisterType(type, out.target);
+  if (!held || held == type)
+    return nullptr;
+  Attribute value = cast<arith::ConstantOp>(op).getValue();
+  auto number = dyn_cast<FloatAttr>(value);
+  if (held.isF32())
+    return out.make<spirv::ConstantOp>(
+        held, out.getF32FloatAttr(number.getValue().convertToFloat()));
+  APInt bits = number ? number.getValue().bitcastToAPInt()
+                      : cast<IntegerAttr>(value).getValue();
+  if (isa<VectorType>(held)) {
+    Value low = out.word(bits.getZExtValue());
+    return out.join({low, out.word(bits.getZExtValue() >> 32)});
+  }
+  // The bounds of an index, as a minimum or a maximum starts from, stay bounds.
+  if (type.isIndex() && (bits.isMaxSignedValue() || bits.isMinSignedValue()))
+    bits = bits.truncSSat(32);
+  return bits.isSignedIntN(32) || bits.isIntN(32)
+             ? out.word(bits.getZExtValue())
+             : nullptr;
+}
+
+static Value lowerExtension(RegisterWriter &out, Operation *op,
+                            ValueRange operands) {
+  Type source = op->getOperand(0).getType();
+  if (!isNarrowInteger(source) || !getResultType(op).isInteger(32))
+    return nullptr;
+  unsigned bits = source.getIntOrFloatBitWidth();
+  return isa<arith::ExtSIOp>(op) ? out.signExtend(operands[0], bits)
+                                 : out.mask(operands[0], bits);
+}
+
+static Value lowerTruncation(RegisterWriter &, Operation *op,
+                             ValueRange operands) {
+  return isNarrowInteger(getResultType(op)) &&
+                 operands[0].getType().isInteger(32)
+             ? operands[0]
+             : nullptr;
+}
+
+static Value lowerRounding(RegisterWriter &out, Operation *op,
+                           ValueRange operands) {
+  Type type = getResultType(op), wide = out.getF32Type();
+  Value value = operands[0];
+  if (!isEmulatedFloat(type, out.target) || value.getType() != wide)
+    return nullptr;
+  // 16-bit storage brings these two conversions with it.
+  if (type.isF16())
+    return out.make<spirv::FConvertOp>(
+        wide, out.make<spirv::FConvertOp>(type, value));
+  Value bits = out.make<spirv::BitcastOp>(out.getI32Type(), value);
+  Value isOdd = out.mask(out.shiftRight(bits, 16), 1);
+  Value rounded = out.make<spirv::IAddOp>(bits, out.add(isOdd, 0x7fff));
+  Value isNan = out.make<spirv::IsNanOp>(value);
+  Value high = out.shiftRight(
+      out.make<spirv::SelectOp>(isNan, out.word(0x7fc00000), rounded), 16);
+  return out.unpack(high, type, 1).front();
+}
+
+static Value lowerBitcast(RegisterWriter &out, Operation *op,
+                          ValueRange operands) {
+  Type source = op->getOperand(0).getType(), type = getResultType(op);
+  if (!getRegisterType(source, out.target) ||
+      !getRegisterType(type, out.target) || type.getIntOrFloatBitWidth() >= 32)
+    return nullptr;
+  return out.unpack(out.pack(operands, source), type, 1).front();
+}
+
+/// The ops that upstream picks for these two predicates are OpenCL's.
+static Value lowerNanTest(RegisterWriter &out, Operation *op,
+                          ValueRange operands) {
+  using enum arith::CmpFPredicate;
+  arith::CmpFPredicate predicate = cast<arith::CmpFOp>(op).getPredicate();
+  if (predicate != ORD && predicate != UNO)
+    return nullptr;
+  Value isNan = out.make<spirv::IsNanOp>(operands[0]);
+  if (operands[0] != operands[1])
+    isNan = out.make<spirv::LogicalOrOp>(isNan,
+                                         out.make<spirv::IsNanOp>(operands[1]));
+  return predicate == UNO ? isNan : out.make<spirv::LogicalNotOp>(isNan);
+}
+
+static Value lowerCast(RegisterWriter &, Operation *, ValueRange operands) {
+  return operands.size() == 1 ? operands[0] : nullptr;
+}
+
+static Value lowerTrailingZeros(RegisterWriter &out, Operation *,
+                                ValueRange operands) {
+  if (!operands[0].getType().isInteger(32))
+    return nullptr;
+  Value lowest = out.make<spirv::GLFindILsbOp>(operands[0]);
+  return out.make<spirv::GLUMinOp>(lowest, out.word(32));
+}
+
+static Value lowerPopulationCount(RegisterWriter &out, Operation *,
+                                  ValueRange operands) {
+  return operands[0].getType().isInteger(32)
+             ? out.make<spirv::BitCountOp>(operands[0])
+             : nullptr;
+}
+
+LogicalResult cg::convertScalarOps(spirv::ModuleOp module,
+                                   spirv::TargetEnvAttr environment,
+                                   const Target &target) {
+  MLIRContext *context = module.getContext();
+  SPIRVTypeConverter converter(environment);
+  converter.addConversion([&](Type type) -> std::optional<Type> {
+    if (auto matrix = dyn_cast<gpu::MMAMatrixType>(type))
+      return getMatrixType(matrix);
+    if (isa<BaseMemRefType>(type))
+      return Type();
+    return type.isIntOrIndexOrFloat()
+               ? std::optional(getRegisterType(type, target))
+               : std::nullopt;
+  });
+
+  RewritePatternSet patterns(context);
+  ScfToSPIRVContext loops;
+  arith::populateArithToSPIRVPatterns(converter, patterns);
+  index::populateIndexToSPIRVPatterns(converter, patterns);
+  populateGPUToSPIRVPatterns(converter, patterns);
+  populateGpuWMMAToSPIRVCoopMatrixKHRConversionPatterns(converter, patterns);
+  populateMathToSPIRVPatterns(converter, patterns);
+  populateSCFToSPIRVPatterns(converter, loops, patterns);
+  ub::populateUBToSPIRVConversionPatterns(converter, patterns);
+  for (auto [name, lowering] :
+       std::initializer_list<std::pair<StringRef, Lowering>>{
+           {"arith.bitcast", lowerBitcast},
+           {"arith.cmpf", lowerNanTest},
+           {"arith.constant", lowerConstant},
+           {"arith.extsi", lowerExtension},
+           {"arith.extui", lowerExtension},
+           {"arith.truncf", lowerRounding},
+           {"arith.trunci", lowerTruncation},
+           {"builtin.unrealized_conversion_cast", lowerCast},
+           {"math.ctpop", lowerPopulationCount},
+           {"math.cttz", lowerTrailingZeros}})
+    patterns.add<RegisterPattern>(converter, context, name, lowering, target);
+
+  ConversionTarget legal(*context);
+  legal.addLegalDialect<spirv::SPIRVDialect>();
+  return applyFullConversion(module, legal, std::move(patterns));
+}
