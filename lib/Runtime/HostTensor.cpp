@@ -1,12 +1,12 @@
 #include "cg/Runtime/HostTensor.h"
 
 #include "Errors.h"
+#include "cg/Support/Limits.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <bit>
-#include <unistd.h>
 
 using namespace cg;
 using namespace llvm;
@@ -54,7 +54,7 @@ uint64_t HostType::getNumBytes() const {
 }
 
 Error cg::checkHostMemory(uint64_t bytes) {
-  uint64_t memory = uint64_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  uint64_t memory = getMemoryLimit();
   if (bytes > memory)
     return failWith("needs {0:N} bytes, and this machine has {1:N}", bytes,
                     memory);
