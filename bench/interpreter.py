@@ -13,6 +13,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from string import Template
 
 ROOT = Path(__file__).resolve().parent.parent
 CG_OPT = str(ROOT / "build" / "bin" / "cg-opt")
@@ -20,6 +21,7 @@ PROGRAMS = ROOT / "bench" / "interpreter"
 LLVM = Path("/usr/lib/llvm-22/bin")
 PIPELINE = "--pass-pipeline=builtin.module(cg-cuda{arch=sm_90})"
 UNSUPPORTED = 3
+NARROW_COUNT = 2**24
 
 # The arithmetic ops, loads and stores that each program executes; loop control is not counted.
 SCALAR_OPS = {
@@ -80,9 +82,26 @@ def report_rates(folder: Path) -> None:
     ours = best(CG_OPT, PROGRAMS / "jit.mlir", "--interpret").seconds
     print(f"  a checked run takes {ours / jit:.1f} times as long as mlir-runner, start to end")
 
-    buffers = 3 * 2 * 2**22
-    used = interpret("vector_kernel").peak_bytes - idle.peak_bytes
-    print(f"peak memory of a checked f16 kernel: {used / buffers:.1f} times its buffers")
+
+def report_memory(folder: Path) -> None:
+    idle = interpret("nothing").peak_bytes
+    used = interpret("vector_kernel").peak_bytes - idle
+    print("peak memory of a checked kernel, over that of its buffers")
+    print(f"  f16 {used / (3 * 2 * 2**22):5.1f}")
+    source = folder / "narrow.mlir"
+    template = Template((PROGRAMS / "narrow.mlir.in").read_text())
+    for element, bits in [("i8", 8), ("i1", 8), ("i4", 4)]:
+        ratios = []
+        for workgroups in [4096, 2, 1]:
+            source.write_text(
+                template.substitute(element=element, count=NARROW_COUNT, workgroups=workgroups)
+            )
+            used = max(
+                measure(CG_OPT, source, "--interpret", f"--function={function}").peak_bytes
+                for function in ["into_argument", "into_result"]
+            )
+            ratios.append(f"{(used - idle) / (NARROW_COUNT * bits / 8):5.1f} on {workgroups}")
+        print(f"  {element:3} {', '.join(ratios)} workgroups")
 
 
 def report_matmul(source: Path, folder: Path) -> None:
@@ -105,6 +124,7 @@ def report_matmul(source: Path, folder: Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         report_rates(Path(folder))
+        report_memory(Path(folder))
         matmul = Path(sys.argv[1]) if len(sys.argv) > 1 else PROGRAMS / "matmul.mlir"
         report_matmul(matmul, Path(folder))
 

@@ -1,4 +1,5 @@
 cg_add_library(CgInterpreter
+  AccessHistory.cpp
   AffineCode.cpp
   Buffer.cpp
   BulkMemory.cpp
@@ -14,6 +15,7 @@ cg_add_library(CgInterpreter
   Memory.cpp
   Ops/AffineOps.cpp
   Ops/AmdgpuOps.cpp
+  Ops/AsyncOps.cpp
   Ops/BufferizationOps.cpp
   Ops/CgOps.cpp
   Ops/Contraction.cpp
@@ -28,11 +30,15 @@ cg_add_library(CgInterpreter
   Ops/IntegerOps.cpp
   Ops/LinalgOps.cpp
   Ops/LinalgUnstructuredOps.cpp
+  Ops/MappedLoop.cpp
   Ops/MatrixUnit.cpp
   Ops/MemRefOps.cpp
   Ops/NvgpuOps.cpp
   Ops/Ops.cpp
+  Ops/PairwiseSum.cpp
+  Ops/ParallelLoop.cpp
   Ops/PrintOps.cpp
+  Ops/RunnerCalls.cpp
   Ops/ScfOps.cpp
   Ops/TensorOps.cpp
   Ops/VectorMemoryOps.cpp
@@ -44,6 +50,7 @@ cg_add_library(CgInterpreter
   Registers.cpp
   Sampling.cpp
   Scalar.cpp
+  Synchronization.cpp
   Thread.cpp
   Workgroup.cpp
   WriteAnalysis.cpp

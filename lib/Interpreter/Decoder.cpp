@@ -298,8 +298,7 @@ void Decoder::emitAttributions(Operation *op) {
       emit([=, result = view(buffer), element = ElementLayout::of(type),
             shape = type.getShape()](Thread &t) {
         bool done =
-            isShared ? t.workgroup->getSharedBuffer(t, t.pc, t[result], element,
-                                                    shape)
+            isShared ? getSharedBuffer(t, t.pc, t[result], element, shape)
                      : allocate(t, t[result], element, shape, Storage::Stack);
         if (done && !isShared)
           t[result].buffer->origin = buffer.getLoc();
@@ -326,6 +325,19 @@ static void emitLaunchIds(Decoder &d, gpu::LaunchOp launch) {
           launch.gridSize, launch.workgroupSize})
       for (uint64_t value : values)
         t.scalar(*id++) = {value};
+  });
+  if (!launch.hasClusterSize())
+    return;
+  gpu::KernelDim3 cluster = *launch.getClusterIds();
+  gpu::KernelDim3 size = *launch.getClusterSize();
+  d.emit([regs = d.regs({cluster.x, cluster.y, cluster.z, size.x, size.y,
+                         size.z})](Thread &t) {
+    for (auto [dim, extent] :
+         llvm::enumerate(t.workgroup->launch.clusterSize)) {
+      t.scalar(regs[dim]) = {
+          static_cast<uint64_t>(t.workgroup->id[dim] / extent)};
+      t.scalar(regs[dim + 3]) = {static_cast<uint64_t>(extent)};
+    }
   });
 }
 

@@ -85,9 +85,12 @@ View ArgumentBinder::getDenseView(const View &whole, size_t argument) {
 
 void ArgumentBinder::setTaint(const View &view, Taint taint) const {
   unsigned shift = view.element.log2Bits - view.buffer->log2Granule;
-  if (StoredTaint *taints = view.buffer->taints.get())
-    std::fill_n(taints + (view.base << shift), view.getScalarCount() << shift,
-                taint);
+  StoredTaint *taints = view.buffer->taints.get();
+  if (!taints)
+    return;
+  for (StoredTaint &stored : MutableArrayRef(taints + (view.base << shift),
+                                             view.getScalarCount() << shift))
+    updateTaint(stored, taint);
 }
 
 /// Gives a dense `view` the offset and strides that `type` fixes, in a buffer
@@ -185,20 +188,20 @@ static bool failUndefinedElement(Thread &thread, const View *view,
   const Buffer &buffer = *view->buffer;
   Watch watch{buffer.origin,
               position << view->element.log2Bits >> buffer.log2Granule};
-  thread.worker.suspect = watch;
+  thread.worker.outcome.suspect = watch;
 
   if (machine.plan.watch != watch || !machine.watchedStore) {
-    thread.worker.failure = {origin.kind, origin.note.location,
-                             name + " is never written"};
+    thread.worker.outcome.failure = {origin.kind, origin.note.location,
+                                     name + " is never written"};
     return false;
   }
   const Note &store = *machine.watchedStore;
-  thread.worker.failure = {origin.kind,
-                           store.location,
-                           "it is written to " + name +
-                               (store.message.empty() ? "" : ", in ") +
-                               store.message,
-                           {origin.note}};
+  thread.worker.outcome.failure = {origin.kind,
+                                   store.location,
+                                   "it is written to " + name +
+                                       (store.message.empty() ? "" : ", in ") +
+                                       store.message,
+                                   {origin.note}};
   return false;
 }
 
@@ -258,7 +261,7 @@ bool readHostTensor(Thread &thread, const Place &place, Type type,
   }
   if (tensor.unknown.empty() || llvm::is_contained(tensor.unknown, false))
     return true;
-  thread.machine.needsSkipped = true;
+  thread.worker.outcome.needsSkipped = true;
   return thread.fail(FailureKind::Unsupported,
                      "the sample decides no element of " + what);
 }

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVAttributes.h"
+#include "mlir/Dialect/SPIRV/IR/TargetAndABI.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -28,19 +29,35 @@ static std::optional<int64_t> getSubgroupSizeOf(Attribute attr) {
   return std::nullopt;
 }
 
+/// The size that `op` itself runs with.
+static std::optional<int64_t> getRequiredSubgroupSize(Operation *op) {
+  if (isa<amdgpu::MFMAOp>(op))
+    return 64;
+  if (auto abi = op->getAttrOfType<spirv::EntryPointABIAttr>(
+          spirv::getEntryPointABIAttrName()))
+    return abi.getSubgroupSize();
+  return std::nullopt;
+}
+
+/// Our own target decides, then what an op requires, then any other target.
 static int64_t findSubgroupSize(Operation *root) {
   while (root->getParentOp())
     root = root->getParentOp();
-  std::optional<int64_t> size;
+  int64_t own = 0, required = 0, foreign = 0;
+  auto keepFirst = [](int64_t &size, std::optional<int64_t> found) {
+    size = size > 0 ? size : found.value_or(0);
+  };
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isa<amdgpu::MFMAOp>(op))
-      size = 64;
+    keepFirst(required, getRequiredSubgroupSize(op));
     if (op->hasTrait<OpTrait::SymbolTable>())
       for (NamedAttribute attr : op->getAttrDictionary())
-        size = size ? size : getSubgroupSizeOf(attr.getValue());
-    return size ? WalkResult::interrupt() : WalkResult::advance();
+        keepFirst(isa<TargetAttr>(attr.getValue()) ? own : foreign,
+                  getSubgroupSizeOf(attr.getValue()));
   });
-  return size.value_or(0) > 0 ? *size : 32;
+  for (int64_t size : {own, required, foreign})
+    if (size > 0 && size <= Accessor::maxThreads)
+      return size;
+  return 32;
 }
 
 namespace {
@@ -66,6 +83,7 @@ public:
   Result run(const Call &call);
   /// Changes `plan` if another run would tell more.
   bool revise(RunPlan &plan) const;
+  bool reliesOnAtomics() const { return machine.graph && machine.hasAcquires; }
 
 private:
   Places makePlaces(TypeRange types);
@@ -116,7 +134,7 @@ bool EntryRun::execute(const Call &call, std::vector<HostTensor> &outputs) {
   thread.getFrame().results = results;
   thread.pc = code.instructions.front().get();
   thread.resume();
-  if (worker.failure)
+  if (worker.outcome.failure)
     return false;
 
   auto read = [&](const Place &place, Type type) {
@@ -139,27 +157,38 @@ Result EntryRun::run(const Call &call) {
   result.failures = machine.failedChecks;
   result.warnings = machine.warnings;
   if (!finished) {
-    result.failures.push_back(*worker.failure);
+    result.failures.push_back(*worker.outcome.failure);
     result.outputs.clear();
   }
-  result.printed = std::move(worker.printed);
-  result.steps = worker.reportSteps();
+  result.printed = std::move(worker.outcome.printed);
+  for (Operation *op : worker.outcome.repeatedWrites)
+    result.warnings.push_back(
+        {op->getLoc(), "harmless data race: several threads write the same "
+                       "value to an element"});
+  result.steps = worker.steps;
   result.workgroups = machine.workgroups;
   result.workgroupsRun = machine.workgroupsRun;
   return result;
 }
 
 bool EntryRun::revise(RunPlan &plan) const {
-  if (machine.needsSkipped) {
+  if (worker.outcome.needsSkipped) {
     // Sample only from the launch that needed more, or failing that not at all.
     plan.firstSampledLaunch = plan.firstSampledLaunch
                                   ? INT64_MAX
                                   : std::max<int64_t>(machine.launches - 1, 1);
     return true;
   }
-  if (!worker.suspect || worker.suspect == plan.watch)
+  const std::optional<Watch> &suspect = worker.outcome.suspect;
+  if (!suspect)
     return false;
-  plan.watch = worker.suspect;
+  if (worker.outcome.failure->kind == FailureKind::DataRace &&
+      (machine.hasAcquires || machine.hasSubgroupJoins) &&
+      !llvm::is_contained(plan.ordered, suspect->origin))
+    plan.ordered.push_back(suspect->origin);
+  else if (suspect == plan.watch)
+    return false;
+  plan.watch = suspect;
   return true;
 }
 
@@ -167,12 +196,35 @@ Result interpret(FunctionOpInterface function, const Signature &signature,
                  const Call &call, const Options &options) {
   Options effective = options;
   effective.checks |= options.sample != 0;
-  for (RunPlan plan;;) {
-    EntryRun entry(function, signature, effective, plan);
-    Result result = entry.run(call);
-    if (!entry.revise(plan))
-      return result;
-  }
+  RunPlan plan;
+  bool reliesOnAtomics = false;
+  auto runUntilSettled = [&] {
+    while (true) {
+      EntryRun entry(function, signature, effective, plan);
+      Result result = entry.run(call);
+      reliesOnAtomics = entry.reliesOnAtomics();
+      if (!entry.revise(plan))
+        return result;
+    }
+  };
+  Result result = runUntilSettled();
+  if (!reliesOnAtomics || result.getStatus() != Status::Success)
+    return result;
+
+  // The order in which the atomics came may have hidden a race. The opposite
+  // order need not end, if threads wait for earlier workgroups.
+  constexpr int64_t margin = 16;
+  plan.isReversed = true;
+  effective.maxSteps = std::min(
+      options.maxSteps, getSaturatedProduct({result.steps + 65536, margin}));
+  Result reversed = runUntilSettled();
+  if (reversed.getStatus() == Status::UndefinedBehavior)
+    return reversed;
+  for (Location origin : plan.ordered)
+    result.warnings.push_back(
+        {origin, "only atomics order the accesses to this buffer; no race "
+                 "shows, but not every order of the atomics was tried"});
+  return result;
 }
 
 std::optional<Failure> checkArgumentSizes(FunctionOpInterface function,

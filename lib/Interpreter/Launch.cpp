@@ -5,6 +5,7 @@
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/Threading.h"
 
+#include <condition_variable>
 #include <thread>
 
 using namespace mlir;
@@ -12,103 +13,126 @@ using namespace mlir;
 namespace cg::interp {
 namespace {
 
-/// Hands out workgroups in order. The failure that counts is that of the first
-/// workgroup to have one, so it does not depend on timing.
+/// Hands out workgroups in order, and takes in their outcomes in that order.
+/// Each may take all the steps that were left at the launch, whatever the
+/// others take meanwhile. So no result or message depends on timing.
 class GridRun {
 public:
   GridRun(Thread &host, const Launch &launch, int64_t count,
           ArrayRef<int64_t> sample)
-      : host(host), launch(launch), sample(sample), count(count), end(count) {}
+      : host(host), launch(launch), sample(sample), count(count),
+        allowance(host.worker.getStepsLeft()), end(count) {}
 
   bool run(unsigned jobs);
 
 private:
-  void work();
-  bool runWorkgroup(Workgroup &workgroup, Worker &worker, int64_t ordinal);
+  struct Finished {
+    int64_t steps;
+    WorkerOutcome outcome;
+  };
+
+  /// How far past the first unfinished workgroup the others may get.
+  static constexpr int64_t maxLead = 1 << 14;
+
+  void work(unsigned job);
+  void handIn(int64_t ordinal, Finished finished);
+  bool accept(Finished &finished);
+  bool checkBudget(int64_t steps);
 
   Thread &host;
   const Launch &launch;
   /// The workgroups to run; empty for all.
   ArrayRef<int64_t> sample;
-  int64_t count;
+  const int64_t count;
+  const int64_t allowance;
   std::atomic<int64_t> next = 0;
   /// Workgroups from this one on need not run.
   std::atomic<int64_t> end;
 
   /// Guards what follows, and the host's worker.
   std::mutex mutex;
-  std::map<int64_t, std::string> printed;
+  std::condition_variable progress;
+  int64_t accepted = 0;
+  std::map<int64_t, Finished> early;
 };
 
 } // namespace
 
-bool GridRun::runWorkgroup(Workgroup &workgroup, Worker &worker,
-                           int64_t ordinal) {
-  int64_t before = worker.steps;
-  if (!workgroup.run(sample.empty() ? ordinal : sample[ordinal],
-                     ordinal % Accessor::maxGroups))
-    return false;
+/// `steps` are those of the workgroup that is being accepted.
+bool GridRun::checkBudget(int64_t steps) {
   // A grid that is far too large is refused now, not when the budget runs out.
   // The first workgroup is no guide, since it often has extra work.
   constexpr int64_t margin = 2;
-  int64_t each = worker.steps - before;
-  int64_t limit = host.machine.options.maxSteps;
-  if (ordinal != 1 || getSaturatedProduct({each, count}) / margin <= limit)
-    return true;
-  worker.failure = {
-      FailureKind::StepBudget, host.pc->op->getLoc(),
-      llvm::formatv("{0} workgroups of about {1} steps would pass "
-                    "the limit of {2} steps",
-                    count, each, limit)};
+  if (accepted == 1 && getSaturatedProduct({steps, count}) / margin >
+                           host.machine.options.maxSteps)
+    return host.failOutOfSteps(llvm::formatv(
+        "{0} workgroups of about {1} steps would pass", count, steps));
+  return host.worker.getStepsLeft() >= 0 ||
+         host.failOutOfSteps("the program has not ended within");
+}
+
+bool GridRun::accept(Finished &finished) {
+  WorkerOutcome &total = host.worker.outcome;
+  WorkerOutcome &own = finished.outcome;
+  host.worker.steps += finished.steps;
+  total.printed += own.printed;
+  total.repeatedWrites.insert_range(own.repeatedWrites);
+  if (!own.failure)
+    return checkBudget(finished.steps);
+  total.failure = std::move(own.failure);
+  total.suspect = own.suspect;
+  total.needsSkipped = own.needsSkipped;
+  host.state = Thread::State::Failed;
   return false;
 }
 
-void GridRun::work() {
-  Worker worker(host.machine);
-  Workgroup workgroup(worker, launch, host);
-  int64_t current = 0;
-  auto isCancelled = [&] { return current >= end; };
-  worker.isCancelled = isCancelled;
-
-  while ((current = next++) < end) {
-    bool succeeded = runWorkgroup(workgroup, worker, current);
-    if (succeeded && worker.printed.empty())
-      continue;
-    std::scoped_lock lock(mutex);
-    printed[current] = std::exchange(worker.printed, {});
-    if (succeeded)
-      continue;
-    if (current < end) {
-      end = current;
-      host.worker.failure = std::move(worker.failure);
-      host.worker.suspect = worker.suspect;
-    }
-    break;
+void GridRun::handIn(int64_t ordinal, Finished finished) {
+  std::unique_lock lock(mutex);
+  if (ordinal >= end)
+    return;
+  if (finished.outcome.failure)
+    end = ordinal + 1;
+  early.emplace(ordinal, std::move(finished));
+  while (accepted < end && !early.empty() && early.begin()->first == accepted) {
+    if (accept(early.begin()->second))
+      ++accepted;
+    else
+      end = accepted;
+    early.erase(early.begin());
   }
-  worker.reportSteps();
-  std::scoped_lock lock(mutex);
-  host.worker.steps += worker.steps;
-  host.worker.reportedSteps += worker.steps;
+  progress.notify_all();
+  progress.wait(lock,
+                [&] { return ordinal >= end || ordinal < accepted + maxLead; });
+}
+
+void GridRun::work(unsigned job) {
+  Worker worker(host.machine, job);
+  Workgroup workgroup(worker, launch, host);
+  int64_t ordinal = 0;
+  auto isCancelled = [&] { return ordinal >= end; };
+  worker.isCancelled = isCancelled;
+  worker.stepLimit = allowance;
+
+  while ((ordinal = next++) < end) {
+    int64_t turn = host.machine.plan.isReversed ? count - 1 - ordinal : ordinal;
+    worker.steps = worker.nextCheck = 0;
+    workgroup.run(sample.empty() ? turn : sample[turn], ordinal);
+    handIn(ordinal, {worker.steps, std::exchange(worker.outcome, {})});
+  }
 }
 
 bool GridRun::run(unsigned jobs) {
   std::vector<std::thread> helpers;
   for (unsigned job = 1; job < jobs; ++job)
-    helpers.emplace_back([this] { work(); });
-  work();
+    helpers.emplace_back([this, job] { work(job); });
+  work(0);
   for (std::thread &helper : helpers)
     helper.join();
-
-  for (const auto &[workgroup, text] : printed)
-    if (workgroup <= end)
-      host.worker.printed += text;
-  if (host.worker.failure)
-    host.state = Thread::State::Failed;
-  return !host.worker.failure;
+  return !host.worker.outcome.failure;
 }
 
 static unsigned countJobs(const Machine &machine, int64_t workgroups) {
-  if (machine.hasAtomics || machine.plan.watch)
+  if (machine.hasAtomics || machine.plan.watch || machine.graph)
     return 1;
   return std::min<int64_t>(
       llvm::hardware_concurrency(machine.options.jobs).compute_thread_count(),
@@ -150,6 +174,12 @@ static bool checkSizes(Thread &host, const Launch &launch) {
                      "no GPU can launch " + formatShape(launch.gridSize) +
                          " workgroups of " + formatShape(launch.workgroupSize) +
                          " threads");
+  for (auto [cluster, grid] : llvm::zip(launch.clusterSize, launch.gridSize))
+    if (cluster < 1 || grid % cluster)
+      return host.fail(FailureKind::InvalidOperation,
+                       "clusters of " + formatShape(launch.clusterSize) +
+                           " do not divide a grid of " +
+                           formatShape(launch.gridSize));
   return true;
 }
 
@@ -175,7 +205,7 @@ bool runLaunch(Thread &host, const Launch &launch) {
   machine.workgroupsRun += count;
 
   unsigned jobs = countJobs(machine, count);
-  llvm::SaveAndRestore concurrent(machine.concurrent, jobs > 1);
+  llvm::SaveAndRestore parallelism(machine.jobs, jobs);
   RaceScope scope;
   if (!prepareBuffers(host, launch, scope) ||
       !GridRun(host, launch, count, sample).run(jobs))

@@ -8,7 +8,8 @@ constexpr size_t maxOrigins = skippedTaint - saturatedTaint - 1;
 Machine::Machine(const Options &options, const RunPlan &plan,
                  int64_t subgroupSize)
     : options(options), plan(plan), subgroupSize(subgroupSize),
-      memory{options.maxBytes} {}
+      memory{options.maxBytes},
+      graph(plan.ordered.empty() ? nullptr : std::make_unique<SyncGraph>()) {}
 
 Taint Machine::addOrigin(Origin origin) {
   if (!options.checks)
@@ -34,12 +35,6 @@ Origin Machine::getOrigin(Taint taint) {
              "this op converts a float that is out of range"}};
   std::scoped_lock lock(originsMutex);
   return origins[taint - saturatedTaint - 1];
-}
-
-int64_t Worker::reportSteps() {
-  int64_t unreported = steps - reportedSteps;
-  reportedSteps = steps;
-  return machine.steps += unreported;
 }
 
 } // namespace cg::interp

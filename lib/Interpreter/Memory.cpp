@@ -22,6 +22,26 @@ static StringRef describeStorage(Storage storage) {
   }
 }
 
+bool getSharedBuffer(Thread &thread, const void *key, View &view,
+                     ElementLayout element, ArrayRef<int64_t> shape) {
+  View &shared = thread.worker.sharedBuffers[key];
+  if (shared.buffer.get() && ArrayRef(shared.sizes) != shape &&
+      thread.canPause())
+    return thread.fail(FailureKind::Unsupported,
+                       "shared memory whose shape changes from " +
+                           formatShape(shared.sizes) + " to " +
+                           formatShape(shape));
+  if (!shared.buffer.get() || ArrayRef(shared.sizes) != shape) {
+    if (!allocate(thread, shared, element, shape, Storage::Workgroup))
+      return false;
+    if (thread.machine.options.checks &&
+        !RaceShadow::attach(thread, *shared.buffer))
+      return false;
+  }
+  view = shared;
+  return true;
+}
+
 std::string describeElement(const View &view, int64_t position) {
   return "element " + formatIndex(view.getIndexAt(position)) + " of " +
          describeStorage(view.buffer->storage).str();
@@ -183,17 +203,22 @@ getGranules(const View &view, int64_t position, int64_t count) {
           ((((position + count) << log2Bits) - 1) >> log2Granule) + 1};
 }
 
-bool checkAccess(Thread &thread, const View &view, int64_t position,
-                 int64_t count, AccessKind kind) {
+static bool checkTouch(Thread &thread, const Touch &touch, int64_t count) {
+  const View &view = touch.view;
   const Buffer &buffer = *view.buffer;
-  if (position < 0 ||
-      position > (buffer.bits >> view.element.log2Bits) - count ||
-      (buffer.readOnly && kind != AccessKind::Read))
-    return failAccess(thread, view, position, count);
+  if (touch.position < 0 ||
+      touch.position > (buffer.bits >> view.element.log2Bits) - count ||
+      (buffer.readOnly && getMode(touch.kind) != Reading))
+    return failAccess(thread, view, touch.position, count);
   if (!buffer.races)
     return true;
-  auto [begin, end] = getGranules(view, position, count);
-  return buffer.races->record(thread, view, begin, end, kind);
+  auto [begin, end] = getGranules(view, touch.position, count);
+  return buffer.races->record(thread, touch, begin, end);
+}
+
+bool checkAccess(Thread &thread, const View &view, int64_t position,
+                 int64_t count, AccessKind kind) {
+  return checkTouch(thread, {view, position, kind, {}}, count);
 }
 
 bool load(Thread &thread, const View &view, int64_t position,
@@ -226,7 +251,9 @@ watchStore(Thread &thread, const View &view, int64_t position, int64_t count) {
 
 bool store(Thread &thread, const View &view, int64_t position,
            ArrayRef<Slot> scalars, AccessKind kind) {
-  if (!checkAccess(thread, view, position, scalars.size(), kind))
+  ArrayRef<Slot> values =
+      kind == AccessKind::Write ? scalars : ArrayRef<Slot>();
+  if (!checkTouch(thread, {view, position, kind, values}, scalars.size()))
     return false;
   writeScalars(view, position, scalars);
   StoredTaint *taints = view.buffer->taints.get();
@@ -234,7 +261,7 @@ bool store(Thread &thread, const View &view, int64_t position,
     return true;
   if (view.element.log2Bits == view.buffer->log2Granule) {
     for (size_t i = 0; i < scalars.size(); ++i)
-      taints[position + i] = scalars[i].taint;
+      updateTaint(taints[position + i], scalars[i].taint);
   } else {
     for (size_t i = 0; i < scalars.size(); ++i) {
       auto [begin, end] = getGranules(view, position + i, 1);

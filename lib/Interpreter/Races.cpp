@@ -1,140 +1,157 @@
 #include "cg/Interpreter/Races.h"
 
 #include "cg/Interpreter/Memory.h"
+#include "cg/Interpreter/RawAccess.h"
 
 using namespace mlir;
 
 namespace cg::interp {
-namespace {
 
-/// What some accesses did. Modes combine by bitwise or, and accesses of
-/// different threads conflict exactly if that gives `Exclusive`.
-enum Mode : uint64_t { Untouched, OnlyRead, OnlyAtomic, Exclusive };
-
-/// The summary of the accesses to one granule.
-struct Cell {
-  /// The first group to come, and what all groups did.
-  uint64_t group : 24;
-  uint64_t manyGroups : 1;
-  uint64_t launchMode : 2;
-  /// That group's latest epoch, its first thread in it, and what all did in it.
-  uint64_t epoch : 23;
-  uint64_t thread : 10;
-  uint64_t manyThreads : 1;
-  uint64_t epochMode : 2;
-  uint64_t copyInFlight : 1;
-};
-
-} // namespace
-
-static Mode getMode(AccessKind kind) {
-  if (kind == AccessKind::Read)
-    return OnlyRead;
-  return kind == AccessKind::Atomic ? OnlyAtomic : Exclusive;
-}
-
-/// Adds an access to `cell`. Returns false if it races with an earlier one.
-LLVM_ATTRIBUTE_ALWAYS_INLINE static bool addAccess(Cell &cell, Accessor who,
-                                                   AccessKind kind) {
-  if (cell.copyInFlight && kind != AccessKind::CopyEnd)
-    return false;
-  cell.copyInFlight = kind == AccessKind::CopyStart;
-
-  Mode mode = getMode(kind);
-  if (cell.launchMode == Untouched)
-    cell.group = who.group;
-  cell.launchMode |= mode;
-  cell.manyGroups |= cell.group != who.group;
-  if (cell.manyGroups)
-    return cell.launchMode != Exclusive;
-
-  if (cell.epochMode == Untouched || cell.epoch != who.epoch) {
-    cell.epoch = who.epoch;
-    cell.thread = who.thread;
-    cell.manyThreads = false;
-    cell.epochMode = mode;
-    return true;
-  }
-  cell.epochMode |= mode;
-  cell.manyThreads |= cell.thread != who.thread;
-  return !cell.manyThreads || cell.epochMode != Exclusive;
-}
-
-static bool addAccessConcurrently(uint64_t &word, Accessor who,
-                                  AccessKind kind) {
-  std::atomic_ref shared(word);
-  uint64_t before = shared.load(std::memory_order_relaxed);
-  while (true) {
-    auto cell = std::bit_cast<Cell>(before);
-    if (!addAccess(cell, who, kind))
-      return false;
-    auto after = std::bit_cast<uint64_t>(cell);
-    if (after == before ||
-        shared.compare_exchange_weak(before, after, std::memory_order_relaxed))
-      return true;
-  }
+static bool failHistory(Thread &thread, const Buffer &buffer) {
+  return thread.failOutOfMemory("the race history of " +
+                                Twine(buffer.getGranuleCount()) + " elements");
 }
 
 bool RaceShadow::attach(Thread &thread, Buffer &buffer) {
+  Machine &machine = thread.machine;
   auto shadow = std::make_unique<RaceShadow>();
   int64_t count = buffer.getGranuleCount();
-  shadow->reservation =
-      Reservation(thread.machine.memory, count * sizeof(Cell));
-  if (shadow->reservation)
-    shadow->cells = ZeroedArray<uint64_t>(count);
-  if (!shadow->cells.get())
-    return thread.failOutOfMemory("the race history of " + Twine(count) +
-                                  " elements");
   // What a kernel's thread attaches, only its workgroup can reach.
-  shadow->concurrent = thread.machine.concurrent && !thread.workgroup;
-  const std::optional<Watch> &watch = thread.machine.plan.watch;
-  if (watch && watch->origin == buffer.origin)
-    shadow->watched = watch->granule;
+  unsigned jobs = thread.workgroup ? 1 : machine.jobs;
+  for (unsigned job = 0; job < jobs; ++job)
+    shadow->groups.emplace_back(machine.memory, count);
+  if (!thread.workgroup &&
+      !shadow->launch.emplace(machine.memory, count, /*isShared=*/jobs > 1))
+    return failHistory(thread, buffer);
+  if (machine.graph)
+    shadow->inGraph = std::make_unique<OrderedHistory>(machine.memory);
+  shadow->isOrdered = llvm::is_contained(machine.plan.ordered, buffer.origin);
+  if (machine.plan.watch && machine.plan.watch->origin == buffer.origin)
+    shadow->watched = machine.plan.watch->granule;
   buffer.races = std::move(shadow);
   return true;
 }
 
-bool RaceShadow::record(Thread &thread, const View &view, int64_t begin,
-                        int64_t end, AccessKind kind) {
-  Accessor who = thread.accessor;
-  uint64_t *words = cells.get();
-  // Neighbouring granules mostly have one history, and so one update.
-  uint64_t lastBefore = 0;
-  uint64_t lastAfter = 0;
-  for (int64_t granule = begin; granule < end; ++granule) {
-    if (concurrent) {
-      if (!addAccessConcurrently(words[granule], who, kind))
-        return report(thread, view, granule, kind);
-      continue;
-    }
-    if (granule == begin || words[granule] != lastBefore) {
-      lastBefore = words[granule];
-      auto cell = std::bit_cast<Cell>(lastBefore);
-      if (!addAccess(cell, who, kind))
-        return report(thread, view, granule, kind);
-      lastAfter = std::bit_cast<uint64_t>(cell);
-    }
-    words[granule] = lastAfter;
+/// Whether `touch` writes to `granule` what is there already.
+static bool isRepeat(const Touch &touch, int64_t granule) {
+  if (touch.values.empty())
+    return false;
+  const View &view = touch.view;
+  unsigned log2Granule = view.buffer->log2Granule;
+  int64_t first = granule << log2Granule >> view.element.log2Bits;
+  int64_t last = (((granule + 1) << log2Granule) - 1) >> view.element.log2Bits;
+  last = std::min(last, touch.position + std::ssize(touch.values) - 1);
+  for (int64_t at = std::max(first, touch.position); at <= last; ++at) {
+    Slot present;
+    readScalars(view, at, present);
+    Slot value = touch.values[at - touch.position];
+    if (present.bits != value.bits ||
+        view.buffer->taints.get()[granule] != value.taint)
+      return false;
   }
-  if (watched >= begin && watched < end)
-    logWatched(thread, kind);
   return true;
 }
 
-bool RaceShadow::isWritten(int64_t granule) const {
-  return std::bit_cast<Cell>(cells.get()[granule]).launchMode == Exclusive;
+/// Decides on an access that no barrier orders with an earlier one.
+LLVM_ATTRIBUTE_NOINLINE bool
+RaceShadow::judge(Thread &thread, const Touch &touch, int64_t granule,
+                  Conflict inGroup, Conflict inLaunch) const {
+  if (isOrdered)
+    return true;
+  // Another host thread may be about to write. The run that watches the granule
+  // has only one, and can tell.
+  bool canCompare = inLaunch == Conflict::Never || !launch->isShared;
+  if (std::max(inGroup, inLaunch) == Conflict::Always || !canCompare ||
+      !isRepeat(touch, granule))
+    return report(thread, touch, granule);
+  thread.worker.outcome.repeatedWrites.insert(thread.pc->op);
+  return true;
+}
+
+bool RaceShadow::recordSources(Thread &thread, const Touch &touch,
+                               GroupHistory &group, int64_t begin,
+                               int64_t end) const {
+  for (int64_t granule = begin; granule < end; ++granule) {
+    auto copies = group.copySources.find(granule);
+    if (touch.kind == AccessKind::SourceStart)
+      ++group.copySources[granule];
+    else if (copies == group.copySources.end())
+      continue;
+    else if (touch.kind != AccessKind::SourceEnd)
+      return report(thread, touch, granule);
+    else if (--copies->second == 0)
+      group.copySources.erase(copies);
+  }
+  return true;
+}
+
+bool RaceShadow::recordInGraph(Thread &thread, const Touch &touch,
+                               int64_t begin, int64_t end) {
+  AccessMode mode = getMode(touch.kind);
+  if (touch.kind == AccessKind::Acquire)
+    inGraph->acquire(thread, begin);
+  for (int64_t granule = begin; isOrdered && granule < end; ++granule) {
+    bool repeats = isRepeat(touch, granule);
+    if (const auto *other = inGraph->findRace(thread, granule, mode, repeats))
+      return report(thread, touch, granule, &other->accessor);
+    if (!inGraph->add(thread, granule, mode, repeats))
+      return failHistory(thread, *touch.view.buffer);
+  }
+  if (touch.kind == AccessKind::Atomic)
+    inGraph->release(thread, begin);
+  return true;
+}
+
+bool RaceShadow::record(Thread &thread, const Touch &touch, int64_t begin,
+                        int64_t end) {
+  const Accessor who = thread.accessor;
+  const AccessKind kind = touch.kind;
+  const AccessMode mode = getMode(kind);
+  GroupHistory &group = groups[groups.size() > 1 ? thread.worker.number : 0];
+  group.enter(who.group);
+  if (kind != AccessKind::Read &&
+      (kind == AccessKind::SourceStart || !group.copySources.empty()) &&
+      !recordSources(thread, touch, group, begin, end))
+    return false;
+
+  GroupHistory::Cell *next = nullptr;
+  for (int64_t granule = begin; granule < end; ++granule, ++next) {
+    if (granule == begin || granule % GroupHistory::pageGranules == 0) {
+      next = group.find(granule, who.epoch);
+      if (!next)
+        return failHistory(thread, *touch.view.buffer);
+    }
+    GroupHistory::Cell cell = *next;
+    if (cell.isCopyTarget && kind != AccessKind::CopyEnd)
+      return report(thread, touch, granule);
+    cell.isCopyTarget = kind == AccessKind::CopyStart;
+    Conflict inLaunch =
+        launch ? launch->add(granule, mode, !cell.isTouched) : Conflict::Never;
+    Conflict inGroup = cell.add(who.thread, mode);
+    *next = cell;
+    if ((inGroup != Conflict::Never || inLaunch != Conflict::Never) &&
+        !judge(thread, touch, granule, inGroup, inLaunch))
+      return false;
+  }
+  if (inGraph && !recordInGraph(thread, touch, begin, end))
+    return false;
+  if (watched >= begin && watched < end)
+    logWatched(thread, kind);
+  return true;
 }
 
 static StringRef getNoun(AccessKind kind) {
   switch (kind) {
   case AccessKind::Read:
     return "read";
-  case AccessKind::Atomic:
-    return "atomic update";
   case AccessKind::Write:
     return "write";
+  case AccessKind::Atomic:
+  case AccessKind::Acquire:
+    return "atomic update";
   default:
-    return "asynchronous write";
+    return getMode(kind) == Reading ? "asynchronous read"
+                                    : "asynchronous write";
   }
 }
 
@@ -142,6 +159,8 @@ void RaceShadow::logWatched(Thread &thread, AccessKind kind) {
   Accessor who = thread.accessor;
   if (kind == AccessKind::CopyEnd)
     log.erase({who.group, who.thread, AccessKind::CopyStart});
+  if (kind == AccessKind::SourceEnd)
+    log.erase({who.group, who.thread, AccessKind::SourceStart});
   std::string text = ("the other access is this " + getNoun(kind)).str();
   if (std::string name = thread.describe(); !name.empty())
     text += ", in " + name;
@@ -152,36 +171,47 @@ void RaceShadow::logWatched(Thread &thread, AccessKind kind) {
 /// Why nothing orders an access after an earlier one; empty if something does.
 static StringRef explainRace(Accessor earlier, AccessKind earlierKind,
                              Accessor later, AccessKind laterKind) {
-  if (earlierKind == AccessKind::CopyStart)
-    return ", which has not been waited for";
-  if ((getMode(earlierKind) | getMode(laterKind)) != Exclusive)
+  if (getConflict(getMode(earlierKind) | getMode(laterKind)) == Conflict::Never)
     return "";
+  if (earlierKind == AccessKind::CopyStart ||
+      earlierKind == AccessKind::SourceStart)
+    return ", which has not been waited for";
   if (earlier.group != later.group)
     return "; nothing orders the two";
   if (earlier.thread == later.thread || earlier.epoch != later.epoch)
     return "";
-  return earlierKind == AccessKind::CopyEnd
+  return earlierKind == AccessKind::CopyEnd ||
+                 earlierKind == AccessKind::SourceEnd
              ? "; no barrier follows its wait"
              : "; no barrier lies between the two";
 }
 
-bool RaceShadow::report(Thread &thread, const View &view, int64_t granule,
-                        AccessKind kind) const {
-  const Buffer &buffer = *view.buffer;
-  thread.worker.suspect = {buffer.origin, granule};
+/// `other` made the earlier access, if that is known.
+LLVM_ATTRIBUTE_NOINLINE bool RaceShadow::report(Thread &thread,
+                                                const Touch &touch,
+                                                int64_t granule,
+                                                const Accessor *other) const {
+  const Buffer &buffer = *touch.view.buffer;
+  thread.worker.outcome.suspect = {buffer.origin, granule};
   std::vector<Note> notes;
-  for (const Access &other : llvm::make_second_range(log)) {
-    StringRef reason =
-        explainRace(other.accessor, other.kind, thread.accessor, kind);
+  for (const Access &earlier : llvm::make_second_range(log)) {
+    if (other && (other->group != earlier.accessor.group ||
+                  other->thread != earlier.accessor.thread))
+      continue;
+    StringRef reason = explainRace(earlier.accessor, earlier.kind,
+                                   thread.accessor, touch.kind);
     if (granule == watched && !reason.empty()) {
-      notes.push_back({other.note.location, other.note.message + reason.str()});
+      notes.push_back(
+          {earlier.note.location, earlier.note.message + reason.str()});
       break;
     }
   }
   notes.push_back(describeOrigin(buffer));
-  int64_t position = granule << buffer.log2Granule >> view.element.log2Bits;
+  int64_t position =
+      granule << buffer.log2Granule >> touch.view.element.log2Bits;
   return thread.fail(FailureKind::DataRace,
-                     getNoun(kind) + " of " + describeElement(view, position),
+                     getNoun(touch.kind) + " of " +
+                         describeElement(touch.view, position),
                      std::move(notes));
 }
 

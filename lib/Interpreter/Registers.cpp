@@ -2,6 +2,7 @@
 
 #include "cg/Interpreter/Decoder.h"
 #include "cg/Interpreter/Liveness.h"
+#include "mlir/Dialect/Async/IR/AsyncTypes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -10,10 +11,20 @@ using namespace mlir;
 
 namespace cg::interp {
 
-bool isView(Type type) { return isa<BaseMemRefType, TensorType>(type); }
+/// Asynchronous code runs at once, so a future is its value.
+static Type getHeldType(Type type) {
+  auto future = dyn_cast<async::ValueType>(type);
+  return future ? future.getValueType() : type;
+}
+
+bool isView(Type type) {
+  return isa<BaseMemRefType, TensorType>(getHeldType(type));
+}
 
 bool isSupported(Type type) {
-  if (isa<gpu::AsyncTokenType, nvgpu::DeviceAsyncTokenType>(type))
+  type = getHeldType(type);
+  if (isa<async::TokenType, gpu::AsyncTokenType, nvgpu::DeviceAsyncTokenType>(
+          type))
     return true;
   if (auto tensor = dyn_cast<RankedTensorType>(type);
       tensor && tensor.getEncoding())
@@ -39,7 +50,7 @@ Reg Decoder::reg(Value value) {
   if (!isNew)
     return entry->second;
   int64_t count = 1;
-  if (auto vector = dyn_cast<VectorType>(value.getType()))
+  if (auto vector = dyn_cast<VectorType>(getHeldType(value.getType())))
     count = getSaturatedProduct(vector.getShape());
   else if (auto matrix = dyn_cast<gpu::MMAMatrixType>(value.getType()))
     count = llvm::divideCeil(getSaturatedProduct(matrix.getShape()),

@@ -45,7 +45,7 @@ Taint Thread::getPoisonTaint(const char *reason) {
 
 bool Thread::failUndefined(Taint taint, const char *use) {
   if (taint == skippedTaint) {
-    machine.needsSkipped = true;
+    worker.outcome.needsSkipped = true;
     return fail(FailureKind::Unsupported,
                 Twine("a value from outside the sample is used ") + use);
   }
@@ -57,7 +57,8 @@ bool Thread::fail(FailureKind kind, const Twine &detail,
                   std::vector<Note> notes) {
   std::string who = describe();
   std::string text = detail.str() + (who.empty() ? "" : ", in " + who);
-  worker.failure = {kind, pc->op->getLoc(), std::move(text), std::move(notes)};
+  worker.outcome.failure = {kind, pc->op->getLoc(), std::move(text),
+                            std::move(notes)};
   state = State::Failed;
   return false;
 }
@@ -85,13 +86,16 @@ std::string Thread::describe() const {
   if (workgroup) {
     Dim3 id = getCoordinates(linearId, workgroup->launch.workgroupSize);
     parts.push_back("thread " + formatCoordinates(id));
-    parts.push_back("workgroup " + formatCoordinates(workgroup->id));
+    if (!workgroup->isForked())
+      parts.push_back("workgroup " + formatCoordinates(workgroup->id));
+    else if (std::string outer = workgroup->parent.describe(); !outer.empty())
+      parts.push_back(outer);
   }
   return llvm::join(parts, " of ");
 }
 
 bool Thread::checkSteps() {
-  int64_t left = machine.options.maxSteps - worker.reportSteps();
+  int64_t left = worker.getStepsLeft();
   if (left < 0)
     return failOutOfSteps("the program has not ended within");
   worker.nextCheck = worker.steps + std::min(left + 1, stepsBetweenChecks);
@@ -103,8 +107,7 @@ bool Thread::checkSteps() {
 }
 
 bool Thread::expectSteps(int64_t steps) {
-  if (steps < stepsBetweenChecks ||
-      steps <= machine.options.maxSteps - worker.reportSteps())
+  if (steps < stepsBetweenChecks || steps <= worker.getStepsLeft())
     return true;
   return failOutOfSteps("'" + pc->op->getName().getStringRef() +
                         "' would pass");
@@ -115,6 +118,7 @@ bool Thread::pushFrame(const Function &function) {
     return fail(FailureKind::MemoryBudget,
                 "calls are nested " + Twine(maxCallDepth) + " deep");
   Frame frame;
+  frame.function = &function;
   frame.reservation =
       Reservation(machine.memory, function.slotCount * sizeof(Slot) +
                                       function.viewCount * sizeof(View));
@@ -160,14 +164,6 @@ bool Thread::runNested(Label body) {
 
 bool Thread::canPause() const {
   return nesting == 0 && workgroup && workgroup->getThreadCount() > 1;
-}
-
-bool Thread::advanceEpoch() {
-  if (++accessor.epoch < Accessor::maxEpochs || !machine.options.checks)
-    return true;
-  return fail(FailureKind::StepBudget, "races cannot be checked beyond " +
-                                           Twine(Accessor::maxEpochs) +
-                                           " barriers");
 }
 
 void copyValues(const Frame &from, ArrayRef<Place> sources, Frame &to,

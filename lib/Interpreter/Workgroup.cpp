@@ -3,16 +3,14 @@
 
 #include "cg/Interpreter/Workgroup.h"
 
-#include "cg/Interpreter/Memory.h"
-
 using namespace mlir;
 
 namespace cg::interp {
 
 using Scope = Collective::Scope;
 
-Workgroup::Workgroup(Worker &worker, const Launch &launch, Thread &host)
-    : launch(launch), host(host) {
+Workgroup::Workgroup(Worker &worker, const Launch &launch, Thread &parent)
+    : launch(launch), parent(parent) {
   int64_t count = getSaturatedProduct(launch.workgroupSize);
   threads.reserve(count);
   for (int64_t linearId = 0; linearId < count; ++linearId) {
@@ -22,14 +20,15 @@ Workgroup::Workgroup(Worker &worker, const Launch &launch, Thread &host)
   }
 }
 
-bool Workgroup::start(Thread &thread, uint32_t group) {
+bool Workgroup::start(Thread &thread, int64_t group) {
   thread.pc = launch.kernel->instructions.front().get();
   thread.state = Thread::State::Ready;
   thread.accessor = {group, static_cast<uint32_t>(thread.linearId), 0};
+  thread.point = {};
   thread.pendingCopies.clear();
   if (!hasFrames && !thread.pushFrame(*launch.kernel))
     return false;
-  copyValues(host.getFrame(), launch.arguments, thread.getFrame(),
+  copyValues(parent.getFrame(), launch.arguments, thread.getFrame(),
              launch.kernel->parameters);
   return true;
 }
@@ -42,20 +41,75 @@ static bool isWaiting(const Thread &thread) {
   return thread.state == Thread::State::Waiting;
 }
 
-bool Workgroup::run(int64_t number, uint32_t group) {
+bool Workgroup::run(int64_t number, int64_t group) {
   id = getCoordinates(number, launch.gridSize);
-  sharedBuffers.clear();
+  threads.front().worker.sharedBuffers.clear();
   for (Thread &thread : threads)
     if (!start(thread, group))
       return false;
   hasFrames = true;
+  return schedule();
+}
 
-  size_t subgroupSize = host.machine.subgroupSize;
+static bool startForked(Thread &thread, Thread &parent,
+                        const Instruction *start) {
+  const Frame &frame = parent.getFrame();
+  const Function &function = *frame.function;
+  thread.pc = start;
+  if (!thread.spend(function.slotCount / 8 + function.viewCount) ||
+      !thread.pushFrame(function))
+    return false;
+  std::copy_n(frame.slots.get(), function.slotCount,
+              thread.getFrame().slots.get());
+  llvm::copy(frame.views, thread.getFrame().views.begin());
+  thread.accessor = parent.accessor;
+  thread.accessor.thread = thread.linearId;
+  thread.point = {parent.point.node};
+  return true;
+}
+
+bool Workgroup::fork(Thread &parent, const Dim3 &size,
+                     const Instruction *start) {
+  Launch launch{nullptr, {}, {}, {1, 1, 1}, size, 0};
+  if (parent.workgroup) {
+    launch.gridSize = parent.workgroup->launch.gridSize;
+    launch.dynamicSharedBytes = parent.workgroup->launch.dynamicSharedBytes;
+  }
+  Workgroup team(parent.worker, launch, parent);
+  if (parent.workgroup)
+    team.id = parent.workgroup->id;
+  ++parent.accessor.epoch;
+  auto starts = [&](Thread &t) { return startForked(t, parent, start); };
+  if (!llvm::all_of(team.threads, starts) || !team.schedule()) {
+    parent.state = Thread::State::Failed;
+    return false;
+  }
+
+  SmallVector<Thread *> all = {&parent};
+  for (Thread &thread : team.threads) {
+    all.push_back(&thread);
+    parent.accessor.epoch =
+        std::max(parent.accessor.epoch, thread.accessor.epoch + 1);
+    for (PendingCopy &copy : thread.pendingCopies) {
+      copy.group = parent.committedGroups;
+      parent.pendingCopies.push_back(std::move(copy));
+    }
+  }
+  SyncGraph::joinThreads(all);
+  return true;
+}
+
+bool Workgroup::schedule() {
+  size_t size = parent.machine.subgroupSize;
+  size_t subgroups = llvm::divideCeil(threads.size(), size);
+  bool isReversed = parent.machine.plan.isReversed;
   while (true) {
-    for (size_t first = 0; first < threads.size(); first += subgroupSize)
-      if (!runSubgroup(MutableArrayRef(threads).drop_front(first).take_front(
-              subgroupSize)))
+    for (size_t turn = 0; turn < subgroups; ++turn) {
+      size_t first = (isReversed ? subgroups - 1 - turn : turn) * size;
+      if (!runSubgroup(
+              MutableArrayRef(threads).drop_front(first).take_front(size)))
         return false;
+    }
     if (llvm::any_of(threads, isReady))
       continue;
     auto leader = llvm::find_if(threads, isWaiting);
@@ -82,9 +136,11 @@ static Thread *findLeader(MutableArrayRef<Thread> subgroup) {
 }
 
 bool Workgroup::runSubgroup(MutableArrayRef<Thread> subgroup) {
+  bool isReversed = parent.machine.plan.isReversed;
   while (true) {
     bool gaveWay = false;
-    for (Thread &lane : subgroup) {
+    for (size_t turn = 0; turn < subgroup.size(); ++turn) {
+      Thread &lane = subgroup[isReversed ? subgroup.size() - 1 - turn : turn];
       if (isReady(lane))
         lane.resume();
       if (lane.state == Thread::State::Failed)
@@ -118,7 +174,7 @@ bool Workgroup::meet(Thread &leader, MutableArrayRef<Thread> candidates) {
       return failDivergent(leader, thread);
     lanes.push_back(isPresent ? &thread : nullptr);
   }
-  int64_t subgroupSize = host.machine.subgroupSize;
+  int64_t subgroupSize = parent.machine.subgroupSize;
   if (collective.scope == Scope::FullSubgroup &&
       std::ssize(lanes) != subgroupSize)
     return leader.fail(FailureKind::DivergentBarrier,
@@ -149,30 +205,6 @@ const Instruction *Workgroup::arrive(Thread &thread,
               "'" + thread.pc->op->getName().getStringRef() +
                   "' within a parallel loop or the body of a structured op");
   return nullptr;
-}
-
-bool Workgroup::getSharedBuffer(Thread &thread, const void *key, View &view,
-                                ElementLayout element,
-                                ArrayRef<int64_t> shape) {
-  View &shared = sharedBuffers[key];
-  if (!shared.buffer.get()) {
-    if (!allocate(thread, shared, element, shape, Storage::Workgroup))
-      return false;
-    if (thread.machine.options.checks &&
-        !RaceShadow::attach(thread, *shared.buffer))
-      return false;
-  }
-  if (ArrayRef(shared.sizes) == shape) {
-    view = shared;
-    return true;
-  }
-  if (threads.size() > 1)
-    return thread.fail(FailureKind::Unsupported,
-                       "shared memory whose shape changes from " +
-                           formatShape(shared.sizes) + " to " +
-                           formatShape(shape));
-  sharedBuffers.erase(key);
-  return getSharedBuffer(thread, key, view, element, shape);
 }
 
 } // namespace cg::interp

@@ -98,6 +98,9 @@ cg::selectFunctions(ArrayRef<FunctionChoice> functions,
     if (wanted.empty() ? function.isSelfCheck || functions.size() == 1
                        : function.name == wanted)
       selected.push_back(index);
+  for (auto [index, function] : enumerate(functions))
+    if (selected.empty() && wanted.empty() && function.name == "main")
+      selected.push_back(index);
   if (!selected.empty())
     return selected;
 

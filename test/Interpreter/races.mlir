@@ -165,3 +165,96 @@ func.func @nested_loops(%data: memref<4xindex>) {
   }
   return
 }
+
+// -----
+
+func.func @source_written_before_wait(%data: memref<4xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f32
+  gpu.launch blocks(%g, %gy, %gz) in (%nx = %c1, %ny = %c1, %nz = %c1)
+             threads(%t, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    %shared = memref.alloc() : memref<8xf32, 3>
+    %c4 = arith.constant 4 : index
+    %first = nvgpu.device_async_copy %data[%c0], %shared[%c0], 4 : memref<4xf32> to memref<8xf32, 3>
+    %older = nvgpu.device_async_create_group %first
+    nvgpu.device_async_wait %older
+    memref.store %zero, %data[%c0] : memref<4xf32>
+    %second = nvgpu.device_async_copy %data[%c0], %shared[%c4], 4 : memref<4xf32> to memref<8xf32, 3>
+    %newer = nvgpu.device_async_create_group %second
+    gpu.barrier
+    // CHECK: error: data race: write of element [1] of global memory, in thread (0, 0, 0)
+    // CHECK: note: the other access is this asynchronous read, in thread (0, 0, 0) of workgroup (0, 0, 0), which has not been waited for
+    memref.store %zero, %data[%c1] : memref<4xf32>
+    nvgpu.device_async_wait %newer
+    gpu.terminator
+  }
+  return
+}
+
+// -----
+
+func.func @source_written_after_wait(%data: memref<8xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %zero = arith.constant 0.0 : f32
+  gpu.launch blocks(%g, %gy, %gz) in (%nx = %c1, %ny = %c1, %nz = %c1)
+             threads(%t, %ty, %tz) in (%sx = %c2, %sy = %c1, %sz = %c1) {
+    %shared = memref.alloc() : memref<8xf32, 3>
+    %own = affine.apply affine_map<(t) -> (4 * t)>(%t)
+    %copy = nvgpu.device_async_copy %data[%own], %shared[%own], 4 : memref<8xf32> to memref<8xf32, 3>
+    %group = nvgpu.device_async_create_group %copy
+    gpu.barrier
+    nvgpu.device_async_wait %group
+    %isSecond = arith.cmpi eq, %t, %c1 : index
+    scf.if %isSecond {
+      // CHECK: error: data race: write of element [0] of global memory, in thread (1, 0, 0)
+      // CHECK: note: the other access is this asynchronous read, in thread (0, 0, 0) of workgroup (0, 0, 0); no barrier follows its wait
+      memref.store %zero, %data[%c0] : memref<8xf32>
+    }
+    gpu.terminator
+  }
+  return
+}
+
+// -----
+
+// Neighbours in one byte do not race, and equal values do no harm.
+func.func @nibbles(%data: memref<600xi4>) {
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %c200 = arith.constant 200 : index
+  %c599 = arith.constant 599 : index
+  gpu.launch blocks(%g, %gy, %gz) in (%nx = %c3, %ny = %c1, %nz = %c1)
+             threads(%t, %ty, %tz) in (%sx = %c200, %sy = %c1, %sz = %c1) {
+    %own = affine.apply affine_map<(g, t) -> (3 * t + g)>(%g, %t)
+    %value = arith.index_cast %g : index to i4
+    memref.store %value, %data[%own] : memref<600xi4>
+    gpu.terminator
+  }
+  gpu.launch blocks(%g, %gy, %gz) in (%nx = %c3, %ny = %c1, %nz = %c1)
+             threads(%t, %ty, %tz) in (%sx = %c200, %sy = %c1, %sz = %c1) {
+    %half = arith.shrui %g, %c1 : index
+    %value = arith.index_cast %half : index to i4
+    // CHECK: warning: harmless data race: several threads write the same value to an element
+    // CHECK: error: data race: write of element [599] of global memory, in thread (0, 0, 0) of workgroup (2, 0, 0)
+    memref.store %value, %data[%c599] : memref<600xi4>
+    gpu.terminator
+  }
+  return
+}
+
+// -----
+
+// An equal value does not excuse a write that another thread may read.
+func.func @same_value_and_a_read(%data: memref<1xi32>) {
+  %c0 = arith.constant 0 : index
+  %one = arith.constant 1 : i32
+  scf.forall (%i) in (2) {
+    // CHECK: error: data race: write of element [0] of global memory, in iteration [1]
+    memref.store %one, %data[%c0] : memref<1xi32>
+    %x = memref.load %data[%c0] : memref<1xi32>
+  }
+  return
+}

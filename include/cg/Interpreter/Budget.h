@@ -39,6 +39,14 @@ public:
   }
   explicit operator bool() const { return budget; }
 
+  /// Takes `more` bytes too, if the budget has them.
+  bool grow(int64_t more) {
+    Reservation extra(*budget, more);
+    if (extra)
+      bytes += std::exchange(extra.bytes, 0);
+    return static_cast<bool>(extra);
+  }
+
 private:
   MemoryBudget *budget = nullptr;
   int64_t bytes = 0;

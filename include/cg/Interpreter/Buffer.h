@@ -34,6 +34,12 @@ private:
   std::unique_ptr<T, Free> items;
 };
 
+/// Leaves untouched the pages of a buffer that stays defined.
+inline void updateTaint(StoredTaint &stored, Taint taint) {
+  if (stored != taint)
+    stored = taint;
+}
+
 enum class Storage { Argument, Global, Heap, Stack, Workgroup, Tensor };
 
 /// Bytes, divided into granules that each have a taint and a race history.

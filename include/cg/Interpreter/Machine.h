@@ -7,6 +7,8 @@
 #include "cg/Interpreter/Code.h"
 #include "cg/Interpreter/Failure.h"
 #include "cg/Interpreter/Options.h"
+#include "cg/Interpreter/Synchronization.h"
+#include "llvm/ADT/SetVector.h"
 
 #include <mutex>
 
@@ -33,6 +35,10 @@ struct RunPlan {
   std::optional<Watch> watch;
   /// Launches before this one run whole, even when sampling.
   int64_t firstSampledLaunch = 0;
+  /// The origins of the buffers whose races the `SyncGraph` decides.
+  std::vector<mlir::Location> ordered;
+  /// Whether groups and threads run from the last to the first.
+  bool isReversed = false;
 };
 
 class Machine {
@@ -49,7 +55,8 @@ public:
   const RunPlan plan;
   const int64_t subgroupSize;
   MemoryBudget memory;
-  std::atomic<int64_t> steps = 0;
+  /// Null unless the plan has ordered buffers.
+  const std::unique_ptr<SyncGraph> graph;
 
   /// Keyed by the function or the `gpu.launch`.
   llvm::DenseMap<mlir::Operation *, std::unique_ptr<Function>> functions;
@@ -58,16 +65,18 @@ public:
   /// The order of atomic updates shows in results, so a program that has some
   /// runs its workgroups one after another, and all of them.
   bool hasAtomics = false;
-  /// Whether workgroups are running on several host threads.
-  bool concurrent = false;
+  /// Whether an atomic acquires, and whether the lanes of a subgroup are
+  /// ordered without a barrier. Only the graph knows of these.
+  bool hasAcquires = false;
+  bool hasSubgroupJoins = false;
+  /// How many host threads are running workgroups.
+  unsigned jobs = 1;
 
   std::vector<Failure> failedChecks;
   std::vector<Note> warnings;
   int64_t launches = 0;
   int64_t workgroups = 0;
   int64_t workgroupsRun = 0;
-  /// Set when the run stopped for want of what a skipped workgroup writes.
-  std::atomic<bool> needsSkipped = false;
   /// The last store of an undefined value to the watched granule.
   std::optional<Note> watchedStore;
 
@@ -78,25 +87,39 @@ private:
   std::atomic<mlir::Operation *> saturatingOp = nullptr;
 };
 
+/// What some code has left behind, beside its effect on memory.
+struct WorkerOutcome {
+  std::optional<Failure> failure;
+  /// The granule to watch in order to complete `failure`.
+  std::optional<Watch> suspect;
+  /// Set if it stopped for want of what a skipped workgroup writes.
+  bool needsSkipped = false;
+  std::string printed;
+  /// The ops with which threads raced to write one and the same value.
+  llvm::SmallSetVector<mlir::Operation *, 2> repeatedWrites;
+};
+
 /// The state of one host thread.
 struct Worker {
-  explicit Worker(Machine &machine) : machine(machine) {}
+  explicit Worker(Machine &machine, unsigned number = 0)
+      : machine(machine), number(number), stepLimit(machine.options.maxSteps) {}
 
-  /// Adds the steps taken since the last call to the machine's, and returns
-  /// the sum.
-  int64_t reportSteps();
+  int64_t getStepsLeft() const { return stepLimit - steps; }
 
   Machine &machine;
+  /// Among those that run a launch.
+  const unsigned number;
   int64_t steps = 0;
-  int64_t reportedSteps = 0;
+  int64_t stepLimit;
   /// When `steps` gets here, it is time to look at the budget.
   int64_t nextCheck = 0;
   /// Says whether the work in hand has become pointless.
   llvm::function_ref<bool()> isCancelled;
-  std::optional<Failure> failure;
-  /// The granule to watch in order to complete `failure`.
-  std::optional<Watch> suspect;
-  std::string printed;
+  WorkerOutcome outcome;
+  /// How many iterations of parallel loops have been checked as groups.
+  int64_t loopGroups = 0;
+  /// The shared memory of the workgroup that it is running.
+  llvm::DenseMap<const void *, View> sharedBuffers;
 };
 
 } // namespace cg::interp

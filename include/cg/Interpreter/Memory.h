@@ -13,6 +13,10 @@ bool allocate(Thread &thread, View &view, ElementLayout element,
 /// As above, but zeroed and with the given taint.
 bool allocate(Thread &thread, View &view, ElementLayout element,
               llvm::ArrayRef<int64_t> shape, Storage storage, Taint taint);
+/// Sets `view` to the workgroup's one buffer for `key`, which the first thread
+/// to ask allocates.
+bool getSharedBuffer(Thread &thread, const void *key, View &view,
+                     ElementLayout element, llvm::ArrayRef<int64_t> shape);
 /// Frees a heap buffer.
 bool deallocate(Thread &thread, const View &view);
 

@@ -1,42 +1,57 @@
 // Finds data races by happens-before.
 //
-// Nothing orders two workgroups of a launch, and only a barrier orders two
-// threads of a workgroup. So an access needs no vector clock, only its group,
-// its thread and its epoch: the number of barriers that came before it. A
-// summary of all accesses to a granule then fits in one word. The word has no
-// room for the ops involved; a second run that watches the granule finds them.
+// The history of a buffer has no room for the ops involved; a second run that
+// watches the granule finds them. Nor does it know that atomics synchronize; a
+// second run keeps an `OrderedHistory` of a buffer on which it sees a race.
 
 #ifndef CG_INTERPRETER_RACES_H
 #define CG_INTERPRETER_RACES_H
 
-#include "cg/Interpreter/Buffer.h"
 #include "cg/Interpreter/Failure.h"
+#include "cg/Interpreter/Synchronization.h"
 #include "mlir/IR/Value.h"
 
 #include <map>
 
 namespace cg::interp {
 
-class Thread;
-
 enum class AccessKind {
   Read,
-  Atomic,
   Write,
+  Atomic,
+  /// The read of an atomic whose result is used. Only then can what follows
+  /// depend on the order of the atomics.
+  Acquire,
   /// The write of an asynchronous copy: from its start to its wait, it
   /// conflicts with every access.
   CopyStart,
   CopyEnd,
+  /// Its read, which for as long conflicts with every write.
+  SourceStart,
+  SourceEnd,
 };
 
-struct Accessor {
-  static constexpr int64_t maxGroups = int64_t{1} << 24;
-  static constexpr int64_t maxThreads = 1024;
-  static constexpr int64_t maxEpochs = int64_t{1} << 23;
+inline AccessMode getMode(AccessKind kind) {
+  switch (kind) {
+  case AccessKind::Read:
+  case AccessKind::SourceStart:
+  case AccessKind::SourceEnd:
+    return Reading;
+  case AccessKind::Atomic:
+  case AccessKind::Acquire:
+    return Updating;
+  default:
+    return Writing;
+  }
+}
 
-  uint32_t group = 0;
-  uint32_t thread = 0;
-  uint32_t epoch = 0;
+/// Scalars of a view that are about to be accessed.
+struct Touch {
+  const View &view;
+  int64_t position;
+  AccessKind kind;
+  /// What a plain write is to store there; otherwise empty.
+  llvm::ArrayRef<Slot> values;
 };
 
 /// The accesses to one buffer during one launch or parallel loop.
@@ -45,11 +60,11 @@ public:
   /// Gives `buffer` a shadow, or fails `thread` if the budget lacks it.
   static bool attach(Thread &thread, Buffer &buffer);
 
-  /// Notes an access to the granules in [begin, end) through `view`. Fails
-  /// `thread` on a race.
-  bool record(Thread &thread, const View &view, int64_t begin, int64_t end,
-              AccessKind kind);
-  bool isWritten(int64_t granule) const;
+  /// Notes `touch`, which covers the granules in [begin, end). Fails `thread`
+  /// on a race.
+  bool record(Thread &thread, const Touch &touch, int64_t begin, int64_t end);
+  /// Only for a shadow that the host attached.
+  bool isWritten(int64_t granule) const { return launch->isWritten(granule); }
 
 private:
   struct Access {
@@ -58,17 +73,27 @@ private:
     Note note;
   };
 
+  bool judge(Thread &thread, const Touch &touch, int64_t granule,
+             Conflict inGroup, Conflict inLaunch) const;
+  bool recordSources(Thread &thread, const Touch &touch, GroupHistory &group,
+                     int64_t begin, int64_t end) const;
+  bool recordInGraph(Thread &thread, const Touch &touch, int64_t begin,
+                     int64_t end);
   void logWatched(Thread &thread, AccessKind kind);
-  bool report(Thread &thread, const View &view, int64_t granule,
-              AccessKind kind) const;
+  bool report(Thread &thread, const Touch &touch, int64_t granule,
+              const Accessor *other = nullptr) const;
 
-  ZeroedArray<uint64_t> cells;
-  /// Whether several host threads may update the cells at once.
-  bool concurrent = false;
+  /// One for each host thread that can reach the buffer.
+  std::vector<GroupHistory> groups;
+  /// Absent if only one group can reach the buffer.
+  std::optional<LaunchHistory> launch;
+  /// Present in a run that has a graph.
+  std::unique_ptr<OrderedHistory> inGraph;
+  /// Whether that holds the accesses too, and has the last word on them.
+  bool isOrdered = false;
   int64_t watched = -1;
   /// The last access of each kind by each thread to the watched granule.
-  std::map<std::tuple<uint32_t, uint32_t, AccessKind>, Access> log;
-  Reservation reservation;
+  std::map<std::tuple<int64_t, uint32_t, AccessKind>, Access> log;
 };
 
 /// Watches buffers for races for as long as it lives.

@@ -16,6 +16,7 @@ struct Collective;
 
 /// The registers of one call.
 struct Frame {
+  const Function *function = nullptr;
   ZeroedArray<Slot> slots;
   std::vector<View> views;
   /// Where the caller goes on, and takes the results.
@@ -27,8 +28,10 @@ struct Frame {
 /// An asynchronous copy that has read its source and not yet written.
 struct PendingCopy {
   const Instruction *start;
-  View destination;
-  int64_t position;
+  View source, destination;
+  int64_t sourcePosition, position;
+  /// How many scalars it reads.
+  int64_t sourceCount;
   llvm::SmallVector<Slot, 8> scalars;
   /// How many groups had been committed before it.
   int64_t group;
@@ -89,8 +92,6 @@ public:
   bool runNested(Label body);
   /// Whether `resume` may return in the middle of the current code.
   bool canPause() const;
-  /// Enters the next epoch, as after a barrier.
-  bool advanceEpoch();
 
   Worker &worker;
   Machine &machine;
@@ -104,6 +105,10 @@ public:
   /// Its number in the workgroup, x varying fastest.
   int64_t linearId = 0;
   Accessor accessor;
+  SyncPoint point;
+  /// How many consecutive threads share the iteration of the mapped loop that
+  /// it is in; 0 outside such loops.
+  int64_t team = 0;
   /// The current iteration of each enclosing parallel loop that is checked.
   llvm::SmallVector<const Indices *, 2> iterations;
 

@@ -40,6 +40,7 @@ struct Collective {
 };
 
 struct Launch {
+  /// Null for forked threads.
   const Function *kernel;
   /// The kernel's arguments in the host's frame, and whether it may write each.
   llvm::ArrayRef<Place> arguments;
@@ -47,6 +48,8 @@ struct Launch {
   Dim3 gridSize;
   Dim3 workgroupSize;
   int64_t dynamicSharedBytes;
+  /// In workgroups.
+  Dim3 clusterSize = {1, 1, 1};
 };
 
 /// Runs the workgroups of `launch`, or a sample of them, on all cores.
@@ -57,37 +60,38 @@ bool runLaunch(Thread &host, const Launch &launch);
 std::vector<int64_t> sampleWorkgroups(const Dim3 &gridSize, int64_t count,
                                       uint64_t seed);
 
-/// Runs workgroups of one launch, one after another, reusing its threads.
+/// Threads that run together: the workgroups of one launch, one after another,
+/// or those that a loop mapped to threads forks.
 class Workgroup {
 public:
-  Workgroup(Worker &worker, const Launch &launch, Thread &host);
+  Workgroup(Worker &worker, const Launch &launch, Thread &parent);
 
   /// Runs workgroup `number` of the grid, as `group` to the race detector.
-  bool run(int64_t number, uint32_t group);
+  bool run(int64_t number, int64_t group);
+
+  /// Runs `size` threads from `start` to their end, each with a copy of the
+  /// frame of `parent`, which waits for them.
+  static bool fork(Thread &parent, const Dim3 &size, const Instruction *start);
 
   /// Makes `thread` wait at `collective`. Returns what it runs next, if
   /// anything.
   const Instruction *arrive(Thread &thread, const Collective &collective);
 
-  /// Sets `view` to the workgroup's one buffer for `key`, which the first
-  /// thread to ask allocates.
-  bool getSharedBuffer(Thread &thread, const void *key, View &view,
-                       ElementLayout element, llvm::ArrayRef<int64_t> shape);
-
   int64_t getThreadCount() const { return threads.size(); }
+  bool isForked() const { return !launch.kernel; }
 
   const Launch &launch;
+  Thread &parent;
   Dim3 id = {};
 
 private:
-  bool start(Thread &thread, uint32_t group);
+  bool start(Thread &thread, int64_t group);
+  bool schedule();
   bool runSubgroup(llvm::MutableArrayRef<Thread> subgroup);
   bool meet(Thread &leader, llvm::MutableArrayRef<Thread> candidates);
 
-  Thread &host;
   std::vector<Thread> threads;
   bool hasFrames = false;
-  llvm::DenseMap<const void *, View> sharedBuffers;
 };
 
 /// Fails `waiting` because `absent` does not come to the op that it is at.

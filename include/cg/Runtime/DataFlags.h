@@ -44,7 +44,7 @@ struct FunctionChoice {
 };
 
 /// The positions of the functions to run: the one that `--function` names, the
-/// only one, or every self-checking test.
+/// only one, every self-checking test, or else `main`.
 llvm::Expected<std::vector<size_t>>
 selectFunctions(llvm::ArrayRef<FunctionChoice> functions,
                 const DataOptions &options);

@@ -2,6 +2,7 @@
 #include "cg/Interpreter/Ops/Control.h"
 #include "cg/Interpreter/Ops/Elementwise.h"
 #include "cg/Interpreter/Ops/Ops.h"
+#include "cg/Interpreter/Ops/ParallelLoop.h"
 #include "cg/Interpreter/Ops/Views.h"
 #include "mlir/IR/IntegerSet.h"
 

@@ -158,7 +158,23 @@ static void decodeBufferAccess(Decoder &d, Op op) {
   d.emit([=](Thread &t) { return access.run(t); });
 }
 
+/// An access outside the result's shape is a fault, as for any memref, though
+/// the descriptor might catch it.
+static void decodeBufferCast(Decoder &d, amdgpu::FatRawBufferCastOp op) {
+  if (op.getValidBytes())
+    return d.emitUnsupported("with a size of its own");
+  d.emit([source = d.view(op.getSource()), result = d.view(op),
+          resetsOffset = op.getResetOffset()](Thread &t) {
+    View &view = t[result] = t[source];
+    if (resetsOffset) {
+      view.base = view.getStart();
+      view.offset = 0;
+    }
+  });
+}
+
 void addAmdgpuOps(OpTable &table) {
+  table.add(decodeBufferCast);
   table.add(decodeBufferAccess<amdgpu::RawBufferLoadOp>);
   table.add(decodeBufferAccess<amdgpu::RawBufferStoreOp>);
   table.add(decodeMfma);

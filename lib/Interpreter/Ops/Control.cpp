@@ -1,9 +1,7 @@
 #include "cg/Interpreter/Ops/Control.h"
 
-#include "cg/Dialect/CgDialect.h"
-#include "cg/Interpreter/Ops/Views.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "llvm/Support/SaveAndRestore.h"
+#include "cg/Interpreter/Ops/Print.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 
@@ -33,6 +31,9 @@ void emitCall(Decoder &d, Operation *op, SymbolRefAttr callee,
               ValueRange arguments) {
   auto function = dyn_cast_if_present<FunctionOpInterface>(
       SymbolTable::lookupNearestSymbolFrom(op, callee));
+  if (function && function.isExternal() &&
+      emitRunnerCall(d, function.getName(), arguments, op->getResults()))
+    return;
   if (!function || function.isExternal())
     return d.emitUnsupported("of the external function '" +
                              callee.getLeafReference().getValue() + "'");
@@ -49,9 +50,8 @@ void emitCall(Decoder &d, Operation *op, SymbolRefAttr callee,
       });
 }
 
-/// Sets `trips` to the number of iterations, up to the greatest `int64_t`.
-static bool countTrips(Thread &t, const CountedLoop &loop, ScalarType type,
-                       int64_t &trips) {
+bool countTrips(Thread &t, const CountedLoop &loop, ScalarType type,
+                int64_t &trips) {
   for (Reg bound : {loop.lowerBound, loop.upperBound, loop.step})
     if (!t.requireDefined(t.scalar(bound), "to decide a branch"))
       return false;
@@ -70,8 +70,7 @@ static bool countTrips(Thread &t, const CountedLoop &loop, ScalarType type,
   return true;
 }
 
-/// About the least that an iteration over `body` costs.
-static int64_t estimateSteps(Block &body) {
+int64_t estimateSteps(Block &body) {
   return llvm::count_if(body, [](Operation &op) {
     return !op.hasTrait<OpTrait::ConstantLike>();
   });
@@ -106,116 +105,6 @@ void emitCountedLoop(Decoder &d, const CountedLoop &loop, Block &body,
   });
   d.bind(end);
   d.emitResults(carried, results);
-}
-
-namespace {
-class ParallelLoopCode {
-public:
-  ParallelLoopCode(Decoder &d, Operation *op, const ParallelLoop &loop,
-                   Label body);
-  bool run(Thread &t) const;
-
-private:
-  /// What the iterations are to the race detector.
-  enum class Role { Unchecked, Groups, Threads };
-
-  Role getRole(const Thread &t) const;
-  bool iterate(Thread &t, Role role, ArrayRef<int64_t> trips) const;
-
-  ParallelLoop loop;
-  Label body;
-  ScalarType indexType;
-  int64_t cost;
-  SmallVector<ViewReg> written;
-  /// A launch is checked by itself, and knows no enclosing iteration.
-  bool mayLaunch;
-};
-} // namespace
-
-ParallelLoopCode::ParallelLoopCode(Decoder &d, Operation *op,
-                                   const ParallelLoop &loop, Label body)
-    : loop(loop), body(body),
-      indexType(ScalarType::of(IndexType::get(op->getContext()))),
-      cost(estimateSteps(op->getRegion(0).front())), written(loop.outputs) {
-  for (Value capture : getCaptures(op)) {
-    Type type = capture.getType();
-    if (isa<BaseMemRefType>(type) && !isPrivateMemory(type) &&
-        !(loop.isGrid && isWorkgroupMemory(type)) && mayWrite(capture, op))
-      written.push_back(d.view(capture));
-  }
-  mayLaunch = op->walk([](Operation *nested) {
-                  return isa<gpu::LaunchOp, gpu::LaunchFuncOp, CallOpInterface,
-                             DispatchOp>(nested)
-                             ? WalkResult::interrupt()
-                             : WalkResult::advance();
-                }).wasInterrupted();
-}
-
-ParallelLoopCode::Role ParallelLoopCode::getRole(const Thread &t) const {
-  if (!t.machine.options.checks)
-    return Role::Unchecked;
-  if (t.workgroup)
-    return t.workgroup->getThreadCount() == 1 && t.iterations.empty() &&
-                   !loop.isGrid
-               ? Role::Threads
-               : Role::Unchecked;
-  if (mayLaunch || t.iterations.size() > 1)
-    return Role::Unchecked;
-  return t.iterations.empty() ? Role::Groups : Role::Threads;
-}
-
-bool ParallelLoopCode::iterate(Thread &t, Role role,
-                               ArrayRef<int64_t> trips) const {
-  Indices values(trips.size());
-  if (role != Role::Unchecked)
-    t.iterations.push_back(&values);
-  int64_t number = 0;
-  bool succeeded = forEachIndex(trips, [&](ArrayRef<int64_t> index) {
-    for (size_t dim = 0; dim < index.size(); ++dim) {
-      uint64_t value = t.scalar(loop.lowerBounds[dim]).bits +
-                       index[dim] * t.scalar(loop.steps[dim]).bits;
-      t.scalar(loop.inductionVars[dim]) = {value};
-      values[dim] = value;
-    }
-    // Iterations that share a number can only hide a race, not make one up.
-    if (role == Role::Groups)
-      t.accessor = {static_cast<uint32_t>(number++ % Accessor::maxGroups)};
-    else if (role == Role::Threads)
-      t.accessor.thread = number++ % Accessor::maxThreads;
-    return t.runNested(body);
-  });
-  if (role != Role::Unchecked)
-    t.iterations.pop_back();
-  return succeeded;
-}
-
-bool ParallelLoopCode::run(Thread &t) const {
-  Indices trips(loop.steps.size());
-  for (auto [dim, count] : llvm::enumerate(trips))
-    if (!countTrips(
-            t, {loop.lowerBounds[dim], loop.upperBounds[dim], loop.steps[dim]},
-            indexType, count))
-      return false;
-  if (!t.expectSteps(getSaturatedProduct({getSaturatedProduct(trips), cost})))
-    return false;
-
-  Role role = getRole(t);
-  if (role == Role::Unchecked)
-    return iterate(t, role, trips);
-  RaceScope scope;
-  for (ViewReg view : written)
-    if (!scope.track(t, t[view].buffer))
-      return false;
-  // The loop's start and end order its iterations with the code around it.
-  llvm::SaveAndRestore thread(t.accessor.thread);
-  return t.advanceEpoch() && iterate(t, role, trips) && t.advanceEpoch();
-}
-
-void emitParallelLoop(Decoder &d, Operation *op, const ParallelLoop &loop,
-                      function_ref<void()> decodeIteration) {
-  d.emit(
-      [code = ParallelLoopCode(d, op, loop, d.decodeNested(decodeIteration))](
-          Thread &t) { return code.run(t); });
 }
 
 } // namespace cg::interp

@@ -1,4 +1,4 @@
-// Barriers, shuffles and reductions. Only a barrier orders memory accesses.
+// Barriers, shuffles and reductions. Of these only a barrier orders memory.
 
 #include "cg/Interpreter/Ops/Control.h"
 #include "cg/Interpreter/Ops/Elementwise.h"
@@ -11,15 +11,20 @@ using namespace mlir;
 
 namespace cg::interp {
 
+void emitBarrier(Decoder &d) {
+  d.emitCollective({Collective::Scope::Workgroup, [](Lanes threads) {
+                      for (Thread *thread : threads)
+                        ++thread->accessor.epoch;
+                      SyncGraph::joinThreads(threads);
+                      return true;
+                    }});
+}
+
 static void decodeBarrier(Decoder &d, Operation *op) {
   // Outside a launch, it follows a parallel loop that has ended anyway.
   Label end = d.makeLabel();
   d.emit([=](Thread &t) { return t.workgroup ? t.pc->next : *end; });
-  d.emitCollective({Collective::Scope::Workgroup, [](Lanes threads) {
-                      return llvm::all_of(threads, [](Thread *thread) {
-                        return thread->advanceEpoch();
-                      });
-                    }});
+  emitBarrier(d);
   d.bind(end);
 }
 

@@ -23,8 +23,6 @@ static bool checkKnownSize(Thread &t, ArrayRef<int32_t> known,
 template <typename Op>
 static void emitLaunch(Decoder &d, Op op, Operation *kernel,
                        ValueRange arguments, ValueRange inner) {
-  if (op.hasClusterSize())
-    return d.emitUnsupported("with clusters");
   SmallVector<bool> written;
   for (Value value : inner)
     written.push_back(isa<BaseMemRefType>(value.getType()) &&
@@ -34,6 +32,9 @@ static void emitLaunch(Decoder &d, Op op, Operation *kernel,
   Regs sizes = d.regs({grid.x, grid.y, grid.z, block.x, block.y, block.z});
   Value sharedBytes = op.getDynamicSharedMemorySize();
   sizes.push_back(sharedBytes ? d.reg(sharedBytes) : d.constant(0));
+  for (Value size :
+       {op.getClusterSizeX(), op.getClusterSizeY(), op.getClusterSizeZ()})
+    sizes.push_back(size ? d.reg(size) : d.constant(1));
   ArrayRef<int32_t> knownGrid, knownBlock;
   if (auto function = dyn_cast<gpu::GPUFuncOp>(kernel)) {
     knownGrid = function.getKnownGridSize().value_or(knownGrid);
@@ -45,8 +46,13 @@ static void emitLaunch(Decoder &d, Op op, Operation *kernel,
     Indices n;
     if (!t.readIndices(sizes, n))
       return false;
-    Launch launch{code, places, written, {n[0], n[1], n[2]}, {n[3], n[4], n[5]},
-                  n[6]};
+    Launch launch{code,
+                  places,
+                  written,
+                  {n[0], n[1], n[2]},
+                  {n[3], n[4], n[5]},
+                  n[6],
+                  {n[7], n[8], n[9]}};
     return checkKnownSize(t, knownGrid, launch.gridSize, "grid") &&
            checkKnownSize(t, knownBlock, launch.workgroupSize, "workgroup") &&
            runLaunch(t, launch);
@@ -121,12 +127,30 @@ static void addIdOps(OpTable &table) {
   }));
 }
 
+static int64_t getClusterSize(const Thread &t, unsigned dim) {
+  return t.workgroup->launch.clusterSize[dim];
+}
+
+static void addClusterIdOps(OpTable &table) {
+  table.addAll<gpu::ClusterDimBlocksOp>(querying(getClusterSize));
+  table.addAll<gpu::ClusterIdOp>(querying([](const Thread &t, unsigned dim) {
+    return t.workgroup->id[dim] / getClusterSize(t, dim);
+  }));
+  table.addAll<gpu::ClusterBlockIdOp>(
+      querying([](const Thread &t, unsigned dim) {
+        return t.workgroup->id[dim] % getClusterSize(t, dim);
+      }));
+  table.addAll<gpu::ClusterDimOp>(querying([](const Thread &t, unsigned dim) {
+    return t.workgroup->launch.gridSize[dim] / getClusterSize(t, dim);
+  }));
+}
+
 static void decodeDynamicSharedMemory(Decoder &d,
                                       gpu::DynamicSharedMemoryOp op) {
   d.emit([result = d.view(op)](Thread &t) {
-    return requireKernel(t) && t.workgroup->getSharedBuffer(
-                                   t, t.workgroup, t[result], ElementLayout(),
-                                   t.workgroup->launch.dynamicSharedBytes);
+    return requireKernel(t) &&
+           getSharedBuffer(t, &t.worker, t[result], ElementLayout(),
+                           t.workgroup->launch.dynamicSharedBytes);
   });
 }
 
@@ -162,6 +186,7 @@ void addGpuOps(OpTable &table) {
                gpu::SetDefaultDeviceOp, gpu::WaitOp>(
       [](Decoder &, Operation *) {});
   addIdOps(table);
+  addClusterIdOps(table);
 }
 
 } // namespace cg::interp

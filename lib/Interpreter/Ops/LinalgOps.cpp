@@ -3,9 +3,11 @@
 
 #include "cg/Interpreter/Ops/Contraction.h"
 #include "cg/Interpreter/Ops/Ops.h"
+#include "cg/Interpreter/Ops/PairwiseSum.h"
 #include "cg/Interpreter/Ops/Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Utils/Utils.h"
 
 using namespace mlir;
 using linalg::LinalgOp;
@@ -278,12 +280,23 @@ void StructuredOpDecoder::emitLoops() {
       emitLoad(d, *view, emitIndex(operand), d.reg(argument));
   }
   d.decodeBody(body);
+  bool hasLongSum = false;
   for (auto [output, value] :
-       llvm::zip(op.getDpsInitsMutable(), body.back().getOperands()))
+       llvm::zip(op.getDpsInitsMutable(), body.back().getOperands())) {
+    std::optional<Reg> sum = emitPairwiseSum(d, op, output, point, extents);
+    hasLongSum |= sum.has_value();
     emitStore(d, *views[output.getOperandNumber()], emitIndex(output),
-              d.reg(value));
+              sum.value_or(d.reg(value)));
+  }
+  // Innermost first. The terms of a pairwise sum must come one after another.
+  auto order = llvm::to_vector(llvm::reverse(llvm::seq(point.count)));
+  if (hasLongSum)
+    llvm::sort(order, [kinds = op.getIteratorTypesArray()](auto a, auto b) {
+      return std::pair(linalg::isReductionIterator(kinds[a]), a) >
+             std::pair(linalg::isReductionIterator(kinds[b]), b);
+    });
   d.emit([=, extents = extents](Thread &t) {
-    for (size_t loop = point.count; loop-- > 0;) {
+    for (uint32_t loop : order) {
       if (++t[point][loop].bits < t[extents][loop].bits)
         return *top;
       t[point][loop].bits = 0;

@@ -100,11 +100,7 @@ static void decodeGetGlobal(Decoder &d, memref::GetGlobalOp op) {
   if (isWorkgroupMemory(type)) {
     d.emit([=, key = global.getOperation(),
             element = ElementLayout::of(type)](Thread &t) {
-      if (!t.workgroup)
-        return t.fail(FailureKind::Unsupported,
-                      "a global in shared memory outside a kernel");
-      return t.workgroup->getSharedBuffer(t, key, t[result], element,
-                                          type.getShape());
+      return getSharedBuffer(t, key, t[result], element, type.getShape());
     });
     return emitStatedAlignment(d, op, global.getAlignment());
   }
@@ -143,11 +139,15 @@ static void decodeCopy(Decoder &d, memref::CopyOp op) {
   emitViewCopy(d, d.view(op.getSource()), d.view(op.getTarget()));
 }
 
-/// Emits an atomic that loads `current`, runs `emitUpdated` and stores its
+/// Emits an atomic that loads `previous`, runs `emitUpdated` and stores its
 /// result. No other thread runs in between.
 static void emitAtomic(Decoder &d, Value memref, ValueRange indices,
-                       Reg current, function_ref<Reg()> emitUpdated) {
+                       Value previous, function_ref<Reg()> emitUpdated) {
   d.machine.hasAtomics = true;
+  d.machine.hasAcquires |= !previous.use_empty();
+  AccessKind kind =
+      previous.use_empty() ? AccessKind::Atomic : AccessKind::Acquire;
+  Reg current = d.reg(previous);
   ViewReg view = d.view(memref);
   Reg where = d.temporary();
   d.emit([=, index = d.regs(indices)](Thread &t) {
@@ -155,7 +155,7 @@ static void emitAtomic(Decoder &d, Value memref, ValueRange indices,
     if (!locate(t, t[view], index, position))
       return false;
     t.scalar(where).bits = position;
-    return load(t, t[view], position, t[current], AccessKind::Atomic);
+    return load(t, t[view], position, t[current], kind);
   });
   d.emit([=, updated = emitUpdated()](Thread &t) {
     return store(t, t[view], t.scalar(where).bits, t[updated],
@@ -164,7 +164,7 @@ static void emitAtomic(Decoder &d, Value memref, ValueRange indices,
 }
 
 static void decodeAtomicRmw(Decoder &d, memref::AtomicRMWOp op) {
-  emitAtomic(d, op.getMemref(), op.getIndices(), d.reg(op), [&] {
+  emitAtomic(d, op.getMemref(), op.getIndices(), op, [&] {
     std::optional<CombiningKind> kind = getCombiningKind(op.getKind());
     if (!kind)
       return d.reg(op.getValue());
@@ -176,7 +176,7 @@ static void decodeAtomicRmw(Decoder &d, memref::AtomicRMWOp op) {
 }
 
 static void decodeGenericAtomicRmw(Decoder &d, memref::GenericAtomicRMWOp op) {
-  emitAtomic(d, op.getMemref(), op.getIndices(), d.reg(op), [&] {
+  emitAtomic(d, op.getMemref(), op.getIndices(), op, [&] {
     Block &body = op.getAtomicBody().front();
     d.alias(op.getCurrentValue(), d.reg(op));
     d.decodeBody(body);

@@ -130,7 +130,8 @@ static void decodeLdMatrix(Decoder &d, nvgpu::LdMatrixOp op) {
 }
 
 namespace {
-/// Reads its source at once, and writes when the thread waits for it.
+/// Reads its source at once, and writes when the thread waits for it. To the
+/// race detector, both accesses last from the start to the wait.
 struct AsyncCopy {
   bool start(Thread &t) const;
 
@@ -153,13 +154,20 @@ bool AsyncCopy::start(Thread &t) const {
                   "a copy of " + Twine(elements) + " elements is to read " +
                       Twine(static_cast<int64_t>(read.bits)));
   int64_t bytes = (elements << to.element.log2Bits) / 8;
-  PendingCopy pending{t.pc, to, 0, SmallVector<Slot, 8>(elements),
+  auto count = static_cast<int64_t>(read.bits);
+  PendingCopy pending{t.pc,
+                      from,
+                      to,
+                      0,
+                      0,
+                      count,
+                      SmallVector<Slot, 8>(elements),
                       t.committedGroups};
-  int64_t position = 0;
-  if (read.bits &&
-      !(locateRun(t, from, sourceIndex, read.bits, bytes, position) &&
-        load(t, from, position,
-             MutableArrayRef(pending.scalars).take_front(read.bits))))
+  if (count &&
+      !(locateRun(t, from, sourceIndex, count, bytes, pending.sourcePosition) &&
+        load(t, from, pending.sourcePosition,
+             MutableArrayRef(pending.scalars).take_front(count),
+             AccessKind::SourceStart)))
     return false;
   if (!locateRun(t, to, destinationIndex, elements, bytes, pending.position) ||
       !checkAccess(t, to, pending.position, elements, AccessKind::CopyStart))
@@ -195,6 +203,10 @@ static void decodeAsyncWait(Decoder &d, nvgpu::DeviceAsyncWaitOp op) {
            copy->group < t.committedGroups - unfinished;
          ++copy) {
       llvm::SaveAndRestore blameCopy(t.pc, copy->start);
+      if (copy->sourceCount &&
+          !checkAccess(t, copy->source, copy->sourcePosition, copy->sourceCount,
+                       AccessKind::SourceEnd))
+        return false;
       if (!store(t, copy->destination, copy->position, copy->scalars,
                  AccessKind::CopyEnd))
         return false;

@@ -9,6 +9,7 @@ const OpTable &getOpTable() {
     OpTable all;
     for (auto *add : {addAffineOps,
                       addAmdgpuOps,
+                      addAsyncOps,
                       addBufferizationOps,
                       addCgOps,
                       addControlFlowOps,

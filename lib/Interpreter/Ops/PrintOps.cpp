@@ -1,7 +1,7 @@
 // `vector.print`, in the format of upstream's runner, and `gpu.printf`.
 
-#include "cg/Interpreter/Decoder.h"
 #include "cg/Interpreter/Ops/Ops.h"
+#include "cg/Interpreter/Ops/Print.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/Support/Format.h"
@@ -14,30 +14,33 @@ namespace cg::interp {
 /// Makes text dear enough that the step budget also bounds its size.
 constexpr int64_t stepsPerCharacter = 16;
 
-static bool print(Thread &t, StringRef text) {
-  t.worker.printed += text;
+bool print(Thread &t, StringRef text) {
+  t.worker.outcome.printed += text;
   return t.spend(text.size() * stepsPerCharacter);
 }
 
-static void emitText(Decoder &d, StringRef text) {
+void emitText(Decoder &d, StringRef text) {
   if (!text.empty())
     d.emit([text = text.str()](Thread &t) { return print(t, text); });
 }
 
-/// `format` is a printf conversion for a `double` or a `long long`.
-static void emitNumber(Decoder &d, Reg reg, ScalarType type, bool isSigned,
-                       const std::string &format) {
+bool printNumber(Thread &t, Slot slot, ScalarType type, bool isSigned,
+                 const char *format) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  if (type.isFloat())
+    os << llvm::format(format, type.toDouble(slot.bits));
+  else
+    os << llvm::format(format,
+                       static_cast<long long>(
+                           isSigned ? type.toSigned(slot.bits) : slot.bits));
+  return t.requireDefined(slot, "as printed output") && print(t, text);
+}
+
+void emitNumber(Decoder &d, Reg reg, ScalarType type, bool isSigned,
+                const std::string &format) {
   d.emit([=](Thread &t) {
-    Slot slot = t.scalar(reg);
-    std::string text;
-    llvm::raw_string_ostream os(text);
-    if (type.isFloat())
-      os << llvm::format(format.c_str(), type.toDouble(slot.bits));
-    else
-      os << llvm::format(format.c_str(),
-                         static_cast<long long>(
-                             isSigned ? type.toSigned(slot.bits) : slot.bits));
-    return t.requireDefined(slot, "as printed output") && print(t, text);
+    return printNumber(t, t.scalar(reg), type, isSigned, format.c_str());
   });
 }
 

@@ -1,7 +1,7 @@
 #include "cg/Interpreter/Ops/Control.h"
 #include "cg/Interpreter/Ops/Ops.h"
+#include "cg/Interpreter/Ops/ParallelLoop.h"
 #include "cg/Interpreter/Ops/Views.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -54,23 +54,10 @@ static void decodeIndexSwitch(Decoder &d, scf::IndexSwitchOp op) {
   d.bind(end);
 }
 
-static bool isMappedToWorkgroups(scf::ForallOp op) {
-  return op.getMapping() &&
-         llvm::any_of(*op.getMapping(),
-                      llvm::IsaPred<gpu::GPUBlockMappingAttr>);
-}
-
 static void decodeForall(Decoder &d, scf::ForallOp op) {
-  bool isGrid = isMappedToWorkgroups(op);
-  if (!isGrid && op.getMapping() && op.walk([](gpu::BarrierOp) {
-                                        return WalkResult::interrupt();
-                                      }).wasInterrupted())
-    return d.emitUnsupported("over threads that meet at a barrier");
-
   ParallelLoop loop{
       d.indices(op.getMixedLowerBound()), d.indices(op.getMixedUpperBound()),
       d.indices(op.getMixedStep()), d.regs(op.getInductionVars())};
-  loop.isGrid = isGrid;
   // Each iteration sees the outputs as they were, and writes to the results.
   for (auto [output, result] : llvm::zip(op.getOutputs(), op.getResults())) {
     loop.outputs.push_back(d.view(result));
@@ -78,13 +65,15 @@ static void decodeForall(Decoder &d, scf::ForallOp op) {
       return clone(t, t[from], t[to], Storage::Tensor);
     });
   }
-  emitParallelLoop(d, op, loop, [&] {
+  auto decodeBody = [&] {
     for (auto [output, argument] :
          llvm::zip(op.getOutputs(), op.getRegionIterArgs()))
       d.emit([from = d.view(output), to = d.view(argument)](Thread &t) {
         t[to] = t[from];
       });
     d.decodeBody(*op.getBody());
+  };
+  emitForall(d, op, loop, decodeBody, [&] {
     for (Operation &insertion : op.getTerminator().getYieldingOps())
       d.decodeOp(&insertion);
   });

@@ -131,7 +131,7 @@ void emitAllocation(Decoder &d, Value result, const Regs &sizes,
     if (!t.readIndices(sizes, shape))
       return false;
     if (storage == Storage::Workgroup && t.workgroup)
-      return t.workgroup->getSharedBuffer(t, t.pc, t[to], element, shape);
+      return getSharedBuffer(t, t.pc, t[to], element, shape);
     return allocate(t, t[to], element, shape, storage);
   });
 }

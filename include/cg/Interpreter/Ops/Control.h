@@ -25,18 +25,14 @@ struct CountedLoop {
 void emitCountedLoop(Decoder &d, const CountedLoop &loop, mlir::Block &body,
                      mlir::ValueRange inits, mlir::ValueRange results);
 
-struct ParallelLoop {
-  Regs lowerBounds, upperBounds, steps, inductionVars;
-  /// Tensors that the iterations write, besides the memrefs that they capture.
-  llvm::SmallVector<ViewReg> outputs = {};
-  /// Whether each iteration is a workgroup, with shared memory of its own.
-  bool isGrid = false;
-};
+/// Sets `trips` to the number of iterations, up to the greatest `int64_t`.
+bool countTrips(Thread &t, const CountedLoop &loop, ScalarType type,
+                int64_t &trips);
+/// About the least that an iteration over `body` costs.
+int64_t estimateSteps(mlir::Block &body);
 
-/// Emits the loop `op`, whose iterations run in order and are checked for
-/// races: those of the outermost one like workgroups, of the next like threads.
-void emitParallelLoop(Decoder &d, mlir::Operation *op, const ParallelLoop &loop,
-                      llvm::function_ref<void()> decodeIteration);
+/// Emits a meeting of all threads of the workgroup, which orders memory.
+void emitBarrier(Decoder &d);
 
 } // namespace cg::interp
 

@@ -9,6 +9,7 @@ class OpTable;
 
 void addAffineOps(OpTable &table);
 void addAmdgpuOps(OpTable &table);
+void addAsyncOps(OpTable &table);
 void addBufferizationOps(OpTable &table);
 void addCgOps(OpTable &table);
 /// `cf`, `func`, `ub` and the builtin cast.

@@ -1,0 +1,86 @@
+// Happens-before in full, for the buffers on which barriers alone leave a race.
+//
+// The code of a thread between two synchronizing ops is a node of a graph, with
+// edges to the nodes that it comes after. Vector clocks would cost the square
+// of the number of threads; this costs a search back to the other access.
+
+#ifndef CG_INTERPRETER_SYNCHRONIZATION_H
+#define CG_INTERPRETER_SYNCHRONIZATION_H
+
+#include "cg/Interpreter/AccessHistory.h"
+
+#include <queue>
+
+namespace cg::interp {
+
+class Thread;
+
+/// Later nodes have greater numbers. 0 comes before everything.
+using SyncNode = uint32_t;
+
+/// Where a thread is in the graph.
+struct SyncPoint {
+  SyncNode node = 0;
+  /// If not, the thread comes after `node`, and others may too.
+  bool isOwn = false;
+};
+
+class SyncGraph {
+public:
+  /// A node that comes after all of `earlier`.
+  SyncNode join(Thread &thread, llvm::ArrayRef<SyncNode> earlier);
+  /// Orders what each of `threads` has done before what any does next. Does
+  /// nothing in a run that needs no graph.
+  static void joinThreads(llvm::ArrayRef<Thread *> threads);
+  /// The node of what `thread` does now.
+  SyncNode getOwnNode(Thread &thread);
+  /// Whether `node` is the thread's own, or comes before it.
+  bool precedes(SyncNode node, Thread &thread);
+
+private:
+  llvm::ArrayRef<SyncNode> getEdges(SyncNode node) const;
+
+  /// The edges of a node end where those of the next start.
+  std::vector<size_t> edgeStarts = {0, 0};
+  std::vector<SyncNode> edges;
+
+  /// The latest search, which goes on if the next starts from the same node.
+  SyncNode searchStart = 0;
+  uint32_t searches = 0;
+  std::priority_queue<SyncNode> frontier;
+  /// For each node, the latest search that reached it.
+  std::vector<uint32_t> reachedBy = {0};
+};
+
+/// The accesses to a buffer that a later one could race with.
+class OrderedHistory {
+public:
+  struct Access {
+    Accessor accessor;
+    SyncNode node;
+    AccessMode mode;
+  };
+
+  explicit OrderedHistory(MemoryBudget &budget) : reservation(budget, 0) {}
+
+  /// An earlier access that races with this one, if any. `isRepeat` says that
+  /// this is a write that changes nothing.
+  const Access *findRace(Thread &thread, int64_t granule, AccessMode mode,
+                         bool isRepeat);
+  /// Returns false if the budget lacks the room.
+  bool add(Thread &thread, int64_t granule, AccessMode mode, bool isRepeat);
+
+  /// What came before an atomic on a granule comes before whatever follows a
+  /// later one that acquires.
+  void acquire(Thread &thread, int64_t granule);
+  void release(Thread &thread, int64_t granule);
+
+private:
+  llvm::DenseMap<int64_t, llvm::SmallVector<Access, 1>> accesses;
+  llvm::DenseMap<int64_t, SyncNode> released;
+  Reservation reservation;
+};
+
+} // namespace cg::interp
+
+#endif // CG_INTERPRETER_SYNCHRONIZATION_H
