@@ -20,7 +20,7 @@ static bool isStaticAndDense(Value buffer) {
 
 static bool canCollapse(Computation &computation) {
   linalg::GenericOp root = computation.root;
-  if (computation.epilogue || computation.loop || root.hasDynamicShape() ||
+  if (computation.loop || root.hasDynamicShape() ||
       root->hasAttr(CgDialect::tileHintAttrName) ||
       !cast<linalg::LinalgOp>(*root).hasOnlyProjectedPermutations())
     return false;
@@ -28,17 +28,21 @@ static bool canCollapse(Computation &computation) {
     if (auto load = operand.getDefiningOp<bufferization::ToTensorOp>())
       if (!isStaticAndDense(load.getBuffer()))
         return false;
-  return llvm::all_of(computation.stores, [](auto store) {
-    return isStaticAndDense(store.getDest());
-  });
+  return computation.epilogue ||
+         llvm::all_of(computation.stores, [](auto store) {
+           return isStaticAndDense(store.getDest());
+         });
 }
 
-/// The runs of loops that every operand has side by side, or not at all.
-static SmallVector<ReassociationIndices> findRuns(linalg::GenericOp op) {
+/// The runs of loops that every operand has side by side, or not at all. An
+/// epilogue needs the parallel loops as they are.
+static SmallVector<ReassociationIndices> findRuns(Computation &computation) {
+  linalg::GenericOp op = computation.root;
   SmallVector<utils::IteratorType> iterators = op.getIteratorTypesArray();
   SmallVector<ReassociationIndices> runs;
   for (int64_t loop = 0; loop < op.getNumLoops(); ++loop) {
     if (loop == 0 || iterators[loop] != iterators[loop - 1] ||
+        (computation.epilogue && linalg::isParallelIterator(iterators[loop])) ||
         !linalg::areDimSequencesPreserved(op.getIndexingMapsArray(),
                                           {{loop - 1, loop}}))
       runs.emplace_back();
@@ -65,7 +69,7 @@ static Value collapseAtSource(OpBuilder &builder,
 static void collapseLoops(Computation &computation) {
   IRRewriter rewriter(computation.root);
   FailureOr<linalg::CollapseResult> collapsed = linalg::collapseOpIterationDims(
-      computation.root, findRuns(computation.root), rewriter);
+      computation.root, findRuns(computation), rewriter);
   if (failed(collapsed))
     return;
   rewriter.replaceOp(computation.root, collapsed->results);

@@ -61,6 +61,8 @@ static void convertToKernel(func::FuncOp function) {
         .setRestrict(true);
   }
   exit->setOperands({});
+  // The kernel then survives a second run of the pipeline, with its name.
+  function.setNoInline(true);
   updateFunctionType(function);
 
   // A gather needs single elements of its source, not a tensor of all of it.

@@ -1,7 +1,11 @@
 cg_add_library(CgDispatchPasses
   BufferizeHost.cpp
+  DeduplicateKernels.cpp
   FormDispatches.cpp
   ForwardDestinations.cpp
+  IsolateDispatch.cpp
+  Names.cpp
   OutlineCopies.cpp
+  PlanMemory.cpp
   WrapSerialCode.cpp
-  LINK CgPassSupport)
+  LINK CgPassSupport CgSupport)

@@ -1,8 +1,12 @@
 #include "cg/Passes/Dispatch/Passes.h"
 
+#include "cg/Passes/Dispatch/Names.h"
+#include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Computation.h"
 #include "cg/Passes/Support/Kernels.h"
 #include "cg/Passes/Support/LoopRoles.h"
+#include "cg/Passes/Support/Producers.h"
+#include "cg/Passes/Support/TileVectorizer.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -15,31 +19,10 @@ namespace cg {
 using namespace mlir;
 using namespace cg;
 
-static StringRef describeKind(linalg::LinalgOp op) {
-  if (op.getNumReductionLoops() == 0)
-    return op.getNumDpsInputs() == 1 && op.isScalar(op.getDpsInputOperand(0))
-               ? "fill"
-               : "elementwise";
-  bool windowed = llvm::any_of(op.getIndexingMapsArray(), [](AffineMap map) {
-    return !map.isProjectedPermutation(/*allowZeroInResults=*/true);
-  });
-  if (!matchContraction(op))
-    return windowed ? "window" : "reduction";
-  if (windowed)
-    return "conv";
-  return op.getNumParallelLoops() > 2 ? "batch_matmul" : "matmul";
-}
-
-static std::string getDispatchName(func::FuncOp host, unsigned number,
-                                   linalg::LinalgOp root) {
-  std::string name =
-      (host.getName() + "_dispatch_" + Twine(number) + "_" + describeKind(root))
-          .str();
-  for (auto [loop, extent] : llvm::enumerate(root.getStaticLoopRanges())) {
-    name += loop == 0 ? "_" : "x";
-    name += ShapedType::isDynamic(extent) ? "D" : std::to_string(extent);
-  }
-  return name;
+/// Whether `root` can keep its strategy with `epilogue` after it.
+static bool keepsStrategy(linalg::GenericOp root, linalg::GenericOp epilogue) {
+  return suitsVectors(epilogue) || findBodyObstacle(root) ||
+         !matchContraction(root);
 }
 
 /// The first user of `root`, if it can join the dispatch.
@@ -52,7 +35,8 @@ static linalg::GenericOp findEpilogue(linalg::GenericOp root) {
   }
   auto consumer = dyn_cast_or_null<linalg::GenericOp>(first);
   if (!consumer || !consumer.hasPureTensorSemantics() ||
-      root.getNumReductionLoops() == 0 ||
+      !isMemoryEffectFree(consumer) || root.getNumReductionLoops() == 0 ||
+      !keepsStrategy(root, consumer) ||
       !matchEpilogue(root, root.getResults(), consumer))
     return nullptr;
   return consumer;
@@ -187,24 +171,53 @@ static void generalizeMaterializedFills(func::FuncOp host) {
   }
 }
 
+/// Gives `insert` a destination of its own, and has that filled before the
+/// slice is computed, so that the slice can be computed in place.
+static void prepareDestination(tensor::InsertSliceOp insert) {
+  auto fill = insert.getDest().getDefiningOp<linalg::FillOp>();
+  auto empty = (fill ? fill.getOutputs().front() : insert.getDest())
+                   .getDefiningOp<tensor::EmptyOp>();
+  if (!empty)
+    return;
+  OpBuilder builder(insert);
+  Operation *producer = skipReshapes(insert.getSource()).getDefiningOp();
+  SmallVector<Value> needed = empty.getDynamicSizes();
+  if (fill)
+    needed.push_back(fill.getInputs().front());
+  if (producer && producer->getBlock() == insert->getBlock() &&
+      llvm::all_of(needed, [&](Value value) {
+        return succeeded(hoistAbove(value, producer));
+      }))
+    builder.setInsertionPoint(producer);
+  insert.getDestMutable().assign(
+      fillLike(builder, insert.getDest(), builder.clone(*empty)->getResult(0)));
+}
+
 static void formDispatches(func::FuncOp host, SymbolTable &symbols) {
   eraseDeadOps(host);
+  llvm::for_each(llvm::to_vector(host.getOps<tensor::InsertSliceOp>()),
+                 prepareDestination);
   generalizeMaterializedFills(host);
+  eraseDeadOps(host);
   Block::iterator position = std::next(host->getIterator());
-  DenseSet<Operation *> taken;
+  // A root waits for its epilogue, so the numbers follow the order of launch.
+  DenseMap<Operation *, linalg::GenericOp> waiting;
   unsigned number = 0;
-  for (auto root : llvm::to_vector(host.getOps<linalg::GenericOp>())) {
-    if (taken.contains(root) || !root.hasPureTensorSemantics() ||
-        root->use_empty() || !isMemoryEffectFree(root))
+  for (auto op : llvm::to_vector(host.getOps<linalg::GenericOp>())) {
+    if (!op.hasPureTensorSemantics() || op->use_empty() ||
+        !isMemoryEffectFree(op))
       continue;
+    if (linalg::GenericOp epilogue = findEpilogue(op);
+        epilogue && waiting.try_emplace(epilogue, op).second)
+      continue;
+    linalg::GenericOp root = waiting.lookup_or(op, op);
+    waiting.erase(op);
     SmallVector<Operation *> members = {root};
-    if (linalg::GenericOp epilogue = findEpilogue(root);
-        epilogue && isMemoryEffectFree(epilogue)) {
-      members.push_back(epilogue);
-      taken.insert(epilogue);
-    }
-    DispatchGroup(members).outline(getDispatchName(host, number++, root),
-                                   symbols, position);
+    if (root != op)
+      members.push_back(op);
+    std::string name = llvm::formatv("{0}_dispatch_{1}_{2}", host.getName(),
+                                     number++, describeDispatch(root));
+    DispatchGroup(members).outline(name, symbols, position);
   }
   eraseDeadOps(host);
 }

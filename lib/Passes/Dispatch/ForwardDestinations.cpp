@@ -2,6 +2,7 @@
 
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Computation.h"
+#include "cg/Passes/Support/Producers.h"
 
 namespace cg {
 #define GEN_PASS_DEF_FORWARDDESTINATIONSPASS
@@ -40,20 +41,70 @@ static bool canUpdateInPlace(BlockArgument input, BlockArgument output) {
   });
 }
 
-/// Moves what defines `value` above `point`, in the same block. On failure
-/// some of those ops may have moved, which changes nothing.
-static LogicalResult hoistAbove(Value value, Operation *point) {
-  Operation *op = value.getDefiningOp();
-  if (!op || op->getBlock() != point->getBlock() || op->isBeforeInBlock(point))
-    return success();
-  if (op->getNumRegions() != 0 ||
-      (!isMemoryEffectFree(op) && !isa<memref::AllocOp>(op)))
-    return failure();
-  for (Value operand : op->getOperands())
-    if (failed(hoistAbove(operand, point)))
-      return failure();
-  op->moveBefore(point);
-  return success();
+/// Makes a copy out of a reshaped temporary one out of the temporary itself.
+static void moveReshapesToTarget(memref::CopyOp copy) {
+  if (!getRootBuffer(copy.getSource()).getDefiningOp<memref::AllocOp>())
+    return;
+  OpBuilder builder(copy);
+  while (copy.getSource().hasOneUse()) {
+    Operation *reshape = copy.getSource().getDefiningOp();
+    auto type = dyn_cast<MemRefType>(copy.getTarget().getType());
+    if (!type || type.getShape() != copy.getSource().getType().getShape())
+      return;
+    Location loc = reshape->getLoc();
+    Value target;
+    if (auto collapse = dyn_cast<memref::CollapseShapeOp>(reshape))
+      target = memref::ExpandShapeOp::create(
+          builder, loc, collapse.getSrcType().getShape(), copy.getTarget(),
+          collapse.getReassociationIndices(),
+          memref::getMixedSizes(builder, loc, collapse.getSrc()));
+    else if (auto expand = dyn_cast<memref::ExpandShapeOp>(reshape);
+             expand && memref::CollapseShapeOp::isGuaranteedCollapsible(
+                           type, expand.getReassociationIndices()))
+      target = memref::CollapseShapeOp::create(
+          builder, loc, copy.getTarget(), expand.getReassociationIndices());
+    else
+      return;
+    copy->setOperands({reshape->getOperand(0), target});
+    reshape->erase();
+  }
+}
+
+/// Whether two buffers are parts of one that have no element in common.
+static bool areDisjointParts(Value first, Value second) {
+  auto getPart = [](Value buffer) {
+    while (isa_and_nonnull<memref::CollapseShapeOp, memref::ExpandShapeOp>(
+        buffer.getDefiningOp()))
+      buffer = buffer.getDefiningOp()->getOperand(0);
+    return buffer.getDefiningOp<memref::SubViewOp>();
+  };
+  memref::SubViewOp a = getPart(first), b = getPart(second);
+  if (!a || !b || a.getSource() != b.getSource() || !a.hasUnitStride() ||
+      !b.hasUnitStride())
+    return false;
+  auto precedes = [](memref::SubViewOp low, memref::SubViewOp high) {
+    return llvm::any_of(llvm::zip(low.getStaticOffsets(), low.getStaticSizes(),
+                                  high.getStaticOffsets()),
+                        [](auto numbers) {
+                          auto [start, size, next] = numbers;
+                          return !ShapedType::isDynamicShape(
+                                     {start, size, next}) &&
+                                 start + size <= next;
+                        });
+  };
+  return precedes(a, b) || precedes(b, a);
+}
+
+/// Whether `op` may read or write an element of `buffer`.
+static bool mayTouch(Operation *op, Value buffer) {
+  if (!mayAccess(op, buffer, Access::ReadWrite))
+    return false;
+  return !isa<func::CallOp, memref::CopyOp>(op) ||
+         llvm::any_of(op->getOperands(), [&](Value operand) {
+           return isa<BaseMemRefType>(operand.getType()) &&
+                  mayOverlap(operand, buffer) &&
+                  !areDisjointParts(operand, buffer);
+         });
 }
 
 namespace {
@@ -114,7 +165,7 @@ private:
   /// Whether the destination may be written from the first user on.
   bool isDestinationFree() {
     for (Operation *op = firstUser; op != copy; op = op->getNextNode())
-      if (mayAccess(op, destination, Access::ReadWrite) &&
+      if (mayTouch(op, destination) &&
           !(op == firstUser && findInPlaceUpdate()))
         return false;
     return true;
@@ -166,8 +217,10 @@ struct ForwardDestinations final
   void runOnOperation() override {
     CallSites callSites(getOperation());
     for (auto host : getOperation().getOps<func::FuncOp>())
-      for (auto copy : llvm::to_vector(host.getOps<memref::CopyOp>()))
+      for (auto copy : llvm::to_vector(host.getOps<memref::CopyOp>())) {
+        moveReshapesToTarget(copy);
         Forwarding(copy, callSites).apply();
+      }
   }
 };
 } // namespace

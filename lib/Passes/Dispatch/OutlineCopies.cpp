@@ -1,7 +1,9 @@
 #include "cg/Passes/Dispatch/Passes.h"
 
+#include "cg/Passes/Dispatch/Names.h"
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Kernels.h"
+#include "cg/Passes/Support/Producers.h"
 
 namespace cg {
 #define GEN_PASS_DEF_OUTLINECOPIESPASS
@@ -17,6 +19,7 @@ static func::FuncOp createCopyKernel(memref::CopyOp copy, const Twine &name) {
   auto function = func::FuncOp::create(
       loc, name.str(), builder.getFunctionType(copy->getOperandTypes(), {}));
   function.setPrivate();
+  function.setNoInline(true);
   setAccess(function, 0, Access::Read);
   setAccess(function, 1, Access::Write);
   builder.setInsertionPointToStart(function.addEntryBlock());
@@ -28,14 +31,9 @@ static func::FuncOp createCopyKernel(memref::CopyOp copy, const Twine &name) {
   Value source = loadTensor(builder, loc, function.getArgument(0));
   Value empty = tensor::EmptyOp::create(builder, loc, sizes,
                                         getElementTypeOrSelf(target));
-  auto identity = linalg::GenericOp::create(
-      builder, loc, empty.getType(), source, empty,
-      SmallVector<AffineMap>(2, builder.getMultiDimIdentityMap(sizes.size())),
-      SmallVector<utils::IteratorType>(sizes.size(),
-                                       utils::IteratorType::parallel),
-      [](OpBuilder &inside, Location loc, ValueRange arguments) {
-        linalg::YieldOp::create(inside, loc, arguments.front());
-      });
+  linalg::GenericOp identity =
+      createElementMove(builder, loc, source,
+                        builder.getMultiDimIdentityMap(sizes.size()), empty);
   storeTensor(builder, loc, identity.getResult(0), target).setRestrict(true);
   return function;
 }
@@ -50,8 +48,9 @@ struct OutlineCopies final : cg::impl::OutlineCopiesPassBase<OutlineCopies> {
       for (auto copy : llvm::to_vector(host.getOps<memref::CopyOp>())) {
         if (!llvm::all_of(copy->getOperandTypes(), llvm::IsaPred<MemRefType>))
           continue;
-        func::FuncOp kernel =
-            createCopyKernel(copy, host.getName() + "_copy_" + Twine(number++));
+        func::FuncOp kernel = createCopyKernel(
+            copy, host.getName() + "_copy_" + Twine(number++) +
+                      describeExtents(copy.getSource().getType().getShape()));
         symbols.insert(kernel, position);
         OpBuilder builder(copy);
         func::CallOp::create(builder, copy.getLoc(), kernel,

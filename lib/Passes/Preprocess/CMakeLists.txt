@@ -1,6 +1,13 @@
 cg_add_library(CgPreprocessPasses
+  ConvertConv2DToImg2Col.cpp
   DecomposeToGenerics.cpp
+  FusedOp.cpp
   FuseElementwise.cpp
+  InputContractions.cpp
+  LowerPads.cpp
+  PadLinalgOps.cpp
+  PropagateReshapes.cpp
+  ResolveDynamicBroadcasts.cpp
   SetTarget.cpp
   Tensorize.cpp
   LINK CgPassSupport)

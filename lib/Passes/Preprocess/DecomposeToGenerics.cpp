@@ -1,6 +1,7 @@
 #include "cg/Passes/Preprocess/Passes.h"
 
 #include "cg/Passes/Support/LoopRoles.h"
+#include "cg/Passes/Support/Producers.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -45,16 +46,33 @@ static LogicalResult decomposeReshape(tensor::ReshapeOp op,
   auto from = dyn_cast<RankedTensorType>(op.getSource().getType());
   auto to = dyn_cast<RankedTensorType>(op.getType());
   if (!from || !to || !from.hasStaticShape() || !to.hasStaticShape() ||
-      from.getRank() == 0 || to.getRank() == 0)
+      from.getRank() == 0 || to.getRank() == 0 || to.getNumElements() == 0)
     return failure();
-  auto getAllDims = [](RankedTensorType type) {
-    return SmallVector<ReassociationIndices>{
-        llvm::to_vector<2>(llvm::seq(type.getRank()))};
-  };
-  Value flat = rewriter.createOrFold<tensor::CollapseShapeOp>(
-      op.getLoc(), op.getSource(), getAllDims(from));
+  // Through the coarsest shape that keeps apart what both shapes keep apart.
+  SmallVector<ReassociationIndices> fromGroups(1), toGroups(1);
+  int64_t fromCount = 1, toCount = 1;
+  for (int64_t i = 0, j = 0; i < from.getRank() || j < to.getRank();) {
+    bool canSplit = fromCount == toCount && !fromGroups.back().empty() &&
+                    !toGroups.back().empty();
+    if (canSplit && i < from.getRank() && j < to.getRank()) {
+      fromGroups.emplace_back();
+      toGroups.emplace_back();
+    }
+    bool takesFrom = i < from.getRank() &&
+                     (j == to.getRank() || fromGroups.back().empty() ||
+                      (!toGroups.back().empty() && fromCount < toCount));
+    if (takesFrom) {
+      fromCount *= from.getDimSize(i);
+      fromGroups.back().push_back(i++);
+    } else {
+      toCount *= to.getDimSize(j);
+      toGroups.back().push_back(j++);
+    }
+  }
+  Value coarse = rewriter.createOrFold<tensor::CollapseShapeOp>(
+      op.getLoc(), op.getSource(), fromGroups);
   rewriter.replaceOp(op, rewriter.createOrFold<tensor::ExpandShapeOp>(
-                             op.getLoc(), to, flat, getAllDims(to)));
+                             op.getLoc(), to, coarse, toGroups));
   return success();
 }
 
@@ -112,6 +130,12 @@ static LogicalResult gatherIrregularInput(linalg::GenericOp op,
   return failure();
 }
 
+/// The addition joins the epilogue, where the broadcast takes no buffer.
+static LogicalResult addBiasAfterwards(linalg::GenericOp op,
+                                       PatternRewriter &rewriter) {
+  return detachBias(rewriter, op);
+}
+
 namespace {
 struct GeneralizeNamedOp final : OpInterfaceRewritePattern<linalg::LinalgOp> {
   using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
@@ -145,8 +169,8 @@ struct DecomposeToGenerics final
         .add(decomposeSplat)
         .add(decomposeSplatConstant)
         .add(gatherIrregularInput)
+        .add(addBiasAfterwards)
         .add<GeneralizeNamedOp>(&getContext());
-    linalg::populateDecomposePadPatterns(patterns);
     linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
     tensor::populateDecomposeTensorConcatPatterns(patterns);
     if (failed(applyPatternsGreedily(getOperation(), std::move(patterns))))

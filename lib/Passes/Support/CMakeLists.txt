@@ -8,6 +8,7 @@ cg_add_library(CgPassSupport
   Kernels.cpp
   Layout.cpp
   LoopRoles.cpp
+  Producers.cpp
   Reductions.cpp
   StrategyRules.cpp
   TileVectorizer.cpp

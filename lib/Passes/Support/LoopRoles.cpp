@@ -86,6 +86,11 @@ static Operation *matchMultiplyAdd(linalg::LinalgOp op) {
                                                                  : nullptr;
 }
 
+bool cg::sumsProducts(linalg::LinalgOp op) {
+  return op.getNumDpsInits() == 1 && matchMultiplyAdd(op) &&
+         op.getRegionOutputArgs().front().hasOneUse();
+}
+
 std::optional<Contraction> cg::matchContraction(linalg::LinalgOp op) {
   if (op.getNumDpsInits() != 1 || !isTileable(op))
     return std::nullopt;
@@ -123,6 +128,9 @@ std::optional<Contraction> cg::matchContraction(linalg::LinalgOp op) {
   std::optional<unsigned> m = pick(parallel, true, false),
                           n = pick(parallel, false, true),
                           k = pick(reduction, true, true);
+  // A factor that is broadcast does not depend on its own loop.
+  if (!m || !n)
+    (m ? n : m) = pick(parallel, false, false);
   if (!m || !n || !k)
     return std::nullopt;
   if (llvm::find(parallel, *m) < llvm::find(parallel, *n))

@@ -14,7 +14,7 @@ static bool isVectorElement(Type type) {
          (isa<FloatType>(type) && type.getIntOrFloatBitWidth() >= 16);
 }
 
-static Obstacle findBodyObstacle(linalg::GenericOp op) {
+Obstacle cg::findBodyObstacle(linalg::GenericOp op) {
   if (!llvm::all_of(op.getBody()->getArgumentTypes(), isVectorElement))
     return "an element type has no vector form";
   for (Operation &nested : op.getBody()->without_terminator()) {

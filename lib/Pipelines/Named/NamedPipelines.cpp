@@ -22,6 +22,18 @@ struct StageOptions : PassPipelineOptions<StageOptions> {
   }
 };
 
+struct ExtractOptions : PassPipelineOptions<ExtractOptions> {
+  Option<std::string> name{
+      *this, "name",
+      llvm::cl::desc("The dispatch's name, a part of it, or its number")};
+
+  llvm::Expected<Substitutions> getSubstitutions() const {
+    if (name.find_first_of("\"'{}") != std::string::npos)
+      return llvm::createStringError("a name cannot hold quotes or braces");
+    return Substitutions{{"name", "\"" + name + "\""}};
+  }
+};
+
 /// Overrides that are handed to `cg-select-strategy`.
 struct StrategyOptions : PassPipelineOptions<StrategyOptions> {
   Option<std::string> kind{*this, "kind", llvm::cl::desc("Kind of strategy")};
@@ -117,6 +129,8 @@ void cg::registerCodegen() {
   registerText<TargetOptions<Api::Cuda>>("cg-cuda",
                                          "Compile for an NVIDIA GPU");
   registerText<TargetOptions<Api::Vulkan>>("cg-vulkan", "Compile for Vulkan");
+  registerText<ExtractOptions>("cg-extract-dispatch",
+                               "Make one dispatch a program of its own");
   registerText<StageOptions>("cg-stage-import", "Convert pasted dialects");
   registerText<StageOptions>("cg-stage-dispatch",
                              "Split a program into host code and kernels");

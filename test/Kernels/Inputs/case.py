@@ -33,6 +33,10 @@ class Case:
     strategies: list | None
     options: str = ""
     tolerance: float = 0.0
+    # Passes to put before the pipeline.
+    before: str = ""
+    # What each dispatch is, in the order of launch; None where that does not matter.
+    dispatches: list | None = None
 
     def make_inputs(self):
         rng = np.random.default_rng(zlib.crc32(self.name.encode()))

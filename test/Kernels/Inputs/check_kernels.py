@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-GROUPS = ["contractions", "generated", "programs", "reductions"]
+GROUPS = ["contractions", "fusions", "generated", "models", "programs", "reductions"]
 LAST_INTERPRETABLE = "cg-mark-noalias"
 
 
@@ -44,7 +44,8 @@ def cg_opt(case, args, *flags):
     source = args.work / f"{case.name}.mlir"
     source.write_text(case.program)
     name, _ = pipeline_and_device(args.arch)
-    pipeline = f"--pass-pipeline=builtin.module({name}{{arch={args.arch} {case.options}}})"
+    passes = filter(None, [case.before, f"{name}{{arch={args.arch} {case.options}}}"])
+    pipeline = f"--pass-pipeline=builtin.module({','.join(passes)})"
     return ["cg-opt", source, pipeline, *(f"--skip={step}" for step in args.skip), *flags]
 
 
@@ -55,6 +56,15 @@ def check_strategies(case, args):
     chosen = re.findall(r"#cg\.strategy<(\w+)", text)
     if sorted(chosen) != sorted(case.strategies):
         raise Failure(f"strategies are {chosen}, not {case.strategies}")
+
+
+def check_dispatches(case, args):
+    if case.dispatches is None:
+        return
+    text = run(cg_opt(case, args, "--stop-before=cg-deduplicate-kernels"))
+    formed = re.findall(r"call @main_(?:dispatch_\d+_)?([a-z2_]+?)_[\dD]", text)
+    if formed != case.dispatches:
+        raise Failure(f"dispatches are {formed}, not {case.dispatches}")
 
 
 def check_outputs(case, args, command):
@@ -82,6 +92,7 @@ def interpret(case, args):
 
 
 def compile_bundle(case, args):
+    check_dispatches(case, args)
     check_strategies(case, args)
     run(cg_opt(case, args, "--emit=bundle", "-o", args.work / f"{case.name}.bundle"))
 

@@ -237,7 +237,7 @@ CASES = [
     } : tensor<4x8xf32> to tensor<5x13xf32>""",
         {"%r": "5x13xf32"},
         lambda a: np.pad(a[1::2, 3:11], ((1, 0), (2, 3)), constant_values=7),
-        ["elementwise"] * 2,
+        ["general"],
     ),
     tensor_ops(
         "reshapes_and_constants",
@@ -271,7 +271,7 @@ CASES = [
     %r = tensor.reshape %power(%shape) : (tensor<9x9xi32>, tensor<2xi32>) -> tensor<3x27xi32>""",
         {"%r": "3x27xi32"},
         lambda a: np.linalg.matrix_power(a, 4).reshape(3, 27),
-        ["elementwise"] * 2,
+        ["elementwise"],
     ),
     pointwise(
         "integer_math",

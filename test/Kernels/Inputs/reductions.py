@@ -141,7 +141,7 @@ def softmax(rows, columns):
         function({"%x": x}, body, {"%r": x}),
         [x],
         lambda x: np.exp(x) / np.exp(x).sum(1, keepdims=True),
-        ["reduction", "elementwise", "reduction", "elementwise"],
+        ["reduction", "reduction", "elementwise"],
         tolerance=1e-6,
     )
 

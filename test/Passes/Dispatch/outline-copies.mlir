@@ -2,7 +2,7 @@
 // RUN:   -p 'cg-outline-copies' | FileCheck %s
 
 // CHECK-LABEL: func.func @main
-// CHECK-NEXT: call @main_copy_0(%arg0, %arg1)
+// CHECK-NEXT: call @main_copy_0_D(%arg0, %arg1)
 // CHECK: func.func private @main_copy_0
 // CHECK: gpu.launch
 // CHECK: linalg.generic

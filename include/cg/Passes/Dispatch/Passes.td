@@ -12,13 +12,23 @@ def BufferizeHostPass : ModulePass<"cg-bufferize-host"> {
                            MemRef, Scf, Tensor];
 }
 
+def DeduplicateKernelsPass : ModulePass<"cg-deduplicate-kernels"> {
+  let summary = "Compile identical kernels once";
+  let description = [{
+    Calls of a later copy go to the first, and keep the name of their dispatch
+    in the attribute `cg.name`. Skip this step to give one of them a strategy of
+    its own.
+  }];
+}
+
 def FormDispatchesPass : ModulePass<"cg-form-dispatches"> {
   let summary = "Outline each linalg op, with its epilogue, as a dispatch";
   let description = [{
     A dispatch holds one root op, the fills that initialize it, and at most one
     elementwise consumer. Its name says what it computes, as in
-    `main_dispatch_0_matmul_80x1280x1280`. Only ops at the top level of a
-    function are taken.
+    `main_dispatch_0_matmul_80x1280x1280`. The numbers follow the order of
+    launch. Only ops at the top level of a function are taken. A contraction
+    refuses a consumer that cannot be vectorized.
   }];
   let dependentDialects = [Affine, Arith, Cg, Func, Linalg, Tensor];
 }
@@ -33,10 +43,36 @@ def ForwardDestinationsPass : ModulePass<"cg-forward-destinations"> {
   let dependentDialects = [Cg];
 }
 
+def IsolateDispatchPass : ModulePass<"cg-isolate-dispatch"> {
+  let summary = "Keep one dispatch, and an entry function that runs it";
+  let description = [{
+    The last step of the pipeline `cg-extract-dispatch`. By itself it works on
+    the IR after any step from `cg-stage-dispatch` on. The buffers become
+    arguments, with the layout, alignment and aliasing that they had, so the
+    result compiles to the same kernel.
+  }];
+  let options = [
+    Option<"name", "name", "std::string", "",
+           "The name of the dispatch, a part that only it has, or its number">
+  ];
+  let dependentDialects = [Cg, Func, MemRef, Arith];
+}
+
 def OutlineCopiesPass : ModulePass<"cg-outline-copies"> {
   let summary = "Turn the host's memref.copy ops into kernels";
   let dependentDialects = [Arith, Bufferization, Cg, Func, Gpu, Linalg, MemRef,
                            Tensor];
+}
+
+def PlanMemoryPass : FuncPass<"cg-plan-memory"> {
+  let summary = "Let temporaries whose lives do not overlap share memory";
+  let description = [{
+    Static temporaries of one element type become `memref.reinterpret_cast`
+    views of as few allocations as the order of launches allows. Each
+    allocation, dynamic ones included, is freed after its last use. Results and
+    buffers that the program frees itself are left alone.
+  }];
+  let dependentDialects = [MemRef];
 }
 
 def WrapSerialCodePass : FuncPass<"cg-wrap-serial-code"> {

@@ -1,20 +1,83 @@
 include "cg/Passes/PassBase.td"
 
+def ConvertConv2DToImg2ColPass : Pass<"cg-convert-conv2d-to-img2col"> {
+  let summary = "Rewrite convolutions as a copy of their windows and a matmul";
+  let description = [{
+    Goes before a pipeline, on the module or on functions. Takes `tosa.conv2d`
+    and linalg's convolutions on tensors, named or generic, with any layout,
+    stride, dilation, groups and dynamic sizes. Depthwise and quantized
+    convolutions are left alone.
+  }];
+  let dependentDialects = [Affine, Arith, Linalg, Tensor];
+}
+
 def DecomposeToGenericsPass : FuncPass<"cg-decompose-to-generics"> {
   let summary = "Rewrite tensor computations as linalg.generic and linalg.fill";
   let description = [{
-    Decomposes softmax, pack, unpack, pad, concat, generate, reshape and splat, and
+    Decomposes softmax, pack, unpack, concat, generate, reshape and splat, and
     generalizes the named linalg ops. An input whose indexing map cannot be
-    tiled, such as a reversal, becomes a `tensor.extract` in the body.
+    tiled, such as a reversal, becomes a `tensor.extract` in the body. A sum of
+    products that starts from a broadcast bias starts from zero instead, and the
+    bias is added afterwards.
   }];
   let dependentDialects = [Affine, Arith, Linalg, Math, Scf, Tensor];
 }
 
 def FuseElementwisePass : FuncPass<"cg-fuse-elementwise"> {
-  let summary = "Fuse elementwise producers into their only consumer";
+  let summary = "Fuse elementwise producers into their consumers";
   let description = [{
-    A contraction takes in only transposes, broadcasts and extensions, since
-    anything else would keep it off the matrix units.
+    A producer with several users is repeated in each where that saves memory
+    traffic. Otherwise it becomes a further result of its first user, if that is
+    elementwise. A contraction takes in only transposes, broadcasts and casts,
+    and none that would cost it its matrix units or wide accesses.
+  }];
+  let options = [
+    Option<"maxOperands", "max-operands", "unsigned", "12",
+           "The most operands that fusion may give an op">
+  ];
+  let dependentDialects = [Affine, Arith, Linalg, Tensor];
+}
+
+def LowerPadsPass : FuncPass<"cg-lower-pads"> {
+  let summary = "Rewrite tensor.pad so that it takes one kernel";
+  let description = [{
+    Where a kernel computes the source for the pad alone, the result is filled
+    and that kernel writes into it. Any other pad becomes a guarded gather.
+  }];
+  let dependentDialects = [Affine, Arith, Linalg, Scf, Tensor];
+}
+
+def PadLinalgOpsPass : Pass<"cg-pad-linalg-ops"> {
+  let summary = "Pad the M, N and K of matmuls to a multiple of a size";
+  let description = [{
+    Goes before a pipeline, on the module or on functions. Takes `tosa.matmul`
+    and linalg's contractions on tensors, named or generic, static or dynamic.
+    The operands gain zeros, and the result is sliced back. Batch dimensions and
+    convolutions are left alone.
+  }];
+  let options = [
+    Option<"padSize", "pad-size", "int64_t", "32",
+           "What the sizes become a multiple of">
+  ];
+  let dependentDialects = [Affine, Arith, Linalg, Tensor];
+}
+
+def PropagateReshapesPass : FuncPass<"cg-propagate-reshapes"> {
+  let summary = "Move reshapes and slices from between ops that could fuse";
+  let description = [{
+    Drops loops of size 1, and gives an elementwise op the shape of the root op
+    that it follows, or else of its neighbours. The reshapes end up between
+    dispatches, where they are views of a buffer. Contractions keep their loops.
+  }];
+  let dependentDialects = [Affine, Arith, Linalg, Tensor];
+}
+
+def ResolveDynamicBroadcastsPass : FuncPass<"cg-resolve-dynamic-broadcasts"> {
+  let summary = "Remove the branches that broadcast TOSA's dynamic dimensions";
+  let description = [{
+    tosa-to-linalg tests at run time whether each dynamic dimension is 1. The
+    test goes where the operands provably have one size. Elsewhere the operand
+    is read through a clamped index, which serves both cases.
   }];
   let dependentDialects = [Affine, Arith, Linalg, Tensor];
 }

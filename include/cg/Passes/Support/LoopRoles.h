@@ -23,6 +23,9 @@ llvm::SmallVector<unsigned> getParallelLoops(mlir::linalg::LinalgOp op);
 bool isInnermostFor(mlir::linalg::LinalgOp op, mlir::OpOperand *operand,
                     unsigned loop);
 
+/// Whether the body of `op` adds a product to its one result.
+bool sumsProducts(mlir::linalg::LinalgOp op);
+
 /// An op seen as `result[m, n] += lhs[m, k] * rhs[k, n]`. Its other loops take
 /// one value at a time, which covers batches and convolution windows.
 struct Contraction {

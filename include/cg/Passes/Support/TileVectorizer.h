@@ -13,6 +13,9 @@ std::optional<std::string> findVectorObstacle(Computation &computation,
                                               StrategyKind kind,
                                               llvm::ArrayRef<int64_t> tile);
 
+/// Why the body of `op` cannot be computed on vectors; none if it can.
+std::optional<std::string> findBodyObstacle(mlir::linalg::GenericOp op);
+
 /// The input of `op` that takes the most memory; null if none takes any.
 mlir::OpOperand *getLargestInput(mlir::linalg::LinalgOp op);
 

@@ -1,0 +1,73 @@
+// What a tensor of the host program is computed from, as fusion sees it.
+
+#ifndef CG_PASSES_SUPPORT_PRODUCERS_H
+#define CG_PASSES_SUPPORT_PRODUCERS_H
+
+#include "cg/Passes/Dialects.h"
+
+namespace cg {
+
+/// Whether `op` is directly in a function, and not in a loop or a kernel.
+bool isTopLevel(mlir::Operation *op);
+
+/// Whether `op`, which may be null, collapses or expands a tensor's shape.
+bool isReshape(mlir::Operation *op);
+
+/// The tensor that `value` is a reshape of, or else `value`.
+mlir::Value skipReshapes(mlir::Value value);
+
+/// The uses of `value` and of its reshapes, other than by those reshapes.
+/// `reshapes` gains them, each before its users.
+llvm::SmallVector<mlir::OpOperand *>
+getUsesThroughReshapes(mlir::Value value,
+                       llvm::SmallVectorImpl<mlir::Operation *> &reshapes);
+
+/// `op` if it is a generic on tensors, without effects or reduction loops, that
+/// computes each element of its results once. `op` may be null.
+mlir::linalg::GenericOp asElementwise(mlir::Operation *op);
+
+/// `op` if it is a generic on tensors with a reduction loop. `op` may be null.
+mlir::linalg::GenericOp asRoot(mlir::Operation *op);
+
+/// Whether `op` is elementwise and yields the elements of its one input.
+bool onlyMovesElements(mlir::linalg::GenericOp op);
+
+/// Whether `op` transposes or broadcasts, and at most widens the elements. A
+/// consumer can do that at no cost.
+bool isFreeToRepeat(mlir::linalg::GenericOp op);
+
+/// Whether the elementwise `op` can be computed on vectors with any tile.
+bool suitsVectors(mlir::linalg::GenericOp op);
+
+/// Whether `value` comes from a root op through reshapes and elementwise ops
+/// alone, so that an elementwise user can join the root's epilogue.
+bool continuesEpilogue(mlir::Value value);
+
+/// Whether the elementwise `op` can join the epilogue of some root op.
+bool isInEpilogue(mlir::linalg::GenericOp op);
+
+/// A generic that yields its input, which `map` takes the loops to, into
+/// `init`.
+mlir::linalg::GenericOp createElementMove(mlir::OpBuilder &builder,
+                                          mlir::Location loc, mlir::Value input,
+                                          mlir::AffineMap map,
+                                          mlir::Value init);
+
+/// A generic without inputs whose `body` computes each element of `init` from
+/// its indices.
+mlir::Value createTabulation(
+    mlir::OpBuilder &builder, mlir::Location loc, mlir::Value init,
+    llvm::function_ref<mlir::Value(mlir::OpBuilder &, mlir::ValueRange)> body);
+
+/// Where `op` sums products onto a broadcast tensor, such as a bias, makes it
+/// start from zero and adds the tensor afterwards.
+mlir::LogicalResult detachBias(mlir::RewriterBase &rewriter,
+                               mlir::linalg::LinalgOp op);
+
+/// Moves what defines `value` above `point`, in the same block. On failure
+/// some of those ops may have moved, which changes nothing.
+mlir::LogicalResult hoistAbove(mlir::Value value, mlir::Operation *point);
+
+} // namespace cg
+
+#endif // CG_PASSES_SUPPORT_PRODUCERS_H
