@@ -2,6 +2,7 @@
 
 #include "cg/Passes/Support/Kernels.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
+#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace cg {
@@ -30,11 +31,14 @@ static void passAsBaseAndSizes(Value buffer, gpu::LaunchOp launch) {
     return mixed;
   };
   builder.setInsertionPointToStart(&launch.getBody().front());
+  SmallVector<OpFoldResult> sizes = mix(type.getShape(), metadata.getSizes());
+  SmallVector<OpFoldResult> steps = mix(strides, metadata.getStrides());
+  // Vulkan has room for few scalars, and these follow from the sizes.
+  if (type.getLayout().isIdentity())
+    steps = memref::computeStridesIRBlock(loc, builder, sizes);
   Value rebuilt = memref::ReinterpretCastOp::create(
       builder, loc, type, metadata.getBaseBuffer(),
-      mix(offset, metadata.getOffset()).front(),
-      mix(type.getShape(), metadata.getSizes()),
-      mix(strides, metadata.getStrides()));
+      mix(offset, metadata.getOffset()).front(), sizes, steps);
   replaceAllUsesInRegionWith(buffer, rebuilt, launch.getBody());
 }
 

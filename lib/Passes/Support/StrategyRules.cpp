@@ -100,15 +100,17 @@ public:
         (getElementTypeOrSelf(contraction->lhs->get()).isBF16() &&
          !unit->takesBf16))
       return std::nullopt;
-    // Four subgroups hold the sums, at most 128 in each thread.
-    chooseMatrixTile(*contraction, target.subgroupSize < 32 ? 64 : 128,
-                     /*costOfLoad=*/48);
+    // Subgroups this narrow are a CPU's, whose driver expands each matrix op
+    // into so much code that it takes seconds to compile a larger tile.
+    bool isEmulated = target.subgroupSize < 32;
+    chooseMatrixTile(*contraction, isEmulated ? 32 : 128, /*costOfLoad=*/48);
     int64_t points = tile[contraction->m] * tile[contraction->n];
     // Small tiles have little work to hide a load behind: fetch more at once.
     bool small = points <= 64 * 64;
     int64_t &depth = tile[contraction->k];
     depth =
-        std::max(roundUpToPower(extents[contraction->k], 64), unit->shape.k);
+        std::max(roundUpToPower(extents[contraction->k], isEmulated ? 8 : 64),
+                 unit->shape.k);
     // Odd rows are copied by element. More threads and a shallower tile keep
     // the code for that short.
     bool byElement =
@@ -117,6 +119,8 @@ public:
       depth = 32;
     int64_t subgroups =
         std::min<int64_t>(points / (16 * 16), byElement ? 8 : 4);
+    if (isEmulated)
+      subgroups = points / (8 * 8);
     int64_t stages = chooseStages(*contraction, 2, small ? 4 : 3);
     return Plan{StrategyKind::TensorCore, tile, subgroups * target.subgroupSize,
                 stages};

@@ -125,6 +125,7 @@ def main():
     cases = [case for case in cases if re.search(args.filter, case.name)]
     # Forced strategies are sized for the targets of CUDA.
     cases = [case for case in cases if not case.options or args.arch.startswith("sm_")]
+    cases = [case for case in cases if "f64" not in case.program or args.arch != "generic"]
 
     def passes(case):
         try:

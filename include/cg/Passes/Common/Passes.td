@@ -133,7 +133,7 @@ def PrepareKernelArgumentsPass : FuncPass<"cg-prepare-kernel-arguments"> {
     passed as its base and those numbers. The kernel gets a name that every
     assembler accepts.
   }];
-  let dependentDialects = [Arith, MemRef];
+  let dependentDialects = [Affine, Arith, MemRef];
 }
 
 def PrivatizeAllocationsPass : FuncPass<"cg-privatize-allocations"> {

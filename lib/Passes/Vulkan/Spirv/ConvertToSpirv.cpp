@@ -52,9 +52,12 @@ static LogicalResult checkConvertible(gpu::GPUFuncOp kernel,
         !target.matrixUnit)
       return emitError(op->getLoc())
              << target.arch << " has no cooperative matrices";
-    for (Type type : op->getResultTypes())
+    // A constant may have lost its location, which its user still has.
+    bool isConstant = op->hasTrait<OpTrait::ConstantLike>();
+    for (Type type :
+         llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
       if (type = getElementTypeOrSelf(type);
-          type.isIntOrFloat() && !getRegisterType(type, target))
+          !isConstant && type.isIntOrFloat() && !getRegisterType(type, target))
         return emitError(op->getLoc()) << target.arch << " has no " << type;
     APInt value;
     if (op->getNumResults() == 1 && op->getResult(0).getType().isIndex() &&
@@ -129,9 +132,19 @@ static void lowerBarriers(EntryInterface &interface, bool coversBuffers) {
   });
 }
 
+static void resolveSize(memref::DimOp op) {
+  auto view = op.getSource().getDefiningOp<memref::ReinterpretCastOp>();
+  std::optional<int64_t> dim = op.getConstantIndex();
+  OpBuilder builder(op);
+  if (view && dim && uint64_t(*dim) < view.getMixedSizes().size())
+    op.replaceAllUsesWith(getValueOrCreateConstantIndexOp(
+        builder, op.getLoc(), view.getMixedSizes()[*dim]));
+}
+
 /// Rewrites all that a kernel does with its arguments and with memory.
 static LogicalResult lowerInterface(EntryInterface &interface) {
   gpu::GPUFuncOp kernel = interface.kernel;
+  kernel.walk(resolveSize);
   unsigned bindings = 0;
   bool passesMessages = false;
   for (KernelBuffer &buffer : findBuffers(kernel)) {

@@ -123,20 +123,6 @@ static Value lowerBitcast(RegisterWriter &out, Operation *op,
   return out.unpack(out.pack(operands, source), type, 1).front();
 }
 
-/// The ops that upstream picks for these two predicates are OpenCL's.
-static Value lowerNanTest(RegisterWriter &out, Operation *op,
-                          ValueRange operands) {
-  using enum arith::CmpFPredicate;
-  arith::CmpFPredicate predicate = cast<arith::CmpFOp>(op).getPredicate();
-  if (predicate != ORD && predicate != UNO)
-    return nullptr;
-  Value isNan = out.make<spirv::IsNanOp>(operands[0]);
-  if (operands[0] != operands[1])
-    isNan = out.make<spirv::LogicalOrOp>(isNan,
-                                         out.make<spirv::IsNanOp>(operands[1]));
-  return predicate == UNO ? isNan : out.make<spirv::LogicalNotOp>(isNan);
-}
-
 static Value lowerCast(RegisterWriter &, Operation *, ValueRange operands) {
   return operands.size() == 1 ? operands[0] : nullptr;
 }
@@ -183,7 +169,6 @@ LogicalResult cg::convertScalarOps(spirv::ModuleOp module,
   for (auto [name, lowering] :
        std::initializer_list<std::pair<StringRef, Lowering>>{
            {"arith.bitcast", lowerBitcast},
-           {"arith.cmpf", lowerNanTest},
            {"arith.constant", lowerConstant},
            {"arith.extsi", lowerExtension},
            {"arith.extui", lowerExtension},
@@ -195,6 +180,10 @@ LogicalResult cg::convertScalarOps(spirv::ModuleOp module,
     patterns.add<RegisterPattern>(converter, context, name, lowering, target);
 
   ConversionTarget legal(*context);
-  legal.addLegalDialect<spirv::SPIRVDialect>();
+  // Upstream has second patterns, for OpenCL.
+  legal.addDynamicallyLegalDialect<spirv::SPIRVDialect>([](Operation *op) {
+    return !op->getName().getStringRef().starts_with("spirv.CL.") &&
+           !isa<spirv::OrderedOp, spirv::UnorderedOp>(op);
+  });
   return applyFullConversion(module, legal, std::move(patterns));
 }

@@ -178,10 +178,10 @@ Value RegisterWriter::toScalar(Value inRegister, Type type) {
 
 RegisterWriter::Values cg::getRegisters(RegisterWriter &out, Value value) {
   RegisterWriter::Values scalars = {value};
-  if (isa<VectorType>(value.getType())) {
-    scalars.clear();
-    out.createOrFold<vector::ToElementsOp>(scalars, value);
-  }
+  if (auto parts = value.getDefiningOp<vector::FromElementsOp>())
+    scalars = parts.getElements();
+  else if (isa<VectorType>(value.getType()))
+    scalars = vector::ToElementsOp::create(out, value).getResults();
   for (Value &scalar : scalars)
     scalar = out.toRegister(scalar);
   return scalars;
