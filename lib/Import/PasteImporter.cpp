@@ -180,7 +180,15 @@ LogicalResult PasteImporter::annotate(Operation *root) {
       bool takesFlag = needsLaunch(op);
       if (takesFlag)
         op->setAttr(attrName, builder.getDenseI64ArrayAttr(*extents));
-      hasUse |= takesFlag || isa<gpu::LaunchOp, gpu::LaunchFuncOp>(op);
+      auto kernel = dyn_cast<gpu::GPUFuncOp>(op);
+      if (kernel && kernel.isKernel() &&
+          SymbolTable::symbolKnownUseEmpty(op, root))
+        op->setAttr(flag == &workgroupSize ? kernel.getKnownBlockSizeAttrName()
+                                           : kernel.getKnownGridSizeAttrName(),
+                    builder.getDenseI32ArrayAttr(
+                        llvm::to_vector_of<int32_t>(*extents)));
+      hasUse |=
+          takesFlag || kernel || isa<gpu::LaunchOp, gpu::LaunchFuncOp>(op);
     });
     if (!hasUse)
       emitWarning(builder.getUnknownLoc())

@@ -33,10 +33,24 @@ struct SelectStrategy final : cg::impl::SelectStrategyPassBase<SelectStrategy> {
       emitError(getOperation().getLoc()) << describeUnknownStrategy(kind);
       return signalPassFailure();
     }
-    if (failed(forEachKernel(getOperation(), [&](gpu::LaunchOp launch) {
+    if (failed(checkOnlyNamesKernel()) ||
+        failed(forEachKernel(getOperation(), [&](gpu::LaunchOp launch) {
           return select(launch);
         })))
       signalPassFailure();
+  }
+
+  /// The first function speaks for the module.
+  LogicalResult checkOnlyNamesKernel() {
+    auto functions = getOperation()->getBlock()->getOps<func::FuncOp>();
+    if (only.empty() || *functions.begin() != getOperation() ||
+        llvm::any_of(functions, [&](func::FuncOp function) {
+          return isNamedBy(function.getName(), only);
+        }))
+      return success();
+    return emitError(UnknownLoc::get(&getContext()))
+           << "only=" << only << " names no kernel; a dispatch that repeats an "
+           << "earlier one has its own with --skip=cg-deduplicate-kernels";
   }
 
   LogicalResult select(gpu::LaunchOp launch) {
@@ -52,16 +66,19 @@ struct SelectStrategy final : cg::impl::SelectStrategyPassBase<SelectStrategy> {
       remarkDeclined(launch, getArgument(),
                      "not " + stringifyStrategyKind(tried) + ": " + reason);
     };
+    bool isForced = only.empty() || isNamedBy(getOperation().getName(), only);
     std::optional<Plan> plan =
-        kind.empty() ? planKernel(*computation, extents, *target, declined)
-                     : planKernel(*symbolizeStrategyKind(kind), *computation,
-                                  extents, *target);
+        kind.empty() || !isForced
+            ? planKernel(*computation, extents, *target, declined)
+            : planKernel(*symbolizeStrategyKind(kind), *computation, extents,
+                         *target);
     if (!plan)
       return emitHere() << "strategy " << kind << " does not suit this op";
     auto strategy = StrategyAttr::getChecked(
         emitHere, &getContext(), plan->kind,
-        !tile.empty() ? ArrayRef<int64_t>(*tile) : plan->tile,
-        threads ? threads : plan->threads, stages ? stages : plan->stages);
+        isForced && !tile.empty() ? ArrayRef<int64_t>(*tile) : plan->tile,
+        isForced && threads ? threads : plan->threads,
+        isForced && stages ? stages : plan->stages);
     if (!strategy || failed(checkTileRank(launch, *computation, strategy)))
       return failure();
     if (plan->kind != StrategyKind::General)

@@ -3,8 +3,10 @@ cg_add_library(CgDispatchPasses
   DeduplicateKernels.cpp
   FormDispatches.cpp
   ForwardDestinations.cpp
+  InlineGpuFuncs.cpp
   IsolateDispatch.cpp
   Names.cpp
+  NormalizeKernelMemory.cpp
   OutlineCopies.cpp
   PlanMemory.cpp
   WrapSerialCode.cpp

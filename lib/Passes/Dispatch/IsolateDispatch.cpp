@@ -2,6 +2,7 @@
 
 #include "cg/Passes/Dispatch/Names.h"
 #include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/Kernels.h"
 #include "cg/Support/Text.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -151,17 +152,14 @@ static SmallVector<Site> collectSites(ModuleOp module) {
   return sites;
 }
 
-/// The sites named `name`, or else those with it between underscores.
+/// The sites named `name`, or else those of whose name it is a part.
 static SmallVector<Site> findSites(ArrayRef<Site> sites, StringRef name) {
   SmallVector<Site> found = llvm::filter_to_vector(
       sites, [&](const Site &site) { return site.name == name; });
   if (!found.empty())
     return {found.front()};
-  bool isNumber = llvm::all_of(name, llvm::isDigit);
-  std::string part = ((isNumber ? "_dispatch_" : "_") + name + "_").str();
-  return llvm::filter_to_vector(sites, [&](const Site &site) {
-    return StringRef("_" + site.name + "_").contains(part);
-  });
+  return llvm::filter_to_vector(
+      sites, [&](const Site &site) { return isNamedBy(site.name, name); });
 }
 
 static std::string listNames(ArrayRef<Site> sites) {

@@ -26,6 +26,12 @@ cg::forEachKernel(func::FuncOp function,
   return success(allSucceeded);
 }
 
+bool cg::isNamedBy(StringRef name, StringRef part) {
+  bool isNumber = llvm::all_of(part, llvm::isDigit);
+  return StringRef(("_" + name + "_").str())
+      .contains(((isNumber ? "_dispatch_" : "_") + part + "_").str());
+}
+
 StrategyAttr cg::getStrategy(gpu::LaunchOp launch) {
   return launch->getAttrOfType<StrategyAttr>(CgDialect::strategyAttrName);
 }

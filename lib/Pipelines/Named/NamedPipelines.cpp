@@ -12,6 +12,13 @@
 using namespace mlir;
 using namespace cg;
 
+/// A kernel's name as the value of a pass option.
+static llvm::Expected<std::string> quoteName(StringRef name) {
+  if (name.find_first_of("\"'{}") != StringRef::npos)
+    return llvm::createStringError("a name cannot hold quotes or braces");
+  return ("\"" + name + "\"").str();
+}
+
 namespace {
 /// The values of the `${name}` placeholders in a pipeline's text.
 using Substitutions = llvm::StringMap<std::string>;
@@ -28,9 +35,10 @@ struct ExtractOptions : PassPipelineOptions<ExtractOptions> {
       llvm::cl::desc("The dispatch's name, a part of it, or its number")};
 
   llvm::Expected<Substitutions> getSubstitutions() const {
-    if (name.find_first_of("\"'{}") != std::string::npos)
-      return llvm::createStringError("a name cannot hold quotes or braces");
-    return Substitutions{{"name", "\"" + name + "\""}};
+    llvm::Expected<std::string> quoted = quoteName(name);
+    if (!quoted)
+      return quoted.takeError();
+    return Substitutions{{"name", *quoted}};
   }
 };
 
@@ -43,6 +51,8 @@ struct StrategyOptions : PassPipelineOptions<StrategyOptions> {
                           llvm::cl::desc("Threads in a workgroup")};
   Option<int64_t> stages{*this, "stages",
                          llvm::cl::desc("Operand tiles kept in shared memory")};
+  Option<std::string> only{
+      *this, "only", llvm::cl::desc("The kernels that the overrides are for")};
 
   llvm::Expected<Substitutions> getSubstitutions() const {
     std::string text;
@@ -51,6 +61,12 @@ struct StrategyOptions : PassPipelineOptions<StrategyOptions> {
       if (!symbolizeStrategyKind(kind))
         return llvm::createStringError(describeUnknownStrategy(kind));
       os << "kind=" << kind.getValue() << " ";
+    }
+    if (!only.empty()) {
+      llvm::Expected<std::string> name = quoteName(only);
+      if (!name)
+        return name.takeError();
+      os << "only=" << *name << " ";
     }
     if (!tile.empty())
       llvm::interleave(tile, os << "tile=", ",");

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-GROUPS = ["contractions", "fusions", "generated", "models", "programs", "reductions"]
+GROUPS = ["contractions", "fusions", "generated", "models", "programs", "reductions", "written"]
 LAST_INTERPRETABLE = "cg-mark-noalias"
 
 

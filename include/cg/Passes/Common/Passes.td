@@ -177,7 +177,9 @@ def SelectStrategyPass : FuncPass<"cg-select-strategy"> {
     ListOption<"tile", "tile", "int64_t", "Tile size for each loop">,
     Option<"threads", "threads", "int64_t", "0", "Threads in a workgroup">,
     Option<"stages", "stages", "int64_t", "0",
-           "Operand tiles that a contraction keeps in shared memory">
+           "Operand tiles that a contraction keeps in shared memory">,
+    Option<"only", "only", "std::string", "",
+           "Override only the kernels with this name, part of a name or number">
   ];
   let dependentDialects = [Affine, Arith, Cg, MemRef, Tensor];
 }

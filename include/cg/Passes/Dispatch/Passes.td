@@ -43,6 +43,18 @@ def ForwardDestinationsPass : ModulePass<"cg-forward-destinations"> {
   let dependentDialects = [Cg];
 }
 
+def InlineGpuFuncsPass : ModulePass<"cg-inline-gpu-funcs"> {
+  let summary = "Turn hand-written gpu.func kernels into gpu.launch ops";
+  let description = [{
+    The later steps work on `gpu.launch`, and outline it again under the same
+    name. Where nothing is launched, each kernel gets an entry function, with
+    the sizes from `known_grid_size` and `known_block_size`; a size that is not
+    stated is an argument. A `gpu.module` that is already lowered, or is
+    launched on clusters, is left alone.
+  }];
+  let dependentDialects = [Arith, Func, Gpu];
+}
+
 def IsolateDispatchPass : ModulePass<"cg-isolate-dispatch"> {
   let summary = "Keep one dispatch, and an entry function that runs it";
   let description = [{
@@ -56,6 +68,17 @@ def IsolateDispatchPass : ModulePass<"cg-isolate-dispatch"> {
            "The name of the dispatch, a part that only it has, or its number">
   ];
   let dependentDialects = [Cg, Func, MemRef, Arith];
+}
+
+def NormalizeKernelMemoryPass : FuncPass<"cg-normalize-kernel-memory"> {
+  let summary = "Give a hand-written kernel its memory as our kernels get theirs";
+  let description = [{
+    Workgroup attributions and globals in shared memory become `memref.alloc`
+    ops, which the later steps count and place. A global in the default memory
+    space becomes a buffer of the host. Vulkan has no dynamic shared memory, so
+    there its views become allocations too, unless they overlap.
+  }];
+  let dependentDialects = [MemRef];
 }
 
 def OutlineCopiesPass : ModulePass<"cg-outline-copies"> {

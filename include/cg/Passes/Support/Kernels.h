@@ -28,6 +28,10 @@ llvm::SmallVector<OpT> collectKernelOps(mlir::Operation *root) {
   return ops;
 }
 
+/// Whether a user means the kernel `name` by `part`: a run of the words between
+/// its underscores, or the number of its dispatch.
+bool isNamedBy(llvm::StringRef name, llvm::StringRef part);
+
 /// Null if `launch` has none.
 StrategyAttr getStrategy(mlir::gpu::LaunchOp launch);
 
