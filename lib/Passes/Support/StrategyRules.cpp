@@ -374,6 +374,11 @@ Plan cg::planKernel(Computation &computation, ArrayRef<int64_t> extents,
     std::optional<Plan> plan = planKernel(kind, computation, extents, target);
     if (!plan)
       continue;
+    if (kind == TensorCore && target.matrixUnit->keepsHalfSums &&
+        getElementTypeOrSelf(computation.root.getResult(0)).isF16()) {
+      declined(kind, "the target's matrices round f16 sums in another order");
+      continue;
+    }
     std::optional<std::string> obstacle =
         findVectorObstacle(computation, kind, plan->tile);
     if (!obstacle)

@@ -1,7 +1,7 @@
 #include "cg/Passes/Vulkan/Passes.h"
 
+#include "cg/Dialect/Targets.h"
 #include "cg/Passes/Support/Kernels.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace cg {
 #define GEN_PASS_DEF_DEMOTEI64PASS
@@ -14,6 +14,9 @@ using namespace cg;
 static bool isI64(Value value) { return value.getType().isSignlessInteger(64); }
 
 static LogicalResult checkConstants(gpu::LaunchOp launch) {
+  const Target *target = getTarget(launch);
+  if (!target || target->hasWideTypes)
+    return success(target != nullptr);
   SetVector<Value> wide;
   launch.walk([&](Operation *op) {
     for (Value operand : op->getOperands())
@@ -24,10 +27,11 @@ static LogicalResult checkConstants(gpu::LaunchOp launch) {
             emitError(isa<UnknownLoc>(operand.getLoc()) ? op->getLoc()
                                                         : operand.getLoc());
         error << "cannot demote the i64 constant " << value.getSExtValue()
-              << ": it does not fit in i32";
+              << ": it does not fit in i32, and " << target->arch
+              << " has no i64";
         error.attachNote(op->getLoc()) << "used here by '" << op->getName()
                                        << "'; --skip=cg-vulkan-demote-i64 "
-                                          "keeps the arithmetic 64 bits wide";
+                                          "computes on pairs of i32 instead";
       }
   });
   return success(wide.empty());
@@ -73,8 +77,10 @@ private:
       return op->getOperand(0).getType().getIntOrFloatBitWidth() +
                  isa<arith::ExtUIOp>(op) <=
              32;
+    APInt constant;
     return isa_and_nonnull<arith::IndexCastOp>(op) ||
-           matchPattern(value, m_Constant());
+           (matchPattern(value, m_ConstantInt(&constant)) &&
+            constant.isSignedIntN(32));
   }
 
   /// Whether the result of `op` fits if its operands do.

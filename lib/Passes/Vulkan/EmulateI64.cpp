@@ -42,6 +42,23 @@ static void narrowIndexCast(Operation *op) {
   result.replaceAllUsesExcept(wide, wide.getDefiningOp());
 }
 
+/// Upstream's shift by 0 shifts a half by 32, which is undefined.
+static void guardShift(Operation *op) {
+  if (!isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) ||
+      !op->getResult(0).getType().isInteger(64))
+    return;
+  ImplicitLocOpBuilder builder(op->getLoc(), op->getContext());
+  builder.setInsertionPointAfter(op);
+  Value amount =
+      arith::TruncIOp::create(builder, builder.getI32Type(), op->getOperand(1));
+  Value isZero =
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, amount,
+                            arith::ConstantIntOp::create(builder, 0, 32));
+  auto guarded = arith::SelectOp::create(builder, isZero, op->getOperand(0),
+                                         op->getResult(0));
+  op->getResult(0).replaceAllUsesExcept(guarded, guarded);
+}
+
 static bool computesInI64(Operation *op) {
   auto isWide = [](Type type) { return type.isInteger(64); };
   return isa<arith::ArithDialect>(op->getDialect()) &&
@@ -62,6 +79,7 @@ struct EmulateI64 final : cg::impl::EmulateI64PassBase<EmulateI64> {
     if (target->hasWideTypes || !getOperation()->walk(isFound).wasInterrupted())
       return markAllAnalysesPreserved();
     getOperation()->walk(narrowIndexCast);
+    getOperation()->walk(guardShift);
 
     arith::WideIntEmulationConverter converter(32);
     converter.addSourceMaterialization(castHalves);
@@ -71,8 +89,9 @@ struct EmulateI64 final : cg::impl::EmulateI64PassBase<EmulateI64> {
         [](Operation *op) { return !computesInI64(op); });
     RewritePatternSet patterns(&getContext());
     arith::populateArithWideIntEmulationPatterns(converter, patterns);
-    if (failed(
-            applyFullConversion(getOperation(), legal, std::move(patterns)))) {
+    if (failed(applyFullConversion(
+            getOperation(), legal, std::move(patterns),
+            {.foldingMode = DialectConversionFoldingMode::AfterPatterns}))) {
       emitRemark(getOperation().getLoc())
           << target->arch << " has no i64, and this op has no form on two i32";
       signalPassFailure();

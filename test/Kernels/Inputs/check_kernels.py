@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-GROUPS = ["contractions", "fusions", "generated", "models", "programs", "reductions", "written"]
+GROUPS = "contractions fusions generated layers models operations programs reductions written".split()
 LAST_INTERPRETABLE = "cg-mark-noalias"
 
 

@@ -22,7 +22,8 @@ def DemoteI64Pass : FuncPass<"cg-vulkan-demote-i64"> {
   let description = [{
     Demotes the ops whose operands are known to fit, and those of whose result
     only the low half is used. The other ops and all buffers stay 64 bits wide,
-    so no value is truncated. A constant that does not fit is an error.
+    so no value is truncated. On a target without i64, a constant that does not
+    fit is an error.
   }];
   let dependentDialects = [Arith];
 }

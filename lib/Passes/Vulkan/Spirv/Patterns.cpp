@@ -123,6 +123,14 @@ static Value lowerBitcast(RegisterWriter &out, Operation *op,
   return out.unpack(out.pack(operands, source), type, 1).front();
 }
 
+/// Upstream gives the remainder of the least integer the wrong sign.
+static Value lowerRemainder(RegisterWriter &out, Operation *,
+                            ValueRange operands) {
+  Value quotient = out.make<spirv::SDivOp>(operands[0], operands[1]);
+  return out.make<spirv::ISubOp>(
+      operands[0], out.make<spirv::IMulOp>(quotient, operands[1]));
+}
+
 static Value lowerCast(RegisterWriter &, Operation *, ValueRange operands) {
   return operands.size() == 1 ? operands[0] : nullptr;
 }
@@ -172,6 +180,7 @@ LogicalResult cg::convertScalarOps(spirv::ModuleOp module,
            {"arith.constant", lowerConstant},
            {"arith.extsi", lowerExtension},
            {"arith.extui", lowerExtension},
+           {"arith.remsi", lowerRemainder},
            {"arith.truncf", lowerRounding},
            {"arith.trunci", lowerTruncation},
            {"builtin.unrealized_conversion_cast", lowerCast},
@@ -185,5 +194,8 @@ LogicalResult cg::convertScalarOps(spirv::ModuleOp module,
     return !op->getName().getStringRef().starts_with("spirv.CL.") &&
            !isa<spirv::OrderedOp, spirv::UnorderedOp>(op);
   });
-  return applyFullConversion(module, legal, std::move(patterns));
+  // A fold could join the two steps in which a narrow type is widened.
+  return applyFullConversion(
+      module, legal, std::move(patterns),
+      {.foldingMode = DialectConversionFoldingMode::AfterPatterns});
 }
