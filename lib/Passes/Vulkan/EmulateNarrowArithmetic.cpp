@@ -55,6 +55,23 @@ static Value adjustCount(ImplicitLocOpBuilder &builder, Operation *op,
   return count;
 }
 
+/// A conversion out of range has no defined result. This gives the one that the
+/// interpreter does, where the low bits of a wider result would be arbitrary.
+static Value saturate(ImplicitLocOpBuilder &builder, Value value, unsigned bits,
+                      bool isUnsigned) {
+  for (auto [predicate, bound] :
+       {std::pair(arith::CmpFPredicate::OLT,
+                  isUnsigned ? 0 : llvm::minIntN(bits)),
+        {arith::CmpFPredicate::OGT, llvm::maxIntN(bits + isUnsigned)}}) {
+    Value limit = arith::ConstantOp::create(
+        builder, builder.getFloatAttr(value.getType(), double(bound)));
+    value = arith::SelectOp::create(
+        builder, arith::CmpFOp::create(builder, predicate, value, limit), limit,
+        value);
+  }
+  return value;
+}
+
 static LogicalResult widen(Operation *op, const Target &target) {
   bool isTest = isa<arith::CmpIOp, arith::CmpFOp, math::IsNaNOp, math::IsInfOp,
                     math::IsFiniteOp, math::IsNormalOp>(op);
@@ -85,6 +102,10 @@ static LogicalResult widen(Operation *op, const Target &target) {
       llvm::map_to_vector(op->getOperands(), [&](Value operand) {
         return convert(operand, getWideType(operand.getType(), op, target));
       });
+  if (isa<arith::FPToSIOp, arith::FPToUIOp>(op) && wideResult != resultType)
+    operands[0] =
+        saturate(builder, operands[0], resultType.getIntOrFloatBitWidth(),
+                 isa<arith::FPToUIOp>(op));
   SmallVector<Value> results = {operands.front()};
   if (!isa<CastOpInterface>(op) || operands.front().getType() != wideResult) {
     Operation *copy = builder.clone(*op);
