@@ -2,8 +2,10 @@
 
 #include "cg/Interpreter/Decoder.h"
 
+#include "cg/Interpreter/HostData.h"
 #include "cg/Interpreter/Liveness.h"
 #include "cg/Interpreter/Memory.h"
+#include "cg/Interpreter/Observer.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -184,6 +186,22 @@ bool Decoder::checkTypes(Operation *op) {
   return true;
 }
 
+static void emitObservation(Decoder &d, Operation *op, Observer &observer) {
+  SmallVector<Value> values = observer.choose(op);
+  if (values.empty())
+    return;
+  d.emit([=, &observer, places = d.places(values)](Thread &t) {
+    if (!observer.wants(op))
+      return true;
+    std::vector<HostTensor> tensors(values.size());
+    for (auto [value, place, tensor] : llvm::zip(values, places, tensors))
+      if (!peekHostTensor(t, place, value.getType(), tensor))
+        return false;
+    observer.see(op, std::move(tensors));
+    return true;
+  });
+}
+
 void Decoder::decodeOp(Operation *op) {
   llvm::SaveAndRestore saveOp(currentOp, op);
   llvm::SaveAndRestore saveCost(currentCost, 1U);
@@ -193,8 +211,11 @@ void Decoder::decodeOp(Operation *op) {
   if (!checkTypes(op))
     return;
   if (mapsOverViews(op))
-    return emitMapOverViews(*this, op, *handler);
-  (*handler)(*this, op);
+    emitMapOverViews(*this, op, *handler);
+  else
+    (*handler)(*this, op);
+  if (Observer *observer = machine.options.observer)
+    emitObservation(*this, op, *observer);
 }
 
 void Decoder::decodeBody(Block &block) {

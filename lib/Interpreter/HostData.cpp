@@ -218,6 +218,24 @@ static HostType getHostType(Type type, const View *view) {
   return host;
 }
 
+bool peekHostTensor(Thread &thread, const Place &place, Type type,
+                    HostTensor &tensor) {
+  const View *view = place.view ? &thread[*place.view] : nullptr;
+  if (llvm::errorToBool(
+          HostTensor::create(getHostType(type, view)).moveInto(tensor)))
+    return thread.failOutOfMemory("an observed value");
+  auto append = [&](ArrayRef<Slot> scalars) {
+    for (Slot scalar : scalars) {
+      tensor.setBits(tensor.unknown.size(), scalar.bits);
+      tensor.unknown.push_back(scalar.taint != 0);
+    }
+  };
+  if (view)
+    return loadAll(thread, *view, append);
+  append(thread[place.reg]);
+  return true;
+}
+
 bool readHostTensor(Thread &thread, const Place &place, Type type,
                     const Twine &what, HostTensor &tensor) {
   const View *view = place.view ? &thread[*place.view] : nullptr;

@@ -4,6 +4,7 @@
 #include "cg/Dialect/Targets.h"
 #include "cg/Interpreter/Decoder.h"
 #include "cg/Interpreter/HostData.h"
+#include "cg/Interpreter/Observer.h"
 #include "cg/Interpreter/Ops/Ops.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
@@ -200,6 +201,8 @@ Result interpret(FunctionOpInterface function, const Signature &signature,
   bool reliesOnAtomics = false;
   auto runUntilSettled = [&] {
     while (true) {
+      if (options.observer)
+        options.observer->start();
       EntryRun entry(function, signature, effective, plan);
       Result result = entry.run(call);
       reliesOnAtomics = entry.reliesOnAtomics();

@@ -19,6 +19,10 @@ bool bindArguments(Thread &thread, mlir::FunctionOpInterface function,
 bool readHostTensor(Thread &thread, const Place &place, mlir::Type type,
                     const llvm::Twine &what, HostTensor &tensor);
 
+/// Copies out a value of `type`, with its undefined elements as unknown ones.
+bool peekHostTensor(Thread &thread, const Place &place, mlir::Type type,
+                    HostTensor &tensor);
+
 } // namespace cg::interp
 
 #endif // CG_INTERPRETER_HOSTDATA_H

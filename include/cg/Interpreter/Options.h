@@ -6,6 +6,7 @@
 #include <cstdint>
 
 namespace cg::interp {
+class Observer;
 
 struct Options {
   /// Whether to look for races, undefined values and misaligned accesses.
@@ -24,6 +25,7 @@ struct Options {
   int64_t subgroupSize = 0;
   /// Host threads that run workgroups; 0 is one for each core.
   unsigned jobs = 0;
+  Observer *observer = nullptr;
 };
 
 } // namespace cg::interp
