@@ -1,4 +1,5 @@
 add_subdirectory(Analysis)
+add_subdirectory(Blame)
 add_subdirectory(Dialect)
 add_subdirectory(Driver)
 add_subdirectory(Emit)

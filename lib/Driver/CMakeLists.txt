@@ -1,16 +1,20 @@
 cg_add_library(CgDriver
+  CommandLines.cpp
   FailureReport.cpp
+  NextCommands.cpp
+  ObservedMain.cpp
   OptMain.cpp
   OptRun.cpp
   PipelineFlags.cpp
   StockFeatures.cpp
+  Testbed.cpp
   Tool.cpp
   ToolFiles.cpp
-  LINK CgPipelines)
+  LINK CgBlame CgReduce)
 
 cg_add_library(CgReduceDriver
   ReduceFlags.cpp
   ReduceMain.cpp
   ReduceProgress.cpp
   ReproCommands.cpp
-  LINK CgDriver CgReduce)
+  LINK CgDriver)

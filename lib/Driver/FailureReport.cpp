@@ -1,5 +1,6 @@
 #include "FailureReport.h"
 
+#include "CommandLines.h"
 #include "cg/Support/Files.h"
 #include "cg/Support/Signals.h"
 #include "cg/Support/Text.h"
@@ -14,46 +15,8 @@
 
 using namespace mlir;
 using namespace cg;
-namespace cl = llvm::cl;
 
 static std::atomic<const FailureReport *> activeReport = nullptr;
-
-/// Removes the positional input and the flags in `names`, with their values.
-static std::vector<std::string> removeArguments(ArrayRef<std::string> arguments,
-                                                ArrayRef<StringRef> names) {
-  std::vector<std::string> kept{arguments.front()};
-  for (size_t i = 1; i < arguments.size(); ++i) {
-    StringRef argument = arguments[i];
-    StringRef name = argument.ltrim('-').split('=').first;
-    if (!argument.starts_with("-") || name.empty())
-      continue;
-    cl::Option *flag = cl::getRegisteredOptions().lookup(name);
-    bool valueFollows = flag && !argument.contains('=') &&
-                        i + 1 < arguments.size() &&
-                        flag->getValueExpectedFlag() == cl::ValueRequired;
-    if (!llvm::is_contained(names, name))
-      llvm::append_range(kept, arguments.slice(i, 1 + valueFollows));
-    i += valueFollows;
-  }
-  return kept;
-}
-
-/// The flags among `arguments` that choose the passes, or say how to read the
-/// IR, and nothing about what to write.
-static std::vector<std::string> keepRunFlags(ArrayRef<std::string> arguments) {
-  std::vector<StringRef> names{"o", "snapshot", "stop-before", "stop-after"};
-  for (auto [name, flag] : cl::getRegisteredOptions()) {
-    bool isOurs = llvm::is_contained(flag->Categories, &getFlagCategory());
-    bool affectsRun = name.starts_with("start-") ||
-                      name.starts_with("workgroup-") || name == "skip" ||
-                      name == "pipeline-file";
-    if ((isOurs && !affectsRun) || name.starts_with("mlir-elide-") ||
-        name.starts_with("emit-bytecode") ||
-        name == "mlir-print-skip-regions" || name == "mlir-pretty-debuginfo")
-      names.push_back(name);
-  }
-  return removeArguments(arguments, names);
-}
 
 static std::string getPathForSaving(StringRef toolName, StringRef contents) {
   SmallString<128> path;
@@ -86,8 +49,7 @@ FailureReport::FailureReport(const Tool &tool, const FailingRun &run)
     resume.push_back("--pass-pipeline=" + *run.reproducerPipeline);
   resumeCommand = shellJoin(resume);
 
-  StringRef stem = llvm::sys::path::stem(run.inputName).ltrim('-');
-  filePrefix = shellQuote((stem.empty() ? "input" : stem.str()) + ".before-");
+  filePrefix = shellQuote(getSnapshotPrefix(run.inputName));
   activeReport = this;
   handleCrashes(onCrash);
   [[maybe_unused]] static int registered = std::atexit(onExit);

@@ -1,6 +1,7 @@
 #include "cg/Driver/OptMain.h"
 
-#include "OptRun.h"
+#include "CommandLines.h"
+#include "ObservedMain.h"
 #include "StockFeatures.h"
 #include "cg/Pipelines/RecordedRun.h"
 #include "llvm/Support/InitLLVM.h"
@@ -125,7 +126,8 @@ static Error showRecordedRun(const OptRequest &request, RecordedRun &recorded,
       (!request.listSteps && !cut.hasStop()))
     return createStringError(
         recorded.getFlag() +
-        " goes with --list-steps, --stop-before or --stop-after, "
+        " goes with --blame, --metrics, --report, --list-steps, --stop-before "
+        "or --stop-after, "
         "and with no input or pipeline; write a step's IR to a file to run it");
   llvm::Expected<Pipeline> pipeline = recorded.readSteps();
   if (!pipeline)
@@ -137,9 +139,7 @@ static Error showRecordedRun(const OptRequest &request, RecordedRun &recorded,
     *pipeline = std::move(slice->selected);
   }
   if (request.listSteps) {
-    for (const Step &step : pipeline->steps)
-      os << step.number << "\t" << step.getLabel() << "\t" << step.getText()
-         << "\n";
+    printSteps(*pipeline, os);
     return Error::success();
   }
   MLIRContext context(request.tool.registry, MLIRContext::Threading::DISABLED);
@@ -164,35 +164,8 @@ static int produceOutput(const OptRequest &request, RecordedRun *recorded,
   return PieceRunner(request, **input).runAll(os);
 }
 
-int cg::optMain(int argc, char **argv, const Tool &tool,
-                ArrayRef<FinalAction *> actions, RecordedRun *recorded) {
-  llvm::InitLLVM initialization(argc, argv);
-  PipelineFlags pipelineFlags;
-  cl::opt<bool> listSteps(
-      "list-steps",
-      cl::desc("Print the numbered steps of the pipeline, and run nothing"),
-      cl::cat(getFlagCategory()));
-  cl::opt<std::string> snapshot(
-      "snapshot",
-      cl::desc("At the stop, also write the IR and the remaining steps, for "
-               "--run-reproducer"),
-      cl::value_desc("file"), cl::cat(getFlagCategory()));
-  auto [inputName, outputName] =
-      parseCLIOptions(argc, argv, registerStockFlags(tool));
-
-  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
-  if (config.shouldShowDialects() || config.shouldListPasses())
-    return asMainReturnCode(
-        MlirOptMain(llvm::outs(), nullptr, tool.registry, config));
-
-  OptRequest request{tool,      config,  pipelineFlags, {argv, argv + argc},
-                     inputName, nullptr, snapshot,      listSteps};
-  if (Error error = pipelineFlags.load())
-    return tool.fail(std::move(error));
-  if (Error error = chooseAction(request, actions))
-    return tool.fail(std::move(error));
-  if (Error error = checkSnapshotRequest(request))
-    return tool.fail(std::move(error));
+static int runInProcess(const OptRequest &request, RecordedRun *recorded,
+                        const std::string &outputName) {
   if (outputName == "-")
     return produceOutput(request, recorded, llvm::outs());
 
@@ -201,6 +174,58 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
   if (int status = produceOutput(request, recorded, os))
     return status;
   if (Error error = writeOutputFile(outputName, output))
-    return tool.fail(std::move(error));
+    return request.tool.fail(std::move(error));
   return 0;
+}
+
+int cg::optMain(int argc, char **argv, const Tool &tool,
+                ArrayRef<FinalAction *> actions, RecordedRun *recorded,
+                ArrayRef<RunViewer *> viewers) {
+  llvm::InitLLVM initialization(argc, argv);
+  PipelineFlags pipelineFlags;
+  TestbedFlags testbedFlags;
+  std::string blameHelp =
+      "Name the first step at which a symptom shows. Exits with 0 if one is "
+      "named, 1 if none is, 2 on an error. " +
+      getSymptomHelp().str();
+  auto blame = declareFlag<cl::opt<std::string>>("blame", "symptom", blameHelp,
+                                                 cl::ValueOptional);
+  cl::opt<bool> listSteps(
+      "list-steps",
+      cl::desc("Print the numbered steps of the pipeline, and run nothing"),
+      cl::cat(getFlagCategory()));
+  cl::opt<std::string> snapshot(
+      "snapshot",
+      cl::desc("At the stop, also write the IR and the remaining steps, for "
+               "--run-reproducer. With --blame: where to write those"),
+      cl::value_desc("file"), cl::cat(getFlagCategory()));
+  std::vector<std::string> arguments(argv, argv + argc);
+  std::optional<UsageStatus> usage(std::in_place, arguments, "blame",
+                                   blameTroubleStatus);
+  auto [inputName, outputName] =
+      parseCLIOptions(argc, argv, registerStockFlags(tool));
+  usage.reset();
+
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(
+        MlirOptMain(llvm::outs(), nullptr, tool.registry, config));
+
+  OptRequest request{tool,      config,  pipelineFlags, arguments,
+                     inputName, nullptr, snapshot,      listSteps};
+  ObservedRequest observed{request, testbedFlags, {}, nullptr, {}, outputName};
+  if (blame.getNumOccurrences())
+    observed.blame = blame;
+  if (recorded && recorded->isRequested())
+    observed.recorded = recorded;
+  llvm::copy_if(viewers, std::back_inserter(observed.viewers),
+                std::mem_fn(&RunViewer::isRequested));
+  if (Error error =
+          joinErrors(pipelineFlags.load(), chooseAction(request, actions)))
+    return tool.fail(std::move(error), observed.blame ? blameTroubleStatus : 1);
+  if (Error error =
+          observed.blame ? Error::success() : checkSnapshotRequest(request))
+    return tool.fail(std::move(error));
+  return observed.isWanted() ? runObserved(observed)
+                             : runInProcess(request, recorded, outputName);
 }

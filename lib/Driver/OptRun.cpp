@@ -39,9 +39,7 @@ int cg::listSteps(const OptRequest &request, MLIRContext &context,
   Expected<Slice> slice = selectSteps(request, reproducer, manager);
   if (!slice)
     return request.tool.fail(slice.takeError());
-  for (const Step &step : slice->selected.steps)
-    os << step.number << '\t' << step.getLabel() << '\t' << step.getText()
-       << '\n';
+  printSteps(slice->selected, os);
   warnOfLossyText(request.tool, slice->selected);
   return 0;
 }

@@ -109,6 +109,12 @@ Expected<Slice> cg::sliceAndNote(const Tool &tool, const Pipeline &pipeline,
   return slice;
 }
 
+void cg::printSteps(const Pipeline &pipeline, raw_ostream &os) {
+  for (const Step &step : pipeline.steps)
+    os << step.number << '\t' << step.getLabel() << '\t' << step.getText()
+       << '\n';
+}
+
 void cg::warnOfLossyText(const Tool &tool, const Pipeline &pipeline) {
   for (const Step &step : pipeline.steps)
     if (!step.survivesAsText())

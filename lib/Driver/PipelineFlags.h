@@ -48,6 +48,9 @@ private:
 llvm::Expected<Slice> sliceAndNote(const Tool &tool, const Pipeline &pipeline,
                                    const SliceRequest &request);
 
+/// What --list-steps prints.
+void printSteps(const Pipeline &pipeline, llvm::raw_ostream &os);
+
 /// Warns of each step that its text does not describe in full.
 void warnOfLossyText(const Tool &tool, const Pipeline &pipeline);
 

@@ -1,17 +1,12 @@
 #include "ReduceFlags.h"
 
+#include "Testbed.h"
+
 using namespace cg;
 using llvm::StringLiteral;
 using llvm::StringRef;
 using llvm::Twine;
 namespace cl = llvm::cl;
-
-template <typename Flag, typename... Modifiers>
-static Flag declare(StringRef name, StringRef value, StringRef help,
-                    Modifiers... modifiers) {
-  return Flag(claimFlag(name), cl::value_desc(value), cl::desc(help),
-              cl::cat(getFlagCategory()), modifiers...);
-}
 
 using Text = cl::opt<std::string>;
 using Switch = cl::opt<bool>;
@@ -20,48 +15,41 @@ using Seconds = cl::opt<double>;
 using Count = cl::opt<unsigned>;
 
 ReduceFlags::ReduceFlags()
-    : symptom(declare<Text>(
-          "symptom", "symptom",
-          "crash, hang, invalid-ir[:REGEX], error[:REGEX] or script:COMMAND; "
-          "by default, the first of the first four that shows")),
-      tool(declare<Text>("tool", "command",
-                         "Run the steps with this opt-style tool")),
-      test(declare<Text>("test", "script",
-                         "A file is interesting if this script exits 0 on it")),
-      json(declare<Text>("json", "file", "Write the result for scripts")),
-      testMustFail(declare<Switch>(
+    : symptom(declareFlag<Text>("symptom", "symptom", getSymptomHelp())),
+      test(declareFlag<Text>(
+          "test", "script",
+          "A file is interesting if this script exits 0 on it")),
+      testMustFail(declareFlag<Switch>(
           "test-must-fail", "",
           "With --test: interesting if the script fails, as in mlir-reduce")),
-      check(declare<Switch>("check", "",
-                            "Reduce nothing; exit 0 if the repro's failure "
-                            "still shows, and 1 if not")),
-      keepInputLevel(declare<Switch>(
+      check(declareFlag<Switch>("check", "",
+                                "Reduce nothing; exit 0 if the repro's failure "
+                                "still shows, and 1 if not")),
+      keepInputLevel(declareFlag<Switch>(
           "keep-input-level", "",
           "Never replace the input by what the first steps make of it")),
-      listStrategies(declare<Switch>(
+      listStrategies(declareFlag<Switch>(
           "list-strategies", "",
           "List the strategies, in the order in which they are tried")),
-      include(declare<Names>("include", "strategies",
-                             "Use only these strategies", cl::CommaSeparated)),
-      exclude(declare<Names>("exclude", "strategies",
-                             "Do not use these strategies",
-                             cl::CommaSeparated)),
-      timeout(declare<Seconds>("timeout", "seconds",
-                               "A step that takes longer hangs; by default, "
-                               "derived from the other steps")),
-      timeLimit(declare<Seconds>(
+      include(declareFlag<Names>("include", "strategies",
+                                 "Use only these strategies",
+                                 cl::CommaSeparated)),
+      exclude(declareFlag<Names>("exclude", "strategies",
+                                 "Do not use these strategies",
+                                 cl::CommaSeparated)),
+      timeLimit(declareFlag<Seconds>(
           "time-limit", "seconds",
           "Stop after this long, with the best result so far")),
-      jobs(declare<Count>(
+      jobs(declareFlag<Count>(
           "j", "count",
           "Test this many candidates at once; by default, one for each core",
           cl::Prefix)),
-      repeat(declare<Count>(
+      repeat(declareFlag<Count>(
           "repeat", "count",
           "For a flaky failure: run each candidate up to this many times")),
-      memoryLimit(declare<Count>("memory-limit", "MiB",
-                                 "Cap the memory of each test; by default, "
-                                 "derived from the first run")) {}
+      memoryLimit(declareFlag<Count>("memory-limit", "MiB",
+                                     "Cap the memory of each test; by default, "
+                                     "derived from the first run")) {}
 
 void ReduceFlags::hideUnusedStockFlags() {
   static constexpr StringLiteral used[] = {"allow-unregistered-dialect",
@@ -86,8 +74,7 @@ llvm::Error ReduceFlags::validate() const {
   auto isBad = [](const auto &flag) {
     return flag.getNumOccurrences() && !(flag > 0 && flag < 1e9);
   };
-  for (auto [name, bad] : {std::pair("--timeout", isBad(timeout)),
-                           {"--time-limit", isBad(timeLimit)},
+  for (auto [name, bad] : {std::pair("--time-limit", isBad(timeLimit)),
                            {"-j", isBad(jobs)},
                            {"--repeat", isBad(repeat)},
                            {"--memory-limit", isBad(memoryLimit)}})

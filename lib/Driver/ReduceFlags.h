@@ -19,10 +19,10 @@ struct ReduceFlags {
   /// The symptom, whichever flags gave it.
   std::string getSymptom() const;
 
-  llvm::cl::opt<std::string> symptom, tool, test, json;
+  llvm::cl::opt<std::string> symptom, test;
   llvm::cl::opt<bool> testMustFail, check, keepInputLevel, listStrategies;
   llvm::cl::list<std::string> include, exclude;
-  llvm::cl::opt<double> timeout, timeLimit;
+  llvm::cl::opt<double> timeLimit;
   llvm::cl::opt<unsigned> jobs, repeat, memoryLimit;
 };
 

@@ -1,15 +1,14 @@
 #include "cg/Driver/ReduceMain.h"
 
-#include "PipelineFlags.h"
+#include "CommandLines.h"
 #include "ReduceFlags.h"
 #include "ReduceProgress.h"
 #include "ReproCommands.h"
 #include "StockFeatures.h"
+#include "Testbed.h"
 #include "cg/Reduce/Check.h"
 #include "cg/Support/Child.h"
 #include "cg/Support/Signals.h"
-#include "mlir/IR/BuiltinOps.h"
-#include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
@@ -45,6 +44,7 @@ public:
       : tool(tool), optName(optName), arguments(argv, argv + argc) {
     std::string header = registerStockFlags(tool);
     ReduceFlags::hideUnusedStockFlags();
+    UsageStatus usage(arguments, "check", troubleStatus);
     std::tie(inputName, outputName) =
         parseCLIOptions(argc, argv, StringRef(header).split('\n').first);
     config = MlirOptMainConfig::createFromCLOptions();
@@ -64,81 +64,63 @@ public:
     }
     if (Error error = joinErrors(flags.validate(), pipelineFlags.load()))
       return error;
-    Expected<Setup> setup = makeSetup();
-    if (!setup)
-      return setup.takeError();
+    Expected<std::string> symptom = anchorSymptom(flags.getSymptom());
+    if (!symptom)
+      return symptom.takeError();
+    Expected<Testbed> testbed =
+        Testbed::create(tool, optName, config, pipelineFlags, testbedFlags,
+                        getSymptomTraits(*symptom).namesCommand);
+    if (!testbed)
+      return testbed.takeError();
     auto buffer = readInputFile(inputName);
     if (!buffer)
       return buffer.takeError();
     Expected<Repro> repro = parseRepro((*buffer)->getBuffer());
     if (!repro)
       return repro.takeError();
-    if (flags.check)
-      if (Error error = requireConsent(*repro, *setup,
-                                       pipelineFlags.getText() || toolPipeline))
-        return error;
-    Expected<Pipeline> pipeline = selectSteps(*repro);
-    if (!pipeline)
-      return pipeline.takeError();
-    if (pipeline->steps.empty() && !symptomNamesCommand(setup->symptom))
-      return createStringError("there are no steps to run; give "
-                               "--pass-pipeline, a reproducer or --test");
-
-    noteInterrupts();
-    return flags.check ? check(*repro, *pipeline, *setup)
-                       : reduce({repro->ir, *pipeline}, *setup);
+    return runOn(*repro, *testbed, makeSetup(*testbed, *symptom));
   }
 
   int getErrorStatus() const { return flags.check ? troubleStatus : 1; }
 
 private:
-  Expected<Setup> makeSetup() {
-    std::string symptom = flags.getSymptom(), command;
-    if (symptomNamesCommand(symptom)) {
-      auto [name, script] = StringRef(symptom).split(':');
-      if (Error error = anchorCommand(script, "script").moveInto(command))
+  Expected<int> runOn(const Repro &repro, const Testbed &testbed, Setup setup) {
+    if (flags.check)
+      if (Error error = requireConsent(repro, setup, testbed.hasPipelineText(),
+                                       !testbedFlags.baseline.empty()))
         return error;
-      symptom = name.str() + ":" + std::exchange(command, "");
-    }
-    if (flags.tool.getNumOccurrences()) {
-      if (Error error = anchorCommand(flags.tool, "tool").moveInto(command))
-        return error;
-      toolPipeline = takePipelineFlag(command);
-    }
-    // Then it is for the tool or the script to say which ops exist.
-    if (!command.empty() || symptomNamesCommand(symptom))
-      config.allowUnregisteredDialects(true);
-    ContextFactory makeContext = [this] {
-      auto context = std::make_unique<MLIRContext>(
-          tool.registry, MLIRContext::Threading::DISABLED);
-      (void)configureContext(*context, config);
-      return context;
-    };
-    if (MLIRContext probe(tool.registry, MLIRContext::Threading::DISABLED);
-        failed(configureContext(probe, config)))
-      return createStringError("cannot load the dialects of --irdl-file");
+    Expected<Testbed::Selection> selection = testbed.select(repro);
+    if (!selection)
+      return selection.takeError();
+    setup.conditions = selection->conditions;
+    // The failure of a step is detected anew.
+    if (SymptomTraits own = getSymptomTraits(repro.symptom);
+        setup.symptom.empty() && !own.isFailure && !own.namesCommand)
+      setup.symptom = repro.symptom;
+    const Pipeline &pipeline = selection->slice.selected;
+    if (pipeline.steps.empty() &&
+        (setup.symptom.empty() || getSymptomTraits(setup.symptom).isFailure))
+      return createStringError("there are no steps to run; give "
+                               "--pass-pipeline, a reproducer or --test");
 
-    if (command.empty()) {
-      std::string version =
-          (optName + " " + tool.version + ", MLIR " LLVM_VERSION_STRING).str();
-      runner = createForkRunner(makeContext, version);
-      reader = createForkRunner(makeContext, version, tool.importer);
-    } else {
-      reader = runner =
-          createToolRunner(llvm::cantFail(parseCommand(command, "tool")));
-    }
+    noteInterrupts();
+    return flags.check ? check(repro, pipeline, setup)
+                       : reduce({repro.ir, pipeline}, setup);
+  }
+
+  Setup makeSetup(const Testbed &testbed, const std::string &symptom) {
     std::optional<size_t> memoryBytes;
     if (flags.memoryLimit)
       memoryBytes = size_t{flags.memoryLimit} << 20;
     return Setup{
-        .runner = *runner,
-        .reader = *reader,
+        .runner = *testbed.runner,
+        .reader = *testbed.reader,
         .importer = tool.importer,
-        .makeContext = makeContext,
-        .tool = command,
+        .makeContext = testbed.makeContext,
+        .tool = testbed.toolCommand,
         .inputName = inputName,
         .symptom = symptom,
-        .timeoutSeconds = getValueIfGiven(flags.timeout),
+        .timeoutSeconds = testbedFlags.getTimeout(),
         .memoryBytes = memoryBytes,
         .repeats = getValueIfGiven(flags.repeat),
         .jobs =
@@ -148,35 +130,6 @@ private:
           progress.clearLine();
           tool.note(message);
         }};
-  }
-
-  Expected<Pipeline> buildPipeline(const Repro &repro) const {
-    const std::optional<std::string> &text = pipelineFlags.getText()
-                                                 ? pipelineFlags.getText()
-                                             : toolPipeline ? toolPipeline
-                                                            : repro.pipeline;
-    if (!flags.tool.empty() && text)
-      return Pipeline::parseForeign(*text);
-    MLIRContext context(MLIRContext::Threading::DISABLED);
-    PassManager manager(&context, ModuleOp::getOperationName(),
-                        PassManager::Nesting::Implicit);
-    if (Error error = pipelineFlags.build(manager, config, repro.pipeline))
-      return error;
-    Pipeline pipeline = Pipeline::flatten(manager);
-    if (!flags.tool.empty())
-      return Pipeline::parseForeign(pipeline.getText());
-    return pipeline;
-  }
-
-  Expected<Pipeline> selectSteps(const Repro &repro) const {
-    Expected<Pipeline> whole = buildPipeline(repro);
-    if (!whole)
-      return whole;
-    Expected<Slice> slice =
-        sliceAndNote(tool, *whole, pipelineFlags.getSliceRequest());
-    if (!slice)
-      return slice.takeError();
-    return slice->selected;
   }
 
   static Expected<int> check(const Repro &repro, const Pipeline &pipeline,
@@ -191,6 +144,10 @@ private:
     std::vector<std::string> excluded = flags.exclude;
     if (flags.keepInputLevel)
       excluded.emplace_back("move-input");
+    // Without its steps, any pipeline falls short of the baseline.
+    if (getSymptomTraits(setup.symptom).isRelative)
+      excluded.insert(excluded.end(),
+                      {"move-input", "drop-steps", "drop-options", "unnest"});
     auto strategies = selectStrategies(flags.include, excluded);
     if (!strategies)
       return strategies.takeError();
@@ -231,8 +188,9 @@ private:
     tool.note(progress.summarize(state) +
               (outputName == "-" ? "" : "; the result is in " + outputName));
     warnOfLossyText(tool, state.pipeline);
-    if (!flags.json.empty())
-      if (Error error = writeOutputFile(flags.json, progress.toJson(state)))
+    if (!testbedFlags.json.empty())
+      if (Error error =
+              writeOutputFile(testbedFlags.json, progress.toJson(state)))
         return error;
     if (state.interrupt && state.interrupt != SIGALRM)
       return 128 + state.interrupt;
@@ -247,12 +205,10 @@ private:
   StringRef optName;
   std::vector<std::string> arguments;
   PipelineFlags pipelineFlags;
+  TestbedFlags testbedFlags;
   ReduceFlags flags;
   MlirOptMainConfig config;
   std::string inputName, outputName;
-  /// The pipeline that stood in the command of --tool.
-  std::optional<std::string> toolPipeline;
-  std::shared_ptr<Runner> runner, reader;
   ReduceProgress progress;
 };
 } // namespace

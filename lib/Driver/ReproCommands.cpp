@@ -1,5 +1,6 @@
 #include "ReproCommands.h"
 
+#include "Testbed.h"
 #include "cg/Reduce/Check.h"
 #include "cg/Support/Text.h"
 #include "llvm/Support/FileSystem.h"
@@ -8,38 +9,6 @@
 using namespace mlir;
 using namespace cg;
 namespace fs = llvm::sys::fs;
-
-static std::string makeAbsolute(StringRef path) {
-  SmallString<128> absolute(path);
-  if (!fs::exists(path) || fs::make_absolute(absolute))
-    return path.str();
-  llvm::sys::path::remove_dots(absolute);
-  return std::string(absolute);
-}
-
-llvm::Expected<std::string> cg::anchorCommand(StringRef line, StringRef role) {
-  llvm::Expected<std::vector<std::string>> command = parseCommand(line, role);
-  if (!command)
-    return command.takeError();
-  if (StringRef(command->front()).contains('/'))
-    command->front() = makeAbsolute(command->front());
-  return shellJoin(*command);
-}
-
-std::optional<std::string> cg::takePipelineFlag(std::string &line) {
-  std::vector<std::string> command = llvm::cantFail(parseCommand(line, "tool"));
-  for (auto word = command.begin() + 1; word != command.end(); ++word) {
-    auto [name, value] = StringRef(*word).ltrim('-').split('=');
-    if (name != "pass-pipeline")
-      continue;
-    bool valueFollows = value.empty() && word + 1 != command.end();
-    std::string pipeline = valueFollows ? word[1] : value.str();
-    command.erase(word, word + 1 + valueFollows);
-    line = shellJoin(command);
-    return pipeline;
-  }
-  return std::nullopt;
-}
 
 ReproCommands::ReproCommands(ArrayRef<std::string> arguments,
                              StringRef reduceName, StringRef optName,
@@ -64,13 +33,15 @@ ReproCommands::getCheckFlags(const Repro &repro) const {
   std::vector<std::string> flags = loadFlags;
   if (setup.isForeign())
     flags.push_back("--tool=" + setup.tool);
-  if (symptomNamesCommand(setup.symptom))
+  if (getSymptomTraits(setup.symptom).namesCommand)
     flags.push_back("--symptom=" + setup.symptom);
   if (setup.memoryBytes)
     flags.push_back("--memory-limit=" +
                     std::to_string(*setup.memoryBytes >> 20));
-  if (errorToBool(requireConsent(repro, setup, /*isPipelineGiven=*/false)))
-    flags.push_back("--pass-pipeline=" + repro.pipeline.value_or(""));
+  for (auto [flag, text] : {std::pair("--pass-pipeline=", repro.pipeline),
+                            {"--baseline-pipeline=", repro.baseline}})
+    if (text && findPathOption(*text))
+      flags.push_back(flag + *text);
   return flags;
 }
 
@@ -78,8 +49,8 @@ std::vector<RunLine> ReproCommands::getRunLines(const Repro &repro) const {
   RunLine check{reduceName.str(), "--check", "%s"};
   llvm::append_range(check, getCheckFlags(repro));
   const Finding &finding = repro.finding;
-  if (!finding.step || finding.symptom == "hang" || repro.repeats > 1 ||
-      setup.memoryBytes)
+  if (!getSymptomTraits(finding.symptom).isFailure ||
+      finding.symptom == "hang" || repro.repeats > 1 || setup.memoryBytes)
     return {check};
 
   // The second line needs no reducer. `not` has to be told whether a signal
@@ -110,7 +81,7 @@ bool ReproCommands::replay(StringRef file) const {
 
   std::vector<std::string> opt{
       (llvm::sys::path::parent_path(ownPath) + "/" + optName).str()};
-  if (setup.isForeign() || repro->finding.pass.empty() ||
+  if (setup.isForeign() || !getSymptomTraits(repro->symptom).isFailure ||
       repro->finding.symptom == "hang" || !fs::can_execute(opt.front()))
     return true;
   llvm::append_range(opt, loadFlags);

@@ -33,15 +33,6 @@ private:
   std::vector<std::string> loadFlags;
 };
 
-/// Removes `--pass-pipeline` from a command that `anchorCommand` gave, and
-/// returns its value.
-std::optional<std::string> takePipelineFlag(std::string &line);
-
-/// The same command, with a program that is named by a relative path made
-/// absolute, so that it can be run from anywhere.
-llvm::Expected<std::string> anchorCommand(llvm::StringRef line,
-                                          llvm::StringRef role);
-
 } // namespace cg
 
 #endif // CG_DRIVER_REPROCOMMANDS_H

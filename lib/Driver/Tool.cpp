@@ -47,3 +47,8 @@ std::string cg::registerStockFlags(const Tool &tool) {
       });
   return mlir::registerCLIOptions(tool.overview, tool.registry);
 }
+
+std::string cg::getJsonPath() {
+  cl::Option *flag = cl::getRegisteredOptions().lookup("json");
+  return flag ? static_cast<cl::opt<std::string> *>(flag)->getValue() : "";
+}

@@ -26,13 +26,6 @@ struct Outcome {
 
 class InterpretAction final : public FinalAction {
 public:
-  InterpretAction() {
-    cl::OptionCategory *dataFlags = &registerDataFlags();
-    for (auto &[name, flag] : cl::getRegisteredOptions())
-      if (llvm::is_contained(flag->Categories, dataFlags))
-        flag->addCategory(getFlagCategory());
-  }
-
   StringRef getFlag() const override { return "--interpret"; }
   bool isRequested() const override { return requested; }
   int run(Operation *root, raw_ostream &os) override;
@@ -68,9 +61,6 @@ private:
       cl::value_desc("N"),
       cl::desc(
           "Lanes in an interpreted subgroup (default: the target's, or 32)")};
-  cl::opt<std::string> json{claimFlag("json"), cl::cat(getFlagCategory()),
-                            cl::value_desc("file"),
-                            cl::desc("Write the result for scripts")};
   cl::opt<unsigned> jobs{
       claimFlag("interpret-jobs"), cl::cat(getFlagCategory()),
       cl::value_desc("N"),
@@ -207,6 +197,7 @@ static FailureOr<Outcome> runFunction(func::FuncOp function,
 
 LogicalResult InterpretAction::writeJson(llvm::json::Array functions,
                                          Location loc) {
+  std::string json = getJsonPath();
   if (json.empty())
     return success();
   llvm::json::Value document =

@@ -1,6 +1,6 @@
 #include "cg/Pipelines/Input.h"
 
-#include "mlir/IR/Operation.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Tools/ParseUtilities.h"
 
 using namespace mlir;
@@ -48,10 +48,11 @@ readWith(MLIRContext &context, const ReadOptions &options,
   return input;
 }
 
-std::shared_ptr<llvm::SourceMgr> cg::makeSources(StringRef text) {
+std::shared_ptr<llvm::SourceMgr> cg::makeSources(StringRef text,
+                                                 StringRef name) {
   auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(text, "input.mlir"), SMLoc());
+  sources->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, name),
+                              SMLoc());
   return sources;
 }
 
@@ -110,4 +111,13 @@ void cg::printReproducer(raw_ostream &os, Operation *root,
                                   builder.buildString(key, value);
                               });
   root->print(os, state);
+}
+
+std::string cg::printReproducerResources(const ReproducerInfo &info) {
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  OwningOpRef<ModuleOp> empty = ModuleOp::create(UnknownLoc::get(&context));
+  std::string carrier;
+  llvm::raw_string_ostream os(carrier);
+  printReproducer(os, *empty, info, getLosslessPrintingFlags());
+  return carrier.substr(carrier.find("{-#"));
 }

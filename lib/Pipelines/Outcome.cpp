@@ -115,6 +115,12 @@ StringRef cg::findSubject(StringRef log, StringRef message) {
       .first;
 }
 
+StringRef cg::findQuotedOp(StringRef message) {
+  static const llvm::Regex quoted("'([a-z_][a-z0-9_]*\\.[A-Za-z0-9_.]+)'");
+  llvm::SmallVector<StringRef, 2> groups;
+  return quoted.match(message, &groups) ? groups[1] : "";
+}
+
 std::vector<std::string> cg::findLastWords(StringRef log) {
   for (StringRef line : llvm::split(log, '\n'))
     for (StringRef mark :

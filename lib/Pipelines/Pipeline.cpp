@@ -222,6 +222,10 @@ void Pipeline::populate(OpPassManager &manager) const {
 
 std::string Step::getLabel() const { return name + "," + std::to_string(use); }
 
+std::string Step::describe() const {
+  return "step " + std::to_string(number) + " (" + getLabel() + ")";
+}
+
 std::string Step::getText() const { return printSteps(*this, 0); }
 
 Expected<Step> Step::withOptions(std::vector<std::string> newOptions) const {

@@ -85,7 +85,7 @@ static Expected<size_t> findCut(const Pipeline &pipeline,
 Expected<Slice> cg::slicePipeline(const Pipeline &pipeline,
                                   const SliceRequest &request) {
   Slice slice;
-  size_t count = pipeline.steps.size(), begin = 0, end = 0;
+  size_t count = pipeline.steps.size(), &begin = slice.begin, &end = slice.end;
   if (Error error = findCut(pipeline, "start", request.startBefore,
                             request.startAfter, 0, slice.notes)
                         .moveInto(begin))

@@ -1,6 +1,7 @@
 #include "cg/Pipelines/StepRun.h"
 
 #include "PassAccess.h"
+#include "cg/Pipelines/Place.h"
 #include "cg/Support/Signals.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/BuiltinAttributes.h"
@@ -22,16 +23,6 @@ static std::atomic<const StepActivity *> latestActivity = nullptr;
 const StepActivity *cg::getCurrentActivity() {
   const StepActivity *latest = latestActivity;
   return latest && threadActivity ? threadActivity : latest;
-}
-
-/// The names of the symbols that are or hold `op`, as in `@a::@b`.
-static std::string getSymbolPath(Operation *op) {
-  std::string path;
-  for (; op && op->getParentOp(); op = op->getParentOp())
-    if (auto name =
-            op->getAttrOfType<StringAttr>(SymbolTable::getSymbolAttrName()))
-      path.insert(0, "@" + name.str() + (path.empty() ? "" : "::"));
-  return path;
 }
 
 /// The only function defined in `op`, or else `op`.

@@ -1,7 +1,7 @@
 // A tool runs a whole pipeline at once and does not say which step failed. That
 // is found by running shorter ones.
 
-#include "cg/Pipelines/Runner.h"
+#include "ToolHistory.h"
 #include "cg/Pipelines/StackTrace.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
@@ -189,12 +189,17 @@ private:
 
 class ToolRunner final : public Runner {
 public:
-  explicit ToolRunner(std::vector<std::string> command)
-      : command(std::move(command)) {}
+  ToolRunner(std::vector<std::string> command, std::shared_ptr<IRReader> reader)
+      : command(std::move(command)), reader(std::move(reader)) {}
 
   Outcome run(StringRef ir, const Pipeline &pipeline,
               const RunOptions &options) const override {
     return ToolRuns(command, ir, pipeline, options).run();
+  }
+
+  std::unique_ptr<History> observe(StringRef ir, const Pipeline &pipeline,
+                                   const RunOptions &options) const override {
+    return observeTool(command, reader, ir, pipeline, options);
   }
 
   std::string getVersion() const override {
@@ -211,11 +216,13 @@ public:
 
 private:
   std::vector<std::string> command;
+  std::shared_ptr<IRReader> reader;
 };
 } // namespace
 
-std::unique_ptr<Runner> cg::createToolRunner(std::vector<std::string> command) {
-  return std::make_unique<ToolRunner>(std::move(command));
+std::unique_ptr<Runner> cg::createToolRunner(std::vector<std::string> command,
+                                             std::shared_ptr<IRReader> reader) {
+  return std::make_unique<ToolRunner>(std::move(command), std::move(reader));
 }
 
 Expected<std::vector<std::string>> cg::parseCommand(StringRef line,

@@ -2,10 +2,10 @@ cg_add_library(CgReduce
   Check.cpp
   Editor.cpp
   Numbers.cpp
-  OpaqueText.cpp
   Oracle.cpp
   Reduction.cpp
   Repro.cpp
+  ReproData.cpp
   Search.cpp
   Structure.cpp
   Workpiece.cpp
@@ -37,5 +37,6 @@ cg_add_library(CgReduce
   Strategies/Strategies.cpp
   Strategies/Unnest.cpp
   Strategies/UseConstants.cpp
+  Strategies/UseObservedValues.cpp
   Strategies/UseOtherValues.cpp
   LINK CgSymptoms)

@@ -9,38 +9,48 @@ using llvm::createStringError;
 using llvm::Error;
 using llvm::Expected;
 
-/// Some passes run the programs in a folder that an option names, and some
-/// write files.
-static Error refusePaths(StringRef pipelineText) {
-  Expected<Pipeline> pipeline = Pipeline::parseForeign(pipelineText);
-  if (!pipeline)
-    return pipeline.takeError();
-  for (const Step &step : pipeline->steps)
+std::optional<std::string> cg::findPathOption(StringRef pipelineText) {
+  Pipeline pipeline =
+      llvm::expectedToOptional(Pipeline::parseForeign(pipelineText))
+          .value_or(Pipeline());
+  for (const Step &step : pipeline.steps)
     for (StringRef option : step.options)
       for (StringRef mark :
            {"/", "toolkit=", "file=", "filename=", "path=", "paths=", "dir="})
         if (option.contains(mark) && !option.ends_with("="))
-          return createStringError("the repro's pipeline names a path, in '" +
-                                   option +
-                                   "'; if you trust it, add --pass-pipeline=" +
-                                   shellQuote(pipelineText));
+          return option.str();
+  return std::nullopt;
+}
+
+static Error refusePaths(const std::optional<std::string> &text,
+                         StringRef flag) {
+  if (!text)
+    return Error::success();
+  if (Error error = Pipeline::parseForeign(*text).takeError())
+    return error;
+  if (std::optional<std::string> option = findPathOption(*text))
+    return createStringError("the repro's pipeline names a path, in '" +
+                             *option + "'; if you trust it, add " + flag + "=" +
+                             shellQuote(*text));
   return Error::success();
 }
 
 Error cg::requireConsent(const Repro &repro, const Setup &setup,
-                         bool isPipelineGiven) {
+                         bool isPipelineGiven, bool isBaselineGiven) {
   if (!repro.tool.empty() && !setup.isForeign())
     return createStringError(
         "the repro was made with another tool, which is not run unasked; if "
         "you trust it, add --tool=" +
         shellQuote(repro.tool));
-  if (symptomNamesCommand(repro.symptom) && setup.symptom.empty())
+  if (getSymptomTraits(repro.symptom).namesCommand && setup.symptom.empty())
     return createStringError(
         "the repro's symptom is a script, which is not run unasked; if you "
         "trust it, add --symptom=" +
         shellQuote(repro.symptom));
-  return isPipelineGiven || !repro.pipeline ? Error::success()
-                                            : refusePaths(*repro.pipeline);
+  return joinErrors(refusePaths(isPipelineGiven ? std::nullopt : repro.pipeline,
+                                "--pass-pipeline"),
+                    refusePaths(isBaselineGiven ? std::nullopt : repro.baseline,
+                                "--baseline-pipeline"));
 }
 
 static void reportDifferences(const Repro &repro, const Setup &setup,
@@ -61,7 +71,8 @@ Expected<bool> cg::checkRepro(const Repro &repro, const Pipeline &pipeline,
     setup.symptom = repro.symptom;
   if (!setup.timeoutSeconds)
     setup.timeoutSeconds = repro.timeoutSeconds;
-  Expected<std::unique_ptr<Symptom>> symptom = parseSymptom(setup.symptom);
+  Expected<std::unique_ptr<Symptom>> symptom =
+      parseSymptom(setup.symptom, setup.conditions);
   if (!symptom)
     return symptom.takeError();
 
@@ -75,6 +86,8 @@ Expected<bool> cg::checkRepro(const Repro &repro, const Pipeline &pipeline,
     std::optional<Finding> finding = (*symptom)->find(trial);
     if (getInterrupt())
       return createStringError("interrupted");
+    if (!finding && trial.isUndecidable)
+      return createStringError(trial.remark);
     bool isRecorded = finding && finding->symptom == repro.finding.symptom;
     if (finding &&
         (!isRecorded || finding->getPortable().isSameFailure(repro.finding))) {

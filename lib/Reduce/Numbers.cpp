@@ -1,6 +1,6 @@
 #include "Numbers.h"
 
-#include "OpaqueText.h"
+#include "cg/Pipelines/OpaqueText.h"
 #include "llvm/ADT/StringExtras.h"
 
 using llvm::StringRef;

@@ -20,22 +20,10 @@ constexpr unsigned repeatsIfFlaky = 5;
 
 RunOptions Setup::getFirstRunOptions() const {
   RunOptions options;
-  size_t physical = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  options.limits.memoryBytes =
-      memoryBytes.value_or(std::min(physical / 2, 8192 * mebibyte));
-  // A step that is merely slow must not pass for a hang. Another tool's step
-  // may be a whole compiler.
-  TimeLimit &time = options.limits.time;
-  if (timeoutSeconds)
-    time = {.least = *timeoutSeconds};
-  else if (symptom == "hang")
-    time = {.least = 2, .factor = 20};
-  else if (symptom.empty())
-    time = {.least = isForeign() ? 15.0 : 3.0, .factor = 30};
-  else if (!symptomNamesCommand(symptom))
-    time = {.least = 120, .factor = 100};
+  options.limits =
+      getFirstLimits(symptom, isForeign(), timeoutSeconds, memoryBytes);
   // A script is to see the tool's own syntax.
-  if (isForeign() && symptomNamesCommand(symptom))
+  if (isForeign() && getSymptomTraits(symptom).namesCommand)
     options.print.emplace();
   return options;
 }
@@ -62,6 +50,12 @@ static std::string quoteLog(const Outcome &outcome, StringRef inputName) {
 std::string cg::describeAbsence(Trial &trial, const Setup &setup) {
   if (!trial.remark.empty())
     return trial.remark;
+  if (!trial.notJudged.empty() &&
+      trial.getOutcome().kind == Outcome::Kind::Passed) {
+    const auto &[step, reason] = *trial.notJudged.begin();
+    return "not as far as could be judged; after " +
+           trial.pipeline.steps[step].describe() + ", " + reason;
+  }
   if (std::optional<Finding> other =
           llvm::cantFail(parseSymptom(""))->find(trial))
     return "there is another failure, " + other->describe();
@@ -81,11 +75,22 @@ Oracle::Oracle(const Setup &setup)
 
 Expected<Oracle> Oracle::establish(const Setup &setup, const Case &input) {
   Oracle oracle(setup);
-  if (Error error = parseSymptom(setup.symptom).moveInto(oracle.symptom))
+  // The input program says what is right, since a smaller one has other
+  // outputs.
+  oracle.conditions = setup.conditions;
+  oracle.conditions.data.outputs = oracle.conditions.data.expectedOutputs = {};
+  if (Error error = parseSymptom(setup.symptom, oracle.conditions)
+                        .moveInto(oracle.symptom))
     return error;
+  if (getSymptomTraits(setup.symptom).isRelative && !setup.conditions.baseline)
+    return createStringError(
+        "even an empty module has the symptom '" + setup.symptom +
+        "'; give a --baseline-pipeline under which the input does not");
   if (Error error = oracle.findReference(input))
     return error;
-  if (symptomNamesCommand(setup.symptom) && oracle.find({"module {\n}\n", {}}))
+  oracle.adaptConditions(input);
+  if (getSymptomTraits(setup.symptom).namesCommand &&
+      oracle.find({"module {\n}\n", {}}))
     return createStringError(
         "the script finds even an empty module interesting, so it does not "
         "test for the failure; its argument is the file to test");
@@ -117,7 +122,7 @@ Error Oracle::findReference(const Case &input) {
       adaptLimits(trial);
       return Error::success();
     }
-    bool isCheap = runs < countSpareRuns(trial.seconds);
+    bool isCheap = runs < countSpareRuns(trial.seconds) && !trial.isUndecidable;
     if (getInterrupt() || (setup.repeats ? runs >= *setup.repeats : !isCheap))
       return createStringError(
           (setup.symptom.empty()
@@ -127,17 +132,34 @@ Error Oracle::findReference(const Case &input) {
   }
 }
 
+void Oracle::adaptConditions(const Case &input) {
+  std::string text = setup.symptom.empty() ? reference.symptom : setup.symptom;
+  auto adopt = [&](std::vector<std::string> inputs) {
+    conditions.data.inputs = std::move(inputs);
+    symptom = llvm::cantFail(parseSymptom(text, conditions));
+  };
+  conditions.jobs = setup.jobs > 1 ? 1 : 0;
+  // Given inputs tie down the arguments; random ones follow any edit.
+  adopt({});
+  const std::vector<std::string> &given = setup.conditions.data.inputs;
+  if (!given.empty() && getSymptomTraits(text).executes &&
+      !runOnce(setup.reader, input))
+    adopt(given);
+}
+
 void Oracle::adaptLimits(Trial &first) {
   firstLimits = options.limits;
   firstSeconds = first.seconds;
-  bool runsCommands = setup.isForeign() || symptomNamesCommand(setup.symptom);
+  SymptomTraits traits = getSymptomTraits(reference.symptom);
+  bool runsCommands = setup.isForeign() || traits.namesCommand;
   if (!setup.memoryBytes)
     options.limits.memoryBytes = std::clamp<size_t>(
-        std::max(4 * first.peakBytes, (runsCommands ? 4096 : 768) * mebibyte),
+        std::max(4 * first.peakBytes,
+                 (runsCommands || traits.executes ? 4096 : 768) * mebibyte),
         1, firstLimits.memoryBytes);
   options.limits.time = {.least = setup.timeoutSeconds.value_or(std::max(
                              runsCommands ? 5.0 : 1.0, 5 * firstSeconds))};
-  if (!reference.step)
+  if (!traits.isFailure)
     return;
 
   auto expected = std::make_shared<Outcome>(first.getOutcome());
@@ -154,7 +176,8 @@ void Oracle::adaptLimits(Trial &first) {
 }
 
 void Oracle::probeFlakiness(const Case &input) {
-  if (repeats > 1 || setup.repeats || reference.symptom == "hang")
+  if (repeats > 1 || setup.repeats || reference.symptom == "hang" ||
+      reference.symptom == "slower")
     return;
   unsigned runs = countSpareRuns(firstSeconds), shown = 0;
   for (unsigned started = 0; started < runs;) {
@@ -184,7 +207,7 @@ static std::vector<Syntax> listSyntaxes(const Setup &setup) {
   std::vector<Syntax> syntaxes{{Dialects::Ours, {}},
                                {Dialects::Ours, {.locations = true}},
                                {Dialects::Ours, {.generic = true}}};
-  if (symptomNamesCommand(setup.symptom))
+  if (getSymptomTraits(setup.symptom).namesCommand)
     syntaxes.push_back({Dialects::None, {.generic = true}});
   if (setup.importer)
     for (bool locations : {false, true})
@@ -210,7 +233,7 @@ Expected<std::string> Oracle::convert(const Case &input) const {
     text = std::move(read.ir);
   }
   if (syntax.dialects == Syntax::Dialects::Ours &&
-      !symptomNamesCommand(setup.symptom))
+      !getSymptomTraits(setup.symptom).namesCommand)
     return text;
   Child child([&] {
     auto workpiece = Workpiece::load(text, syntax, setup.makeContext);
@@ -226,7 +249,8 @@ Expected<std::string> Oracle::convert(const Case &input) const {
 
 Error Oracle::chooseSyntax(const Case &input) {
   std::vector<Pipeline> pipelines{input.pipeline};
-  if (reference.step && *reference.step + 1 < input.pipeline.steps.size())
+  if (reference.step && !getSymptomTraits(setup.symptom).isRelative &&
+      *reference.step + 1 < input.pipeline.steps.size())
     pipelines.insert(pipelines.begin(),
                      input.pipeline.slice(0, *reference.step + 1));
   std::string firstReason;

@@ -51,7 +51,8 @@ private:
 
   std::string print(const Case &text, const Finding &finding) const {
     // With no steps, a script gets back just the bytes that it judged.
-    if (text.pipeline.steps.empty() && symptomNamesCommand(setup.symptom))
+    if (text.pipeline.steps.empty() &&
+        getSymptomTraits(setup.symptom).namesCommand)
       return text.ir;
     Repro repro;
     repro.ir = text.ir;
@@ -61,6 +62,7 @@ private:
     repro.tool = setup.tool;
     repro.version = version;
     repro.repeats = oracle.repeats;
+    repro.setConditions(oracle.conditions);
     if (finding.symptom == "hang") {
       repro.timeoutSeconds = oracle.firstLimits.time.least;
     }
@@ -99,6 +101,10 @@ private:
     options.runSteps = [&](const Case &steps) {
       return oracle.runSteps(steps, oracle.syntax.print);
     };
+    if (oracle.reference.symptom == "wrong-result")
+      options.observeValues = [&](Operation *root) {
+        return oracle.observeValues(root);
+      };
     options.onGain = [&](const Case &text, const Size &size) {
       return record(text, size);
     };
@@ -182,8 +188,8 @@ Expected<ReductionState> cg::reduce(const Case &input, const Setup &setup,
   if (finding.step)
     place = " at step " +
             std::to_string(input.pipeline.steps[*finding.step].number);
-  if (!finding.function.empty())
-    place += " in " + finding.function;
+  if (!finding.place.function.empty())
+    place += " in " + finding.place.function;
   setup.note("reducing" + (place.empty() ? "" : " the failure" + place) + ": " +
              finding.describe());
   return Reduction(setup, *oracle, strategies, hooks).run(input);

@@ -1,7 +1,8 @@
 #include "cg/Reduce/Repro.h"
 
-#include "OpaqueText.h"
+#include "ReproData.h"
 #include "cg/Pipelines/Input.h"
+#include "cg/Pipelines/OpaqueText.h"
 #include "cg/Support/Text.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -15,6 +16,18 @@ using llvm::Expected;
 
 static constexpr StringLiteral formatVersion = "1";
 static constexpr StringLiteral frameSeparator = " | ";
+
+void Repro::setConditions(const Conditions &conditions) {
+  SymptomTraits traits = getSymptomTraits(symptom);
+  if (traits.executes) {
+    data = conditions.data;
+    device = conditions.device;
+  } else if (!traits.isFailure && !traits.namesCommand) {
+    data.function = conditions.data.function;
+  }
+  if (traits.isRelative && conditions.baseline)
+    baseline = conditions.baseline->getText();
+}
 
 std::string Repro::computeDigest() const {
   std::string content = pipeline.value_or("");
@@ -52,8 +65,13 @@ static ReproducerInfo getResources(const Repro &repro) {
                 {"frames", llvm::join(repro.finding.getPortable().frames,
                                       frameSeparator)},
                 {"tool", repro.tool},
+                {"baseline", repro.baseline.value_or("")},
+                {"device", repro.device},
                 {"version", repro.version},
                 {"digest", repro.computeDigest()}};
+  writeDataNotes(repro.data, info.notes);
+  if (getSymptomTraits(repro.symptom).executes)
+    info.notes["seed"] = std::to_string(repro.data.seed);
   if (repro.timeoutSeconds)
     info.notes["timeout"] = llvm::formatv("{0:f2}", *repro.timeoutSeconds);
   if (repro.repeats > 1)
@@ -71,15 +89,8 @@ std::string cg::printRepro(const Repro &repro, ArrayRef<RunLine> runLines) {
        << "\n";
   // lit reads no further, so nothing in the IR can pass for a command.
   os << "// END.\n// " << flattenToLine(repro.finding.describe()) << "\n\n"
-     << repro.ir << "\n";
-
-  MLIRContext context(MLIRContext::Threading::DISABLED);
-  OwningOpRef<ModuleOp> empty = ModuleOp::create(UnknownLoc::get(&context));
-  std::string carrier;
-  llvm::raw_string_ostream carrierStream(carrier);
-  printReproducer(carrierStream, *empty, getResources(repro),
-                  getLosslessPrintingFlags());
-  os << StringRef(carrier).substr(carrier.find("{-#"));
+     << repro.ir << "\n"
+     << printReproducerResources(getResources(repro));
   return text;
 }
 
@@ -150,7 +161,10 @@ static Error readNotes(std::map<std::string, std::string> notes, Repro &repro) {
       (notes.contains("repeat") &&
        StringRef(notes["repeat"]).getAsInteger(10, repro.repeats)))
     return createStringError("the repro's timeout or repeat is not a number");
-  return Error::success();
+  repro.device = flattenToLine(notes["device"]);
+  if (notes.contains("baseline"))
+    repro.baseline = notes["baseline"];
+  return readDataNotes(notes).moveInto(repro.data);
 }
 
 Expected<Repro> cg::parseRepro(StringRef text) {

@@ -104,9 +104,19 @@ private:
   }
 
   Scene getScene() const {
-    return {best, *workpiece, options.needsStep, [this](const Pipeline &steps) {
-              return options.runSteps({best.ir, steps});
-            }};
+    Scene scene{best, *workpiece, options.needsStep,
+                [this](const Pipeline &steps) {
+                  return options.runSteps({best.ir, steps});
+                }};
+    if (options.observeValues)
+      scene.getObserved = [this,
+                           seen = std::optional<DenseMap<Value, Attribute>>()](
+                              Value value) mutable {
+        if (!seen)
+          seen = options.observeValues(workpiece->getRoot());
+        return seen->lookup(value);
+      };
+    return scene;
   }
 
   void runPhase(Phase phase) {

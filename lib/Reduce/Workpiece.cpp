@@ -1,8 +1,8 @@
 #include "cg/Reduce/Workpiece.h"
 
 #include "Numbers.h"
-#include "OpaqueText.h"
 #include "cg/Pipelines/Input.h"
+#include "cg/Pipelines/OpaqueText.h"
 
 using namespace mlir;
 using namespace cg;

@@ -77,3 +77,15 @@ std::error_code cg::writeFileAtomically(const std::string &path,
     unlink(draft.c_str());
   return error;
 }
+
+cg::MutedStandardError::MutedStandardError()
+    : saved(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)) {
+  int sink = open("/dev/null", O_WRONLY | O_CLOEXEC);
+  dup2(sink, STDERR_FILENO);
+  close(sink);
+}
+
+cg::MutedStandardError::~MutedStandardError() {
+  dup2(saved, STDERR_FILENO);
+  close(saved);
+}

@@ -1,7 +1,27 @@
 cg_add_library(CgSymptoms
   Crash.cpp
   Diagnostic.cpp
+  DynamicShape.cpp
+  FailureSymptom.cpp
+  Finding.cpp
   Hang.cpp
+  Has.cpp
+  Lacks.cpp
+  Metric.cpp
+  Origins.cpp
+  OverLimit.cpp
+  Refusal.cpp
+  Results/DeviceProgram.cpp
+  Results/Executor.cpp
+  Results/Mismatch.cpp
+  Results/Observation.cpp
+  Results/Reference.cpp
+  Results/Rounding.cpp
   Script.cpp
+  Slower.cpp
+  StateSymptom.cpp
   Symptom.cpp
-  LINK CgPipelines)
+  Trial.cpp
+  WantSymptom.cpp
+  WrongResult.cpp
+  LINK CgAnalysis CgInterpreter CgPipelines)

@@ -6,12 +6,12 @@
 using namespace cg;
 
 namespace {
-struct Crash final : Symptom {
+struct Crash final : symptoms::FailureSymptom {
   std::optional<Finding> find(Trial &trial) const override {
     const Outcome &outcome = trial.getOutcome();
     if (outcome.kind != Outcome::Kind::Crash)
       return std::nullopt;
-    Finding finding = Finding::atFailedStep("crash", trial);
+    Finding finding = trial.atFailedStep("crash");
     finding.detail = finding.signature = outcome.cause;
     finding.frames = outcome.frames;
     if (std::vector<std::string> named = getNamedFrames(outcome.frames);
@@ -26,6 +26,6 @@ struct Crash final : Symptom {
 };
 } // namespace
 
-symptoms::Created symptoms::createCrash(llvm::StringRef) {
+symptoms::Created symptoms::createCrash(llvm::StringRef, const Conditions &) {
   return std::make_unique<Crash>();
 }

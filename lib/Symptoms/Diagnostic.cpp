@@ -7,7 +7,7 @@ using namespace cg;
 using llvm::StringRef;
 
 namespace {
-class Diagnosed final : public Symptom {
+class Diagnosed final : public symptoms::FailureSymptom {
 public:
   static symptoms::Created create(StringRef name, Outcome::Kind kind,
                                   StringRef pattern) {
@@ -32,7 +32,7 @@ public:
     for (StringRef message : messages) {
       if (regex && !regex->match(message))
         continue;
-      Finding finding = Finding::atFailedStep(name, trial);
+      Finding finding = trial.atFailedStep(name);
       finding.detail = message.split('\n').first;
       finding.signature = normalizeMessage(message, trial.ir);
       // Many messages are the same whichever op they are about.
@@ -51,10 +51,11 @@ private:
 };
 } // namespace
 
-symptoms::Created symptoms::createError(StringRef regex) {
+symptoms::Created symptoms::createError(StringRef regex, const Conditions &) {
   return Diagnosed::create("error", Outcome::Kind::Error, regex);
 }
 
-symptoms::Created symptoms::createInvalidIR(StringRef regex) {
+symptoms::Created symptoms::createInvalidIR(StringRef regex,
+                                            const Conditions &) {
   return Diagnosed::create("invalid-ir", Outcome::Kind::InvalidIR, regex);
 }

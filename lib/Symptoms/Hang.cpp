@@ -6,12 +6,12 @@
 using namespace cg;
 
 namespace {
-struct Hang final : Symptom {
+struct Hang final : symptoms::FailureSymptom {
   std::optional<Finding> find(Trial &trial) const override {
     const Outcome &outcome = trial.getOutcome();
     if (outcome.kind != Outcome::Kind::Hang)
       return std::nullopt;
-    Finding finding = Finding::atFailedStep("hang", trial);
+    Finding finding = trial.atFailedStep("hang");
     finding.detail =
         llvm::formatv("still running after {0:f1} s", outcome.limitSeconds);
     return finding;
@@ -19,6 +19,6 @@ struct Hang final : Symptom {
 };
 } // namespace
 
-symptoms::Created symptoms::createHang(llvm::StringRef) {
+symptoms::Created symptoms::createHang(llvm::StringRef, const Conditions &) {
   return std::make_unique<Hang>();
 }

@@ -1,4 +1,5 @@
-// A script finds the IR that the steps leave interesting.
+// A script finds the IR interesting: for reduction that which the steps leave,
+// and for blame that of any step.
 
 #include "Symptoms.h"
 
@@ -18,41 +19,57 @@ public:
   }
 
   std::optional<Finding> find(Trial &trial) const override {
-    StringRef ir = trial.ir;
-    if (!trial.pipeline.steps.empty() || trial.options.print) {
-      const Outcome &outcome = trial.getOutcomeWithIR();
-      if (outcome.kind != Outcome::Kind::Passed)
-        return std::nullopt;
-      ir = outcome.ir;
+    if (trial.pipeline.steps.empty() && !trial.options.print)
+      return judge(trial, trial.ir);
+    const Outcome &outcome = trial.getOutcomeWithIR();
+    if (outcome.kind != Outcome::Kind::Passed)
+      return std::nullopt;
+    return judge(trial, outcome.ir);
+  }
+
+  std::optional<Finding> findFirst(Trial &trial) const override {
+    History &history = trial.getHistory();
+    for (size_t state = 0; state <= history.countPassed(); ++state) {
+      if (state > 0 && !history.getRecord(state - 1).hasChanged)
+        continue;
+      std::optional<std::string> text = history.getText(state);
+      if (!text && state > 0)
+        trial.notJudged[state - 1] = "the IR is not at hand";
+      if (auto finding = text ? judge(trial, *text) : std::nullopt)
+        return trial.atState(state, *finding);
     }
+    trial.leaveRestUnjudged();
+    return std::nullopt;
+  }
+
+private:
+  std::optional<Finding> judge(Trial &trial, StringRef ir) const {
     ContainedResult result = runCommandOn(command, ir, trial.options.limits);
     trial.seconds = std::max(trial.seconds, result.seconds);
     trial.peakBytes = std::max(trial.peakBytes, result.peakBytes);
     std::string detail = "the script " + result.describeEnd();
     bool hasEnded = result.end == ContainedResult::End::Exited ||
                     result.end == ContainedResult::End::Signalled;
-    if (!hasEnded || result.hasSucceeded() == mustFail) {
-      StringRef lastWords = StringRef(result.log).rtrim().take_back(1000);
-      trial.remark =
-          detail + (lastWords.empty() ? "" : ", saying:\n" + lastWords.str());
-      return std::nullopt;
-    }
-    Finding finding;
-    finding.symptom = mustFail ? "script-fails" : "script";
-    finding.detail = detail;
-    return finding;
+    if (hasEnded && result.hasSucceeded() != mustFail)
+      return Finding{.symptom = mustFail ? "script-fails" : "script",
+                     .detail = detail};
+    StringRef lastWords = StringRef(result.log).rtrim().take_back(1000);
+    trial.remark =
+        detail + (lastWords.empty() ? "" : ", saying:\n" + lastWords.str());
+    return std::nullopt;
   }
 
-private:
   std::vector<std::string> command;
   bool mustFail = false;
 };
 } // namespace
 
-symptoms::Created symptoms::createScript(StringRef command) {
+symptoms::Created symptoms::createScript(StringRef command,
+                                         const Conditions &) {
   return Script::create(command, /*mustFail=*/false);
 }
 
-symptoms::Created symptoms::createFailingScript(StringRef command) {
+symptoms::Created symptoms::createFailingScript(StringRef command,
+                                                const Conditions &) {
   return Script::create(command, /*mustFail=*/true);
 }

@@ -1,119 +1,123 @@
 #include "Symptoms.h"
-#include "cg/Pipelines/StackTrace.h"
+
+#include <unistd.h>
 
 using namespace mlir;
 using namespace cg;
+using namespace cg::symptoms;
 using llvm::createStringError;
 
 namespace {
-enum class Argument { None, Regex, Command };
-
 struct SymptomEntry {
-  StringLiteral name;
-  Argument argument;
-  /// Whether it is looked for when no symptom is given.
-  bool isDetected;
-  symptoms::Created (*create)(StringRef argument);
+  /// The name, then `:ARGUMENT` or `[:ARGUMENT]` if it takes one.
+  StringLiteral form;
+  SymptomTraits traits;
+  Created (*create)(StringRef argument, const Conditions &);
+
+  StringRef getName() const { return form.substr(0, form.find_first_of(":[")); }
 };
 
+/// The failure of a step, or else a kernel that ends up over a limit.
 class FirstThatShows final : public Symptom {
 public:
+  explicit FirstThatShows(const Conditions &conditions) {
+    for (StringRef name :
+         {"crash", "hang", "invalid-ir", "error", "over-limit"})
+      choices.emplace_back(name, cantFail(parseSymptom(name, conditions)));
+  }
+
   std::optional<Finding> find(Trial &trial) const override {
-    for (const std::unique_ptr<Symptom> &choice : choices)
-      if (std::optional<Finding> finding = choice->find(trial))
-        return finding;
+    if (trial.getOutcome().kind == Outcome::Kind::NotRun)
+      return std::nullopt;
+    for (const auto &[name, choice] : choices)
+      if (choice->lasts(trial))
+        return choice->find(trial);
     return std::nullopt;
   }
 
-  std::vector<std::unique_ptr<Symptom>> choices;
+  void explain(Trial &trial, Finding &finding) const override {
+    for (const auto &[name, choice] : choices)
+      if (name == finding.symptom)
+        choice->explain(trial, finding);
+  }
+
+private:
+  std::vector<std::pair<StringRef, std::unique_ptr<Symptom>>> choices;
 };
 } // namespace
 
 static constexpr SymptomEntry symptomTable[] = {
-    {"crash", Argument::None, true, symptoms::createCrash},
-    {"hang", Argument::None, true, symptoms::createHang},
-    {"invalid-ir", Argument::Regex, true, symptoms::createInvalidIR},
-    {"error", Argument::Regex, true, symptoms::createError},
-    {"script", Argument::Command, false, symptoms::createScript},
-    {"script-fails", Argument::Command, false, symptoms::createFailingScript},
+    {"crash", {.isFailure = true}, createCrash},
+    {"hang", {.isFailure = true}, createHang},
+    {"invalid-ir[:REGEX]", {.isFailure = true}, createInvalidIR},
+    {"error[:REGEX]", {.isFailure = true}, createError},
+    {"over-limit", {}, createOverLimit},
+    {"wrong-result", {.executes = true}, createWrongResult},
+    {"dynamic-shape", {}, createDynamicShape},
+    {"has:OP", {}, createHas},
+    {"lacks:OP", {.isRelative = true}, createLacks},
+    {"metric:NAME>V|NAME<V", {}, createMetric},
+    {"slower:RATIO", {.executes = true, .isRelative = true}, createSlower},
+    {"script:COMMAND", {.namesCommand = true}, createScript},
+    {"script-fails:COMMAND", {.namesCommand = true}, createFailingScript},
 };
 
 static const SymptomEntry *lookUpSymptom(StringRef text) {
   for (const SymptomEntry &entry : symptomTable)
-    if (entry.name == text.split(':').first)
+    if (entry.getName() == text.split(':').first)
       return &entry;
   return nullptr;
 }
 
 Symptom::~Symptom() = default;
 
-symptoms::Created cg::parseSymptom(StringRef text) {
-  if (text.empty()) {
-    auto first = std::make_unique<FirstThatShows>();
-    for (const SymptomEntry &entry : symptomTable)
-      if (entry.isDetected)
-        first->choices.push_back(llvm::cantFail(entry.create("")));
-    return first;
-  }
+std::string cg::listSymptoms() {
+  SmallVector<StringRef> forms;
+  for (const SymptomEntry &entry : symptomTable)
+    forms.push_back(entry.form);
+  return llvm::join(forms, ", ");
+}
+
+Created cg::parseSymptom(StringRef text, const Conditions &conditions) {
+  if (text.empty())
+    return std::make_unique<FirstThatShows>(conditions);
   auto [name, argument] = text.split(':');
   const SymptomEntry *entry = lookUpSymptom(text);
   if (!entry)
-    return createStringError(
-        "unknown symptom '" + name + "'; there are " +
-        llvm::join(llvm::map_range(symptomTable,
-                                   [](const SymptomEntry &known) -> StringRef {
-                                     return known.name;
-                                   }),
-                   ", "));
-  if (entry->argument == Argument::None && !argument.empty())
+    return createStringError("unknown symptom '" + name + "'; there are " +
+                             listSymptoms());
+  StringRef rest = entry->form.drop_front(name.size());
+  if (rest.empty() && !argument.empty())
     return createStringError("the symptom '" + name + "' takes no argument");
-  return entry->create(argument);
+  if (rest.starts_with(":") && argument.empty())
+    return createStringError("the symptom '" + name +
+                             "' needs an argument, as in " + entry->form);
+  return entry->create(argument, conditions);
 }
 
-bool cg::symptomNamesCommand(StringRef text) {
+SymptomTraits cg::getSymptomTraits(StringRef text) {
   const SymptomEntry *entry = lookUpSymptom(text);
-  return entry && entry->argument == Argument::Command;
+  SymptomTraits traits = entry ? entry->traits : SymptomTraits();
+  traits.isRelative |= text.starts_with("metric:") && text.contains('<');
+  return traits;
 }
 
-const Outcome &Trial::getOutcome() {
-  if (!outcome) {
-    outcome = runner.run(ir, pipeline, options);
-    seconds = std::max(seconds, outcome->seconds);
-    peakBytes = std::max(peakBytes, outcome->peakBytes);
-  }
-  return *outcome;
-}
-
-const Outcome &Trial::getOutcomeWithIR() {
-  if (!options.print) {
-    options.print.emplace();
-    outcome.reset();
-  }
-  return getOutcome();
-}
-
-Finding Finding::atFailedStep(StringRef symptom, Trial &trial) {
-  const Outcome &outcome = trial.getOutcome();
-  Finding finding;
-  finding.symptom = symptom;
-  finding.step = outcome.step;
-  if (outcome.step)
-    finding.pass = trial.pipeline.steps[*outcome.step].name;
-  finding.function = outcome.function;
-  return finding;
-}
-
-bool Finding::isSameFailure(const Finding &other) const {
-  return symptom == other.symptom && pass == other.pass &&
-         signature == other.signature && frames == other.frames;
-}
-
-Finding Finding::getPortable() const {
-  Finding portable = *this;
-  portable.frames = getNamedFrames(frames);
-  return portable;
-}
-
-std::string Finding::describe() const {
-  return symptom + (pass.empty() ? "" : " in " + pass) + ": " + detail;
+Limits cg::getFirstLimits(StringRef symptom, bool isForeign,
+                          std::optional<double> timeoutSeconds,
+                          std::optional<size_t> memoryBytes) {
+  Limits limits;
+  size_t physical = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  limits.memoryBytes =
+      memoryBytes.value_or(std::min(physical / 2, size_t{8} << 30));
+  // A step that is merely slow must not pass for a hang. Another tool's step
+  // may be a whole compiler.
+  if (timeoutSeconds)
+    limits.time = {.least = *timeoutSeconds};
+  else if (symptom == "hang")
+    limits.time = {.least = 2, .factor = 20};
+  else if (symptom.empty())
+    limits.time = {.least = isForeign ? 15.0 : 3.0, .factor = 30};
+  else if (!getSymptomTraits(symptom).namesCommand)
+    limits.time = {.least = 120, .factor = 100};
+  return limits;
 }

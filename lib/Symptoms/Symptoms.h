@@ -9,12 +9,18 @@ namespace cg::symptoms {
 
 using Created = llvm::Expected<std::unique_ptr<Symptom>>;
 
-Created createCrash(llvm::StringRef);
-Created createError(llvm::StringRef regex);
-Created createHang(llvm::StringRef);
-Created createInvalidIR(llvm::StringRef regex);
-Created createScript(llvm::StringRef command);
-Created createFailingScript(llvm::StringRef command);
+/// Takes what follows the colon in the symptom's text.
+using Factory = Created(llvm::StringRef argument, const Conditions &conditions);
+
+Factory createCrash, createDynamicShape, createError, createFailingScript,
+    createHang, createHas, createInvalidIR, createLacks, createMetric,
+    createOverLimit, createScript, createSlower, createWrongResult;
+
+/// A symptom with which a step fails.
+class FailureSymptom : public Symptom {
+public:
+  void explain(Trial &trial, Finding &finding) const override;
+};
 
 } // namespace cg::symptoms
 

@@ -1,5 +1,6 @@
 // Passes that go wrong on demand, for the tests of the debugging tools.
 
+#include "Miscompile.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -182,5 +183,6 @@ extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "CgTestPlugin", "1", [] {
             PassRegistration<FailPass>();
             PassRegistration<MarkPass>();
+            cg::test::registerMiscompilingPasses();
           }};
 }

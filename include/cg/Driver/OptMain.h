@@ -13,6 +13,7 @@ class Operation;
 
 namespace cg {
 class RecordedRun;
+class RunViewer;
 
 /// Something to do with the IR that the steps leave, in place of printing it.
 /// It owns its flags, as `llvm::cl::opt` members in `getFlagCategory()`.
@@ -35,7 +36,8 @@ public:
 /// Parses the command line, does what it says, and returns the exit status.
 int optMain(int argc, char **argv, const Tool &tool,
             llvm::ArrayRef<FinalAction *> actions = {},
-            RecordedRun *recorded = nullptr);
+            RecordedRun *recorded = nullptr,
+            llvm::ArrayRef<RunViewer *> viewers = {});
 
 } // namespace cg
 

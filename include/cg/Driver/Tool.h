@@ -36,6 +36,18 @@ llvm::cl::OptionCategory &getFlagCategory();
 /// that a flag can be declared as `cl::opt<T> flag{claimFlag("name"), ...}`.
 llvm::StringRef claimFlag(llvm::StringRef name);
 
+/// A flag of the category that --help lists first.
+template <typename Flag, typename... Modifiers>
+Flag declareFlag(llvm::StringRef name, llvm::StringRef value,
+                 llvm::StringRef help, Modifiers... modifiers) {
+  return Flag(claimFlag(name), llvm::cl::value_desc(value),
+              llvm::cl::desc(help), llvm::cl::cat(getFlagCategory()),
+              modifiers...);
+}
+
+/// The value of --json, which the drivers declare; empty if it is not given.
+std::string getJsonPath();
+
 /// Registers all of mlir-opt's flags and --version. libLLVM's own flags, which
 /// exist by now, move to --help-hidden. Returns the header for --help.
 std::string registerStockFlags(const Tool &tool);

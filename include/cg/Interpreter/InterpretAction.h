@@ -9,7 +9,7 @@
 
 namespace cg {
 
-/// Declares `--interpret`, its options and the data flags.
+/// Declares `--interpret` and its options.
 std::unique_ptr<FinalAction> createInterpretAction();
 
 } // namespace cg

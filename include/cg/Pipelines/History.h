@@ -18,16 +18,6 @@ class IRReader;
 /// IR that keeps its context alive. It is shared, so edit only a clone.
 using SharedIR = std::shared_ptr<mlir::Operation>;
 
-/// An op, as far as it is known. Each part may be empty.
-struct Place {
-  /// As in `@main` or `@kernels::@matmul`.
-  std::string function = {};
-  /// The op's name.
-  std::string op = {};
-  /// As in `file:line:column`.
-  std::string location = {};
-};
-
 /// A diagnostic or an optimization remark.
 struct Message {
   /// `Declined` is a remark on an optimization that was missed.
@@ -35,6 +25,8 @@ struct Message {
   Kind kind = Kind::Error;
   std::string text;
   Place place;
+  /// The op in generic form, where a diagnostic came with that.
+  std::string printedOp = {};
 };
 
 struct StepRecord {
@@ -64,29 +56,54 @@ public:
   virtual const StepRecord &getRecord(size_t step) = 0;
 
   /// Null where the IR is absent or cannot be read. Ops that no dialect here
-  /// knows are opaque. The last few states are cached.
+  /// knows are opaque. The last few states are cached. After a step that left
+  /// invalid IR, that may be there as one more state.
   SharedIR getIR(size_t state);
 
   /// The IR as text, without locations, in the syntax of whoever ran the steps.
   /// It may be there where `getIR` fails.
   virtual std::optional<std::string> getText(size_t state);
 
+  /// Likewise, with the locations of the source.
+  virtual std::optional<std::string> getSnapshotText(size_t state);
+
   /// The IR as whoever ran the steps reads it back: bytecode or text, with
   /// locations.
   virtual std::optional<std::string> getBytes(size_t state) = 0;
+
+  /// Under `RunOptions::listRewrites`: the patterns that were tried,
+  /// in order, whether or not they matched.
+  llvm::ArrayRef<Rewrite> getRewrites() const { return rewrites; }
 
   /// Whether this is a log. Its states hold only the ops that a step ran on,
   /// and their locations need not be those of the source.
   virtual bool isRecorded() const { return false; }
 
+  /// Whether the state has the function with this path, or need not have it.
+  bool showsFunction(size_t state, llvm::StringRef function);
+
+  /// The state that a step found that function in. In a log, other functions'
+  /// dumps may lie between.
+  size_t findStateBefore(size_t step, llvm::StringRef function);
+
 protected:
+  /// An earlier state that is known to be the same, or else `state`.
+  virtual size_t getFirstEqualState(size_t state) const { return state; }
+
   Pipeline pipeline;
   Outcome outcome;
+  std::vector<Rewrite> rewrites;
   std::shared_ptr<IRReader> reader;
 
 private:
   std::deque<std::pair<size_t, SharedIR>> cache;
 };
+
+/// If `note` is the one that shows the op of `message`, puts that into it.
+bool takePrintedOp(llvm::StringRef note, Message &message);
+
+/// The diagnostics in what a tool wrote to standard error.
+std::vector<Message> parseMessages(llvm::StringRef log);
 
 } // namespace cg
 

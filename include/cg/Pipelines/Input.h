@@ -57,8 +57,9 @@ struct Input {
   std::unique_ptr<mlir::FallbackAsmResourceMap> resources;
 };
 
-/// One buffer, named `input.mlir`, with a copy of `text`.
-std::shared_ptr<llvm::SourceMgr> makeSources(llvm::StringRef text);
+/// One buffer with a copy of `text`.
+std::shared_ptr<llvm::SourceMgr>
+makeSources(llvm::StringRef text, llvm::StringRef name = "input.mlir");
 
 /// Reads the last buffer of `sources`, text or bytecode. Errors are emitted as
 /// diagnostics.
@@ -73,6 +74,9 @@ mlir::OpPrintingFlags getLosslessPrintingFlags();
 /// Prints `root` and `info` in upstream's reproducer format.
 void printReproducer(llvm::raw_ostream &os, mlir::Operation *root,
                      const ReproducerInfo &info, mlir::OpPrintingFlags flags);
+
+/// `info` alone, as a block that may follow any IR.
+std::string printReproducerResources(const ReproducerInfo &info);
 
 } // namespace cg
 

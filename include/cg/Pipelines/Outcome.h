@@ -3,7 +3,7 @@
 #ifndef CG_PIPELINES_OUTCOME_H
 #define CG_PIPELINES_OUTCOME_H
 
-#include "llvm/ADT/StringRef.h"
+#include "cg/Pipelines/Place.h"
 
 #include <optional>
 #include <string>
@@ -33,6 +33,13 @@ struct Outcome {
   /// For a crash: the signal or exit status, and the top of the stack.
   std::string cause;
   std::vector<std::string> frames;
+  /// These are known only of an observed run of our own. The last pattern that
+  /// the failing step tried, and whether that is where it failed.
+  std::optional<Rewrite> lastRewrite;
+  bool isWithinRewrite = false;
+  /// For a crash or a hang, the op that is nearest to the top of the stack, by
+  /// its number in a pre-order walk of the IR before the step.
+  std::optional<size_t> opOnStack;
 
   /// What the steps left, if that was asked for.
   std::string ir;
@@ -57,6 +64,9 @@ std::string normalizeMessage(llvm::StringRef message, llvm::StringRef ir);
 
 /// The name of the op that an error in the log is about, or empty.
 llvm::StringRef findSubject(llvm::StringRef log, llvm::StringRef message);
+
+/// The first name of an op that `message` quotes, or empty.
+llvm::StringRef findQuotedOp(llvm::StringRef message);
 
 /// Finds an assertion or a fatal error in the log of a crash.
 std::vector<std::string> findLastWords(llvm::StringRef log);

@@ -34,6 +34,8 @@ struct Step {
 
   /// `PASS,K`.
   std::string getLabel() const;
+  /// Such as `step 3 (cse,0)`.
+  std::string describe() const;
   /// The step as text that is valid inside the root anchor.
   std::string getText() const;
   /// Whether `getText` is known to say all there is to say about the step.

@@ -3,7 +3,7 @@
 #ifndef CG_PIPELINES_RECORDEDRUN_H
 #define CG_PIPELINES_RECORDEDRUN_H
 
-#include "cg/Pipelines/Pipeline.h"
+#include "cg/Pipelines/IRReader.h"
 
 namespace cg {
 
@@ -24,7 +24,22 @@ public:
   virtual llvm::Error printIR(unsigned step, bool after,
                               mlir::MLIRContext &context,
                               llvm::raw_ostream &os) = 0;
+
+  /// The name of the file that it is read from.
+  virtual std::string getName() const = 0;
+
+  /// The first step that failed.
+  struct Failure {
+    unsigned step;
+    /// The lines of the diagnostics that came with it.
+    std::string diagnostics;
+  };
+  virtual std::optional<Failure> findFailure() const = 0;
 };
+
+llvm::Expected<std::unique_ptr<History>>
+observeRecordedRun(RecordedRun &recorded, const ContextFactory &makeContext,
+                   Importer *importer);
 
 } // namespace cg
 

@@ -3,12 +3,10 @@
 #ifndef CG_PIPELINES_RUNNER_H
 #define CG_PIPELINES_RUNNER_H
 
-#include "cg/Pipelines/Outcome.h"
-#include "cg/Pipelines/Pipeline.h"
+#include "cg/Pipelines/IRReader.h"
 #include "cg/Support/Contained.h"
 
 namespace cg {
-class Importer;
 
 struct PrintOptions {
   bool generic = false;
@@ -24,6 +22,17 @@ struct RunOptions {
   /// work of finding which step such a one belongs to. Its messages are
   /// normalized.
   std::shared_ptr<const Outcome> expected;
+
+  // The rest is for observed runs.
+  /// What locations call the input.
+  std::string inputName = "input.mlir";
+  /// Asks for `History::getRewrites`.
+  bool listRewrites = false;
+  /// Of the greedy rewrites on that list, only the first so many are tried.
+  std::optional<size_t> rewriteLimit = std::nullopt;
+  /// A location. If a greedy rewrite leaves an op there invalid, a runner that
+  /// can tell ends the run at once.
+  std::string verifyAt = {};
 };
 
 class Runner {
@@ -35,12 +44,15 @@ public:
   virtual Outcome run(llvm::StringRef ir, const Pipeline &pipeline,
                       const RunOptions &options) const = 0;
 
+  /// Likewise, but each step has ended on all of the IR before the next starts,
+  /// and what each leaves and says is kept.
+  virtual std::unique_ptr<History> observe(llvm::StringRef ir,
+                                           const Pipeline &pipeline,
+                                           const RunOptions &options) const = 0;
+
   /// One line that tells this build of the passes from others.
   virtual std::string getVersion() const = 0;
 };
-
-/// Makes a context with no threads, in which nothing has been read yet.
-using ContextFactory = std::function<std::unique_ptr<mlir::MLIRContext>()>;
 
 /// Runs the passes of this process, in a fork of it.
 std::unique_ptr<Runner> createForkRunner(ContextFactory makeContext,
@@ -48,7 +60,9 @@ std::unique_ptr<Runner> createForkRunner(ContextFactory makeContext,
                                          Importer *importer = nullptr);
 
 /// Runs an opt-style tool. `command` is its name and its own arguments.
-std::unique_ptr<Runner> createToolRunner(std::vector<std::string> command);
+/// `reader` reads what the tool prints.
+std::unique_ptr<Runner> createToolRunner(std::vector<std::string> command,
+                                         std::shared_ptr<IRReader> reader);
 
 /// Splits a command line as a shell would, with no expansions, and checks that
 /// its first word can be run. `role` names it in errors.

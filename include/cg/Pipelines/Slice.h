@@ -21,6 +21,8 @@ struct Slice {
   /// The steps from the start to the stop, and those after the stop. Neither
   /// has the skipped ones.
   Pipeline selected, remaining;
+  /// The indices of the start and the stop in the whole pipeline.
+  size_t begin = 0, end = 0;
   /// For the user: which step an ambiguous name was taken to mean.
   std::vector<std::string> notes;
 };

@@ -22,6 +22,7 @@ struct Setup {
   std::string inputName;
   /// As `parseSymptom` takes it.
   std::string symptom;
+  Conditions conditions = {};
   /// Each is chosen by measurement if not given.
   std::optional<double> timeoutSeconds;
   std::optional<size_t> memoryBytes;
@@ -51,6 +52,11 @@ public:
   std::optional<std::string> runSteps(const Case &steps,
                                       PrintOptions print) const;
 
+  /// See `Symptom::observeValues`.
+  ObservedValues observeValues(mlir::Operation *root) const {
+    return symptom->observeValues(root);
+  }
+
   unsigned getTestCount() const { return *testCount; }
 
   /// The input, in the syntax of all candidates, less the steps after the
@@ -58,6 +64,8 @@ public:
   Case start;
   Syntax syntax;
   Finding reference;
+  /// Those under which candidates are judged.
+  Conditions conditions;
   /// A candidate is interesting if the failure shows in one of this many runs.
   unsigned repeats = 1;
   /// What the first run was given, and what it took.
@@ -71,6 +79,7 @@ private:
   const Runner &getRunner() const {
     return syntax.importer ? setup.reader : setup.runner;
   }
+  void adaptConditions(const Case &input);
   void adaptLimits(Trial &first);
   void probeFlakiness(const Case &input);
   llvm::Error chooseSyntax(const Case &input);

@@ -21,8 +21,16 @@ struct Repro {
   std::string version;
   std::optional<double> timeoutSeconds;
   unsigned repeats = 1;
+  /// What the symptom is judged under. An input from a file is part of the
+  /// repro; once that is read, it has a path that lasts as long as the process.
+  DataOptions data;
+  std::optional<std::string> baseline;
+  std::string device;
   /// Of the IR and the pipeline as they were written.
   std::string digest;
+
+  /// Takes those that the symptom needs.
+  void setConditions(const Conditions &conditions);
 
   /// What the digest would be now. Comments and indentation do not count.
   std::string computeDigest() const;

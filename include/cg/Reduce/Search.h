@@ -20,9 +20,11 @@ struct SearchOptions {
   size_t editBytes = 0;
   bool needsStep = true;
 
-  /// These two are called in child processes.
+  /// These are called in child processes. The last may be empty.
   std::function<bool(const Case &)> isInteresting;
   std::function<std::optional<std::string>(const Case &)> runSteps;
+  std::function<llvm::DenseMap<mlir::Value, mlir::Attribute>(mlir::Operation *)>
+      observeValues;
 
   /// Called with the start, and with each better case. An error ends the
   /// search.

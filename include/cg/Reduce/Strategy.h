@@ -17,6 +17,9 @@ struct Scene {
   bool needsStep;
   /// The IR that these steps leave of the case, if they pass.
   std::function<std::optional<std::string>(const Pipeline &)> runSteps;
+  /// Where the failure needs the IR to be executed: a constant with what a
+  /// value of the unedited case first holds, or null. Otherwise empty.
+  std::function<mlir::Attribute(mlir::Value)> getObserved = nullptr;
 
   mlir::Operation *getRoot() const { return workpiece.getRoot(); }
 };

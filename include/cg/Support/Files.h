@@ -18,6 +18,17 @@ std::error_code writeFileAtomically(const std::string &path,
 /// Writes all of `contents` to an open file. Safe in a signal handler.
 bool writeAll(int descriptor, std::string_view contents);
 
+/// Discards what goes to standard error for as long as it lives.
+class MutedStandardError {
+public:
+  MutedStandardError();
+  MutedStandardError(const MutedStandardError &) = delete;
+  ~MutedStandardError();
+
+private:
+  int saved;
+};
+
 } // namespace cg
 
 #endif // CG_SUPPORT_FILES_H

@@ -4,74 +4,78 @@
 #ifndef CG_SYMPTOMS_SYMPTOM_H
 #define CG_SYMPTOMS_SYMPTOM_H
 
-#include "cg/Pipelines/Runner.h"
+#include "cg/Runtime/DataFlags.h"
+#include "cg/Symptoms/Trial.h"
 
 namespace cg {
 
-/// IR and steps that are being judged. Symptoms share its run.
-class Trial {
-public:
-  Trial(const Runner &runner, llvm::StringRef ir, const Pipeline &pipeline,
-        RunOptions options)
-      : ir(ir), pipeline(pipeline), options(std::move(options)),
-        runner(runner) {}
-
-  /// Runs the steps, unless that has been done.
-  const Outcome &getOutcome();
-
-  /// Likewise, with the IR that the steps leave in the outcome.
-  const Outcome &getOutcomeWithIR();
-
-  llvm::StringRef ir;
-  const Pipeline &pipeline;
-  RunOptions options;
-  /// What a symptom that did not show has to say about that, if anything.
-  std::string remark;
-  /// The longest that one run took, and the most memory.
-  double seconds = 0;
-  size_t peakBytes = 0;
-
-private:
-  const Runner &runner;
-  std::optional<Outcome> outcome;
+/// What symptoms are judged under, beside the IR and the steps.
+struct Conditions {
+  /// For a symptom that runs nothing, `function` says where to look.
+  DataOptions data = {};
+  std::optional<Pipeline> baseline = {};
+  /// As cg-run takes it; empty for none.
+  std::string device = {};
+  /// The path of cg-run.
+  std::string runTool = {};
+  /// The interpreter's host threads; 0 is one for each core.
+  unsigned jobs = 0;
 };
 
-/// One showing of a symptom.
-struct Finding {
-  /// The symptom's name, without its argument.
-  std::string symptom;
-  /// The step at fault, as its index and its pass; not all symptoms have one.
-  std::optional<size_t> step;
-  std::string pass;
-  std::string function;
-  /// One line for people.
-  std::string detail;
-  /// What has to stay for this to be the same failure, beside symptom and pass.
-  std::string signature;
-  std::vector<std::string> frames;
-
-  /// A finding at the step at which the trial's run failed.
-  static Finding atFailedStep(llvm::StringRef symptom, Trial &trial);
-
-  bool isSameFailure(const Finding &other) const;
-  /// The same, without what holds for one build only.
-  Finding getPortable() const;
-  /// Such as `crash in cse: SIGSEGV in mlir::f`.
-  std::string describe() const;
-};
+/// A constant for each value that was seen.
+using ObservedValues = llvm::DenseMap<mlir::Value, mlir::Attribute>;
 
 class Symptom {
 public:
   virtual ~Symptom();
+
+  /// Whether it shows, and at which step if that comes at little cost.
   virtual std::optional<Finding> find(Trial &trial) const = 0;
+
+  /// Likewise, but takes the trouble to find the first step.
+  virtual std::optional<Finding> findFirst(Trial &trial) const {
+    return find(trial);
+  }
+
+  /// Whether it is there when the run ends, and not just on the way.
+  virtual bool lasts(Trial &trial) const { return find(trial).has_value(); }
+
+  /// Adds to a finding in `trial` its op, its origin and notes.
+  virtual void explain(Trial &trial, Finding &finding) const {}
+
+  /// If the symptom executes IR: what the values in `root` first hold.
+  virtual ObservedValues observeValues(mlir::Operation *root) const {
+    return ObservedValues();
+  }
 };
 
 /// Parses `NAME[:ARGUMENT]`. Empty text gives the symptom that shows as the
 /// first one of the detectable symptoms that does.
-llvm::Expected<std::unique_ptr<Symptom>> parseSymptom(llvm::StringRef text);
+llvm::Expected<std::unique_ptr<Symptom>>
+parseSymptom(llvm::StringRef text, const Conditions &conditions = {});
 
-/// Whether judging this symptom runs a command that the text names.
-bool symptomNamesCommand(llvm::StringRef text);
+/// What it takes to judge a symptom.
+struct SymptomTraits {
+  /// A step fails with it.
+  bool isFailure = false;
+  /// Its text names a command that is run.
+  bool namesCommand = false;
+  /// It runs the program on data.
+  bool executes = false;
+  /// It is the want of something, which only a baseline shows to be possible.
+  bool isRelative = false;
+};
+
+/// All false for text that names no symptom.
+SymptomTraits getSymptomTraits(llvm::StringRef text);
+
+/// The forms of all symptoms, for help and for errors.
+std::string listSymptoms();
+
+/// The limits of a run of which nothing has been measured yet.
+Limits getFirstLimits(llvm::StringRef symptom, bool isForeign,
+                      std::optional<double> timeoutSeconds,
+                      std::optional<size_t> memoryBytes);
 
 } // namespace cg
 

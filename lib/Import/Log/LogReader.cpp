@@ -1,4 +1,5 @@
 #include "Completion.h"
+#include "LogScanner.h"
 #include "ParsePaste.h"
 #include "cg/Import/DumpLog.h"
 #include "mlir/IR/Verifier.h"
@@ -16,8 +17,7 @@ public:
   explicit LogReader(cl::OptionCategory &category)
       : path("from-log",
              cl::desc("Take the steps and their IR from a log of "
-                      "-mlir-print-ir-after-all; use "
-                      "with --list-steps, --stop-after or --stop-before"),
+                      "-mlir-print-ir-after-all, in place of running them"),
              cl::value_desc("file"), cl::cat(category)) {}
 
   StringRef getFlag() const override { return "--from-log"; }
@@ -25,8 +25,12 @@ public:
   Expected<Pipeline> readSteps() override;
   Error printIR(unsigned step, bool after, MLIRContext &context,
                 raw_ostream &os) override;
+  std::string getName() const override { return path; }
+  std::optional<Failure> findFailure() const override;
 
 private:
+  Expected<std::vector<std::string>> readDumps(ArrayRef<size_t> dumps,
+                                               unsigned step);
   raw_ostream &note() const {
     return llvm::WithColor::note(llvm::errs(), path);
   }
@@ -36,8 +40,62 @@ private:
 
   cl::opt<std::string> path;
   DumpLog log;
+  /// Dumps that were read along with others, since each reading starts at the
+  /// top of the file.
+  llvm::DenseMap<size_t, std::string> readAhead;
+  unsigned stepsAhead = 0;
+};
+
+/// Collects the diagnostics between the first failed dump and the dump before.
+struct FailureCollector final : LogListener {
+  void onBanner(const Banner &banner) override {
+    hasFailed |= banner.hasFailed;
+    if (!hasFailed)
+      diagnostics.clear();
+  }
+  void onLine(StringRef line) override {
+    if (!hasFailed && (line.contains("error: ") || line.contains("note: ")))
+      diagnostics += line.str() + "\n";
+  }
+  bool isDone() const override { return hasFailed; }
+
+  std::string diagnostics;
+  bool hasFailed = false;
 };
 } // namespace
+
+std::optional<RecordedRun::Failure> LogReader::findFailure() const {
+  auto entry = llvm::find_if(
+      log.entries, [](const DumpLog::Entry &entry) { return entry.hasFailed; });
+  if (entry == log.entries.end())
+    return std::nullopt;
+  FailureCollector collector;
+  llvm::consumeError(scanLog(path, collector));
+  return Failure{static_cast<unsigned>(entry - log.entries.begin() + 1),
+                 collector.diagnostics};
+}
+
+Expected<std::vector<std::string>> LogReader::readDumps(ArrayRef<size_t> dumps,
+                                                        unsigned step) {
+  constexpr unsigned maxStepsAhead = 64;
+  auto isAtHand = [&](size_t dump) { return readAhead.contains(dump); };
+  if (!llvm::all_of(dumps, isAtHand)) {
+    SmallVector<size_t> wanted(dumps);
+    for (unsigned later = step + 1; later <= step + stepsAhead; ++later)
+      llvm::append_range(wanted, log.findDumps(later, /*after=*/true).dumps);
+    stepsAhead = std::min(2 * stepsAhead + 4, maxStepsAhead);
+    auto texts = llvm::expectedToOptional(log.readDumps(wanted));
+    if (!texts)
+      return log.readDumps(dumps);
+    readAhead.clear();
+    for (auto [dump, text] : llvm::zip(wanted, *texts))
+      readAhead[dump] = std::move(text);
+  }
+  std::vector<std::string> texts;
+  for (size_t dump : dumps)
+    texts.push_back(readAhead[dump]);
+  return texts;
+}
 
 Expected<Pipeline> LogReader::readSteps() {
   if (Error error = DumpLog::read(path).moveInto(log))
@@ -145,7 +203,7 @@ Error LogReader::printIR(unsigned step, bool after, MLIRContext &context,
     return llvm::createStringError("'" + path + "' does not show the IR " +
                                    (after ? "after" : "before") + " step " +
                                    Twine(step));
-  Expected<std::vector<std::string>> texts = log.readDumps(dumps);
+  Expected<std::vector<std::string>> texts = readDumps(dumps, step);
   if (!texts)
     return texts.takeError();
   std::string text = llvm::join(*texts, "");

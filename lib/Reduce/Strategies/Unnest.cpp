@@ -2,8 +2,8 @@
 // `gpu.module(func.func(cse))`, the anchor and the gpu.module around each
 // function. A site is a run of `value` anchors from the top.
 
-#include "../OpaqueText.h"
 #include "Strategies.h"
+#include "cg/Pipelines/OpaqueText.h"
 
 using namespace mlir;
 using namespace cg;

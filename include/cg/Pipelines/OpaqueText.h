@@ -1,7 +1,7 @@
 // Generic text of another MLIR, made readable to ours with no dialect loaded.
 
-#ifndef CG_REDUCE_OPAQUETEXT_H
-#define CG_REDUCE_OPAQUETEXT_H
+#ifndef CG_PIPELINES_OPAQUETEXT_H
+#define CG_PIPELINES_OPAQUETEXT_H
 
 #include "llvm/ADT/StringRef.h"
 
@@ -27,4 +27,4 @@ std::string removeDisguise(llvm::StringRef text);
 
 } // namespace cg
 
-#endif // CG_REDUCE_OPAQUETEXT_H
+#endif // CG_PIPELINES_OPAQUETEXT_H

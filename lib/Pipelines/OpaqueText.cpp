@@ -1,4 +1,4 @@
-#include "OpaqueText.h"
+#include "cg/Pipelines/OpaqueText.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"

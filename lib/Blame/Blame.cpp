@@ -1,0 +1,134 @@
+#include "cg/Blame/Blame.h"
+
+#include "Narrowing.h"
+
+using namespace mlir;
+using namespace cg;
+using llvm::createStringError;
+using llvm::Expected;
+
+/// The fewest differences that bring the symptom to the baseline; none if that
+/// has it too.
+static std::vector<size_t> findCulprits(Trial &trial, Trial &baseline,
+                                        const PipelineDifference &difference,
+                                        const Symptom &symptom,
+                                        const Finding &finding) {
+  auto shows = [&](Trial &other) {
+    if (!getSymptomTraits(finding.symptom).isFailure)
+      return symptom.lasts(other);
+    std::optional<Finding> found = symptom.find(other);
+    return found && found->isSameFailure(finding);
+  };
+  // A finding with a step may be one that passes.
+  if (shows(baseline) || (finding.step && !shows(trial)))
+    return {};
+  return findSmallestSet(
+      difference.getEdits().size(), [&](ArrayRef<size_t> chosen) {
+        Trial mixed = trial.vary(trial.ir, difference.apply(chosen));
+        return shows(mixed);
+      });
+}
+
+/// The first culprit is the step at fault where there is no other, and else
+/// that one's origin.
+static void nameCulprit(Trial &trial, const Pipeline &baseline,
+                        const PipelineDifference &difference,
+                        Verdict &verdict) {
+  const auto &edit = difference.getEdits()[verdict.culprits.front()];
+  const Step &step = edit.added ? trial.pipeline.steps[*edit.added]
+                                : baseline.steps[*edit.removed];
+  Finding &finding = *verdict.finding;
+  if (!finding.step) {
+    finding.step = edit.added.value_or(edit.position);
+    finding.pass = step.name;
+    finding.isOmission = !edit.added;
+    verdict.step = step;
+    verdict.isStepLeftOut = !edit.added;
+  } else if (!finding.origin && edit.position <= *finding.step &&
+             edit.added != finding.step) {
+    finding.origin = {edit.position, edit.added
+                                         ? "differs from the baseline"
+                                         : "of the baseline is left out"};
+    verdict.originStep = step;
+  }
+}
+
+static void compareWithBaseline(Trial &trial, const Pipeline &steps,
+                                const Symptom &symptom, Verdict &verdict) {
+  Trial &baseline = trial.getBaseline(steps);
+  PipelineDifference difference(steps, trial.pipeline);
+  verdict.comparison = comparePipelines(trial, baseline, difference);
+  if (!verdict.finding || verdict.finding->isInInput)
+    return;
+  verdict.culprits =
+      findCulprits(trial, baseline, difference, symptom, *verdict.finding);
+  if (!verdict.culprits.empty())
+    nameCulprit(trial, steps, difference, verdict);
+}
+
+/// Finds the rewrite and the lines by which the step brought the symptom.
+static void lookIntoStep(Trial &trial, Conditions conditions,
+                         Verdict &verdict) {
+  Finding &finding = *verdict.finding;
+  Outcome::Kind ending = trial.getOutcome().kind;
+  bool leavesIR = *finding.step < trial.getHistory().countPassed() ||
+                  ending == Outcome::Kind::InvalidIR;
+  if (leavesIR)
+    verdict.change =
+        findChange(trial.getHistory(), *finding.step, finding.place);
+  bool isOpUnknown = finding.place.op.empty() && finding.place.location.empty();
+  if (isOpUnknown && verdict.change)
+    finding.place = verdict.change->place;
+
+  conditions.baseline.reset();
+  conditions.device.clear();
+  if (auto plain =
+          llvm::expectedToOptional(parseSymptom(verdict.symptom, conditions));
+      plain && trial.canRun() && !finding.needsWholeRun)
+    narrowToRewrite(trial, **plain, verdict);
+  if (isOpUnknown && verdict.isRewriteAtFault)
+    finding.place = {verdict.change ? verdict.change->place.function
+                                    : finding.place.function,
+                     verdict.rewrite->place.op,
+                     verdict.rewrite->place.location};
+}
+
+Expected<Verdict> cg::blame(Trial &trial, StringRef text,
+                            const Conditions &conditions) {
+  Expected<std::unique_ptr<Symptom>> symptom = parseSymptom(text, conditions);
+  if (!symptom)
+    return symptom.takeError();
+  if (trial.getHistory().getOutcome().kind == Outcome::Kind::NotRun)
+    return createStringError("the steps cannot be run on the input");
+
+  Verdict verdict;
+  verdict.symptom = text;
+  verdict.finding = (*symptom)->findFirst(trial);
+  if (!verdict.finding && trial.isUndecidable)
+    return createStringError(trial.remark);
+  verdict.remark = trial.remark;
+  if (!verdict.finding)
+    trial.leaveRestUnjudged();
+  for (const auto &[step, reason] : trial.notJudged)
+    verdict.notJudged.emplace_back(trial.pipeline.steps[step], reason);
+
+  std::optional<Finding> &finding = verdict.finding;
+  if (finding) {
+    if (text.empty())
+      verdict.symptom = finding->symptom;
+    (*symptom)->explain(trial, *finding);
+    if (finding->step)
+      verdict.step = trial.pipeline.steps[*finding->step];
+    if (finding->origin)
+      verdict.originStep = trial.pipeline.steps[finding->origin->step];
+  }
+  bool isSeenInStep = verdict.step && !finding->isOmission;
+  if (conditions.baseline)
+    compareWithBaseline(trial, *conditions.baseline, **symptom, verdict);
+  if (isSeenInStep)
+    lookIntoStep(trial, conditions, verdict);
+  if (verdict.step && finding->step == 0 && !trial.getHistory().getBytes(0))
+    finding->notes.emplace_back(
+        "the log does not show the input, which may have had it already");
+  return verdict;
+}

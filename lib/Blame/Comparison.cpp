@@ -1,0 +1,143 @@
+#include "cg/Blame/Comparison.h"
+
+#include "cg/Analysis/Metrics.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace cg;
+
+/// By kernel, and by the metric's position in the table.
+using Readings = std::map<std::pair<std::string, size_t>, int64_t>;
+
+std::vector<size_t>
+cg::findSmallestSet(size_t count, function_ref<bool(ArrayRef<size_t>)> holds) {
+  constexpr size_t mostForPairs = 8;
+  for (size_t first = 0; first < count && count > 1; ++first)
+    if (holds({first}))
+      return {first};
+  for (size_t first = 0; count > 2 && count <= mostForPairs && first < count;
+       ++first)
+    for (size_t second = first + 1; second < count; ++second)
+      if (holds({first, second}))
+        return {first, second};
+  std::vector<size_t> set(count);
+  std::iota(set.begin(), set.end(), 0);
+  for (size_t at = count; at-- > 0 && set.size() > 2;) {
+    std::vector<size_t> fewer = set;
+    fewer.erase(fewer.begin() + at);
+    if (holds(fewer))
+      set = std::move(fewer);
+  }
+  return set;
+}
+
+static Readings readLastMetrics(History &history) {
+  Readings readings;
+  SharedIR last = history.getIR(history.countPassed());
+  if (!last)
+    return readings;
+  for (const analysis::Profile &profile : analysis::profileKernels(last.get()))
+    for (auto [index, value] : llvm::enumerate(analysis::measureAll(profile)))
+      if (value)
+        readings[{profile.kernel.name, index}] = *value;
+  return readings;
+}
+
+static std::optional<int64_t> lookUp(const Readings &readings,
+                                     const Readings::key_type &key) {
+  auto found = readings.find(key);
+  return found == readings.end() ? std::nullopt : std::optional(found->second);
+}
+
+static std::vector<Comparison::Metric>
+compareMetrics(Trial &trial, Trial &baseline,
+               const PipelineDifference &difference) {
+  constexpr size_t mostEdits = 12;
+  size_t edits = difference.getEdits().size();
+  Readings own = readLastMetrics(trial.getHistory()),
+           other = readLastMetrics(baseline.getHistory()), all = own;
+  all.insert(other.begin(), other.end());
+  std::map<std::vector<size_t>, Readings> mixtures;
+  auto readMixture = [&](ArrayRef<size_t> chosen) -> const Readings & {
+    auto [entry, isNew] = mixtures.try_emplace(chosen.vec());
+    if (isNew)
+      entry->second = readLastMetrics(
+          trial.vary(trial.ir, difference.apply(chosen)).getHistory());
+    return entry->second;
+  };
+
+  std::vector<Comparison::Metric> metrics;
+  for (const Readings::key_type &key : llvm::make_first_range(all)) {
+    Comparison::Metric metric{key.first,
+                              analysis::getMetrics()[key.second].name.str(),
+                              lookUp(other, key), lookUp(own, key)};
+    if (metric.own && metric.baseline && metric.own != metric.baseline &&
+        edits <= mostEdits)
+      metric.causes = findSmallestSet(edits, [&](ArrayRef<size_t> chosen) {
+        return lookUp(readMixture(chosen), key) == metric.own;
+      });
+    metrics.push_back(std::move(metric));
+  }
+  return metrics;
+}
+
+/// The first step within [begin, end) that changes the IR, in words.
+static std::string findActiveStep(History &history, size_t begin, size_t end) {
+  for (size_t step = begin; step < end; ++step)
+    if (history.getRecord(step).hasChanged)
+      return history.getPipeline().steps[step].describe();
+  return "";
+}
+
+/// Equal steps keep equal IR equal, so it is compared after each stretch in
+/// which the pipelines differ.
+static void findDivergence(History &own, History &other,
+                           const PipelineDifference &difference,
+                           Comparison &comparison) {
+  std::vector<std::pair<size_t, size_t>> ends = difference.getCommonSteps();
+  ends.emplace_back(other.getPipeline().steps.size(),
+                    own.getPipeline().steps.size());
+  size_t old = 0, now = 0;
+  for (auto [oldEnd, nowEnd] : ends) {
+    if (oldEnd > other.countPassed() || nowEnd > own.countPassed())
+      return;
+    if ((old < oldEnd || now < nowEnd) &&
+        other.getBytes(oldEnd) != own.getBytes(nowEnd)) {
+      SharedIR before = other.getIR(oldEnd), after = own.getIR(nowEnd);
+      if (before && after)
+        comparison.change =
+            findChange(before.get(), after.get(), {}, /*byLocation=*/true);
+      if (comparison.change || !before || !after) {
+        comparison.divergence = findActiveStep(own, now, nowEnd);
+        if (comparison.divergence.empty())
+          comparison.divergence =
+              "the baseline's " + findActiveStep(other, old, oldEnd);
+        return;
+      }
+    }
+    old = oldEnd + 1, now = nowEnd + 1;
+  }
+}
+
+Comparison cg::comparePipelines(Trial &trial, Trial &baseline,
+                                const PipelineDifference &difference) {
+  Comparison comparison;
+  for (const PipelineDifference::Edit &edit : difference.getEdits())
+    comparison.differences.push_back(difference.describe(edit));
+  findDivergence(trial.getHistory(), baseline.getHistory(), difference,
+                 comparison);
+  for (auto [side, name] :
+       {std::pair(&baseline, "the baseline"), {&trial, "the pipeline"}})
+    if (const Outcome &outcome = side->getOutcome();
+        outcome.kind != Outcome::Kind::Passed)
+      comparison.notes.push_back(
+          name +
+          (outcome.step
+               ? " fails at " + side->pipeline.steps[*outcome.step].describe()
+               : " does not run"));
+  // The metrics of different levels say nothing side by side.
+  if (comparison.notes.empty())
+    comparison.metrics = compareMetrics(trial, baseline, difference);
+  return comparison;
+}

@@ -1,0 +1,136 @@
+// A greedy driver leaves sound IR after each rewrite. So the step is run again
+// with all but its first so many skipped, and that number is bisected.
+
+#include "Narrowing.h"
+
+using namespace mlir;
+using namespace cg;
+using Kind = Outcome::Kind;
+
+namespace {
+class Narrowing {
+public:
+  Narrowing(Trial &trial, const Symptom &symptom, Verdict &verdict,
+            std::string before)
+      : trial(trial), symptom(symptom), verdict(verdict),
+        finding(*verdict.finding), before(std::move(before)) {}
+
+  void run() {
+    Trial all = prepare();
+    all.options.listRewrites = true;
+    if (finding.symptom == "invalid-ir")
+      all.options.verifyAt = finding.place.location;
+    History &history = all.getHistory();
+    const Outcome &outcome = history.getOutcome();
+    if (outcome.kind == Kind::InvalidIR && outcome.isWithinRewrite) {
+      verdict.change = findChange(history, 0, finding.place);
+      return name(*outcome.lastRewrite, /*isAtFault=*/true);
+    }
+    std::vector<Rewrite> greedy;
+    llvm::copy_if(history.getRewrites(), std::back_inserter(greedy),
+                  std::mem_fn(&Rewrite::isGreedy));
+    if (greedy.empty() || !bisect(greedy, all))
+      nameLastTried(history.getRewrites());
+  }
+
+private:
+  Trial prepare(std::optional<size_t> limit = std::nullopt) const {
+    Trial partial = trial.vary(
+        before, trial.pipeline.slice(*finding.step, *finding.step + 1));
+    partial.options.rewriteLimit = limit;
+    return partial;
+  }
+
+  bool shows(Trial &partial) const {
+    partial.getHistory();
+    std::optional<Finding> found = symptom.findFirst(partial);
+    return found && found->step && !found->isOmission &&
+           (finding.symptom != "invalid-ir" || found->isSameFailure(finding));
+  }
+
+  static bool isSound(Trial &partial) {
+    return partial.getOutcome().kind == Kind::Passed &&
+           partial.notJudged.empty() && !partial.isUndecidable;
+  }
+
+  bool bisect(ArrayRef<Rewrite> greedy, Trial &all) {
+    Trial good = prepare(0);
+    if (shows(good)) {
+      finding.notes.emplace_back(
+          "no greedy pattern is at fault: it shows with all of them skipped");
+      isCleared = true;
+      return false;
+    }
+    if (!isSound(good))
+      return false;
+    std::optional<Trial> bad;
+    size_t low = 0, high = greedy.size();
+    while (low + 1 < high) {
+      size_t middle = (low + high) / 2;
+      Trial partial = prepare(middle);
+      if (shows(partial)) {
+        high = middle;
+        bad = std::move(partial);
+      } else {
+        low = middle;
+        good = std::move(partial);
+      }
+    }
+    if (!isSound(good) || (!bad && !shows(all)))
+      return false;
+    const Rewrite &rewrite = greedy[high - 1];
+    SharedIR without = good.getHistory().getIR(1),
+             with = (bad ? *bad : all).getHistory().getIR(1);
+    Place focus = finding.place.op.empty() ? rewrite.place : finding.place;
+    focus.function = finding.place.function;
+    if (without && with)
+      verdict.change =
+          findChange(without.get(), with.get(), focus, /*byLocation=*/true);
+    name(rewrite, /*isAtFault=*/true);
+    return true;
+  }
+
+  /// Of those on the op in question, if there are any.
+  void nameLastTried(ArrayRef<Rewrite> rewrites) {
+    const Rewrite *last = nullptr;
+    auto isThere = [&](const Rewrite &rewrite) {
+      return rewrite.place.location == finding.place.location;
+    };
+    for (const Rewrite &rewrite : rewrites)
+      if (!(isCleared && rewrite.isGreedy) &&
+          (!last || isThere(rewrite) || !isThere(*last)))
+        last = &rewrite;
+    if (last)
+      name(*last, /*isAtFault=*/false);
+  }
+
+  void name(const Rewrite &rewrite, bool isAtFault) {
+    verdict.rewrite = rewrite;
+    verdict.isRewriteAtFault = isAtFault;
+  }
+
+  Trial &trial;
+  const Symptom &symptom;
+  Verdict &verdict;
+  Finding &finding;
+  std::string before;
+  bool isCleared = false;
+};
+} // namespace
+
+void cg::narrowToRewrite(Trial &trial, const Symptom &symptom,
+                         Verdict &verdict) {
+  const Finding &finding = *verdict.finding;
+  const Outcome &outcome = trial.getOutcome();
+  bool endsStep = outcome.step == finding.step && outcome.kind != Kind::Passed;
+  if (endsStep && outcome.kind != Kind::InvalidIR) {
+    verdict.rewrite = outcome.lastRewrite;
+    // A hang may as well be patterns that undo each other.
+    verdict.isRewriteAtFault =
+        outcome.isWithinRewrite && outcome.kind != Kind::Hang;
+    return;
+  }
+  if (std::optional<std::string> before =
+          trial.getHistory().getBytes(*finding.step))
+    Narrowing(trial, symptom, verdict, std::move(*before)).run();
+}

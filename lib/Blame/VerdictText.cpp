@@ -1,0 +1,169 @@
+#include "cg/Blame/Blame.h"
+
+using namespace mlir;
+using namespace cg;
+using llvm::formatv;
+
+/// Users' text must not take over the terminal.
+static std::string makePlain(StringRef text) {
+  std::string plain = text.str();
+  std::ranges::replace_if(plain, [](unsigned char c) { return c < ' '; }, ' ');
+  return plain;
+}
+
+static void printField(raw_ostream &os, StringRef label, const Twine &text) {
+  constexpr unsigned labelColumns = 11;
+  os << "  "
+     << llvm::left_justify(label.empty() ? "" : (label + ":").str(),
+                           labelColumns)
+     << " " << makePlain(text.str()) << "\n";
+}
+
+static void printChange(raw_ostream &os, const Change &change) {
+  StringRef label = "change";
+  for (const std::string &line : change.lines)
+    printField(os, std::exchange(label, ""), line);
+  if (change.omitted)
+    printField(os, "", formatv("and {0} more", change.omitted));
+}
+
+/// A name without the namespaces that all patterns have.
+static std::string shortenPattern(StringRef pattern) {
+  std::string name = pattern.str();
+  for (StringRef noise : {"(anonymous namespace)::", "{anonymous}::", "mlir::"})
+    name = llvm::join(llvm::split(name, noise), "");
+  return name;
+}
+
+static void printHeadline(raw_ostream &os, const Verdict &verdict) {
+  os << makePlain(verdict.symptom);
+  if (verdict.finding->isInInput)
+    os << ": the input already has it, before any step\n";
+  else if (!verdict.step)
+    os << " shows, but no step can be named; give a --baseline-pipeline under "
+          "which it does not\n";
+  else if (verdict.isStepLeftOut)
+    os << " for want of the baseline's " << verdict.step->describe() << "\n";
+  else
+    os << " at " << verdict.step->describe() << "\n";
+}
+
+static void printFinding(raw_ostream &os, const Verdict &verdict) {
+  const Finding &finding = *verdict.finding;
+  printHeadline(os, verdict);
+  printField(os, "what", finding.detail);
+  for (const std::string &note : finding.notes)
+    printField(os, "", note);
+  const Place &place = finding.place;
+  if (!place.function.empty())
+    printField(os, "function", place.function);
+  if (!place.op.empty() || !place.location.empty())
+    printField(os, "op", place.describeOp());
+  if (const std::optional<Rewrite> &rewrite = verdict.rewrite)
+    printField(os, verdict.isRewriteAtFault ? "rewrite" : "last tried",
+               shortenPattern(rewrite->pattern) + ", on " +
+                   rewrite->place.describeOp());
+  if (const std::optional<Cause> &origin = finding.origin) {
+    printField(os, "origin",
+               verdict.originStep->describe() + " " + origin->deed);
+    if (!origin->source.op.empty() || !origin->source.location.empty())
+      printField(os, "", "from " + origin->source.describeOp());
+  }
+  if (verdict.change)
+    printChange(os, *verdict.change);
+}
+
+/// Neighbouring steps share a line, with the reason of the first.
+static void printNotJudged(raw_ostream &os,
+                           ArrayRef<std::pair<Step, std::string>> rest) {
+  for (StringRef label = "not judged"; !rest.empty(); label = "") {
+    size_t count = 1;
+    while (count < rest.size() &&
+           rest[count].first.number == rest[count - 1].first.number + 1)
+      ++count;
+    const auto &[first, reason] = rest.front();
+    printField(
+        os, label,
+        first.describe() +
+            (count > 1 ? " to " + rest[count - 1].first.describe() : "") +
+            ": " + reason);
+    rest = rest.drop_front(count);
+  }
+}
+
+void Verdict::print(raw_ostream &os) const {
+  if (finding) {
+    printFinding(os, *this);
+  } else {
+    os << (symptom.empty() ? "no failure shows at any step"
+                           : makePlain(symptom) + " shows at no step")
+       << (notJudged.empty() ? "" : " that could be judged") << "\n";
+    for (StringRef line : llvm::split(remark, '\n'))
+      if (!line.empty())
+        printField(os, "note", line);
+  }
+  printNotJudged(os, notJudged);
+  if (!snapshot.empty())
+    printField(os, "snapshot", snapshot);
+  if (!reduceCommand.empty())
+    printField(os, "next", reduceCommand);
+  if (comparison) {
+    os << "\n";
+    printComparison(*comparison, culprits, os);
+  }
+}
+
+static std::string listDifferences(ArrayRef<size_t> indices) {
+  return llvm::join(llvm::map_range(indices,
+                                    [](size_t index) {
+                                      return formatv("[{0}]", index + 1).str();
+                                    }),
+                    " ");
+}
+
+static void printMetrics(const Comparison &comparison, raw_ostream &os) {
+  auto show = [](std::optional<int64_t> value) {
+    return value ? std::to_string(*value) : "-";
+  };
+  bool showsCauses = comparison.differences.size() > 1;
+  StringRef kernel;
+  for (const Comparison::Metric &metric : comparison.metrics) {
+    if (metric.baseline == metric.own)
+      continue;
+    if (std::exchange(kernel, metric.kernel) != metric.kernel)
+      os << "final metrics of " << makePlain(kernel) << " that differ\n"
+         << formatv("  {0,-18}{1,10}{2,10}{3}\n", "", "baseline", "pipeline",
+                    showsCauses ? "  because of" : "");
+    os << formatv("  {0,-18}{1,10}{2,10}", metric.name, show(metric.baseline),
+                  show(metric.own));
+    if (showsCauses && !metric.causes.empty())
+      os << "  " << listDifferences(metric.causes);
+    os << "\n";
+  }
+  if (kernel.empty() && !comparison.metrics.empty())
+    os << "the final metrics are the same\n";
+}
+
+void cg::printComparison(const Comparison &comparison,
+                         ArrayRef<size_t> culprits, raw_ostream &os) {
+  os << (comparison.differences.empty() ? "the baseline has the same steps\n"
+                                        : "differences from the baseline\n");
+  for (auto [index, difference] : llvm::enumerate(comparison.differences))
+    os << "  " << listDifferences(index) << " " << makePlain(difference)
+       << "\n";
+  if (!culprits.empty())
+    os << "the fewest that bring the symptom: " << listDifferences(culprits)
+       << "\n";
+  if (!comparison.divergence.empty())
+    os << "the IR first diverges at " << comparison.divergence << "\n";
+  else if (comparison.notes.empty())
+    os << "the IR does not diverge\n";
+  if (const std::optional<Change> &change = comparison.change) {
+    if (!change->place.function.empty())
+      printField(os, "function", change->place.function);
+    printChange(os, *change);
+  }
+  for (const std::string &note : comparison.notes)
+    os << note << "\n";
+  printMetrics(comparison, os);
+}

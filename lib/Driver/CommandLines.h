@@ -1,0 +1,41 @@
+// Making commands for the user out of the one that was given.
+
+#ifndef CG_DRIVER_COMMANDLINES_H
+#define CG_DRIVER_COMMANDLINES_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <string>
+#include <vector>
+
+namespace cg {
+
+/// Removes the positional input and the flags in `names`, with their values.
+std::vector<std::string> removeArguments(llvm::ArrayRef<std::string> arguments,
+                                         llvm::ArrayRef<llvm::StringRef> names);
+
+/// The flags among `arguments` that choose the passes, or say how to read the
+/// IR, and nothing about what to write.
+std::vector<std::string> keepRunFlags(llvm::ArrayRef<std::string> arguments);
+
+/// The flags in `names` alone, without the program.
+std::vector<std::string> keepArguments(llvm::ArrayRef<std::string> arguments,
+                                       llvm::ArrayRef<llvm::StringRef> names);
+
+/// `in.before-`, for `dir/in.mlir`.
+std::string getSnapshotPrefix(llvm::StringRef inputName);
+
+/// While it lives, and if the command line has that flag, a flag that is
+/// refused ends the process with `status`.
+class UsageStatus {
+public:
+  UsageStatus(llvm::ArrayRef<std::string> arguments, llvm::StringRef flag,
+              int status);
+  UsageStatus(const UsageStatus &) = delete;
+  ~UsageStatus();
+};
+
+} // namespace cg
+
+#endif // CG_DRIVER_COMMANDLINES_H

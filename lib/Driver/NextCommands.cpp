@@ -1,0 +1,154 @@
+#include "NextCommands.h"
+
+#include "CommandLines.h"
+#include "cg/Pipelines/RecordedRun.h"
+#include "cg/Support/Text.h"
+#include "mlir/Pass/PassRegistry.h"
+
+using namespace mlir;
+using namespace cg;
+using llvm::Error;
+
+using Words = std::vector<std::string>;
+
+static std::string getSnapshotName(const ObservedRequest &request,
+                                   unsigned number) {
+  return getSnapshotPrefix(request.recorded ? request.recorded->getName()
+                                            : request.opt.inputName) +
+         std::to_string(number) + ".mlir";
+}
+
+std::string cg::getResumeCommand(const ObservedRequest &request,
+                                 const Step &step) {
+  const OptRequest &opt = request.opt;
+  std::string number = std::to_string(step.number),
+              file = getSnapshotName(request, step.number);
+  std::string program = opt.arguments.front();
+  if (request.recorded)
+    return shellJoin(Words{program,
+                           request.recorded->getFlag().str() + "=" +
+                               request.recorded->getName(),
+                           "--stop-before=" + number, "-o", file});
+  Words stop = keepRunFlags(opt.arguments);
+  stop.insert(stop.begin() + 1, opt.inputName);
+  stop.insert(stop.end(), {"--stop-before=" + number, "--snapshot=" + file,
+                           "-o", "/dev/null"});
+  Words resume{program, "--run-reproducer", file};
+  llvm::append_range(
+      resume, keepArguments(opt.arguments,
+                            {"load-pass-plugin", "load-dialect-plugin", "tool",
+                             "irdl-file", "allow-unregistered-dialect"}));
+  return shellJoin(stop) + " && " + shellJoin(resume);
+}
+
+Error cg::writeSnapshotOf(History &history, size_t state,
+                          const Pipeline &remaining, const std::string &path) {
+  std::optional<std::string> text = history.getSnapshotText(state);
+  if (!text)
+    return llvm::createStringError("the IR for the snapshot is not at hand");
+  return writeOutputFile(
+      path, *text + "\n" +
+                printReproducerResources({.pipeline = remaining.getText(),
+                                          .verifyEach = true,
+                                          .disableThreading = true,
+                                          .notes = {}}));
+}
+
+/// The flags that both the snapshot and the input need.
+static Words getSymptomFlags(const ObservedRequest &request,
+                             const Conditions &conditions,
+                             const Verdict &verdict) {
+  Words flags{"--symptom=" + verdict.symptom};
+  SymptomTraits traits = getSymptomTraits(verdict.symptom);
+  DataOptions data;
+  if (traits.executes)
+    data = conditions.data;
+  data.function = conditions.data.function;
+  data.outputs = data.expectedOutputs = {};
+  llvm::append_range(flags, data.toArguments());
+  if (request.flags.getTimeout())
+    llvm::append_range(flags,
+                       keepArguments(request.opt.arguments, {"timeout"}));
+  return flags;
+}
+
+/// Whether the symptom needs more of the run than what follows the snapshot.
+static bool needsWholeRun(const Verdict &verdict) {
+  return getSymptomTraits(verdict.symptom).isRelative || !verdict.step ||
+         verdict.finding->isOmission || verdict.finding->needsWholeRun;
+}
+
+static Words reduceSnapshot(const ObservedRequest &request,
+                            const Verdict &verdict) {
+  Words words{verdict.snapshot};
+  llvm::append_range(
+      words, keepArguments(request.opt.arguments,
+                           {"load-pass-plugin", "load-dialect-plugin",
+                            "irdl-file", "allow-unregistered-dialect"}));
+  // The snapshot has the pipeline, which one in the tool's command would beat.
+  if (std::string tool = request.flags.tool; !tool.empty()) {
+    takePipelineFlag(tool);
+    words.push_back("--tool=" + tool);
+  } else if (request.recorded && !PassInfo::lookup(verdict.step->name)) {
+    words.emplace_back("--tool=YOUR-OPT-TOOL");
+  }
+  return words;
+}
+
+static Words reduceInput(const ObservedRequest &request,
+                         const Conditions &conditions, const Verdict &verdict,
+                         StringRef inputName) {
+  const OptRequest &opt = request.opt;
+  Words words = keepRunFlags(opt.arguments);
+  words.front() = inputName;
+  llvm::append_range(
+      words,
+      keepArguments(opt.arguments, {"stop-before", "stop-after", "device"}));
+  if (getSymptomTraits(verdict.symptom).isRelative)
+    llvm::append_range(
+        words, conditions.baseline
+                   ? keepArguments(opt.arguments, {"baseline-pipeline"})
+                   : Words{"--baseline-pipeline=A-PIPELINE-THAT-GIVES-IT"});
+  return words;
+}
+
+Error cg::prepareReduction(const ObservedRequest &request, Trial &trial,
+                           const Conditions &conditions, Verdict &verdict) {
+  History &history = trial.getHistory();
+  const OptRequest &opt = request.opt;
+  if (verdict.step) {
+    size_t step = *verdict.finding->step;
+    std::string path = opt.snapshotFile.empty()
+                           ? getSnapshotName(request, verdict.step->number)
+                           : opt.snapshotFile;
+    // A log's later steps ran on other parts of the program too.
+    Pipeline rest = trial.pipeline.slice(
+        step, request.recorded ? step + 1 : trial.pipeline.steps.size());
+    if (Error error = writeSnapshotOf(
+            history,
+            history.findStateBefore(step, verdict.finding->place.function),
+            rest, path))
+      return error;
+    warnOfLossyText(opt.tool, rest);
+    verdict.snapshot = path;
+  }
+
+  Words words;
+  if (!needsWholeRun(verdict)) {
+    words = reduceSnapshot(request, verdict);
+  } else if (request.recorded || !verdict.step) {
+    return Error::success();
+  } else {
+    std::string input = opt.inputName;
+    if (!isRereadable(input))
+      if (Error error = writeOutputFile(input = "input.saved.mlir", trial.ir))
+        return error;
+    words = reduceInput(request, conditions, verdict, input);
+  }
+  StringRef project = opt.tool.name;
+  project.consume_back("-opt");
+  words.insert(words.begin(), project.str() + "-reduce");
+  llvm::append_range(words, getSymptomFlags(request, conditions, verdict));
+  verdict.reduceCommand = shellJoin(words);
+  return Error::success();
+}

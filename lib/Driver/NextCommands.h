@@ -1,0 +1,25 @@
+// The commands that the opt tool offers after an observed run.
+
+#ifndef CG_DRIVER_NEXTCOMMANDS_H
+#define CG_DRIVER_NEXTCOMMANDS_H
+
+#include "ObservedMain.h"
+#include "cg/Blame/Blame.h"
+
+namespace cg {
+
+/// Saves the IR before this step, and runs the steps from there.
+std::string getResumeCommand(const ObservedRequest &request, const Step &step);
+
+/// Writes the IR of `state`, with `remaining` as its pipeline.
+llvm::Error writeSnapshotOf(History &history, size_t state,
+                            const Pipeline &remaining, const std::string &path);
+
+/// Writes the snapshot from before the blamed step, and gives the verdict that
+/// and the command that reduces it.
+llvm::Error prepareReduction(const ObservedRequest &request, Trial &trial,
+                             const Conditions &conditions, Verdict &verdict);
+
+} // namespace cg
+
+#endif // CG_DRIVER_NEXTCOMMANDS_H

@@ -1,0 +1,289 @@
+#include "ObservedMain.h"
+
+#include "NextCommands.h"
+#include "StockFeatures.h"
+#include "cg/Pipelines/RecordedRun.h"
+
+using namespace mlir;
+using namespace cg;
+using llvm::createStringError;
+using llvm::Error;
+using llvm::Expected;
+
+bool ObservedRequest::isWanted() const {
+  return blame || !viewers.empty() || flags.tool.getNumOccurrences() ||
+         flags.baseline.getNumOccurrences() ||
+         (flags.getTimeout() && !recorded);
+}
+
+static Error checkObservedRequest(const ObservedRequest &request) {
+  const OptRequest &opt = request.opt;
+  if (!opt.config.inputSplitMarker().empty() ||
+      opt.config.shouldVerifyDiagnostics())
+    return createStringError(
+        "--split-input-file and --verify-diagnostics go only with a plain run");
+  if (request.blame && (opt.action || opt.listSteps))
+    return createStringError(
+        "--blame and " + (opt.action ? opt.action->getFlag() : "--list-steps") +
+        " exclude each other");
+  if (!request.recorded)
+    return Error::success();
+  if (opt.inputName != "-" || opt.pipelineFlags.getText() || opt.action ||
+      !request.flags.tool.empty() || !request.flags.baseline.empty() ||
+      !opt.pipelineFlags.getSliceRequest().isWhole())
+    return createStringError(request.recorded->getFlag() +
+                             " shows the whole run as it was; give no input, "
+                             "pipeline, tool or step");
+  if (getSymptomTraits(request.blame.value_or("")).executes)
+    return createStringError(
+        "the symptom '" + *request.blame +
+        "' needs a run of the whole program, which a log does not hold");
+  return Error::success();
+}
+
+static BlameSummary summarize(const Verdict &verdict, const Trial &trial) {
+  BlameSummary summary;
+  llvm::raw_string_ostream os(summary.text);
+  verdict.print(os);
+  if (const std::optional<Finding> &finding = verdict.finding) {
+    summary.place = finding->place;
+    if (finding->step < trial.pipeline.steps.size())
+      summary.step = finding->step;
+    if (finding->origin)
+      summary.originStep = finding->origin->step;
+  }
+  llvm::append_range(summary.notJudged,
+                     llvm::make_first_range(trial.notJudged));
+  return summary;
+}
+
+namespace {
+class ObservedDriver {
+public:
+  ObservedDriver(const ObservedRequest &request, Testbed testbed)
+      : request(request), opt(request.opt), testbed(std::move(testbed)),
+        symptom(request.blame.value_or("")) {}
+
+  Expected<int> run() {
+    if (Error error = request.recorded ? readLog() : readInputAndSteps())
+      return error;
+    if (opt.listSteps)
+      return listSelectedSteps();
+    if (Error error = parseSymptom(symptom, selection.conditions).takeError())
+      return error;
+    if (trial->getHistory().getOutcome().kind == Outcome::Kind::NotRun)
+      return refuseInput();
+    Expected<int> status = request.blame ? runBlame() : runPlain();
+    if (!status)
+      return status;
+    if (Error error = joinErrors(runViewers(), writeJson()))
+      return error;
+    return *status == 0 && !request.blame ? writeResult() : std::move(status);
+  }
+
+private:
+  Error readLog() {
+    auto history = observeRecordedRun(*request.recorded, testbed.makeContext,
+                                      opt.tool.importer);
+    if (!history)
+      return history.takeError();
+    trial.emplace(std::move(*history));
+    selection.conditions.data = getDataFlags();
+    return Error::success();
+  }
+
+  /// Blame takes the pipeline of a reproducer even unasked.
+  Error readInputAndSteps() {
+    bool isReproducer = opt.config.shouldRunReproducer() ||
+                        (request.blame && !testbed.hasPipelineText());
+    if (!opt.listSteps || isReproducer) {
+      auto buffer = readInputFile(opt.inputName);
+      if (!buffer)
+        return buffer.takeError();
+      if (Error error = parseRepro((*buffer)->getBuffer()).moveInto(input))
+        return error;
+    }
+    Repro stated = isReproducer ? input : Repro();
+    if (!request.blame)
+      stated.baseline.reset();
+    if (SymptomTraits own = getSymptomTraits(stated.symptom);
+        symptom.empty() && request.blame && !own.namesCommand && !own.isFailure)
+      symptom = stated.symptom;
+    if (Error error = testbed.select(stated).moveInto(selection))
+      return error;
+    if (request.blame && selection.slice.selected.steps.empty())
+      return createStringError("there are no steps to blame; give "
+                               "--pass-pipeline, a reproducer or --from-log");
+    RunOptions options;
+    options.inputName = opt.inputName == "-" ? "<stdin>" : opt.inputName;
+    if (request.blame || request.flags.getTimeout())
+      options.limits = getFirstLimits(symptom, !testbed.toolCommand.empty(),
+                                      request.flags.getTimeout(), std::nullopt);
+    trial.emplace(*testbed.reader, input.ir, selection.slice.selected, options);
+    return Error::success();
+  }
+
+  Expected<int> listSelectedSteps() const {
+    std::string text;
+    llvm::raw_string_ostream os(text);
+    printSteps(trial->pipeline, os);
+    if (Error error = writeOutputFile(request.outputName, text))
+      return error;
+    return 0;
+  }
+
+  Error refuseInput() {
+    const Outcome &outcome = trial->getOutcome();
+    llvm::errs() << outcome.log;
+    if (outcome.log.empty() && !outcome.messages.empty())
+      return createStringError(outcome.messages.front());
+    return createStringError(
+        "no step has run: the input is already invalid, or the pipeline is "
+        "refused");
+  }
+
+  Expected<int> runBlame() {
+    Expected<Verdict> verdict = blame(*trial, symptom, selection.conditions);
+    if (!verdict)
+      return verdict.takeError();
+    if (verdict->finding)
+      if (Error error =
+              prepareReduction(request, *trial, selection.conditions, *verdict))
+        opt.tool.warn(toString(std::move(error)));
+    summary = summarize(*verdict, *trial);
+    json = verdict->toJson();
+    llvm::outs() << summary->text;
+    return verdict->step ? 0 : 1;
+  }
+
+  Expected<int> runPlain() {
+    const Outcome &outcome = trial->getOutcome();
+    if (!request.recorded)
+      llvm::errs() << outcome.log;
+    if (const std::optional<Pipeline> &steps = selection.conditions.baseline) {
+      Comparison comparison =
+          comparePipelines(*trial, trial->getBaseline(*steps),
+                           PipelineDifference(*steps, trial->pipeline));
+      printComparison(comparison, {}, llvm::outs());
+      json["comparison"] = toJson(comparison);
+    }
+    if (outcome.kind == Outcome::Kind::Passed || request.recorded)
+      return 0;
+    const Step &step = trial->pipeline.steps[outcome.step.value_or(0)];
+    const char *verb = outcome.kind == Outcome::Kind::Crash  ? " crashed"
+                       : outcome.kind == Outcome::Kind::Hang ? " timed out"
+                       : outcome.kind == Outcome::Kind::InvalidIR
+                           ? " left invalid IR"
+                           : " failed";
+    return opt.tool.fail(createStringError(
+        step.describe() + verb +
+        (outcome.function.empty() ? "" : " in " + outcome.function) +
+        "; to save the IR just before it and resume from there:\n  " +
+        getResumeCommand(request, step)));
+  }
+
+  Error runViewers() {
+    ObservedRun run{trial->getHistory(),
+                    request.recorded ? request.recorded->getName()
+                                     : trial->options.inputName,
+                    summary,
+                    [&](size_t step) {
+                      return getResumeCommand(request,
+                                              trial->pipeline.steps[step]);
+                    },
+                    json};
+    for (RunViewer *viewer : request.viewers)
+      if (Error error = viewer->view(run, llvm::outs()))
+        return error;
+    return Error::success();
+  }
+
+  Error writeJson() {
+    if (request.flags.json.empty())
+      return Error::success();
+    json["format"] = 1;
+    return writeOutputFile(
+        request.flags.json,
+        llvm::formatv("{0:2}\n", llvm::json::Value(std::move(json))).str());
+  }
+
+  /// Does with the last IR what a plain run does.
+  Expected<int> writeResult() {
+    History &history = trial->getHistory();
+    size_t last = history.countPassed();
+    if (!opt.snapshotFile.empty())
+      if (Error error = writeSnapshotOf(
+              history, last, selection.slice.remaining, opt.snapshotFile))
+        return error;
+    bool isOutputTaken =
+        selection.conditions.baseline ||
+        llvm::any_of(request.viewers,
+                     std::mem_fn(&RunViewer::printsToStandardOutput));
+    if (request.recorded ||
+        (isOutputTaken && request.outputName == "-" && !opt.action))
+      return 0;
+    Expected<std::string> output = opt.action || testbed.toolCommand.empty()
+                                       ? finishHere(history.getIR(last))
+                                       : finishInTool(history, last);
+    if (!output)
+      return output.takeError();
+    if (actionStatus == 0 || request.outputName == "-")
+      if (Error error = writeOutputFile(request.outputName, *output))
+        return error;
+    return actionStatus;
+  }
+
+  Expected<std::string> finishHere(const SharedIR &root) {
+    if (!root)
+      return createStringError("what the steps leave cannot be read here");
+    llvm::SourceMgr sources;
+    SourceMgrDiagnosticHandler printer(sources, root->getContext());
+    std::string output;
+    llvm::raw_string_ostream os(output);
+    Input result{root->clone(), {}, std::make_unique<FallbackAsmResourceMap>()};
+    actionStatus = opt.action ? opt.action->run(*result.root, os)
+                              : failed(printOutput(result, opt.config, os));
+    return output;
+  }
+
+  static Expected<std::string> finishInTool(History &history, size_t state) {
+    std::optional<std::string> text = OpPrintingFlags().shouldPrintDebugInfo()
+                                          ? history.getSnapshotText(state)
+                                          : history.getText(state);
+    if (!text)
+      return createStringError("the tool cannot print what the steps leave");
+    return *text;
+  }
+
+  const ObservedRequest &request;
+  const OptRequest &opt;
+  Testbed testbed;
+  std::string symptom;
+  Repro input;
+  Testbed::Selection selection;
+  std::optional<Trial> trial;
+  std::optional<BlameSummary> summary;
+  llvm::json::Object json;
+  int actionStatus = 0;
+};
+} // namespace
+
+static Expected<int> tryObserved(const ObservedRequest &request) {
+  const OptRequest &opt = request.opt;
+  if (Error error = checkObservedRequest(request))
+    return error;
+  Expected<Testbed> testbed =
+      Testbed::create(opt.tool, opt.tool.name, opt.config, opt.pipelineFlags,
+                      request.flags, /*allowsAnyOp=*/false);
+  if (!testbed)
+    return testbed.takeError();
+  return ObservedDriver(request, std::move(*testbed)).run();
+}
+
+int cg::runObserved(const ObservedRequest &request) {
+  Expected<int> status = tryObserved(request);
+  llvm::outs().flush();
+  return status ? *status
+                : request.opt.tool.fail(status.takeError(),
+                                        request.blame ? blameTroubleStatus : 1);
+}

@@ -1,0 +1,35 @@
+// The opt tool's work where the steps do not run in its own process: under
+// --blame, --tool, --baseline-pipeline and the flags of viewers.
+
+#ifndef CG_DRIVER_OBSERVEDMAIN_H
+#define CG_DRIVER_OBSERVEDMAIN_H
+
+#include "OptRun.h"
+#include "Testbed.h"
+#include "cg/Driver/RunViewer.h"
+
+namespace cg {
+class RecordedRun;
+
+/// The status of --blame where it can say neither yes nor no.
+constexpr int blameTroubleStatus = 2;
+
+struct ObservedRequest {
+  const OptRequest &opt;
+  const TestbedFlags &flags;
+  /// The symptom, under --blame.
+  std::optional<std::string> blame;
+  /// Only those that are requested.
+  RecordedRun *recorded = nullptr;
+  std::vector<RunViewer *> viewers;
+  std::string outputName;
+
+  bool isWanted() const;
+};
+
+/// Returns the exit status.
+int runObserved(const ObservedRequest &request);
+
+} // namespace cg
+
+#endif // CG_DRIVER_OBSERVEDMAIN_H

@@ -1,0 +1,104 @@
+// The op at which a step failed, and where that came from.
+
+#include "Origins.h"
+#include "Symptoms.h"
+
+using namespace mlir;
+using namespace cg;
+
+static Operation *getOpByNumber(Operation *root, size_t number) {
+  Operation *found = nullptr;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    found = number-- == 0 ? op : nullptr;
+    return found ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return found;
+}
+
+/// Whether `printed`, an op in generic form, has the properties and the result
+/// types of `op`.
+static bool isPrintedAs(Operation *op, StringRef printed) {
+  auto shows = [&](auto part) {
+    return printed.contains(llvm::formatv("{0}", part).str());
+  };
+  Attribute properties = op->getPropertiesAsAttribute();
+  return (!properties || shows(properties)) &&
+         llvm::all_of(op->getResultTypes(), shows);
+}
+
+/// Many ops may share a name and a location, above all where that is unknown.
+static Operation *findOpOfError(Operation *root, const Message &error) {
+  Operation *first = findOp(root, error.place), *found = nullptr;
+  if (!first || error.printedOp.empty() || isPrintedAs(first, error.printedOp))
+    return first;
+  root->walk([&](Operation *op) {
+    if (!found && op->getName() == first->getName() &&
+        (error.place.location.empty() || op->getLoc() == first->getLoc()) &&
+        isPrintedAs(op, error.printedOp))
+      found = op;
+  });
+  return found ? found : error.place.location.empty() ? nullptr : first;
+}
+
+/// Takes the error that `finding` is about, with its notes.
+static std::optional<Message> takeError(ArrayRef<Message> messages,
+                                        Finding &finding) {
+  constexpr size_t maxNotes = 4;
+  messages = messages.drop_until([&](const Message &message) {
+    return message.kind == Message::Kind::Error &&
+           StringRef(message.text).starts_with(finding.detail);
+  });
+  if (messages.empty())
+    return std::nullopt;
+  for (const Message &note : messages.drop_front().take_front(maxNotes)) {
+    if (note.kind != Message::Kind::Note)
+      break;
+    finding.notes.push_back(
+        StringRef(note.text).split('\n').first.str() +
+        (note.place.location.empty() ? "" : ", at " + note.place.location));
+  }
+  Message error = messages.front();
+  if (error.place.op.empty())
+    error.place.op = findQuotedOp(error.text);
+  return error;
+}
+
+void symptoms::FailureSymptom::explain(Trial &trial, Finding &finding) const {
+  History &history = trial.getHistory();
+  const Outcome &outcome = history.getOutcome();
+  if (!finding.step)
+    return;
+  size_t step = *finding.step;
+  SharedIR before = history.getIR(step);
+  Operation *op = nullptr;
+  Place &place = finding.place;
+  auto takePlace = [&](const Place &other) {
+    place = {place.function, other.op, other.location};
+  };
+
+  if (auto error = takeError(history.getRecord(step).messages, finding)) {
+    takePlace(error->place);
+    if (outcome.kind == Outcome::Kind::Error &&
+        explainExcess(trial, step, error->text, finding))
+      return;
+    op = before ? findOpOfError(before.get(), *error) : nullptr;
+  } else if (outcome.isWithinRewrite) {
+    takePlace(outcome.lastRewrite->place);
+    op = before ? findOp(before.get(), place) : nullptr;
+  } else if (outcome.opOnStack && before) {
+    op = getOpByNumber(before.get(), *outcome.opOnStack);
+    finding.notes.emplace_back(
+        "the op is the one that was nearest to the top of the pass's stack");
+  }
+
+  if (op) {
+    place = Place::of(op);
+    finding.origin = traceOrigin(history, step, op);
+  } else if (Operation *source =
+                 before ? findOp(before.get(),
+                                 {place.function, "", place.location})
+                        : nullptr) {
+    // The step itself made the op.
+    place.function = Place::of(source).function;
+  }
+}

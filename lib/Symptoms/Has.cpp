@@ -1,0 +1,50 @@
+// An op of some name is present.
+
+#include "Origins.h"
+#include "StateSymptom.h"
+
+using namespace mlir;
+using namespace cg;
+
+namespace {
+class Has final : public symptoms::StateSymptom {
+public:
+  Has(StringRef name, const Conditions &conditions)
+      : StateSymptom(conditions), name(name) {}
+
+  void explain(Trial &trial, Finding &finding) const override {
+    Place source =
+        symptoms::findSource(trial.getHistory(), finding.place.location);
+    if (finding.step && !source.op.empty())
+      finding.notes.push_back("it comes from " + source.describeOp());
+  }
+
+private:
+  Finding describe(Place place) const {
+    return {.symptom = "has",
+            .place = std::move(place),
+            .detail = "there is a '" + name + "'"};
+  }
+
+  std::optional<Finding> inspect(Trial &, Operation *root) const override {
+    Operation *op = scope.findOp(root, name);
+    return op ? std::optional(describe(Place::of(op))) : std::nullopt;
+  }
+
+  FailureOr<std::optional<Finding>> inspectText(Trial &,
+                                                StringRef text) const override {
+    return symptoms::mentionsOp(text, name)
+               ? std::optional(describe({.op = name}))
+               : std::nullopt;
+  }
+
+  std::string name;
+};
+} // namespace
+
+symptoms::Created symptoms::createHas(StringRef name,
+                                      const Conditions &conditions) {
+  if (llvm::Error error = checkOpName(name))
+    return error;
+  return std::make_unique<Has>(name, conditions);
+}

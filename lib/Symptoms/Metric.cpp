@@ -1,0 +1,121 @@
+// A metric of a kernel passes a bound, or in no kernel reaches one.
+
+#include "WantSymptom.h"
+#include "cg/Analysis/Metrics.h"
+
+using namespace mlir;
+using namespace cg;
+using analysis::Metric;
+using llvm::formatv;
+
+namespace {
+struct Reading {
+  int64_t value;
+  Place place;
+};
+} // namespace
+
+/// The highest value in any kernel.
+static std::optional<Reading> readMetric(const Metric &metric,
+                                         const symptoms::Scope &scope,
+                                         Operation *root) {
+  std::optional<Reading> highest;
+  for (const analysis::Profile &profile : scope.profileKernels(root))
+    if (analysis::MetricValue value = metric.measure(profile);
+        value && (!highest || *value > highest->value))
+      highest = {*value, symptoms::getPlace(profile.kernel)};
+  return highest;
+}
+
+namespace {
+class MetricAbove final : public symptoms::StateSymptom {
+public:
+  MetricAbove(const Metric &metric, int64_t bound, const Conditions &conditions)
+      : StateSymptom(conditions), metric(metric), bound(bound),
+        baseline(conditions.baseline) {}
+
+  /// If the baseline passes the bound on its way too, it is the end that tells
+  /// the two apart, and no one step.
+  std::optional<Finding> findFirst(Trial &trial) const override {
+    std::optional<Finding> first = find(trial);
+    if (!first || !baseline || !lasts(trial))
+      return first;
+    Trial &other = trial.getBaseline(*baseline);
+    if (lasts(other) || !find(other))
+      return first;
+    History &history = trial.getHistory();
+    std::optional<Finding> last =
+        inspect(trial, history.getIR(history.countPassed()).get());
+    last->detail += " at the end";
+    return last;
+  }
+
+  void explain(Trial &trial, Finding &finding) const override {
+    SharedIR before =
+        finding.step ? trial.getHistory().getIR(*finding.step) : nullptr;
+    if (auto old =
+            before ? readMetric(metric, scope, before.get()) : std::nullopt)
+      finding.notes.push_back(
+          formatv("before the step it was at most {0}", old->value));
+  }
+
+private:
+  std::optional<Finding> inspect(Trial &, Operation *root) const override {
+    std::optional<Reading> reading = readMetric(metric, scope, root);
+    if (!reading || reading->value <= bound)
+      return std::nullopt;
+    return Finding{.symptom = "metric",
+                   .place = {reading->place.function},
+                   .detail = formatv("{0} is {1}, which is more than {2}",
+                                     metric.name, reading->value, bound)};
+  }
+
+  const Metric &metric;
+  int64_t bound;
+  std::optional<Pipeline> baseline;
+};
+
+class MetricBelow final : public symptoms::WantSymptom {
+public:
+  MetricBelow(const Metric &metric, int64_t bound, const Conditions &conditions)
+      : WantSymptom(
+            "metric", metric.name.str(),
+            formatv("a kernel whose {0} is {1} or more", metric.name, bound),
+            conditions),
+        metric(metric), bound(bound) {}
+
+private:
+  FailureOr<std::optional<Place>> look(History &history,
+                                       size_t state) const override {
+    SharedIR ir = history.getIR(state);
+    auto reading = ir ? readMetric(metric, scope, ir.get()) : std::nullopt;
+    if (!reading)
+      return failure();
+    return reading->value >= bound
+               ? std::optional(Place{reading->place.function})
+               : std::nullopt;
+  }
+
+  const Metric &metric;
+  int64_t bound;
+};
+} // namespace
+
+symptoms::Created symptoms::createMetric(StringRef condition,
+                                         const Conditions &conditions) {
+  size_t sign = condition.find_first_of("<>");
+  int64_t bound = 0;
+  if (sign == StringRef::npos ||
+      condition.substr(sign + 1).trim().getAsInteger(10, bound))
+    return llvm::createStringError(
+        "expected metric:NAME>V or metric:NAME<V with a whole number V, in "
+        "quotes for the shell; got 'metric:" +
+        condition + "'");
+  llvm::Expected<const Metric &> metric =
+      analysis::findMetric(condition.take_front(sign).trim());
+  if (!metric)
+    return metric.takeError();
+  if (condition[sign] == '>')
+    return std::make_unique<MetricAbove>(*metric, bound, conditions);
+  return std::make_unique<MetricBelow>(*metric, bound, conditions);
+}

@@ -1,0 +1,120 @@
+// Passes give a new op the location of the one that it is made from. So an op
+// goes back as far as there is one of its name at its location.
+
+#include "Origins.h"
+
+using namespace mlir;
+using namespace cg;
+
+namespace {
+/// What stays of an op while it is moved, cloned and given new operands.
+class Identity {
+public:
+  explicit Identity(Operation *op)
+      : op(op), location(formatLocation(op->getLoc())) {}
+
+  Operation *findIn(Operation *root) const {
+    Operation *found = nullptr;
+    root->walk([&](Operation *other) {
+      found = matches(other) ? other : nullptr;
+      return found ? WalkResult::interrupt() : WalkResult::advance();
+    });
+    return found;
+  }
+
+private:
+  bool matches(Operation *other) const {
+    if (other->getName() != op->getName())
+      return false;
+    // Constants are merged, and lose their locations on the way.
+    if (op->hasTrait<OpTrait::ConstantLike>())
+      return other->getAttrDictionary() == op->getAttrDictionary();
+    return location.empty() ? other->getResultTypes() == op->getResultTypes()
+                            : formatLocation(other->getLoc()) == location;
+  }
+
+  Operation *op;
+  std::string location;
+};
+} // namespace
+
+/// The first state that has the op, given that the input lacks it.
+static size_t bisectStates(History &history, size_t state,
+                           const Identity &identity) {
+  return *llvm::partition_point(
+      llvm::seq<size_t>(1, state + 1), [&](size_t at) {
+        SharedIR ir = at < state ? history.getIR(at) : nullptr;
+        return at < state && (!ir || !identity.findIn(ir.get()));
+      });
+}
+
+/// A log's dumps show single functions, so only those of `function` count.
+/// Returns 0 if all of them have the op.
+static size_t scanDumps(History &history, size_t state,
+                        const Identity &identity, StringRef function) {
+  StringRef name = function.substr(function.rfind('@'));
+  size_t first = state;
+  for (size_t at = state; at-- > 0;) {
+    SharedIR ir = history.getIR(at);
+    for (Operation *other :
+         ir ? collectFunctions(ir.get()) : std::vector<Operation *>()) {
+      if (!StringRef(getSymbolPath(other)).ends_with(name))
+        continue;
+      if (!identity.findIn(other))
+        return first;
+      first = at;
+    }
+  }
+  return 0;
+}
+
+/// The op in `before` whose result the users of `op` had in its place.
+static Operation *findReplaced(Operation *op, Operation *before) {
+  for (OpOperand &use : op->getUses())
+    if (Operation *user = Identity(use.getOwner()).findIn(before);
+        user && use.getOperandNumber() < user->getNumOperands())
+      return user->getOperand(use.getOperandNumber()).getDefiningOp();
+  return nullptr;
+}
+
+Place symptoms::findSource(History &history, StringRef location) {
+  SharedIR input = history.getIR(0);
+  Place place{.location = location.str()};
+  Operation *op = input ? findOp(input.get(), place) : nullptr;
+  return op ? Place::of(op) : place;
+}
+
+std::string symptoms::describeSource(const Place &source) {
+  return source.op.empty() && source.location.empty()
+             ? ""
+             : ", from " + source.describeOp();
+}
+
+std::optional<Cause> symptoms::traceOrigin(History &history, size_t state,
+                                           Operation *op) {
+  Identity identity(op);
+  Place place = Place::of(op);
+  SharedIR input = history.getIR(0);
+  if (state == 0 || (input && identity.findIn(input.get())))
+    return std::nullopt;
+  size_t first = history.isRecorded()
+                     ? scanDumps(history, state, identity, place.function)
+                     : bisectStates(history, state, identity);
+  if (first == 0)
+    return std::nullopt;
+
+  Cause cause{first - 1, "created the '" + place.op + "'",
+              findSource(history, place.location)};
+  if (!op->hasTrait<OpTrait::ConstantLike>() && !cause.source.op.empty())
+    return cause;
+  SharedIR before = history.getIR(first - 1), after = history.getIR(first);
+  Operation *made = after ? identity.findIn(after.get()) : nullptr;
+  if (Operation *old =
+          before && made ? findReplaced(made, before.get()) : nullptr) {
+    Place replaced = Place::of(old);
+    cause.source = findSource(history, replaced.location);
+    if (cause.source.op.empty())
+      cause.source = replaced;
+  }
+  return cause;
+}

@@ -1,0 +1,200 @@
+#include "Observation.h"
+
+#include "cg/Emit/EntrySignature.h"
+#include "cg/Interpreter/Observer.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace cg;
+using namespace cg::symptoms;
+
+namespace {
+/// What each call and launch of the host code leaves, as they end.
+class DispatchObserver final : public interp::Observer {
+public:
+  struct Dispatch {
+    /// The function is the one that is called.
+    Place place;
+    std::vector<HostTensor> values;
+  };
+
+  SmallVector<Value> choose(Operation *op) override {
+    if (!isa<func::CallOp, gpu::LaunchFuncOp>(op) ||
+        op->getParentOfType<gpu::LaunchOp>() ||
+        op->getParentOfType<gpu::GPUModuleOp>())
+      return {};
+    SmallVector<Value> values(op->getResults());
+    llvm::copy_if(op->getOperands(), std::back_inserter(values),
+                  [](Value value) { return isa<MemRefType>(value.getType()); });
+    return values;
+  }
+
+  bool wants(Operation *) override {
+    constexpr size_t maxBytes = size_t{1} << 30, maxDispatches = 100'000;
+    return bytes < maxBytes && dispatches.size() < maxDispatches;
+  }
+
+  void see(Operation *op, std::vector<HostTensor> values) override {
+    for (const HostTensor &value : values)
+      bytes += value.bytes.size();
+    Place place = Place::of(op);
+    auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
+    place.function =
+        llvm::formatv("{0}", launch ? launch.getKernel()
+                                    : cast<func::CallOp>(op).getCalleeAttr());
+    dispatches.push_back({place, std::move(values)});
+  }
+
+  void start() override {
+    dispatches.clear();
+    bytes = 0;
+  }
+
+  std::vector<Dispatch> dispatches;
+
+private:
+  size_t bytes = 0;
+};
+
+class FirstValueObserver final : public interp::Observer {
+public:
+  SmallVector<Value> choose(Operation *op) override {
+    return llvm::all_of(op->getResultTypes(), hasConstant)
+               ? SmallVector<Value>(op->getResults())
+               : SmallVector<Value>();
+  }
+  bool wants(Operation *op) override { return seen.insert(op).second; }
+  void see(Operation *op, std::vector<HostTensor> tensors) override {
+    for (auto [result, tensor] : llvm::zip(op->getResults(), tensors))
+      record(result, tensor);
+  }
+  void start() override { seen.clear(); }
+
+  void record(Value value, const HostTensor &tensor) {
+    Type element = getElementTypeOrSelf(value);
+    if (!hasConstant(value.getType()) ||
+        llvm::is_contained(tensor.unknown, true))
+      return;
+    SmallVector<Attribute> elements;
+    for (int64_t i = 0, end = tensor.type.getNumElements(); i < end; ++i) {
+      APInt bits(tensor.type.element.getWidth(), tensor.getBits(i),
+                 /*isSigned=*/false, /*implicitTrunc=*/true);
+      if (auto real = dyn_cast<FloatType>(element))
+        elements.push_back(
+            FloatAttr::get(real, APFloat(real.getFloatSemantics(), bits)));
+      else
+        elements.push_back(IntegerAttr::get(element, bits));
+    }
+    auto shaped = dyn_cast<ShapedType>(value.getType());
+    values.try_emplace(value, shaped ? DenseElementsAttr::get(shaped, elements)
+                                     : elements.front());
+  }
+
+  ObservedValues values;
+
+private:
+  static bool hasConstant(Type type) {
+    constexpr int64_t maxElements = 4096;
+    auto shaped = dyn_cast<ShapedType>(type);
+    if (isa<VectorType, RankedTensorType>(type) && shaped.hasStaticShape() &&
+        shaped.getNumElements() <= maxElements)
+      type = shaped.getElementType();
+    return type.isSignlessIntOrIndexOrFloat();
+  }
+
+  DenseSet<Operation *> seen;
+};
+} // namespace
+
+/// Elements that are defined only in `before` differ too, unless a sample has
+/// left them out.
+static std::optional<Mismatch> compareValue(const HostTensor &before,
+                                            HostTensor after,
+                                            const Allowance &allowance,
+                                            bool isSampled) {
+  if (before.type != after.type)
+    return std::nullopt;
+  std::optional<int64_t> firstUndefined;
+  for (int64_t i = after.type.getNumElements(); !isSampled && i-- > 0;)
+    if (before.isKnown(i) && !after.isKnown(i))
+      firstUndefined = i;
+  if (!firstUndefined)
+    return compareWithin(after, before, allowance);
+  // Compares which elements are defined, in place of their values.
+  auto getDefined = [](const HostTensor &tensor) {
+    HostTensor flags = llvm::cantFail(
+        HostTensor::create({*ElementType::parse("i8"), tensor.type.shape}));
+    for (int64_t i = 0, end = flags.type.getNumElements(); i < end; ++i)
+      flags.setBits(i, tensor.isKnown(i));
+    return flags;
+  };
+  return Mismatch{
+      "element " + formatIndices(after.type.shape, *firstUndefined) +
+          " is undefined",
+      compareWithin(getDefined(after), getDefined(before), {})->extent};
+}
+
+void symptoms::findFirstBadDispatch(Reference &reference, Operation *before,
+                                    Operation *after, Finding &finding) {
+  DispatchObserver good, bad;
+  reference.observe(Program(before), good);
+  bool isSampled = reference.observe(Program(after), bad).isSampled;
+  llvm::StringMap<std::deque<const DispatchObserver::Dispatch *>> counterparts;
+  for (const DispatchObserver::Dispatch &dispatch : good.dispatches)
+    counterparts[dispatch.place.function].push_back(&dispatch);
+
+  for (auto [number, dispatch] : llvm::enumerate(bad.dispatches)) {
+    auto &waiting = counterparts[dispatch.place.function];
+    if (waiting.empty())
+      continue;
+    const DispatchObserver::Dispatch *counterpart = waiting.front();
+    waiting.pop_front();
+    for (auto [index, old, now] :
+         llvm::enumerate(counterpart->values,
+                         counterpart->values.size() == dispatch.values.size()
+                             ? dispatch.values
+                             : counterpart->values)) {
+      std::optional<Mismatch> mismatch = compareValue(
+          old, now, reference.getAllowance(old.type.element), isSampled);
+      if (!mismatch)
+        continue;
+      if (finding.place.function != dispatch.place.function)
+        finding.place = {dispatch.place.function};
+      finding.notes.push_back(llvm::formatv(
+          "the first bad dispatch is {0}, number {1} to end; in its value {2} "
+          "({3}), {4}",
+          dispatch.place.function, number + 1, index, now.type.str(),
+          mismatch->first));
+      if (!mismatch->extent.empty() &&
+          !llvm::is_contained(finding.notes, mismatch->extent))
+        finding.notes.push_back("there, " + mismatch->extent);
+      return;
+    }
+  }
+}
+
+ObservedValues symptoms::observeFirstValues(Operation *root,
+                                            const Conditions &conditions) {
+  ScopedDiagnosticHandler silence(root->getContext(), [](Diagnostic &) {});
+  auto module = dyn_cast<ModuleOp>(root);
+  if (!module)
+    return ObservedValues();
+  FirstValueObserver observer;
+  interp::Options options;
+  options.jobs = 1;
+  options.observer = &observer;
+  for (func::FuncOp function :
+       llvm::make_first_range(getEntryFunctions(module))) {
+    FailureOr<Signature> signature = getSignature(function);
+    std::optional<Call> call;
+    if (succeeded(signature))
+      call = llvm::expectedToOptional(prepareCall(*signature, conditions.data));
+    if (!call)
+      continue;
+    for (BlockArgument argument : function.getArguments())
+      observer.record(argument, call->readArgument(argument.getArgNumber()));
+    interpretCall(function, *signature, *call, options);
+  }
+  return std::move(observer.values);
+}

@@ -1,0 +1,63 @@
+// The symptoms that can be seen by looking at the IR of one step.
+
+#ifndef CG_SYMPTOMS_STATESYMPTOM_H
+#define CG_SYMPTOMS_STATESYMPTOM_H
+
+#include "Symptoms.h"
+#include "cg/Analysis/Profile.h"
+
+namespace cg::symptoms {
+
+/// The functions and kernels that --function names: `f` covers `f_dispatch_3`.
+class Scope {
+public:
+  explicit Scope(const Conditions &conditions);
+
+  /// Takes a name, or a path such as `@a::@b`.
+  bool covers(llvm::StringRef function) const;
+
+  /// The first op with this name; `dialect.*` stands for any of a dialect.
+  mlir::Operation *findOp(mlir::Operation *root, llvm::StringRef name) const;
+
+  std::vector<analysis::Profile> profileKernels(mlir::Operation *root) const;
+
+private:
+  std::string wanted;
+};
+
+/// The place of a kernel, at the op that holds its code.
+Place getPlace(const analysis::Kernel &kernel);
+
+/// Whether the text of IR has an op of this name.
+bool mentionsOp(llvm::StringRef text, llvm::StringRef name);
+
+/// Fails unless `name` has the form of an op's name.
+llvm::Error checkOpName(llvm::StringRef name);
+
+class StateSymptom : public Symptom {
+public:
+  std::optional<Finding> find(Trial &trial) const override;
+  bool lasts(Trial &trial) const override;
+
+protected:
+  explicit StateSymptom(const Conditions &conditions) : scope(conditions) {}
+
+  virtual std::optional<Finding> inspect(Trial &trial,
+                                         mlir::Operation *root) const = 0;
+
+  /// For IR that cannot be read here. Fails if its text does not tell either.
+  virtual mlir::FailureOr<std::optional<Finding>>
+  inspectText(Trial &trial, llvm::StringRef text) const {
+    return mlir::failure();
+  }
+
+  Scope scope;
+
+private:
+  mlir::FailureOr<std::optional<Finding>> inspectState(Trial &trial,
+                                                       size_t state) const;
+};
+
+} // namespace cg::symptoms
+
+#endif // CG_SYMPTOMS_STATESYMPTOM_H

@@ -1,0 +1,71 @@
+// The symptoms that something wanted does not come. That holds of most inputs,
+// so they are judged over the whole run.
+
+#ifndef CG_SYMPTOMS_WANTSYMPTOM_H
+#define CG_SYMPTOMS_WANTSYMPTOM_H
+
+#include "StateSymptom.h"
+
+namespace cg::symptoms {
+
+class WantSymptom : public Symptom {
+public:
+  /// With a baseline, it shows only if what is wanted comes under that.
+  std::optional<Finding> find(Trial &trial) const override;
+  std::optional<Finding> findFirst(Trial &trial) const override;
+  bool lasts(Trial &trial) const override;
+  void explain(Trial &trial, Finding &finding) const override;
+
+protected:
+  /// `subject` is the name of the op or of the metric; `wish` is as in `there
+  /// is never <wish>`.
+  WantSymptom(llvm::StringRef symptom, std::string subject, std::string wish,
+              const Conditions &conditions)
+      : scope(conditions), subject(std::move(subject)), symptom(symptom),
+        wish(std::move(wish)), conditions(conditions) {}
+
+  /// Where the wanted thing is in this state, if anywhere. Fails if the state
+  /// does not tell.
+  virtual mlir::FailureOr<std::optional<Place>> look(History &history,
+                                                     size_t state) const = 0;
+
+  /// Whether `step`, after which it is gone, only passed it on to a lower
+  /// level.
+  virtual bool isLoweredBy(History &history, size_t step) const {
+    return false;
+  }
+
+  Scope scope;
+  std::string subject;
+
+private:
+  /// The first state that has it, and the step after which it is gone for good.
+  struct Course {
+    std::optional<size_t> came, lost;
+    Place place;
+    bool isKnown = false;
+
+    bool isWanting() const { return isKnown && (!came || lost); }
+  };
+
+  Course follow(Trial &trial) const;
+  std::optional<Finding> describe(Trial &trial, bool needsBaseline) const;
+
+  llvm::StringRef symptom;
+  std::string wish;
+  Conditions conditions;
+};
+
+/// The step that declined to make `subject`, with its remark if it made one.
+/// `maker` is the pass that makes it under the baseline, if that is known.
+struct Refusal {
+  size_t step = 0;
+  std::optional<Message> remark;
+};
+std::optional<Refusal> findRefusal(History &history, History *baseline,
+                                   const Scope &scope, llvm::StringRef subject,
+                                   llvm::StringRef maker);
+
+} // namespace cg::symptoms
+
+#endif // CG_SYMPTOMS_WANTSYMPTOM_H
