@@ -143,7 +143,7 @@ def floats(type):
         compare("uno", lambda a, b: math.isnan(a) or math.isnan(b)),
         ("i1", f"%r = math.isfinite %x0 : {type}", lambda a, _: math.isfinite(a)),
     ]
-    values = [0, 1, -2.5, 0.1, 3.5, -1 / 3, 1000, 250.5, math.inf, -math.inf, math.nan]
+    values = [0, 1, -2.5, 0.1, 3.5, -1 / 3, 1000, 250.5, 3e-4, math.inf, -math.inf, math.nan]
     inputs = pairs([rounded(value) for value in values], DTYPES[type])
     return elementwise(f"floats_{type}", [type, type], inputs, operations)
 

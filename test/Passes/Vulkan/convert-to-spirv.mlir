@@ -8,7 +8,7 @@
 
 // GENERIC: requires #spirv.vce<v1.5, [Shader], []>
 // RDNA: requires #spirv.vce<v1.5, [Shader, StorageBuffer8BitAccess, Int8], []>
-// CHECK: bind(0, 0) {non_writable} : {{.*}}rtarray<vector<2xi32>, stride=8>
+// CHECK: bind(0, 0) {non_writable} : {{.*}}rtarray<vector<2xi32>, stride=8> [0, NonWritable]
 // GENERIC: bind(0, 1) : {{.*}}rtarray<i32, stride=4>
 // RDNA: bind(0, 1) : {{.*}}rtarray<i8, stride=1>
 // CHECK: bind(0, 2) {aliased, non_writable}

@@ -66,7 +66,6 @@ struct Needs {
       used.insert(Int8);
       break;
     case 16:
-      // This one also allows the conversions that round to f16.
       used.insert_range(
           std::array{isFloat ? Float16 : Int16, StorageBuffer16BitAccess});
       break;

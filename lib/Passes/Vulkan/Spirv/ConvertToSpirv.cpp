@@ -192,9 +192,9 @@ static void declareEntryPoint(spirv::FuncOp function) {
   SetVector<Attribute> variables;
   function.walk(
       [&](spirv::AddressOfOp op) { variables.insert(op.getVariableAttr()); });
-  // A driver may otherwise fuse or reorder ops, and drop a rounding.
+  // A driver may otherwise fuse or reorder what the IR keeps apart.
   function.walk([](Operation *op) {
-    if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp, spirv::FConvertOp>(op))
+    if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp>(op))
       op->setAttr("no_contraction", UnitAttr::get(op->getContext()));
   });
   OpBuilder builder = OpBuilder::atBlockEnd(function->getBlock());

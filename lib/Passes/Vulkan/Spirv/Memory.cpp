@@ -23,11 +23,16 @@ RegisterWriter EntryInterface::atStart() {
           target};
 }
 
-Type cg::getBlockType(ArrayRef<Type> members, ArrayRef<uint32_t> offsets) {
-  return spirv::StructType::get(
-      members, offsets, {},
-      {{spirv::Decoration::Block,
-        UnitAttr::get(members.front().getContext())}});
+Type cg::getBlockType(ArrayRef<Type> members, ArrayRef<uint32_t> offsets,
+                      bool isReadOnly) {
+  Attribute unit = UnitAttr::get(members.front().getContext());
+  // NVIDIA's driver takes all variables of a type for read-only if one is, so
+  // those that are have a type of their own.
+  SmallVector<spirv::StructType::MemberDecorationInfo> decorations;
+  if (isReadOnly)
+    decorations.emplace_back(0, spirv::Decoration::NonWritable, unit);
+  return spirv::StructType::get(members, offsets, decorations,
+                                {{spirv::Decoration::Block, unit}});
 }
 
 static bool isRestrict(const KernelBuffer &buffer, gpu::GPUFuncOp kernel) {
@@ -157,7 +162,8 @@ private:
     if (binding) {
       spirv::GlobalVariableOp global = interface.declare(
           "buffer",
-          getBlockType(spirv::RuntimeArrayType::get(unit, unitBytes), 0),
+          getBlockType(spirv::RuntimeArrayType::get(unit, unitBytes), 0,
+                       !buffer.isWritten()),
           storage);
       global.setDescriptorSet(0);
       global.setBinding(*binding);

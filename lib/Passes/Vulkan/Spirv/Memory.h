@@ -35,7 +35,8 @@ private:
 
 /// A block of `members`, as a buffer or the push constants need.
 mlir::Type getBlockType(llvm::ArrayRef<mlir::Type> members,
-                        llvm::ArrayRef<uint32_t> offsets);
+                        llvm::ArrayRef<uint32_t> offsets,
+                        bool isReadOnly = false);
 
 /// Rewrites the accesses to `buffer`, which is a storage buffer if it has a
 /// `binding`. Leaves those alone whose elements the target cannot hold.

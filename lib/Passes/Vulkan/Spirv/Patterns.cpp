@@ -95,16 +95,42 @@ static Value lowerTruncation(RegisterWriter &, Operation *op,
              : nullptr;
 }
 
+/// Rounds an f32 to a multiple of f16's spacing at its size. Converting to f16
+/// and back would be shorter, but drivers drop that pair.
+static Value roundToHalf(RegisterWriter &out, Value value) {
+  constexpr uint32_t exponentBits = 0x7f800000, leastNormal = 0x38800000,
+                     binade = 1 << 23;
+  Type real = value.getType();
+  auto number = [&](float constant) {
+    return out.make<spirv::ConstantOp>(real, out.getF32FloatAttr(constant));
+  };
+  auto times = [&](Value factor, Value bits) {
+    return out.make<spirv::FMulOp>(factor,
+                                   out.make<spirv::BitcastOp>(real, bits));
+  };
+  Value bits = out.make<spirv::BitcastOp>(out.getI32Type(), value);
+  Value size = out.make<spirv::BitwiseAndOp>(bits, out.word(exponentBits));
+  Value spacing = out.add(
+      out.make<spirv::GLUMaxOp>(size, out.word(leastNormal)), -10 * binade);
+  Value inverse =
+      out.make<spirv::ISubOp>(out.word(exponentBits - binade), spacing);
+  Value rounded =
+      times(out.make<spirv::GLRoundEvenOp>(times(value, inverse)), spacing);
+  Value magnitude = out.make<spirv::GLFAbsOp>(rounded);
+  Value overflows =
+      out.make<spirv::FOrdGreaterThanOp>(magnitude, number(65504));
+  return out.make<spirv::SelectOp>(
+      overflows, out.make<spirv::FMulOp>(rounded, number(INFINITY)), rounded);
+}
+
 static Value lowerRounding(RegisterWriter &out, Operation *op,
                            ValueRange operands) {
   Type type = getResultType(op), wide = out.getF32Type();
   Value value = operands[0];
   if (!isEmulatedFloat(type, out.target) || value.getType() != wide)
     return nullptr;
-  // 16-bit storage brings these two conversions with it.
   if (type.isF16())
-    return out.make<spirv::FConvertOp>(
-        wide, out.make<spirv::FConvertOp>(type, value));
+    return roundToHalf(out, value);
   Value bits = out.make<spirv::BitcastOp>(out.getI32Type(), value);
   Value isOdd = out.mask(out.shiftRight(bits, 16), 1);
   Value rounded = out.make<spirv::IAddOp>(bits, out.add(isOdd, 0x7fff));
