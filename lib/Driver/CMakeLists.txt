@@ -5,6 +5,7 @@ cg_add_library(CgDriver
   ObservedMain.cpp
   OptMain.cpp
   OptRun.cpp
+  OtherFailures.cpp
   PipelineFlags.cpp
   StockFeatures.cpp
   Testbed.cpp

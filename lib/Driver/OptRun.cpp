@@ -1,6 +1,7 @@
 #include "OptRun.h"
 
 #include "FailureReport.h"
+#include "OtherFailures.h"
 #include "StockFeatures.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Remarks.h"
@@ -116,8 +117,10 @@ static int transform(const OptRequest &request, Input &input, StringRef buffer,
   FailureReport report(request.tool, describeRun(request, buffer, reproducer));
   if (std::optional<StepFailure> failure =
           runSteps(slice->selected, manager, root)) {
-    if (!config.shouldVerifyDiagnostics())
+    if (!config.shouldVerifyDiagnostics()) {
       report.print(*failure);
+      reportOtherFailures(request.tool, slice->selected, root, *failure);
+    }
     return 1;
   }
   if (!config.getReproducerFilename().empty())

@@ -37,20 +37,23 @@ static Operation *narrowToFunction(Operation *op) {
   return found && !result.wasInterrupted() ? found : op;
 }
 
-/// The function in `root` that holds an op at `location`, or null.
+static bool holdsLocation(Operation *op, Location location) {
+  auto isThere = [&](Operation *nested) {
+    return nested->getLoc() == location ? WalkResult::interrupt()
+                                        : WalkResult::advance();
+  };
+  return !isa<UnknownLoc>(location) && op->walk(isThere).wasInterrupted();
+}
+
+/// The last function in `root` that holds an op at `location`, or null. A
+/// function that was outlined follows the one that shares its locations.
 static Operation *findFunctionAt(Operation *root, Location location) {
-  Operation *function = nullptr;
-  if (isa<UnknownLoc>(location))
-    return function;
-  root->walk([&](Operation *op) {
-    if (op->getLoc() != location)
-      return WalkResult::advance();
-    function = isa<FunctionOpInterface>(op)
-                   ? op
-                   : op->getParentOfType<FunctionOpInterface>();
-    return function ? WalkResult::interrupt() : WalkResult::advance();
+  Operation *found = nullptr;
+  root->walk([&](FunctionOpInterface function) {
+    if (holdsLocation(function, location))
+      found = function;
   });
-  return function;
+  return found;
 }
 
 static void zeroSerializationTimes(Operation *root) {
@@ -99,14 +102,14 @@ public:
 
   void runAfterPassFailed(Pass *pass, Operation *op) override {
     const StepActivity *activity = takeActivity(pass, op);
-    if (!activity ||
-        (failure && failure->step->number <= activity->step->number))
+    if (!activity)
       return;
-    failure = {*activity, hasSignalledFailure(*pass)
-                              ? StepFailure::Kind::Error
-                              : StepFailure::Kind::InvalidIR};
+    StepFailure failure = {*activity, hasSignalledFailure(*pass)
+                                          ? StepFailure::Kind::Error
+                                          : StepFailure::Kind::InvalidIR};
     if (!isa<FunctionOpInterface>(op))
-      blameFunctionOfError(op);
+      blameFunctionOfError(failure, op);
+    failures.emplace_back(std::move(failure), op);
   }
 
   void noteError(Location location) {
@@ -115,9 +118,9 @@ public:
   }
 
   /// Explains why the pass manager failed.
-  StepFailure getFailure() const {
-    if (failure)
-      return *failure;
+  StepFailure getFailure(Operation *root) {
+    if (!failures.empty())
+      return mergeFailures(root);
     if (!running.empty())
       return {*running.begin()->second, StepFailure::Kind::Crash};
     // After nested passes, their parent op is verified once more.
@@ -147,11 +150,33 @@ private:
     return activity;
   }
 
-  void blameFunctionOfError(Operation *op) {
+  /// The first failure, in an order that does not depend on the threads.
+  StepFailure mergeFailures(Operation *root) {
+    DenseMap<Operation *, size_t> positions;
+    root->walk(
+        [&](Operation *op) { positions.try_emplace(op, positions.size()); });
+    llvm::sort(failures, [&](const auto &a, const auto &b) {
+      return std::pair(a.first.step->number, positions.lookup(a.second)) <
+             std::pair(b.first.step->number, positions.lookup(b.second));
+    });
+    StepFailure first = failures.front().first;
+    for (auto &[failure, op] : failures)
+      if (op->getParentOp() == root)
+        first.symbols.emplace_back(failure.step, op);
+    if (failures.front().second == root && root->getNumRegions() == 1)
+      for (Operation &op : root->getRegion(0).getOps())
+        if (llvm::any_of(errorLocations, [&](Location location) {
+              return holdsLocation(&op, location);
+            }))
+          first.symbols.emplace_back(first.step, &op);
+    return first;
+  }
+
+  void blameFunctionOfError(StepFailure &failure, Operation *op) {
     std::scoped_lock lock(errorMutex);
     for (Location location : errorLocations) {
       if (Operation *function = findFunctionAt(op, location)) {
-        failure->function = getSymbolPath(function);
+        failure.function = getSymbolPath(function);
         return;
       }
     }
@@ -163,7 +188,8 @@ private:
   DenseSet<Operation *> busyOps;
   /// Kept to the end, so that a signal handler never sees a dead one.
   std::deque<StepActivity> activities;
-  std::optional<StepFailure> failure;
+  /// With the op that the step ran on.
+  std::vector<std::pair<StepFailure, Operation *>> failures;
   std::mutex errorMutex;
   std::vector<Location> errorLocations;
 };
@@ -185,5 +211,5 @@ cg::runSteps(const Pipeline &pipeline, PassManager &manager, Operation *root,
   latestActivity = threadActivity = nullptr;
   if (succeeded(result))
     return std::nullopt;
-  return tracker.getFailure();
+  return tracker.getFailure(root);
 }

@@ -3,6 +3,7 @@
 #include "cg/Import/DumpLog.h"
 #include "cg/Import/PasteImporter.h"
 #include "cg/Interpreter/InterpretAction.h"
+#include "cg/Passes/Dispatch/Names.h"
 #include "cg/Registration/Registration.h"
 #include "mlir/IR/DialectRegistry.h"
 
@@ -16,6 +17,7 @@ int main(int argc, char **argv) {
 
   cg::PasteImporter importer(cg::getFlagCategory());
   tool.importer = &importer;
+  tool.getDispatchNames = cg::getDispatchNames;
 
   std::vector<cg::FinalAction *> actions;
   cg::EmitAction emit;

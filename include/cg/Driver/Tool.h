@@ -8,6 +8,7 @@
 
 namespace mlir {
 class DialectRegistry;
+class Operation;
 } // namespace mlir
 
 namespace cg {
@@ -22,6 +23,9 @@ struct Tool {
   mlir::DialectRegistry &registry;
   /// Tried where stock parsing fails; may be null.
   Importer *importer = nullptr;
+  /// The dispatches that an op of a module is the kernel of; none if it is no
+  /// kernel. After a kernel fails, the others are tried too. May be null.
+  std::vector<std::string> (*getDispatchNames)(mlir::Operation *) = nullptr;
 
   /// Prints `name: error: ...`, and returns `status`.
   int fail(llvm::Error error, int status = 1) const;

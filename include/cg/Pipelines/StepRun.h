@@ -24,12 +24,17 @@ struct StepFailure : StepActivity {
     Crash
   };
   Kind kind = Kind::Error;
+  /// Each op directly in the root that a step failed on, by step and then by
+  /// position. For a step on the whole root: those that hold an error's
+  /// location.
+  std::vector<std::pair<const Step *, mlir::Operation *>> symbols = {};
 };
 
 /// Runs `manager`, which holds the passes of `pipeline` and has not run yet.
 /// Returns nothing on success. If several steps fail, on different threads, the
-/// earliest is returned; if the manager fails before any pass runs, the failure
-/// has no step. `onStart` is called each time a step starts on an op.
+/// earliest is returned, on the first op; if the manager fails before any pass
+/// runs, the failure has no step. `onStart` is called each time a step starts
+/// on an op.
 ///
 /// Run times that `gpu-module-to-binary` writes into the IR are set to zero, so
 /// that the result depends on the input alone.

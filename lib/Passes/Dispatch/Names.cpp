@@ -65,3 +65,40 @@ StringRef cg::getDispatchName(func::CallOp call) {
   auto name = call->getAttrOfType<StringAttr>(dispatchNameAttrName);
   return name ? name.getValue() : call.getCallee();
 }
+
+static std::vector<std::string> getNamesOfCalls(func::FuncOp kernel) {
+  std::vector<std::string> names;
+  kernel->getParentOp()->walk([&](func::CallOp call) {
+    if (call.getCallee() == kernel.getName())
+      names.push_back(getDispatchName(call).str());
+  });
+  if (names.empty())
+    names.push_back(kernel.getName().str());
+  return names;
+}
+
+std::vector<std::string> cg::getDispatchNames(Operation *symbol) {
+  Operation *module = symbol->getParentOp();
+  if (!module->hasAttr(CgDialect::targetAttrName))
+    return {};
+  if (auto function = dyn_cast<func::FuncOp>(symbol)) {
+    bool launches =
+        function.walk([](gpu::LaunchOp) { return WalkResult::interrupt(); })
+            .wasInterrupted();
+    return launches ? getNamesOfCalls(function) : std::vector<std::string>();
+  }
+  std::vector<std::string> names;
+  if (!isa<gpu::GPUModuleOp, gpu::BinaryOp>(symbol))
+    return names;
+  module->walk([&](gpu::LaunchFuncOp launch) {
+    auto host = launch->getParentOfType<func::FuncOp>();
+    if (!host ||
+        launch.getKernelModuleName() != SymbolTable::getSymbolName(symbol))
+      return;
+    if (host.isPublic())
+      names.push_back(launch.getKernelName().str());
+    else
+      llvm::append_range(names, getNamesOfCalls(host));
+  });
+  return names;
+}

@@ -19,6 +19,10 @@ std::string describeExtents(llvm::ArrayRef<int64_t> extents);
 /// The name of the dispatch that `call` runs.
 llvm::StringRef getDispatchName(mlir::func::CallOp call);
 
+/// The dispatches that `symbol`, an op of a module with a target, is the kernel
+/// of at any step. None if it is not a kernel.
+std::vector<std::string> getDispatchNames(mlir::Operation *symbol);
+
 } // namespace cg
 
 #endif // CG_PASSES_DISPATCH_NAMES_H
