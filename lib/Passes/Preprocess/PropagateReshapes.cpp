@@ -26,6 +26,27 @@ static linalg::GenericOp asReshapable(Operation *op) {
   return elementwise && mayChangeLoops(op) ? elementwise : nullptr;
 }
 
+/// Whether a window of `op` would be a plain loop without the loops of size 1,
+/// yet not cover its dimension. linalg allows such slack only in a window.
+static bool needsUnitLoops(linalg::GenericOp op) {
+  SmallVector<int64_t> extents = op.getStaticLoopRanges();
+  Builder builder(op);
+  SmallVector<AffineExpr> remaining;
+  for (auto [loop, extent] : llvm::enumerate(extents))
+    remaining.push_back(extent == 1 ? builder.getAffineConstantExpr(0)
+                                    : builder.getAffineDimExpr(loop));
+  for (OpOperand &operand : op->getOpOperands())
+    for (auto [expr, size] :
+         llvm::zip(op.getMatchingIndexingMap(&operand).getResults(),
+                   op.getShape(&operand))) {
+      auto loop = dyn_cast<AffineDimExpr>(expr.replaceDims(remaining));
+      if (loop && !isa<AffineDimExpr>(expr) &&
+          (ShapedType::isDynamic(size) || size != extents[loop.getPosition()]))
+        return true;
+    }
+  return false;
+}
+
 /// Dimensions of size 1 make ops on the same elements differ in their loops. A
 /// contraction keeps its own, as a tile may span one.
 static void dropUnitLoops(func::FuncOp function) {
@@ -35,7 +56,7 @@ static void dropUnitLoops(func::FuncOp function) {
   IRRewriter rewriter(function.getContext());
   for (linalg::GenericOp op : ops) {
     if (!op.hasPureTensorSemantics() || !mayChangeLoops(op) ||
-        matchContraction(op))
+        matchContraction(op) || needsUnitLoops(op))
       continue;
     rewriter.setInsertionPoint(op);
     FailureOr<linalg::DropUnitDimsResult> dropped =

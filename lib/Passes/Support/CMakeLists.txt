@@ -10,6 +10,7 @@ cg_add_library(CgPassSupport
   LoopRoles.cpp
   Producers.cpp
   Reductions.cpp
+  SharedBudget.cpp
   StrategyRules.cpp
   TileVectorizer.cpp
   Tiling.cpp

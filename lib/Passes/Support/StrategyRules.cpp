@@ -74,7 +74,10 @@ public:
     spendOnParallelLoops(std::min(
         budget / tile[loop], int64_t(llvm::bit_floor<uint64_t>(
                                  countWorkgroups() / target.computeUnits))));
-    return Plan{StrategyKind::Reduction, tile, getThreadsFor(width)};
+    Plan plan{StrategyKind::Reduction, tile, getThreadsFor(width)};
+    return succeeded(shrinkToSharedMemory(plan, root, target))
+               ? std::optional(plan)
+               : std::nullopt;
   }
 
   std::optional<Plan> planRegisterTiled() {
@@ -355,7 +358,8 @@ static Plan applyHints(const Plan &plan, Computation &computation,
   applyThreadsHint(hinted, computation.root, target);
   bool possible = plan.kind == StrategyKind::General ||
                   !findVectorObstacle(computation, plan.kind, hinted.tile);
-  return possible ? hinted : plan;
+  return possible && fitsSharedMemory(hinted, computation.root, target) ? hinted
+                                                                        : plan;
 }
 
 Plan cg::planKernel(Computation &computation, ArrayRef<int64_t> extents,

@@ -11,9 +11,17 @@ from dataclasses import dataclass
 import numpy as np
 from case import DTYPES, Case, dim, empty, filled, function, generic, shaped
 from contractions import multiply_add
+from fusions import IMG2COL, PAD, reshape
 
 EXTENTS = [1, 2, 3, 4, 7, 8, 16, 17, 24, 32, 33, 40, 64, 70, 130]
 EXACT_UP_TO = {"f16": 2048, "bf16": 256, "f32": 2**20, "f64": 2**20, "i8": 127, "i32": 2**20}
+SUM_TYPES = {"f16": "f32", "bf16": "f32", "f32": "f32", "f64": "f64", "i8": "i32", "i32": "i32"}
+CASTS = {
+    "f16": ("extf", "f32"),
+    "f32": ("truncf", "f16"),
+    "i8": ("extsi", "i32"),
+    "i32": ("sitofp", "f32"),
+}
 LETTERS = "abcde"
 
 
@@ -32,6 +40,10 @@ class Tensor:
     @property
     def kind(self):
         return "i" if self.element[0] == "i" else "f"
+
+    @property
+    def maximum(self):
+        return "maxsi" if self.kind == "i" else "maximumf"
 
     @property
     def axes(self):
@@ -59,14 +71,19 @@ class Program:
         self.arguments.append(tensor)
         return tensor
 
-    def destination(self, data, element, sources, value=None):
-        """An empty or filled tensor. `sources` has a tensor and an axis for each extent."""
-        result = Tensor(self.fresh(), data, element, [t.dynamic[axis] for t, axis in sources])
+    def get_sizes(self, sources):
+        """The dynamic ones among `sources`, which has a tensor and an axis for each extent."""
         sizes = []
         for tensor, axis in sources:
             if tensor.dynamic[axis]:
                 sizes.append(self.fresh())
                 self.lines.append(dim(sizes[-1], tensor.name, tensor.type, axis))
+        return sizes
+
+    def destination(self, data, element, sources, value=None):
+        """An empty or filled tensor."""
+        result = Tensor(self.fresh(), data, element, [t.dynamic[axis] for t, axis in sources])
+        sizes = self.get_sizes(sources)
         if value is None:
             self.lines.append(empty(result.name, result.type, ", ".join(sizes)))
         else:
@@ -100,8 +117,7 @@ class Program:
         spread = y.data.transpose(np.argsort(own).tolist()).reshape(
             [size if axis in own else 1 for axis, size in enumerate(x.data.shape)]
         )
-        maximum = "maxsi" if x.kind == "i" else "maximumf"
-        ops = {f"add{x.kind}": np.add, f"mul{x.kind}": np.multiply, maximum: np.maximum}
+        ops = {f"add{x.kind}": np.add, f"mul{x.kind}": np.multiply, x.maximum: np.maximum}
         op = self.random.choice(list(ops))
         data = np.asarray(ops[op](x.data, spread)).transpose(order)
         out = self.destination(data, x.element, [(x, axis) for axis in order])
@@ -146,11 +162,110 @@ class Program:
         y = self.argument([sizes[a] for a in own], x.element, [dynamic[a] for a in own])
         order = self.random.sample([*kept, n], n)
         spec = f"{letters(x.axes)}, {letters(own)} -> {letters(order)}"
-        result = "i32" if x.kind == "i" else "f64" if x.element == "f64" else "f32"
+        result = SUM_TYPES[x.element]
         data, bound = (np.einsum(spec, f(x.data), f(y.data)) for f in (np.asarray, np.abs))
         sources = [(y, own.index(n)) if axis == n else (x, axis) for axis in order]
-        out = self.destination(data, result, sources, 0)
-        self.apply(spec, [x, y], out, multiply_add(x.element, result), LETTERS[k], bound)
+        out, bias = self.start_of_sum(data, result, sources)
+        out.data = data + bias
+        self.apply(spec, [x, y], out, multiply_add(x.element, result), LETTERS[k], bound + 2)
+
+    def start_of_sum(self, data, element, sources):
+        """Zeros or a broadcast bias, with the values to add."""
+        if self.random.random() < 0.6:
+            return self.destination(data, element, sources, 0), 0
+        out = self.destination(data, element, sources)
+        axis = self.random.choice(out.axes)
+        bias = self.argument([data.shape[axis]], element, [out.dynamic[axis]])
+        spec, body = f"{LETTERS[axis]} -> {letters(out.axes)}", f"linalg.yield %x0 : {element}"
+        spread = Tensor(self.fresh(), data, element, out.dynamic)
+        op = generic(spec, {bias.name: bias.type}, {out.name: out.type}, body)
+        self.lines.append(f"{spread.name} = {op}")
+        return spread, bias.data.reshape([-1 if a == axis else 1 for a in out.axes])
+
+    def convolve(self, x):
+        """A window slides along one axis, and another holds the channels."""
+        if x.data.ndim < 2 or x.data.size > 5000:
+            return
+        along, channel = self.random.sample(x.axes, 2)
+        size, stride, dilation = (self.random.choice(c) for c in ([1, 2, 3], [1, 2], [1, 1, 2]))
+        reach = dilation * (size - 1) + 1
+        if x.dynamic[along] or x.dynamic[channel] or x.data.shape[along] < reach:
+            return
+        sizes = {"f": self.random.choice([1, 8, 17]), "w": size, "k": x.data.shape[channel]}
+        own = self.random.sample(list(sizes), 3)
+        y = self.argument([sizes[loop] for loop in own], x.element, [False] * 3)
+        image = ["k" if a == channel else LETTERS[a] for a in x.axes]
+        loops = [loop.replace("k", "f") for loop in image]
+        windows = np.lib.stride_tricks.sliding_window_view(x.data, reach, along)[..., ::dilation]
+        windows = windows.take(range(0, windows.shape[along], stride), along)
+        product = f"{''.join(image)}w,{''.join(own)}->{''.join(loops)}"
+        data, bound = (np.einsum(product, f(windows), f(y.data)) for f in (np.asarray, np.abs))
+        result = SUM_TYPES[x.element]
+        out, bias = self.start_of_sum(data, result, [(x, axis) for axis in x.axes])
+        out.data = data + bias
+        image[along] += f"*{stride}+w*{dilation}"
+        spec = f"{' '.join(image)}, {' '.join(own)} -> {' '.join(loops)}"
+        self.apply(spec, [x, y], out, multiply_add(x.element, result), "w k", bound + 2)
+
+    def transpose(self, x):
+        order = self.random.sample(x.axes, len(x.axes))
+        out = self.destination(x.data.transpose(order), x.element, [(x, a) for a in order])
+        body = f"linalg.yield %x0 : {x.element}"
+        self.apply(f"{letters(x.axes)} -> {letters(order)}", [x], out, body)
+
+    def cast(self, x):
+        if x.element not in CASTS:
+            return
+        op, element = CASTS[x.element]
+        result = Tensor("", x.data, element, x.dynamic)
+        text = f"arith.{op} {x.name} : tensor<{x.type}> to tensor<{result.type}>"
+        self.define(text, x.data, element, x.dynamic)
+
+    def center(self, x):
+        """Subtracts the maximum along an axis, as softmax does."""
+        axis = self.random.choice(x.axes)
+        kept = [a for a in x.axes if a != axis]
+        out = self.destination(x.data.max(axis, initial=0), x.element, [(x, a) for a in kept], 0)
+        body = f"%s = arith.{x.maximum} %x1, %x0 : {x.element}\n linalg.yield %s : {x.element}"
+        self.apply(f"{letters(x.axes)} -> {letters(kept)}", [x], out, body, LETTERS[axis])
+        top = self.values[-1]
+        data = x.data - np.expand_dims(top.data, axis)
+        out = self.destination(data, x.element, [(x, a) for a in x.axes])
+        body = f"%s = arith.sub{x.kind} %x0, %x1 : {x.element}\n linalg.yield %s : {x.element}"
+        self.apply(f"{letters(x.axes)}, {letters(kept)} -> {letters(x.axes)}", [x, top], out, body)
+
+    def pad(self, x):
+        low, high = ([self.random.choice([0, 0, 1, 3]) for _ in x.axes] for _ in range(2))
+        data = np.pad(x.data, list(zip(low, high, strict=True)), constant_values=1)
+        result, one = Tensor("", data, x.element, x.dynamic), self.fresh()
+        text = f"""tensor.pad {x.name} low{low} high{high} {{
+    ^bb0({", ".join(f"%i{axis}: index" for axis in x.axes)}):
+      {one} = arith.constant 1{".0" * (x.kind == "f")} : {x.element}
+      tensor.yield {one} : {x.element}
+    }} : tensor<{x.type}> to tensor<{result.type}>"""
+        self.define(text, data, x.element, x.dynamic)
+
+    def expand(self, x):
+        axis = self.random.choice(x.axes)
+        size = x.data.shape[axis]
+        if x.dynamic[axis] or x.data.ndim > 3:
+            return
+        inner = self.random.choice([n for n in range(1, size + 1) if size % n == 0])
+        data = x.data.reshape(*x.data.shape[:axis], -1, inner, *x.data.shape[axis + 1 :])
+        sources = [(x, a - (a > axis)) for a in range(data.ndim)]
+        sizes = iter(self.get_sizes(sources))
+        dynamic = [x.dynamic[a] for _, a in sources]
+        shape = [next(sizes) if d else str(n) for n, d in zip(data.shape, dynamic, strict=True)]
+        groups = [[a, a + 1] if a == axis else [a + (a > axis)] for a in x.axes]
+        text = f"""tensor.expand_shape {x.name} {groups} output_shape [{", ".join(shape)}]
+        : tensor<{x.type}> into tensor<{Tensor("", data, x.element, dynamic).type}>"""
+        self.define(text, data, x.element, dynamic)
+
+    def regroup(self, x):
+        if not any(x.dynamic):
+            data = x.data.reshape(self.random.sample(x.data.shape, len(x.axes)))
+            self.values.append(Tensor(self.fresh(), data, x.element, x.dynamic))
+            self.lines.append(reshape(self.values[-1].name, x.name, x.type, self.values[-1].type))
 
     def slice(self, x):
         if any(x.dynamic):
@@ -174,9 +289,11 @@ class Program:
     def collapse(self, x):
         if x.data.ndim < 2:
             return
-        groups = [[0, 1], *([axis] for axis in x.axes[2:])]
-        dynamic = [any(x.dynamic[:2]), *x.dynamic[2:]]
-        result = Tensor("", x.data.reshape(-1, *x.data.shape[2:]), x.element, dynamic)
+        first = self.random.choice(x.axes[:-1])
+        groups = [[a, a + 1] if a == first else [a] for a in x.axes if a != first + 1]
+        dynamic = [any(x.dynamic[a] for a in group) for group in groups]
+        data = x.data.reshape(*x.data.shape[:first], -1, *x.data.shape[first + 2 :])
+        result = Tensor("", data, x.element, dynamic)
         text = (
             f"tensor.collapse_shape {x.name} {groups} : tensor<{x.type}> into tensor<{result.type}>"
         )
@@ -192,8 +309,10 @@ def generate(seed):
     program.values.append(program.argument(shape, choose.choice(list(EXACT_UP_TO))))
     steps = [program.combine, program.reduce, program.contract] * 2
     steps += [program.add_index, program.slice, program.concatenate, program.collapse]
-    for _ in range(choose.randint(1, 5)):
-        tensors = [value for value in program.values if value.axes]
+    steps += [program.convolve, program.transpose, program.cast, program.center, program.pad]
+    steps += [program.expand, program.regroup, program.combine]
+    for _ in range(choose.randint(1, 10)):
+        tensors = [value for value in program.values if value.axes and value.data.size < 50000]
         choose.choice(steps)(tensors[-1] if choose.random() < 0.8 else choose.choice(tensors))
 
     results = [value for value in program.values[:-1] if choose.random() < 0.2]
@@ -204,7 +323,9 @@ def generate(seed):
         {x.name: x.type for x in results},
     )
     inputs = [x.data.astype(DTYPES[x.element]) for x in program.arguments]
-    return Case(f"seed_{seed}", text, inputs, lambda *_: tuple(x.data for x in results), None)
+    before = choose.choice(["", "", IMG2COL, f"{IMG2COL},{PAD}"])
+    answers = tuple(x.data for x in results)
+    return Case(f"seed_{seed}", text, inputs, lambda *_: answers, None, before=before)
 
 
 CASES = [generate(seed) for seed in range(*map(int, os.getenv("CG_SEEDS", "0:40").split(":")))]

@@ -22,3 +22,12 @@ func.func @contraction_keeps_its_loops(%a: tensor<4x16x8xf32>, %b: tensor<8x8xf3
   %p = linalg.matmul ins(%rows, %b : tensor<64x8xf32>, tensor<8x8xf32>) outs(%c : tensor<64x8xf32>) -> tensor<64x8xf32>
   return %p : tensor<64x8xf32>
 }
+
+// Without its loop of size 1 the window would have to cover all 3 elements.
+// CHECK-LABEL: @window_with_slack
+// CHECK: linalg.generic {{.*}} tensor<1x3x4xf32>
+func.func @window_with_slack(%x: tensor<1x3x4xf32>, %window: tensor<2xf32>, %y: tensor<1x1x4xf32>) -> tensor<1x1x4xf32> {
+  %p = linalg.pooling_nwc_max {strides = dense<2> : vector<1xi64>} ins(%x, %window : tensor<1x3x4xf32>, tensor<2xf32>) outs(%y : tensor<1x1x4xf32>) -> tensor<1x1x4xf32>
+  %r = math.exp %p : tensor<1x1x4xf32>
+  return %r : tensor<1x1x4xf32>
+}

@@ -19,6 +19,17 @@ struct Plan {
 /// The message for a `name` that is no kind of strategy.
 std::string describeUnknownStrategy(llvm::StringRef name);
 
+/// Whether the partial results of a reduction surely fit. Other plans are made
+/// to fit, and an epilogue takes no shared memory.
+bool fitsSharedMemory(const Plan &plan, mlir::linalg::GenericOp root,
+                      const Target &target);
+
+/// Narrows the tile, and then the workgroup, until `plan` fits. Fails if it
+/// never does.
+mlir::LogicalResult shrinkToSharedMemory(Plan &plan,
+                                         mlir::linalg::GenericOp root,
+                                         const Target &target);
+
 /// The best plan of `kind`; none if the root op is not of that kind at all.
 /// `extents` has an estimate for each loop.
 std::optional<Plan> planKernel(StrategyKind kind, Computation &computation,
