@@ -4,6 +4,7 @@ cg_add_library(CgCommonPasses
   DecomposeAffineOps.cpp
   DistributeToThreads.cpp
   EmulateNarrowTypes.cpp
+  EmulateSmallFloats.cpp
   ExpandCopies.cpp
   ExpandUnsupportedOps.cpp
   ExtractAddressComputations.cpp

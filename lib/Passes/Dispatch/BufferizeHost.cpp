@@ -165,6 +165,54 @@ static void keepCarriedBuffers(scf::ForOp loop) {
   }
 }
 
+/// Has the static tensors that `senders` pass on reach `receivers` through a
+/// buffer made before `op`, since the host cannot choose between buffers.
+static void passThroughBuffers(Operation *op,
+                               ArrayRef<MutableOperandRange> senders,
+                               ArrayRef<ValueRange> receivers) {
+  for (auto [index, type] : llvm::enumerate(receivers.front().getTypes())) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    if (!tensor || !tensor.hasStaticShape())
+      continue;
+    Location loc = op->getLoc();
+    OpBuilder builder(op);
+    Value buffer = memref::AllocOp::create(builder, loc, getDenseType(type));
+    // What is passed instead is the same on all paths, and so folds away.
+    Value nothing =
+        loadTensor(builder, loc,
+                   memref::AllocOp::create(builder, loc, getDenseType(type)));
+    nothing.getDefiningOp<ToTensorOp>().setWritable(true);
+    for (ValueRange values : receivers) {
+      builder.setInsertionPointAfterValue(values[index]);
+      values[index].replaceAllUsesWith(bufferization::AllocTensorOp::create(
+          builder, loc, tensor, ValueRange(),
+          loadTensor(builder, loc, buffer)));
+    }
+    for (const MutableOperandRange &operands : senders) {
+      builder.setInsertionPoint(operands.getOwner());
+      storeTensor(builder, loc, operands[index].get(), buffer);
+      operands[index].set(nothing);
+    }
+  }
+}
+
+static void removeTensorChoices(Operation *op) {
+  if (op->getParentOfType<gpu::LaunchOp>())
+    return;
+  if (auto branch = dyn_cast<scf::IfOp>(op); branch && op->getNumResults())
+    passThroughBuffers(op,
+                       {branch.thenYield().getResultsMutable(),
+                        branch.elseYield().getResultsMutable()},
+                       {op->getResults()});
+  if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+    passThroughBuffers(
+        op, {loop.getInitsMutable(), loop.getYieldOp().getResultsMutable()},
+        {loop.getBeforeArguments()});
+    passThroughBuffers(op, {loop.getConditionOp().getArgsMutable()},
+                       {loop.getAfterArguments(), op->getResults()});
+  }
+}
+
 /// Whether `buffer` is all of an allocation, whatever its shape.
 static bool isWholeAllocation(Value buffer) {
   while (isa_and_nonnull<memref::CastOp, memref::CollapseShapeOp,
@@ -220,6 +268,7 @@ bufferizeHostBody(func::FuncOp host, bufferization::BufferizationState &state) {
   updateFunctionType(host);
 
   host.walk(keepCarriedBuffers);
+  host.walk(removeTensorChoices);
 
   bufferization::OneShotBufferizationOptions options;
   options.allowReturnAllocsFromLoops = true;

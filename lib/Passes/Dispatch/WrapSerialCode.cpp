@@ -86,10 +86,14 @@ static LogicalResult wrapSerialCode(Block &body) {
     });
   };
   for (Operation &op : llvm::make_early_inc_range(body)) {
-    if (isa<memref::DeallocOp>(op) || needsHost(&op) ||
+    if (isa<memref::DeallocOp, scf::YieldOp>(op) || needsHost(&op) ||
         (isa<cf::AssertOp>(op) && !dependsOnRun(&op))) {
       if (!run.empty() && failed(wrapInKernel(run.takeVector(), &op)))
         return failure();
+      if (isa<scf::IfOp>(op))
+        for (Region &side : op.getRegions())
+          if (!side.empty() && failed(wrapSerialCode(side.front())))
+            return failure();
     } else if (needsDevice(&op) || dependsOnRun(&op)) {
       run.insert(&op);
     }

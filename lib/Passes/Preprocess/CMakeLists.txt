@@ -3,6 +3,7 @@ cg_add_library(CgPreprocessPasses
   DecomposeToGenerics.cpp
   FusedOp.cpp
   FuseElementwise.cpp
+  GatherPacks.cpp
   InputContractions.cpp
   LowerPads.cpp
   PadLinalgOps.cpp

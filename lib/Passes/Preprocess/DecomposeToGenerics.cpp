@@ -1,5 +1,6 @@
 #include "cg/Passes/Preprocess/Passes.h"
 
+#include "GatherPacks.h"
 #include "cg/Passes/Support/LoopRoles.h"
 #include "cg/Passes/Support/Producers.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -27,11 +28,15 @@ static LogicalResult decomposeSoftmax(linalg::SoftmaxOp op,
 
 static LogicalResult decomposePack(linalg::PackOp op,
                                    PatternRewriter &rewriter) {
+  if (ShapedType::isDynamicShape(op.getStaticInnerTiles()))
+    return gatherPack(op, rewriter);
   return linalg::lowerPack(rewriter, op);
 }
 
 static LogicalResult decomposeUnPack(linalg::UnPackOp op,
                                      PatternRewriter &rewriter) {
+  if (ShapedType::isDynamicShape(op.getStaticInnerTiles()))
+    return gatherUnPack(op, rewriter);
   return linalg::lowerUnPack(rewriter, op);
 }
 

@@ -18,9 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-GROUPS = (
-    "contractions fusions generated layers models operations programs reductions written".split()
-)
+GROUPS = "contractions control fusions generated layers models operations programs reductions written".split()
 LAST_INTERPRETABLE = "cg-mark-noalias"
 
 

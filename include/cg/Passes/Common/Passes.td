@@ -50,6 +50,14 @@ def EmulateNarrowTypesPass : Pass<"cg-emulate-narrow-types"> {
   let dependentDialects = [Arith, Llvm, MemRef];
 }
 
+def EmulateSmallFloatsPass : Pass<"cg-emulate-small-floats"> {
+  let summary = "Compute on floats of 8 bits and fewer through f32";
+  let description = [{
+    Integer arithmetic extends each operand and rounds each result.
+  }];
+  let dependentDialects = [Arith, Math];
+}
+
 def ExpandCopiesPass : FuncPass<"cg-expand-copies"> {
   let summary = "Rewrite a kernel's memref.copy ops as linalg.copy";
   let description = [{
