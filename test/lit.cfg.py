@@ -27,6 +27,12 @@ shared_inputs = source.parent / "shared" / "inputs"
 
 config.substitutions += [
     ("%{python}", config.python),
+    ("%{build}", str(build)),
+    ("%{source}", str(source)),
+    ("%{cc}", config.c_compiler),
+    ("%{cxx}", config.cxx_compiler),
+    ("%{cmake}", config.cmake),
+    ("%{cpack}", str(Path(config.cmake).with_name("cpack"))),
     ("%{cuda-toolkit}", config.cuda_toolkit_dir),
     ("%{ptxas}", str(Path(config.cuda_toolkit_dir, "bin", "ptxas"))),
     ("%{examples}", str(source / "examples")),
@@ -72,6 +78,6 @@ features = {
     "ptxas": Path(config.cuda_toolkit_dir, "bin", "ptxas").exists(),
     "shared-inputs": shared_inputs.is_dir(),
 }
-for tool in ["iree-compile", "iree-opt", "mlir-opt-16", "mlir-opt-19"]:
+for tool in ["chromium-headless-shell", "iree-compile", "iree-opt", "mlir-opt-16", "mlir-opt-19"]:
     features[tool] = shutil.which(tool, path=path)
 config.available_features.update(name for name, present in features.items() if present)

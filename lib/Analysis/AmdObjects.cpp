@@ -112,7 +112,7 @@ static void readAmdMetadata(msgpack::Document &document, EntryPoints &entries) {
     int64_t stack = number(".private_segment_fixed_size");
     profile.registers = number(".vgpr_count");
     profile.scalarRegisters = number(".sgpr_count");
-    // Spills into spare AGPRs are counted, and take no stack.
+    // Spills may share a slot, or go to spare AGPRs.
     profile.spillBytes = std::min(4 * number(".vgpr_spill_count"), stack);
     entries.allocate(profile, MemorySpace::Shared,
                      number(".group_segment_fixed_size"), "group segment");

@@ -206,10 +206,14 @@ Profile cg::analysis::profileKernel(const Kernel &kernel) {
   return profileWith(kernel, binaries);
 }
 
-std::vector<Profile> cg::analysis::profileKernels(Operation *root) {
+std::vector<Profile> cg::analysis::profileKernels(ArrayRef<Kernel> kernels) {
   std::map<Operation *, EntryPoints> binaries;
   std::vector<Profile> profiles;
-  for (const Kernel &kernel : findKernels(root))
+  for (const Kernel &kernel : kernels)
     profiles.push_back(profileWith(kernel, binaries));
   return profiles;
+}
+
+std::vector<Profile> cg::analysis::profileKernels(Operation *root) {
+  return profileKernels(findKernels(root));
 }

@@ -7,4 +7,4 @@ cg_add_library(CgEmit
   KernelBinaries.cpp
   Launches.cpp
   ScalarExprs.cpp
-  LINK CgDialect CgRuntime)
+  LINK CgAnalysis CgDialect CgRuntime)

@@ -1,12 +1,12 @@
 #include "KernelBinaries.h"
 
+#include "cg/Analysis/Cubin.h"
 #include "cg/Dialect/CgDialect.h"
 #include "cg/Runtime/Spirv.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "llvm/BinaryFormat/MsgPackDocument.h"
 #include "llvm/Object/ObjectFile.h"
-#include "llvm/Support/Endian.h"
 
 using namespace mlir;
 using namespace cg;
@@ -103,18 +103,12 @@ static std::optional<size_t> countPtxParameters(StringRef ptx,
   return std::nullopt;
 }
 
-/// A cubin describes each kernel in a section of records: a byte of format, a
-/// byte of attribute, and two of value or, in one format, of payload size.
 static size_t countParameterRecords(StringRef records) {
-  constexpr char sizedFormat = 4, parameterAttribute = 0x17;
+  constexpr uint8_t parameterAttribute = 0x17;
   size_t count = 0;
-  while (records.size() >= 4) {
-    count += records[1] == parameterAttribute;
-    size_t payload = records[0] == sizedFormat
-                         ? llvm::support::endian::read16le(records.data() + 2)
-                         : 0;
-    records = records.substr(4 + payload);
-  }
+  analysis::forEachCubinRecord(records, [&](uint8_t attribute, StringRef) {
+    count += attribute == parameterAttribute;
+  });
   return count;
 }
 

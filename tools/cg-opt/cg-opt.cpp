@@ -1,10 +1,8 @@
 #include "EmitAction.h"
-#include "cg/Driver/OptMain.h"
-#include "cg/Import/DumpLog.h"
 #include "cg/Import/PasteImporter.h"
-#include "cg/Interpreter/InterpretAction.h"
 #include "cg/Passes/Dispatch/Names.h"
 #include "cg/Registration/Registration.h"
+#include "cg/Workbench/Workbench.h"
 #include "mlir/IR/DialectRegistry.h"
 
 int main(int argc, char **argv) {
@@ -19,12 +17,6 @@ int main(int argc, char **argv) {
   tool.importer = &importer;
   tool.getDispatchNames = cg::getDispatchNames;
 
-  std::vector<cg::FinalAction *> actions;
   cg::EmitAction emit;
-  actions.push_back(&emit);
-  std::unique_ptr<cg::FinalAction> interpret = cg::createInterpretAction();
-  actions.push_back(interpret.get());
-  std::unique_ptr<cg::RecordedRun> log =
-      cg::createLogReader(cg::getFlagCategory());
-  return cg::optMain(argc, argv, tool, actions, log.get());
+  return cg::workbenchMain(argc, argv, tool, {&emit});
 }

@@ -7,9 +7,7 @@ int main(int argc, char **argv) {
   cg::registerPasses();
   mlir::DialectRegistry registry;
   cg::registerDialects(registry);
-  cg::Tool tool{"cg-reduce", cg::getVersion(),
-                "Shrinks a failing input and its pipeline to a small repro",
-                registry};
+  cg::Tool tool{"cg-reduce", cg::getVersion(), cg::reducerOverview, registry};
   cg::PasteImporter importer(cg::getFlagCategory());
   tool.importer = &importer;
   return cg::reduceMain(argc, argv, tool, "cg-opt");

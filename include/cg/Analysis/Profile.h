@@ -70,6 +70,9 @@ struct Profile {
 
 Profile profileKernel(const Kernel &kernel);
 
+/// Reads each binary once, however many of `kernels` it holds.
+std::vector<Profile> profileKernels(llvm::ArrayRef<Kernel> kernels);
+
 /// The profiles of all kernels in or at `root`.
 std::vector<Profile> profileKernels(mlir::Operation *root);
 

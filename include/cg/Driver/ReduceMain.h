@@ -8,6 +8,10 @@
 
 namespace cg {
 
+/// For `Tool::overview`.
+constexpr llvm::StringLiteral reducerOverview =
+    "Shrinks a failing input and its pipeline to a small repro";
+
 /// Parses the command line, does what it says, and returns the exit status.
 /// `optName` is the project's opt tool: repros name it, and if it lies beside
 /// this program they are replayed in it.

@@ -1,0 +1,15 @@
+// The flags that show a whole run: --metrics and --report.
+
+#ifndef CG_REPORT_REPORTVIEWER_H
+#define CG_REPORT_REPORTVIEWER_H
+
+#include "cg/Driver/RunViewer.h"
+
+namespace cg {
+
+/// Declares --metrics, --report and --only-kernels.
+std::unique_ptr<RunViewer> createReportViewer();
+
+} // namespace cg
+
+#endif // CG_REPORT_REPORTVIEWER_H

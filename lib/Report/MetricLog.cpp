@@ -1,0 +1,136 @@
+#include "MetricLog.h"
+
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using namespace cg;
+using analysis::getMetrics;
+using analysis::MetricValue;
+namespace json = llvm::json;
+
+void MetricLog::add(size_t state, ArrayRef<analysis::Profile> profiles,
+                    bool isWhole) {
+  auto append = [&](std::vector<Sample> &samples,
+                    std::vector<MetricValue> values) {
+    if (samples.empty() || samples.back().values != values)
+      samples.push_back({state, std::move(values)});
+  };
+  llvm::StringSet<> present;
+  for (const analysis::Profile &profile : profiles) {
+    present.insert(profile.kernel.name);
+    append(series[profile.kernel.name], analysis::measureAll(profile));
+  }
+  if (isWhole)
+    for (auto &[kernel, samples] : series)
+      if (!present.contains(kernel))
+        append(samples, {});
+}
+
+namespace {
+struct MetricChange {
+  StringRef metric;
+  MetricValue before;
+  int64_t after;
+};
+
+/// What one step did to one kernel.
+struct KernelEvent {
+  size_t state;
+  StringRef kernel;
+  /// `new`, `changed` or `gone`.
+  StringRef kind;
+  SmallVector<MetricChange, 4> changes;
+};
+} // namespace
+
+/// A metric that cannot be measured at some states has not changed there.
+static std::vector<KernelEvent> listEvents(const MetricLog::Series &series,
+                                           ArrayRef<size_t> metrics) {
+  std::map<size_t, std::vector<KernelEvent>> events;
+  for (const auto &[kernel, samples] : series) {
+    std::vector<MetricValue> known;
+    for (const auto &[state, values] : samples) {
+      if (values.empty()) {
+        events[state].push_back({state, kernel, "gone", {}});
+        known.clear();
+        continue;
+      }
+      KernelEvent event{state, kernel, known.empty() ? "new" : "changed", {}};
+      known.resize(values.size());
+      for (size_t i : metrics)
+        if (values[i] && values[i] != known[i])
+          event.changes.push_back({getMetrics()[i].name,
+                                   std::exchange(known[i], values[i]),
+                                   *values[i]});
+      if (!event.changes.empty())
+        events[state].push_back(std::move(event));
+    }
+  }
+  std::vector<KernelEvent> ordered;
+  for (std::vector<KernelEvent> &ofState : llvm::make_second_range(events))
+    llvm::append_range(ordered, ofState);
+  return ordered;
+}
+
+static std::string describeEvent(const KernelEvent &event) {
+  SmallVector<std::string> parts;
+  if (event.kind == "gone" || (event.kind == "new" && event.state != 0))
+    parts.push_back(event.kind.str());
+  for (auto [metric, before, after] : event.changes)
+    if (before)
+      parts.push_back(llvm::formatv("{} {} -> {}", metric, *before, after));
+    else if (after != 0 || event.kind != "new")
+      parts.push_back(llvm::formatv("{} {}", metric, after));
+  return llvm::join(parts, ", ");
+}
+
+void MetricLog::print(const Pipeline &pipeline, ArrayRef<size_t> metrics,
+                      raw_ostream &os) const {
+  std::optional<size_t> state;
+  for (const KernelEvent &event : listEvents(series, metrics)) {
+    std::string text = describeEvent(event);
+    if (text.empty())
+      continue;
+    if (std::exchange(state, event.state) != event.state) {
+      if (event.state == 0)
+        os << "input\n";
+      else
+        os << "step " << pipeline.steps[event.state - 1].number << " ("
+           << pipeline.steps[event.state - 1].getLabel() << ")\n";
+    }
+    os << "  ";
+    llvm::printEscapedString(event.kernel, os);
+    os << ": " << text << "\n";
+  }
+}
+
+json::Value MetricLog::toJson(const Pipeline &pipeline,
+                              ArrayRef<size_t> metrics) const {
+  json::Array changes;
+  for (const KernelEvent &event : listEvents(series, metrics)) {
+    json::Object before, after;
+    for (const MetricChange &change : event.changes) {
+      before[change.metric] = change.before;
+      after[change.metric] = change.after;
+    }
+    const Step *step = event.state ? &pipeline.steps[event.state - 1] : nullptr;
+    changes.push_back(json::Object{
+        {"step", step ? step->number : 0},
+        {"pass", step ? json::Value(json::fixUTF8(step->name)) : nullptr},
+        {"kernel", json::fixUTF8(event.kernel)},
+        {"event", event.kind},
+        {"before", std::move(before)},
+        {"after", std::move(after)}});
+  }
+  json::Object last;
+  for (const auto &[kernel, samples] : series) {
+    if (samples.back().values.empty())
+      continue;
+    json::Object values;
+    for (size_t i : metrics)
+      values[getMetrics()[i].name] = samples.back().values[i];
+    last[json::fixUTF8(kernel)] = std::move(values);
+  }
+  return json::Object{{"changes", std::move(changes)},
+                      {"final", std::move(last)}};
+}

@@ -1,0 +1,43 @@
+// The metrics of each kernel along a run.
+
+#ifndef CG_LIB_REPORT_METRICLOG_H
+#define CG_LIB_REPORT_METRICLOG_H
+
+#include "cg/Analysis/Metrics.h"
+#include "cg/Pipelines/Pipeline.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/JSON.h"
+
+namespace cg {
+
+class MetricLog {
+public:
+  /// Holds from its state until the kernel's next sample.
+  struct Sample {
+    size_t state;
+    /// One for each metric; empty once the kernel is gone.
+    std::vector<analysis::MetricValue> values;
+  };
+  using Series = llvm::MapVector<std::string, std::vector<Sample>,
+                                 llvm::StringMap<unsigned>>;
+
+  /// States come in order. If `isWhole`, the kernels not among `profiles` are
+  /// gone.
+  void add(size_t state, llvm::ArrayRef<analysis::Profile> profiles,
+           bool isWhole);
+
+  const Series &getSeries() const { return series; }
+
+  /// What changed of the metrics with these indices, by step and kernel.
+  void print(const Pipeline &pipeline, llvm::ArrayRef<size_t> metrics,
+             llvm::raw_ostream &os) const;
+  llvm::json::Value toJson(const Pipeline &pipeline,
+                           llvm::ArrayRef<size_t> metrics) const;
+
+private:
+  Series series;
+};
+
+} // namespace cg
+
+#endif // CG_LIB_REPORT_METRICLOG_H

@@ -1,0 +1,2 @@
+cg_add_library(CgWorkbench Workbench.cpp
+  LINK CgImport CgInterpretAction CgReduceDriver CgReport)
