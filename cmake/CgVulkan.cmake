@@ -37,10 +37,12 @@ block(SCOPE_FOR VARIABLES PROPAGATE CG_HAS_COOPERATIVE_MATRIX
       file(CREATE_LINK ${prefix}/include/${folder} ${links}/include/${folder} SYMBOLIC)
     endforeach()
     target_include_directories(CgVulkanHeaders SYSTEM INTERFACE ${links}/include)
-    target_include_directories(CgSpirvTools SYSTEM INTERFACE ${links}/include)
+    target_include_directories(CgSpirvTools SYSTEM INTERFACE
+                               $<BUILD_INTERFACE:${links}/include>)
     set(copy ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libSPIRV-Tools.so)
     configure_file(${spirv_tools} ${copy} COPYONLY)
-    set(spirv_tools ${copy})
+    set(spirv_tools $<BUILD_INTERFACE:${copy}>
+        $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib/cg/libSPIRV-Tools.so>)
 
     # conda-forge's manifest leaves the layer's library to the search path.
     set(name VkLayer_khronos_validation.json)

@@ -35,7 +35,7 @@ TestbedFlags::TestbedFlags()
   cl::OptionCategory *dataFlags = &registerDataFlags();
   for (auto &[name, flag] : cl::getRegisteredOptions())
     if (llvm::is_contained(flag->Categories, dataFlags))
-      flag->addCategory(getFlagCategory());
+      flag->Categories = {&getFlagCategory()};
 }
 
 StringRef cg::getSymptomHelp() {

@@ -4,6 +4,7 @@
 #include "mlir/IR/Threading.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -11,12 +12,18 @@
 using namespace mlir;
 using namespace cg;
 
+/// Where an installation keeps its copies of libdevice and ptxas.
+static std::string getInstalledToolkit() {
+  std::string program = llvm::sys::fs::getMainExecutable("", nullptr);
+  return (llvm::sys::path::parent_path(program) + "/../lib/cg/cuda").str();
+}
+
 std::optional<std::string> cg::findInToolkit(StringRef toolkit,
                                              StringRef file) {
   SmallVector<std::string> roots = {toolkit.str()};
   if (toolkit.empty())
     roots = {llvm::sys::Process::GetEnv("CUDA_HOME").value_or(""),
-             CG_CUDA_TOOLKIT_DIR, "/usr/local/cuda"};
+             getInstalledToolkit(), CG_CUDA_TOOLKIT_DIR, "/usr/local/cuda"};
   for (const std::string &root : roots) {
     std::string path = (root + "/" + file).str();
     if (!root.empty() && llvm::sys::fs::exists(path))
