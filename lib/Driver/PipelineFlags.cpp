@@ -1,6 +1,9 @@
 #include "PipelineFlags.h"
 
 #include "cg/Pipelines/PipelineText.h"
+#include "cg/Support/InputFile.h"
+#include "cg/Support/Limits.h"
+#include "cg/Support/PastedText.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -43,6 +46,8 @@ Error PipelineFlags::load() {
   auto *inlineText =
       static_cast<cl::opt<std::string> *>(stockFlags["pass-pipeline"]);
   text = getIfGiven(*inlineText);
+  if (text)
+    text = cleanPastedText(*text);
   inlineText->reset();
   stockFlags["dump-pass-pipeline"]->reset();
   if (!getIfGiven(file))
@@ -50,11 +55,11 @@ Error PipelineFlags::load() {
   if (text)
     return createStringError(
         "--pass-pipeline and --pipeline-file exclude each other");
-  auto buffer = llvm::MemoryBuffer::getFile(file, /*IsText=*/true);
+  auto buffer = readFileWithin(file, maxPipelineBytes);
   if (!buffer)
     return createStringError("cannot read pipeline file '" + file +
-                             "': " + buffer.getError().message());
-  text = (*buffer)->getBuffer();
+                             "': " + toString(buffer.takeError()));
+  text = cleanPastedText((*buffer)->getBuffer());
   return Error::success();
 }
 

@@ -1,7 +1,9 @@
 #include "ToolFiles.h"
 
 #include "cg/Support/Files.h"
-#include "mlir/Support/FileUtilities.h"
+#include "cg/Support/InputFile.h"
+#include "cg/Support/Limits.h"
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 
@@ -12,11 +14,17 @@ cg::readInputFile(StringRef name) {
   if (name == "-" && llvm::sys::Process::StandardInIsUserInput())
     llvm::errs()
         << "(reading the input from the terminal; end it with Ctrl-D)\n";
-  std::string message;
-  if (std::unique_ptr<llvm::MemoryBuffer> buffer =
-          mlir::openInputFile(name, &message))
+  auto buffer = readFileWithin(name, maxInputBytes);
+  if (!buffer)
+    return llvm::createStringError("cannot open input file '" + name +
+                                   "': " + toString(buffer.takeError()));
+  if (mlir::isBytecode(**buffer))
     return buffer;
-  return llvm::createStringError(message);
+  if (auto exceeded = checkTextLimits((*buffer)->getBuffer()))
+    return llvm::createStringError((*buffer)->getBufferIdentifier() + ":" +
+                                   llvm::Twine(exceeded->line) + ": " +
+                                   exceeded->message);
+  return buffer;
 }
 
 llvm::Error cg::writeOutputFile(const std::string &name, StringRef contents) {

@@ -15,6 +15,7 @@ cg_add_library(CgImport
   Log/DumpText.cpp
   Log/LogReader.cpp
   Log/LogScanner.cpp
+  Log/ParseDump.cpp
   ParsePaste.cpp
   Passes/Bindings.cpp
   Passes/Checks.cpp
@@ -38,7 +39,8 @@ cg_add_library(CgImport
   Passes/Tuning.cpp
   Passes/WorkgroupLoops.cpp
   PasteImporter.cpp
-  PastedText.cpp
+  Unread/StandIns.cpp
+  Unread/UnreadText.cpp
   Upgrade/ForeignText.cpp
   Upgrade/OpSyntax.cpp
   Upgrade/Spellings.cpp

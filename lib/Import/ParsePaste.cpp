@@ -2,6 +2,8 @@
 
 #include "Dialects/ForeignDialects.h"
 #include "Dialects/Tokens.h"
+#include "Unread/Unread.h"
+#include "cg/Support/Limits.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Tools/ParseUtilities.h"
 
@@ -44,18 +46,29 @@ OwningOpRef<Operation *> cg::parsePaste(StringRef contents, StringRef name,
         llvm::MemoryBuffer::getMemBufferCopy(text, name), SMLoc());
     return parseSourceFileForTool(sources, with, /*insertImplicitModule=*/true);
   };
+  bool hasUnread = contents.contains(unreadDialect);
+  if (hasUnread)
+    admitUnknownOps(context);
   if (isBytecode({contents, name}))
     return parse(contents, config);
 
+  if (std::optional<ExceededLimit> exceeded = checkTextLimits(contents)) {
+    emitError(FileLineColLoc::get(&context, name, exceeded->line, 1),
+              exceeded->message);
+    return nullptr;
+  }
   // Some upgrades need the IR before it is verified.
-  std::string text = upgradeText(contents, context, log);
+  std::string text = upgradeText(contents, context, log, hasUnread);
+  UnreadOps unread;
+  if (hasUnread)
+    text = unread.replaceInText(text, context, log);
   ParserConfig unverified(&context, /*verifyAfterParse=*/false);
   for (StringRef group : findResourceGroups(text))
     if (AsmResourceParser *target = config.getResourceParser(group))
       unverified.attachResourceParser(
           std::make_unique<ForwardedResources>(group, *target));
   OwningOpRef<Operation *> root = parse(text, unverified);
-  if (!root || failed(upgradeOps(*root, log)))
+  if (!root || (hasUnread && failed(unread.rebuild(*root))) || failed(upgradeOps(*root, log)))
     return nullptr;
   return root;
 }

@@ -4,7 +4,7 @@
 #include "Dialects/ForeignDialects.h"
 #include "ParsePaste.h"
 #include "Passes/Launch.h"
-#include "cg/Import/PastedText.h"
+#include "cg/Support/PastedText.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Builders.h"
@@ -39,7 +39,7 @@ static Paste cleanPaste(StringRef bytes) {
     paste.contents = bytes;
     return paste;
   }
-  std::string text = keepFencedCode(removeDecoration(decodeText(bytes)));
+  std::string text = cleanPastedText(bytes);
   paste.wasCleaned = text != bytes;
   llvm::ListSeparator newline("\n");
   for (StringRef line : llvm::split(text, '\n')) {
@@ -105,6 +105,9 @@ static void printImportNotes(StringRef file, const UpgradeLog &log) {
   if (!log.upgraded.empty())
     note() << "upgraded to the syntax of MLIR 22: "
            << llvm::join(log.upgraded, ", ") << "\n";
+  if (!log.unread.empty())
+    note() << "read only the operands, results and regions of "
+           << llvm::join(log.unread, ", ") << "\n";
   if (log.hostOps)
     note() << "read the executables only, and left out " << log.hostOps
            << " top-level " << (log.hostOps == 1 ? "op" : "ops")

@@ -1,4 +1,6 @@
 #include "cg/Interpreter/Interpreter.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
@@ -11,15 +13,18 @@ constexpr std::array importPasses = {"cg-import-iree", "cg-import-rocmlir",
                                      "cg-fill-elided"};
 
 constexpr llvm::StringLiteral tosaPipeline =
-    "func.func(tosa-to-scf,tosa-to-linalg-named,tosa-to-linalg,"
+    "func.func(tosa-optional-decompositions,tosa-to-scf,tosa-to-linalg-named,"
+    "tosa-to-linalg,"
     "tosa-to-arith{include-apply-rescale=true},tosa-to-tensor)";
+
+static bool isTosaOp(Operation *op) {
+  return op->getName().getDialectNamespace() == "tosa";
+}
 
 static bool hasTosaOps(ModuleOp module) {
   return module
       .walk([](Operation *op) {
-        return op->getName().getDialectNamespace() == "tosa"
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
+        return isTosaOp(op) ? WalkResult::interrupt() : WalkResult::advance();
       })
       .wasInterrupted();
 }
@@ -43,8 +48,15 @@ OwningOpRef<ModuleOp> convertInputDialects(Operation *root) {
       failed(runPipeline(
           *module, llvm::join(llvm::to_vector_of<StringRef>(available), ","))))
     return nullptr;
-  if (hasTosaOps(*module) && failed(runPipeline(*module, tosaPipeline)))
+  if (!hasTosaOps(*module))
+    return module;
+  if (failed(runPipeline(*module, tosaPipeline)))
     return nullptr;
+  // The conversions leave the shapes that they have used up.
+  module->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isTosaOp(op) && isOpTriviallyDead(op))
+      op->erase();
+  });
   return module;
 }
 

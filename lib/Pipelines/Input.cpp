@@ -1,5 +1,6 @@
 #include "cg/Pipelines/Input.h"
 
+#include "cg/Support/Limits.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Tools/ParseUtilities.h"
 
@@ -34,6 +35,23 @@ static void attachReproducerParsers(ParserConfig &config,
     return assignParsed(entry.parseAsString(),
                         info.notes[entry.getKey().str()]);
   });
+}
+
+/// Text is refused before it is parsed. Bytecode is read without recursion, but
+/// all that follows would recurse.
+static bool isNestedTooDeeply(Operation *root) {
+  SmallVector<std::pair<Operation *, int64_t>> pending = {{root, 0}};
+  while (!pending.empty()) {
+    auto [op, depth] = pending.pop_back_val();
+    // The module around the text may be implicit.
+    if (depth > maxNestingDepth + 1)
+      return true;
+    for (Region &region : op->getRegions())
+      for (Operation &nested : region.getOps())
+        if (nested.getNumRegions())
+          pending.emplace_back(&nested, depth + 1);
+  }
+  return false;
 }
 
 static Input
@@ -78,6 +96,11 @@ FailureOr<Input> cg::readInput(const std::shared_ptr<llvm::SourceMgr> &sources,
     });
   for (Diagnostic &diagnostic : held)
     context.getDiagEngine().emit(std::move(diagnostic));
+  // Erasing it would recurse too.
+  if (input.root && isNestedTooDeeply(*input.root))
+    return emitError(input.root.release()->getLoc())
+           << "regions are nested more than " << maxNestingDepth
+           << " deep, which is the limit";
   if (!input.root ||
       (options.importer && failed(options.importer->annotate(*input.root))))
     return failure();

@@ -1,2 +1,12 @@
-# Standard C++ and POSIX only: cg-run links this too.
-add_library(CgSupport STATIC Child.cpp Contained.cpp Diff.cpp Files.cpp Limits.cpp Signals.cpp Text.cpp)
+# Standard C++, POSIX and LLVM's Support only: cg-run links this too.
+add_library(CgSupport STATIC
+  Child.cpp
+  Contained.cpp
+  Diff.cpp
+  Files.cpp
+  InputFile.cpp
+  Limits.cpp
+  PastedText.cpp
+  Signals.cpp
+  Text.cpp
+  TextLimits.cpp)

@@ -22,6 +22,8 @@ Operation *Scope::findOp(Operation *root, StringRef name) const {
   Operation *found = nullptr;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
     StringRef own = op->getName().getStringRef();
+    // The importer's name for an op that it could not parse.
+    own.consume_front("cg_unread.");
     if ((isDialect ? own.starts_with(name) : own == name) &&
         covers(getSymbolPath(op)))
       found = op;

@@ -33,7 +33,7 @@
 // ERRORS: is cut off inside the IR of this step
 // ERRORS: does not show the IR before step 1
 // ERRORS: did you mean 'tile'?
-// ERRORS: --from-log goes with --list-steps
+// ERRORS: --from-log goes with {{.*}}--list-steps
 // ERRORS: holds no IR dump
 // ERRORS: read it with --from-log
 // ERRORS: {{^}}kept

@@ -48,6 +48,8 @@ struct DumpLog {
   readDumps(llvm::ArrayRef<size_t> dumps) const;
 
   std::string path;
+  /// What to read: `path`, or the copy that was made of a pipe.
+  std::string source;
   std::vector<Entry> entries;
   /// The dumps that hold an export, in order, for each function that has one.
   llvm::StringMap<std::vector<size_t>> exports;

@@ -3,12 +3,13 @@
 #include "ForeignOps.h"
 #include "ForeignTypes.h"
 #include "Tokens.h"
+#include "Unread/Unread.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace cg;
 
-static constexpr StringLiteral foreignNames[] = {outdatedDialect,
+static constexpr StringLiteral foreignNames[] = {outdatedDialect, unreadDialect,
                                                  "check",
                                                  "flow",
                                                  "hal",
@@ -63,6 +64,14 @@ public:
     allowUnknownTypes();
   }
 
+  using Dialect::allowUnknownOperations;
+
+  std::optional<ParseOpHook> getParseOperationHook(StringRef) const override {
+    if (getNamespace() != unreadDialect)
+      return std::nullopt;
+    return ParseOpHook(parseStandIn);
+  }
+
   Type parseType(DialectAsmParser &parser) const override {
     if (auto known = KnownTypes::parse<Type>(parser, getNamespace()))
       return *known;
@@ -106,8 +115,21 @@ private:
 };
 } // namespace
 
-void cg::addForeignDialects(MLIRContext &context) {
+static ArrayRef<SelfOwningTypeID> getForeignIds() {
   static std::array<SelfOwningTypeID, std::size(foreignNames)> ids;
+  return ids;
+}
+
+void cg::admitUnknownOps(MLIRContext &context) {
+  context.allowUnregisteredDialects();
+  for (auto [name, id] : llvm::zip(foreignNames, getForeignIds()))
+    if (Dialect *dialect = context.getOrLoadDialect(name);
+        dialect && dialect->getTypeID() == id)
+      static_cast<ForeignDialect *>(dialect)->allowUnknownOperations();
+}
+
+void cg::addForeignDialects(MLIRContext &context) {
+  ArrayRef<SelfOwningTypeID> ids = getForeignIds();
   DialectRegistry registry;
   for (size_t i = 0; i < ids.size(); ++i) {
     StringRef name = foreignNames[i];

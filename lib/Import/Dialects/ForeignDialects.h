@@ -15,6 +15,9 @@ constexpr llvm::StringLiteral outdatedDialect = "cg_outdated";
 /// Lets `context` load these dialects, where it knows none of the same name.
 void addForeignDialects(mlir::MLIRContext &context);
 
+/// Lets `context` hold unregistered ops, of these dialects too.
+void admitUnknownOps(mlir::MLIRContext &context);
+
 bool isForeignDialect(llvm::StringRef name);
 
 } // namespace cg

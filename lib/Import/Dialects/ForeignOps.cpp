@@ -215,6 +215,10 @@ std::optional<int64_t> cg::getIntegerAttr(Operation *op, StringRef name) {
 std::optional<SmallVector<int64_t>> cg::getIntegerList(Attribute attr) {
   if (auto array = dyn_cast_if_present<DenseI64ArrayAttr>(attr))
     return llvm::to_vector(array.asArrayRef());
+  if (auto array = dyn_cast_if_present<DenseI32ArrayAttr>(attr))
+    return llvm::to_vector_of<int64_t>(array.asArrayRef());
+  if (auto array = dyn_cast_if_present<DenseI8ArrayAttr>(attr))
+    return llvm::to_vector_of<int64_t>(array.asArrayRef());
   SmallVector<int64_t> list;
   if (auto dense = dyn_cast_if_present<DenseIntElementsAttr>(attr)) {
     for (const APInt &value : dense)

@@ -196,9 +196,11 @@ const OpSyntax cg::barrierSyntax = {parseBarrier,
 static ParseResult parseCheckArgument(OpAsmParser &parser,
                                       OperationState &state,
                                       Operands &operands) {
+  // For a while the tolerance had no keyword.
   StringRef bound;
   if (succeeded(
-          parser.parseOptionalKeyword(&bound, {"atol", "rtol", "tolerance"}))) {
+          parser.parseOptionalKeyword(&bound, {"atol", "rtol", "tolerance"})) ||
+      operands.size() == 2 || state.attributes.get("value")) {
     double value = 0;
     if (parser.parseFloat(value))
       return failure();

@@ -79,6 +79,11 @@ bool Tokens::startsLine(size_t index) const {
   return before.empty() || before.back() == '\n';
 }
 
+size_t Tokens::getColumn(size_t index) const {
+  size_t offset = (*this)[index].begin() - text.begin();
+  return offset - (text.rfind('\n', offset) + 1);
+}
+
 std::string cg::toOneLine(StringRef text) {
   Tokens tokens(text);
   std::string line;

@@ -37,6 +37,9 @@ public:
   /// Whether only blanks precede the token on its line.
   bool startsLine(size_t index) const;
 
+  /// How many characters precede the token on its line.
+  size_t getColumn(size_t index) const;
+
   /// Whether anything separates the token from the one before it.
   bool followsGap(size_t index) const {
     return index > 0 && (*this)[index - 1].end() != (*this)[index].begin();

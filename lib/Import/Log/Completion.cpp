@@ -1,6 +1,7 @@
 #include "Completion.h"
 
 #include "Upgrade/TextEditor.h"
+#include "cg/Support/Limits.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -65,6 +66,8 @@ SmallVector<std::string> cg::declareMissingSymbols(ModuleOp module) {
 }
 
 std::string cg::describeLaunch(StringRef dump, StringRef function) {
+  if (checkTextLimits(dump))
+    return {};
   MLIRContext context(MLIRContext::Threading::DISABLED);
   UpgradeLog log;
   TextEditor editor(dump, context, log);

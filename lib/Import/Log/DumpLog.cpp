@@ -148,7 +148,9 @@ llvm::Expected<DumpLog> DumpLog::read(StringRef path) {
   log.path = path;
   log.names = std::make_shared<llvm::BumpPtrAllocator>();
   LogIndexer indexer(log);
-  if (llvm::Error error = scanLog(path, indexer))
+  if (llvm::Error error = makeRereadable(path).moveInto(log.source))
+    return error;
+  if (llvm::Error error = scanLog(log.source, indexer))
     return error;
   indexer.finishDump();
   if (log.entries.empty())

@@ -3,6 +3,7 @@
 #include "Dialects/Tokens.h"
 #include "LogScanner.h"
 #include "cg/Import/DumpLog.h"
+#include "cg/Support/Limits.h"
 
 #include <map>
 
@@ -63,15 +64,19 @@ struct DumpCollector final : LogListener {
   void onLine(StringRef line) override {
     if (current)
       current->add(line);
+    isTooLarge |= current && current->text.size() > limit;
   }
   bool needsWholeLines() const override { return current; }
   bool isDone() const override {
-    return !current && dumps > wanted.rbegin()->first;
+    return isTooLarge || (!current && dumps > wanted.rbegin()->first);
   }
 
   std::map<size_t, DumpCutter> wanted;
   DumpCutter *current = nullptr;
   size_t dumps = 0;
+  /// Reading a dump takes many times its size.
+  uint64_t limit = std::min(maxInputBytes, getMemoryLimit() / 16);
+  bool isTooLarge = false;
 };
 } // namespace
 
@@ -81,14 +86,17 @@ DumpLog::readDumps(llvm::ArrayRef<size_t> dumps) const {
   for (size_t dump : dumps)
     collector.wanted[dump];
   if (llvm::Error error =
-          dumps.empty() ? llvm::Error::success() : scanLog(path, collector))
+          dumps.empty() ? llvm::Error::success() : scanLog(source, collector))
     return error;
+  if (collector.isTooLarge)
+    return llvm::createStringError(
+        "'" + path + "' has a dump that is larger than the limit of " +
+        llvm::Twine(collector.limit >> 20) + " MiB");
   std::vector<std::string> texts;
   for (size_t dump : dumps) {
     if (dump >= collector.dumps)
-      return llvm::createStringError(
-          "'" + path +
-          "' cannot be read a second time; save the log to a file");
+      return llvm::createStringError("'" + path +
+                                     "' has changed while it was read");
     if (!collector.wanted[dump].isComplete())
       return llvm::createStringError("'" + path +
                                      "' is cut off inside the IR of this step");

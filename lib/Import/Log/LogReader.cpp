@@ -1,6 +1,6 @@
 #include "Completion.h"
 #include "LogScanner.h"
-#include "ParsePaste.h"
+#include "ParseDump.h"
 #include "cg/Import/DumpLog.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/WithColor.h"
@@ -70,7 +70,7 @@ std::optional<RecordedRun::Failure> LogReader::findFailure() const {
   if (entry == log.entries.end())
     return std::nullopt;
   FailureCollector collector;
-  llvm::consumeError(scanLog(path, collector));
+  llvm::consumeError(scanLog(log.source, collector));
   return Failure{static_cast<unsigned>(entry - log.entries.begin() + 1),
                  collector.diagnostics};
 }
@@ -127,34 +127,27 @@ LogReader::getLaunchText(const DumpLog::Visit &visit) const {
 /// The text stays as the log has it, unless it lacks declarations.
 void LogReader::printCompleted(StringRef text, MLIRContext &context,
                                raw_ostream &os) const {
-  std::string problem;
-  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
-    if (problem.empty() &&
-        diagnostic.getSeverity() == DiagnosticSeverity::Error)
-      problem = diagnostic.str();
-  });
-  UpgradeLog upgrades;
-  FallbackAsmResourceMap resources;
-  OwningOpRef<Operation *> root = parsePaste(
-      text, path,
-      ParserConfig(&context, /*verifyAfterParse=*/false, &resources), upgrades);
-  if (root && failed(verify(*root))) {
+  ParsedDump dump = parseDump(text, path, context);
+  if (!dump.mark.empty())
+    note() << "this IR holds ops whose syntax is not known here; its first "
+              "line lets it be read, but not compiled\n";
+  if (dump.root && !dump.problem.empty()) {
+    ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
     SmallVector<std::string> declared =
-        declareMissingSymbols(cast<ModuleOp>(*root));
-    problem.clear();
-    if (succeeded(verify(*root))) {
+        declareMissingSymbols(cast<ModuleOp>(*dump.root));
+    if (succeeded(verify(*dump.root))) {
       note() << "declared what the dump names and does not hold: "
              << llvm::join(declared, ", ") << "\n";
-      root->print(os,
-                  OpPrintingFlags().enableDebugInfo(text.contains(" loc(")));
+      dump.root->print(
+          os, OpPrintingFlags().enableDebugInfo(text.contains(" loc(")));
       os << "\n";
       return;
     }
   }
-  if (!problem.empty())
+  if (!dump.problem.empty())
     note() << "this IR is written as the log has it, and cannot be read here: "
-           << problem << "\n";
-  os << text;
+           << dump.problem << "\n";
+  os << dump.mark << text;
 }
 
 /// Where each dump shows the whole module, the other functions in it are at
@@ -173,11 +166,9 @@ static FailureOr<std::string> mergeModules(ArrayRef<std::string> texts,
     });
     return found;
   };
-  UpgradeLog upgrades;
   OwningOpRef<Operation *> merged;
   for (auto [text, symbol] : llvm::zip(texts, symbols)) {
-    OwningOpRef<Operation *> root =
-        parsePaste(text, path, ParserConfig(&context), upgrades);
+    OwningOpRef<Operation *> root = parseDump(text, path, context).root;
     Operation *own = root ? findSymbol(*root, symbol) : nullptr;
     Operation *stale = merged ? findSymbol(*merged, symbol) : own;
     if (!own || !stale || own == *root || stale == *merged)

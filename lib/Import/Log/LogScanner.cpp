@@ -1,6 +1,7 @@
 #include "LogScanner.h"
 
-#include "cg/Import/PastedText.h"
+#include "cg/Support/Files.h"
+#include "cg/Support/PastedText.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -10,6 +11,8 @@ using namespace cg;
 using llvm::Error;
 using llvm::StringRef;
 namespace fs = llvm::sys::fs;
+
+static constexpr size_t pieceBytes = 1 << 20;
 
 static void deliverLine(StringRef line, LogListener &listener) {
   // `memmem` is several times as fast as `StringRef::find`.
@@ -68,14 +71,48 @@ private:
 };
 } // namespace
 
+static std::error_code copyStream(StringRef path, int copy) {
+  llvm::Expected<fs::file_t> file =
+      path == "-" ? fs::getStdinHandle() : fs::openNativeFileForRead(path);
+  if (!file)
+    return errorToErrorCode(file.takeError());
+  llvm::scope_exit close([&] { std::ignore = fs::closeFile(*file); });
+  std::vector<char> piece(pieceBytes);
+  while (true) {
+    llvm::Expected<size_t> count = fs::readNativeFile(*file, piece);
+    if (!count || *count == 0)
+      return errorToErrorCode(count.takeError());
+    if (!writeAll(copy, {piece.data(), *count}))
+      return llvm::errnoAsErrorCode();
+  }
+}
+
+llvm::Expected<std::string> cg::makeRereadable(StringRef path) {
+  fs::file_type type = fs::get_file_type(path);
+  if (path != "-" && type == fs::file_type::character_file)
+    return llvm::createStringError("'" + path + "' is a device, not a log");
+  if (path != "-" && type != fs::file_type::fifo_file &&
+      type != fs::file_type::socket_file)
+    return path.str();
+  int copy = -1;
+  llvm::SmallString<64> name;
+  std::error_code error = fs::createTemporaryFile("cg", "log", copy, name);
+  if (!error)
+    error = fs::remove(name);
+  if (!error)
+    error = copyStream(path, copy);
+  if (error)
+    return llvm::createStringError("cannot copy '" + path +
+                                   "' to a temporary file: " + error.message());
+  return "/proc/self/fd/" + std::to_string(copy);
+}
+
 Error cg::scanLog(StringRef path, LogListener &listener) {
-  constexpr size_t pieceBytes = 1 << 20;
   auto fail = [&](Error error) {
     return llvm::createStringError("cannot read '" + path +
                                    "': " + toString(std::move(error)));
   };
-  llvm::Expected<fs::file_t> file =
-      path == "-" ? fs::getStdinHandle() : fs::openNativeFileForRead(path);
+  llvm::Expected<fs::file_t> file = fs::openNativeFileForRead(path);
   if (!file)
     return fail(file.takeError());
   llvm::scope_exit close([&] { std::ignore = fs::closeFile(*file); });

@@ -19,6 +19,10 @@ public:
   virtual bool isDone() const { return false; }
 };
 
+/// `path`, or for a pipe or `-` the path of a copy, which has no name in any
+/// folder and lasts as long as this process.
+llvm::Expected<std::string> makeRereadable(llvm::StringRef path);
+
 llvm::Error scanLog(llvm::StringRef path, LogListener &listener);
 
 /// The name of the op that `line` starts at the top level of a dump; empty for

@@ -55,7 +55,8 @@ static LogicalResult importDispatch(func::FuncOp function, LaunchFacts facts) {
   {
     Prologue prologue(function);
     if (failed(convertScalars(function, prologue, facts)) ||
-        failed(convertBindings(function, prologue)))
+        failed(convertBindings(function, prologue)) ||
+ failed(removeBufferDescriptors(function)))
       return failure();
     resolveWorkgroupLoops(function);
     if (failed(wrapInLaunch(function, prologue, facts)))
@@ -89,6 +90,8 @@ namespace {
 struct ImportIree final : cg::impl::ImportIreePassBase<ImportIree> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    if (failed(refuseUnreadOps(module)))
+      return signalPassFailure();
     selectVariants(module);
     convertFunctions(module);
     bool anyFailed = false;

@@ -42,6 +42,9 @@ mlir::LogicalResult replaceMemrefSubspan(mlir::Value subspan,
 /// Removes the memory spaces that mean global memory.
 void removeGlobalMemorySpaces(mlir::Operation *root);
 
+/// Accesses memory directly where IREE goes through an AMD buffer descriptor.
+mlir::LogicalResult removeBufferDescriptors(mlir::Operation *root);
+
 /// The workgroup size in the attributes of `op`, an export or a function.
 std::optional<llvm::SmallVector<int64_t>>
 getStatedWorkgroupSize(mlir::Operation *op);

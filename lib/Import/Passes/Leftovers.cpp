@@ -1,6 +1,8 @@
 #include "Leftovers.h"
 
 #include "Dialects/ForeignDialects.h"
+#include "Dialects/ForeignOps.h"
+#include "Unread/Unread.h"
 #include "mlir/IR/BuiltinTypes.h"
 
 using namespace mlir;
@@ -55,4 +57,41 @@ LogicalResult cg::refuseLeftovers(Operation *root, Origin origin) {
   if (Type type = findForeignType(op, origin))
     error << " with a value of type " << type;
   return error << "; use --tool to run the steps in a tool that knows it";
+}
+
+static Operation *findUnreadOp(Operation *root) {
+  Operation *found = nullptr;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    found = op->hasAttr(unreadTextAttrName) ? op : nullptr;
+    return WalkResult(success(!found));
+  });
+  return found;
+}
+
+/// Beside executables, what holds unread ops is host code.
+static void removeUnreadHostCode(ModuleOp module) {
+  auto isExecutable = [](Operation &op) {
+    return getOpKind(&op) == OpKind::Executable;
+  };
+  if (llvm::none_of(*module.getBody(), isExecutable))
+    return;
+  for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
+    if (!isExecutable(op) && op.use_empty() &&
+        (getOpKind(&op) == OpKind::Func || findUnreadOp(&op)))
+      op.erase();
+  emitRemark(module.getLoc(), "only the executables are taken, without the host code");
+}
+
+LogicalResult cg::refuseUnreadOps(ModuleOp module) {
+  if (findUnreadOp(module))
+    removeUnreadHostCode(module);
+  if (Operation *op = findUnreadOp(module)) {
+    StringRef name = op->getName().getStringRef();
+    name.consume_front((unreadDialect + ".").str());
+    return emitError(op->getLoc())
+           << "cannot import '" << name
+           << "', whose syntax is not known here; use --tool to run the steps "
+              "in a tool that knows it";
+  }
+  return success();
 }

@@ -3,7 +3,7 @@
 #ifndef CG_LIB_IMPORT_PASSES_LEFTOVERS_H
 #define CG_LIB_IMPORT_PASSES_LEFTOVERS_H
 
-#include "mlir/IR/Operation.h"
+#include "mlir/IR/BuiltinOps.h"
 
 namespace cg {
 
@@ -15,6 +15,10 @@ mlir::Operation *findForeignOp(mlir::Operation *root, Origin origin);
 
 /// Reports an error at that op.
 mlir::LogicalResult refuseLeftovers(mlir::Operation *root, Origin origin);
+
+/// Fails at an op that was read for its structure alone, unless it is host code
+/// beside executables, which is removed.
+mlir::LogicalResult refuseUnreadOps(mlir::ModuleOp module);
 
 } // namespace cg
 

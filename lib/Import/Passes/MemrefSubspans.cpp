@@ -2,6 +2,7 @@
 
 #include "Dialects/ForeignTypes.h"
 #include "Iree.h"
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -13,7 +14,8 @@ void cg::removeGlobalMemorySpaces(Operation *root) {
   replacer.addReplacement([](MemRefType type) -> std::optional<Type> {
     auto space =
         dyn_cast_if_present<gpu::AddressSpaceAttr>(type.getMemorySpace());
-    if (!isa_and_present<DescriptorTypeAttr>(type.getMemorySpace()) &&
+    if (!isa_and_present<DescriptorTypeAttr, amdgpu::AddressSpaceAttr>(
+            type.getMemorySpace()) &&
         (!space || space.getValue() != gpu::AddressSpace::Global))
       return std::nullopt;
     return MemRefType(MemRefType::Builder(type).setMemorySpace({}));
@@ -21,6 +23,24 @@ void cg::removeGlobalMemorySpaces(Operation *root) {
   replacer.recursivelyReplaceElementsIn(root, /*replaceAttrs=*/true,
                                         /*replaceLocs=*/false,
                                         /*replaceTypes=*/true);
+}
+
+LogicalResult cg::removeBufferDescriptors(Operation *root) {
+  auto remove = [](amdgpu::FatRawBufferCastOp cast) -> WalkResult {
+    Value source = cast.getSource();
+    while (auto earlier = source.getDefiningOp<memref::CastOp>())
+      source = earlier.getSource();
+    if (cast.getValidBytes() ||
+        !memref::CastOp::areCastCompatible(source.getType(), cast.getType()))
+      return emitError(cast.getLoc(), "cannot import a buffer descriptor that "
+                                      "is not for the whole of a subspan");
+    OpBuilder builder(cast);
+    cast.replaceAllUsesWith(builder.createOrFold<memref::CastOp>(
+        cast.getLoc(), cast.getType(), source));
+    cast.erase();
+    return WalkResult::advance();
+  };
+  return failure(root->walk(remove).wasInterrupted());
 }
 
 /// Takes `shift` off the static offset of `view`, and of each view made of it.

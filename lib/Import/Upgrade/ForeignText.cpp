@@ -64,6 +64,8 @@ static void completeExport(TextEditor &editor, size_t index) {
   if (tokens[at] == "{" && tokens[at - 1] != "attributes" &&
       tokens[at + 2] == "=" && !tokens[at + 1].starts_with("%"))
     editor.insertBefore(at, " attributes ");
+  if (size_t after = tokens.skip(at); tokens[at] == "{" && tokens[after] == "<")
+    editor.turnIntoAttributes(after, "attributes ");
 }
 
 /// Foreign ops have no properties here, so in the generic form `<{a}> (regions)
@@ -90,7 +92,7 @@ size_t cg::prepareForeignText(TextEditor &editor, size_t index,
   StringRef token = tokens[index];
   if (token.starts_with("#") && isForeignName(token.drop_front()) &&
       tokens[index + 1] == "<" && token != "#rock.transform_map" &&
-      token != "#util.byte_pattern")
+      token != "#util.byte_pattern" && token != "#iree_gpu.lane_id")
     return expandAliasesIn(editor, index + 1);
 
   bool isTarget = token == "target" && tokens[index + 3].starts_with("\"");

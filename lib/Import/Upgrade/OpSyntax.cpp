@@ -165,6 +165,14 @@ static bool upgradeElemwise(TextEditor &editor, size_t index) {
   return true;
 }
 
+/// `linalg.elementwise <add>`.
+static bool upgradeElementwiseKind(TextEditor &editor, size_t index) {
+  if (editor.tokens[index + 1] != "<")
+    return false;
+  editor.insertBefore(index + 1, " kind=#linalg.elementwise_kind");
+  return true;
+}
+
 /// `vector.splat %s : V`, and the standard dialect's `splat`.
 static bool upgradeSplat(TextEditor &editor, size_t index) {
   auto type = getTrailingType<ShapedType>(editor, index);
@@ -300,6 +308,32 @@ static bool upgradeBarrier(TextEditor &editor, size_t index) {
   return true;
 }
 
+/// `amdgpu.mfma`, which today has to state that it does not permute B.
+static bool upgradeMfma(TextEditor &editor, size_t index) {
+  const Tokens &tokens = editor.tokens;
+  size_t colon = tokens.find(index, ":");
+  if (tokens.find(index, "blgp") < colon || colon == tokens.size())
+    return false;
+  editor.insertBefore(colon, "blgp = none ");
+  return true;
+}
+
+/// `leadDimension 40 transpose`, outside the braces.
+static bool upgradeLeadDimension(TextEditor &editor, size_t index) {
+  const Tokens &tokens = editor.tokens;
+  size_t key = tokens.find(index, "leadDimension");
+  if (key >= tokens.find(index, ":"))
+    return false;
+  bool isTransposed = tokens[key + 2] == "transpose";
+  size_t end = key + 2 + isTransposed;
+  bool hasMore = tokens[end] == "{";
+  editor.replace(key, end + hasMore,
+                 "{leadDimension = " + tokens[key + 1] + " : index" +
+                     (isTransposed ? ", transpose" : "") +
+                     (hasMore ? ", " : "}"));
+  return true;
+}
+
 /// `memref.alloc() alignment = 64`: attributes outside the dictionary.
 static bool upgradeBareAttributes(TextEditor &editor, size_t index) {
   const Tokens &tokens = editor.tokens;
@@ -342,12 +376,16 @@ static bool upgradeProperties(TextEditor &editor, size_t index) {
 
 void cg::upgradeOpSyntax(TextEditor &editor, size_t index) {
   static const llvm::StringMap<bool (*)(TextEditor &, size_t)> rules = {
+      {"amdgpu.mfma", upgradeMfma},
       {"bufferization.to_memref", upgradeBufferCast},
       {"bufferization.to_tensor", upgradeBufferCast},
       {"gpu.barrier", upgradeBarrier},
+      {"gpu.subgroup_mma_load_matrix", upgradeLeadDimension},
+      {"gpu.subgroup_mma_store_matrix", upgradeLeadDimension},
       {"linalg.batch_matmul_transpose_a", upgradeTransposedMatmul},
       {"linalg.batch_matmul_transpose_b", upgradeTransposedMatmul},
       {"linalg.copy", upgradeCopy},
+      {"linalg.elementwise", upgradeElementwiseKind},
       {"linalg.elemwise_binary", upgradeElemwise},
       {"linalg.elemwise_unary", upgradeElemwise},
       {"linalg.expand_shape", upgradeExpandShape},

@@ -141,6 +141,13 @@ static bool upgradeLinearMapping(TextEditor &editor, size_t index) {
   return true;
 }
 
+/// `#iree_gpu.lane_id<0>`, which only a registered mapping can stand for.
+static bool upgradeLaneMapping(TextEditor &editor, size_t index) {
+  editor.replace(index, editor.skipValue(index),
+                 "#gpu.lane<linear_dim_" + editor.tokens[index + 2] + ">");
+  return true;
+}
+
 /// `{dimension = "x"}` on a GPU op.
 static bool upgradeDimension(TextEditor &editor, size_t index) {
   const Tokens &tokens = editor.tokens;
@@ -167,6 +174,7 @@ void cg::upgradeSpelling(TextEditor &editor, size_t index) {
   };
   static constexpr Rule rules[] = {
       {"#gpu.linear", "#gpu.linear", upgradeLinearMapping},
+      {"#iree_gpu.lane_id", "#iree_gpu.lane_id", upgradeLaneMapping},
       {"#spirv.target_env", "#spirv.target_env with NV matrices",
        upgradeTargetEnv},
       {"#util.byte_pattern", "#util.byte_pattern", upgradeBytePattern},

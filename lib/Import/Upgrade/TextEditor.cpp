@@ -117,11 +117,11 @@ void TextEditor::turnIntoAttributes(size_t index, StringRef keyword) {
 }
 
 std::string cg::upgradeText(StringRef text, MLIRContext &context,
-                            UpgradeLog &log) {
+                            UpgradeLog &log, bool keepsHostCode) {
   TextEditor editor(text, context, log);
   const Tokens &tokens = editor.tokens;
   bool hasExecutables = false;
-  for (size_t i = 0; i < tokens.size() && !hasExecutables; ++i)
+  for (size_t i = 0; i < tokens.size() && !hasExecutables && !keepsHostCode; ++i)
     hasExecutables = llvm::is_contained(
         {"hal.executable", "flow.executable", "stream.executable"}, tokens[i]);
 

@@ -15,7 +15,7 @@ static size_t getTosaOperandCount(StringRef name) {
   static const llvm::StringMap<size_t> counts = {
       {"avg_pool2d", 3}, {"conv2d", 5}, {"conv3d", 5}, {"depthwise_conv2d", 5},
       {"matmul", 4},     {"mul", 3},    {"negate", 3}, {"reshape", 2},
-      {"slice", 3},      {"tile", 2}};
+      {"rescale", 5},    {"slice", 3},  {"tile", 2},   {"transpose_conv2d", 5}};
   return counts.lookup(name);
 }
 
@@ -33,11 +33,54 @@ static bool isOutdatedTosa(StringRef name, size_t operands,
     if (tokens[i + 1] != "=")
       continue;
     if ((name == "const" && tokens[i] == "value") || tokens[i] == "min_fp" ||
+        tokens[i] == "double_round" || tokens[i] == "out_shape" ||
         (tokens[i] == "axis" && tokens[i + 4] != "i32") ||
         (tokens[i] == "kernel" && tokens[i + 2] == "["))
       return true;
   }
   return false;
+}
+
+/// The attribute of a clause such as `axis(1)` or `nan_mode<IGNORE>`.
+static std::string spellTosaClause(const TextEditor &editor, size_t index) {
+  const Tokens &tokens = editor.tokens;
+  StringRef key = tokens[index];
+  size_t close = tokens.skip(index + 1) - 1;
+  std::string value = editor.expand(index + 2, close);
+  if (tokens[index + 1] == "<")
+    value =
+        ("#tosa." + (key == "mode" ? "resize_mode" : key) + "<" + value + ">")
+            .str();
+  else if (tokens[index + 2] == "[")
+    value = std::string(key == "perms" ? "array<i32: " : "array<i64: ") +
+            editor.expand(index + 3, close - 1) + ">";
+  else if (key == "axis")
+    value += " : i32";
+  return key.str() + " = " + value;
+}
+
+/// After MLIR 22 attributes are clauses. The generic form takes them as they
+/// were.
+static bool upgradeTosaClauses(TextEditor &editor, size_t index, size_t colon) {
+  const Tokens &tokens = editor.tokens;
+  size_t begin = index + 1;
+  while (tokens[begin].starts_with("%") || tokens[begin].starts_with("#") ||
+         tokens[begin] == ",")
+    ++begin;
+  SmallVector<std::string> entries;
+  size_t end = begin;
+  for (; end < colon && llvm::isAlpha(tokens[end].front()) &&
+         (tokens[end + 1] == "(" || tokens[end + 1] == "<");
+       end = tokens.skip(end + 1))
+    entries.push_back(spellTosaClause(editor, end));
+  if (entries.empty())
+    return false;
+  bool hasMore = tokens[end] == "{";
+  editor.replace(index, "\"" + tokens[index] + "\"(");
+  editor.replace(begin, end + hasMore,
+                 ") {" + llvm::join(entries, ", ") + (hasMore ? ", " : "}"));
+  editor.log.upgraded.insert("TOSA attributes as clauses");
+  return true;
 }
 
 void cg::markOutdatedTosa(TextEditor &editor, size_t index) {
@@ -47,6 +90,13 @@ void cg::markOutdatedTosa(TextEditor &editor, size_t index) {
   if (!name.consume_front("tosa.") || !editor.followsResults(index))
     return;
   size_t colon = tokens.find(index, ":"), end = index + 1, operands = 0;
+  if (!isGeneric && upgradeTosaClauses(editor, index, colon))
+    return;
+  if (name == "cond_if" && !isGeneric && tokens[index + 2] == "->") {
+    editor.insertAfter(index + 1, " : tensor<i1>");
+    editor.log.upgraded.insert("tosa.cond_if");
+    return;
+  }
   for (; end < colon && tokens[end] != "{" && tokens[end] != "<"; ++end)
     operands += tokens[end].starts_with("%");
   if (!isOutdatedTosa(name, operands, tokens, end, colon))
@@ -83,6 +133,9 @@ private:
   void addZeroPoints(Attribute quantization);
   void setAccumulator();
   LogicalResult setClampBounds();
+  LogicalResult addList(StringRef name, Type element);
+  LogicalResult moveRescaleAttributes();
+  LogicalResult setOutputPadding();
 
   Type getInputElement(size_t index = 0) const {
     return getElementTypeOrSelf(state.operands[index]);
@@ -115,11 +168,16 @@ FailureOr<SmallVector<int64_t>> TosaUpgrade::takeConstantOperand() {
                    "the second operand has to be a constant today");
 }
 
+static Attribute wrapInteger(Type type, int64_t value) {
+  unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+  return IntegerAttr::get(type, APInt(64, value).sextOrTrunc(width));
+}
+
 void TosaUpgrade::addScalar(Type type, int64_t value) {
   auto tensor = RankedTensorType::get({1}, type);
   Attribute scalar = isa<FloatType>(type)
                          ? Attribute(builder.getFloatAttr(type, value))
-                         : builder.getIntegerAttr(type, value);
+                         : wrapInteger(type, value);
   state.addOperands({tosa::ConstOp::create(
       builder, op->getLoc(), tensor, DenseElementsAttr::get(tensor, scalar))});
 }
@@ -176,6 +234,88 @@ LogicalResult TosaUpgrade::setClampBounds() {
   return success();
 }
 
+LogicalResult TosaUpgrade::addList(StringRef name, Type element) {
+  auto list = getIntegerList(state.attributes.erase(name));
+  if (!list)
+    return emitError(op->getLoc()) << "expected a list '" << name << "'";
+  auto type = RankedTensorType::get(std::ssize(*list), element);
+  auto values = llvm::map_to_vector(
+      *list, [&](int64_t value) { return wrapInteger(element, value); });
+  state.addOperands({tosa::ConstOp::create(
+      builder, op->getLoc(), type, DenseElementsAttr::get(type, values))});
+  return success();
+}
+
+/// The attributes became operands in two stages.
+LogicalResult TosaUpgrade::moveRescaleAttributes() {
+  auto isSet = [&](StringRef name) {
+    auto flag = dyn_cast_if_present<BoolAttr>(state.attributes.get(name));
+    return flag && flag.getValue();
+  };
+  if (state.operands.size() == 1 &&
+      (failed(addList("multiplier",
+                      builder.getIntegerType(isSet("scale32") ? 32 : 16))) ||
+       failed(addList("shift", builder.getI8Type()))))
+    return failure();
+  for (auto [side, type] :
+       {std::pair("input", getInputElement()),
+        std::pair("output", getElementTypeOrSelf(state.types.front()))}) {
+    if (auto point = dyn_cast_if_present<IntegerAttr>(
+            state.attributes.erase(side + std::string("_zp"))))
+      addScalar(type, point.getValue().getSExtValue());
+    std::string flag = side + std::string("_unsigned");
+    state.attributes.set(
+        flag, builder.getBoolAttr(isSet(flag) || type.isUnsignedInteger()));
+  }
+  if (state.attributes.get("double_round"))
+    state.attributes.set(
+        "rounding_mode",
+        tosa::RoundingModeAttr::get(op->getContext(),
+                                    isSet("double_round") && isSet("scale32")
+                                        ? tosa::RoundingMode::DOUBLE_ROUND
+                                        : tosa::RoundingMode::SINGLE_ROUND));
+  state.attributes.erase("double_round");
+  return success();
+}
+
+/// `out_pad` has cropped the result and then, later, extended it; and at first
+/// it had only the top and the left. The shapes tell which is meant.
+LogicalResult TosaUpgrade::setOutputPadding() {
+  state.attributes.erase("out_shape");
+  auto dilation = getIntegerList(state.attributes.erase("dilation"));
+  auto pad = getIntegerList(state.attributes.get("out_pad"));
+  auto stride = getIntegerList(state.attributes.get("stride"));
+  if (state.operands.size() < 3 || !pad || !stride || stride->size() != 2 ||
+      (pad->size() != 2 && pad->size() != 4) ||
+      (dilation && *dilation != SmallVector<int64_t>{1, 1}))
+    return emitError(
+        op->getLoc(),
+        "expected three operands, 'out_pad', 'stride' and no dilation");
+  auto getSize = [](Type type, int axis) -> std::optional<uint64_t> {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    if (!tensor || tensor.getRank() != 4 || tensor.isDynamicDim(axis))
+      return std::nullopt;
+    return tensor.getDimSize(axis);
+  };
+  SmallVector<int64_t> padding;
+  for (int axis : {1, 2}) {
+    auto input = getSize(state.operands[0].getType(), axis);
+    auto filter = getSize(state.operands[1].getType(), axis);
+    auto result = getSize(state.types.front(), axis);
+    bool hasBoth = pad->size() == 4;
+    uint64_t low = (*pad)[(axis - 1) * (1 + hasBoth)];
+    uint64_t high = hasBoth ? (*pad)[2 * axis - 1] : 0;
+    uint64_t added = low + high;
+    if (input && filter && result)
+      added = *result - (*input - 1) * (*stride)[axis - 1] - *filter;
+    if (!hasBoth || (added != low + high && added == -(low + high)))
+      std::tie(low, high) = std::pair(-low, added + low);
+    padding.append({static_cast<int64_t>(low), static_cast<int64_t>(high)});
+  }
+  state.attributes.set("out_pad", builder.getDenseI64ArrayAttr(padding));
+  return success();
+}
+
 LogicalResult TosaUpgrade::moveAttributes(StringRef name) {
   Attribute quantization = state.attributes.erase("quantization_info");
   if (name == "reshape" || name == "tile")
@@ -184,12 +324,17 @@ LogicalResult TosaUpgrade::moveAttributes(StringRef name) {
     return addShapes({"start", "size"});
   if (name == "clamp")
     return setClampBounds();
+  if (name == "rescale")
+    return moveRescaleAttributes();
+  if (name == "transpose_conv2d" && failed(setOutputPadding()))
+    return failure();
   if (name == "mul") {
     auto shift =
         dyn_cast_if_present<IntegerAttr>(state.attributes.erase("shift"));
     addScalar(builder.getI8Type(), shift ? shift.getInt() : 0);
   } else if (getTosaOperandCount(name)) {
-    addZeroPoints(quantization);
+    if (state.operands.size() < getTosaOperandCount(name))
+      addZeroPoints(quantization);
     if (name != "matmul" && name != "negate")
       setAccumulator();
   }

@@ -16,11 +16,15 @@ struct UpgradeLog {
   std::set<std::string> upgraded;
   /// How many top-level ops were left out as host code.
   int hostOps = 0;
+  /// The names of the ops that were read for their structure alone.
+  std::set<std::string> unread;
+  /// Whether anything else was read that belongs to no known dialect.
+  bool hasUnknownSymbols = false;
 };
 
 /// Every token of the result is on the line that it came from.
 std::string upgradeText(llvm::StringRef text, mlir::MLIRContext &context,
-                        UpgradeLog &log);
+                        UpgradeLog &log, bool keepsHostCode);
 
 /// Mends IR that was parsed from `upgradeText`'s result and not yet verified.
 mlir::LogicalResult upgradeOps(mlir::Operation *root, UpgradeLog &log);

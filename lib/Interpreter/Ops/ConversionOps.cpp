@@ -160,7 +160,29 @@ static void decodeScalarBitcast(Decoder &d, arith::BitcastOp op) {
   d.alias(op, d.reg(op.getIn()));
 }
 
+/// Only the exponent of the scale counts. It multiplies a value that is
+/// extended, and divides one that is truncated.
+static void decodeScaling(Decoder &d, Operation *op) {
+  auto from = ScalarType::of(op->getOperand(0).getType());
+  auto scaleType = ScalarType::of(op->getOperand(1).getType());
+  auto to = ScalarType::of(op->getResult(0).getType());
+  auto truncation = dyn_cast<arith::ScalingTruncFOp>(op);
+  if (d.reg(op->getOperand(1)).count != d.reg(op->getResult(0)).count ||
+      (truncation && truncation.getRoundingmode()))
+    return d.emitUnsupported("with a shared scale or a rounding mode");
+  emitMap(
+      d, d.reg(op->getResult(0)), "",
+      [=, divides = static_cast<bool>(truncation)](uint64_t bits,
+                                                   uint64_t scaleBits) {
+        double scale = std::exp2(std::logb(scaleType.toDouble(scaleBits)));
+        double value = from.toDouble(bits);
+        return to.fromDouble(divides ? value / scale : value * scale);
+      },
+      d.reg(op->getOperand(0)), d.reg(op->getOperand(1)));
+}
+
 void addConversionOps(OpTable &table) {
+  table.addAll<arith::ScalingExtFOp, arith::ScalingTruncFOp>(decodeScaling);
   table.addAll<arith::ConstantOp, index::ConstantOp, index::BoolConstantOp>(
       decodeConstant);
   table.addAll<arith::ExtSIOp, arith::ExtFOp, arith::IndexCastOp,

@@ -19,8 +19,9 @@ struct MatrixAccess {
   Regs index;
   Reg fragment;
   int64_t rows, columns;
-  /// In scalars.
+  /// In scalars of the matrix, which have this size.
   int64_t rowStride, columnStride;
+  unsigned log2Bits;
   bool isStore;
 };
 
@@ -29,22 +30,32 @@ struct MatrixAccess {
 bool MatrixAccess::run(Lanes lanes) const {
   int64_t firstStart = 0;
   for (auto [id, lane] : llvm::enumerate(lanes)) {
-    Thread &t = *lane;
     int64_t start = 0;
-    if (!locate(t, t[base], index, start))
+    if (!locate(*lane, (*lane)[base], index, start))
       return false;
     if (id == 0)
       firstStart = start;
     if (start != firstStart)
-      return t.fail(FailureKind::InvalidOperation,
-                    "the lanes disagree on the address of the matrix");
+      return lane->fail(FailureKind::InvalidOperation,
+                        "the lanes disagree on the address of the matrix");
+    // Narrower scalars share an element of the memref, and would seem to race.
+    std::optional<View> recast;
+    const View *view = &(*lane)[base];
+    if (view->element.log2Bits != log2Bits) {
+      start = start << view->element.log2Bits >> log2Bits;
+      view = &recast.emplace(*view);
+      recast->element = {log2Bits};
+      recast->base = recast->offset = 0;
+      recast->setDenseShape(recast->buffer->bits >> log2Bits);
+    }
+    Thread &t = recast ? *lanes.front() : *lane;
     for (int64_t element = id; element < rows * columns;
          element += lanes.size()) {
       int64_t position = start + element / columns * rowStride +
                          element % columns * columnStride;
-      Slot &scalar = t[fragment][element / lanes.size()];
-      if (!(isStore ? store(t, t[base], position, scalar)
-                    : load(t, t[base], position, scalar)))
+      Slot &scalar = (*lane)[fragment][element / lanes.size()];
+      if (!(isStore ? store(t, *view, position, scalar)
+                    : load(t, *view, position, scalar)))
         return false;
     }
   }
@@ -55,15 +66,18 @@ template <typename Op>
 static void emitMatrixAccess(Decoder &d, Op op, Value memref, Value matrix) {
   auto type = cast<gpu::MMAMatrixType>(matrix.getType());
   ElementLayout element = ElementLayout::of(memref.getType());
-  if (element.log2Bits != ScalarType::of(type).getLog2StorageBits())
-    return d.emitUnsupported("that changes the element type");
+  unsigned log2Bits = ScalarType::of(type).getLog2StorageBits();
+  if (element.log2Bits < log2Bits)
+    return d.emitUnsupported("that widens the element type");
   MatrixAccess access{d.view(memref),
                       d.regs(op.getIndices()),
                       d.reg(matrix),
                       type.getShape()[0],
                       type.getShape()[1],
-                      op.getLeadDimension().getSExtValue() * element.lanes,
+                      op.getLeadDimension().getSExtValue() * element.lanes
+                          << (element.log2Bits - log2Bits),
                       1,
+                      log2Bits,
                       std::is_same_v<Op, gpu::SubgroupMmaStoreMatrixOp>};
   if (op.getTranspose().value_or(false))
     std::swap(access.rowStride, access.columnStride);

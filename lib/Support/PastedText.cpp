@@ -1,4 +1,4 @@
-#include "cg/Import/PastedText.h"
+#include "cg/Support/PastedText.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"

@@ -1,7 +1,7 @@
 // Text as editors, terminals and web pages leave it.
 
-#ifndef CG_IMPORT_PASTEDTEXT_H
-#define CG_IMPORT_PASTEDTEXT_H
+#ifndef CG_SUPPORT_PASTEDTEXT_H
+#define CG_SUPPORT_PASTEDTEXT_H
 
 #include "llvm/ADT/StringRef.h"
 
@@ -20,6 +20,11 @@ std::string removeDecoration(llvm::StringRef text);
 /// any. Where some blocks are marked `mlir`, only those are kept.
 std::string keepFencedCode(llvm::StringRef text);
 
+/// All of the above.
+inline std::string cleanPastedText(llvm::StringRef bytes) {
+  return keepFencedCode(removeDecoration(decodeText(bytes)));
+}
+
 } // namespace cg
 
-#endif // CG_IMPORT_PASTEDTEXT_H
+#endif // CG_SUPPORT_PASTEDTEXT_H
