@@ -1,6 +1,6 @@
 """Writes the seeds of a fuzz target, made from the project's tests and examples.
 
-usage: make_seeds.py TARGET FOLDER, with cg-opt on PATH
+usage: make_seeds.py TARGET FOLDER, with cg-opt and spirv-as on PATH
 """
 
 import io
@@ -50,10 +50,64 @@ def data_flags() -> Seeds:
     yield b"f8E5M2=inf\n0\nf8E5M2=0x7c"
 
 
+def spirv() -> Seeds:
+    text = (ROOT / "test" / "Runtime" / "Inputs" / "kernels.spvasm").read_bytes()
+    command = ["spirv-as", "--target-env", "vulkan1.2", "-", "-o", "-"]
+    yield subprocess.check_output(command, input=text.replace(b'"scale"', b'"k"'))
+
+
+def pipeline() -> Seeds:
+    yield b"cse,1\nbuiltin.module(func.func(cse,canonicalize{top-down=false max-iterations=3},cse))"
+    yield b"2\n--pass-pipeline='any(gpu.module(gpu.func(a{x={1,2} y=\"z w\"}),b))'"
+    yield b"inline\n// a comment\n--cse --inline=max-iterations=2 \\\n  symbol-dce # another"
+    yield b"sccp,0\nsccp, func.func(), builtin.module(any(mem2reg{region-simplify}))"
+
+
+def symptom() -> Seeds:
+    yield from [b"", b"crash", b"hang", b"invalid-ir:a.*[0-9]{1,3}", b"error:(x|y)+$"]
+    yield from [b"over-limit", b"wrong-result", b"dynamic-shape", b"script:/bin/true"]
+    yield from [b"has:memref.alloc", b"lacks:amdgpu.mfma", b"slower:1.5"]
+    yield from [b"metric:shared-bytes>65536", b"metric:matrix-ops<1"]
+
+
+def repro() -> Seeds:
+    ir = b"// RUN: cg-reduce --check %s\nfunc.func @f() {\n  return\n}\n"
+    upstream = b'mlir_reproducer: {pipeline: "builtin.module(cse)", verify_each: true}'
+    own = (
+        b'cg: {format: "1", symptom: "crash", pass: "cse", signature: "SIGSEGV", frames: "a | b",'
+        b' tool: "x\\22y", timeout: "2.50", repeat: "3", digest: "12ab"}'
+    )
+    blobs = b'dialect_resources: {builtin: {data: "0x0400000001000000"}},\n'
+    yield ir + b"{-#\nexternal_resources: {" + upstream + b"}\n#-}\n"
+    yield ir + b"{-#\n" + blobs + b"external_resources: {" + upstream + b",\n" + own + b"}\n#-}\n"
+    yield b"// configuration: -pass-pipeline='cse'\n" + ir
+
+
+def paste() -> Seeds:
+    for path in sorted((ROOT / "test" / "Import").glob("*.mlir")):
+        for piece in path.read_bytes().split(b"// -----\n"):
+            text = re.sub(rb"(?m)^ *// (?!cg_unread).*\n", b"", piece)
+            # A function that uses no alias stands by itself.
+            yield from re.findall(rb"(?ms)^(?:func|builtin|util).*?^}\n", text)
+            yield text
+    yield b"\xff\xfe" + "```mlir\r\n\x1b[1mfunc\xa0@f()\r\n```".encode("utf-16-le")
+
+
+def log() -> Seeds:
+    for path in sorted((ROOT / "test" / "Import" / "Inputs").glob("*.log")):
+        yield path.read_bytes()
+
+
 TARGETS: dict[str, Callable[[], Seeds]] = {
     "bundle": bundle,
     "data-flags": data_flags,
+    "log": log,
     "npy": npy,
+    "paste": paste,
+    "pipeline": pipeline,
+    "repro": repro,
+    "spirv": spirv,
+    "symptom": symptom,
 }
 
 

@@ -14,6 +14,6 @@ scripts/build.sh cg-opt
     -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
     -DPython3_EXECUTABLE="$PWD/.venv/bin/python3"
 cmake --build $build --target "fuzz-$target"
-PATH=$PWD/build/bin:$PATH .venv/bin/python3 fuzz/make_seeds.py "$target" "$corpus"
+PATH=$PWD/build/bin:$PWD/build/vulkan/bin:$PATH .venv/bin/python3 fuzz/make_seeds.py "$target" "$corpus"
 "$build/fuzz/fuzz-$target" -max_total_time="${2:-600}" -timeout=20 -print_final_stats=1 \
   -artifact_prefix="$corpus-" "${@:3}" "$corpus"

@@ -57,7 +57,8 @@ cg_add_library(CgInterpreter
   LINK
   CgDialect
   CgEmit
-  CgRuntime)
+  CgRuntime
+  CgSupport)
 
 # The command line, apart so that the library links without the driver.
 cg_add_library(CgInterpretAction InterpretAction.cpp LINK CgDriver CgInterpreter CgSupport)

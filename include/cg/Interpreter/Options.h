@@ -3,7 +3,9 @@
 #ifndef CG_INTERPRETER_OPTIONS_H
 #define CG_INTERPRETER_OPTIONS_H
 
-#include <cstdint>
+#include "cg/Support/Limits.h"
+
+#include <algorithm>
 
 namespace cg::interp {
 class Observer;
@@ -15,8 +17,9 @@ struct Options {
   /// A step is about one scalar op. One run of a loop that has no trip count
   /// may take an eighth of them.
   int64_t maxSteps = 2'000'000'000;
-  /// For buffers, their shadows and the threads' registers together.
-  int64_t maxBytes = int64_t{4} << 30;
+  /// For buffers, their shadows and the threads' registers together. The
+  /// inputs and the outputs take as much again.
+  int64_t maxBytes = std::min(uint64_t{4} << 30, getMemoryLimit() / 3);
   /// How many workgroups of a launch to run; 0 runs all. Implies `checks`.
   int64_t sample = 0;
   /// Chooses the sampled workgroups that lie on no edge of the grid.

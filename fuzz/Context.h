@@ -1,0 +1,27 @@
+// The context in which the targets that read IR do so.
+
+#ifndef CG_FUZZ_CONTEXT_H
+#define CG_FUZZ_CONTEXT_H
+
+#include "cg/Dialect/CgDialect.h"
+#include "mlir/InitAllDialects.h"
+
+namespace cg::fuzz {
+
+/// With all dialects and no threads. It drops diagnostics.
+inline std::unique_ptr<mlir::MLIRContext> makeContext() {
+  static const mlir::DialectRegistry registry = [] {
+    mlir::DialectRegistry all;
+    mlir::registerAllDialects(all);
+    all.insert<CgDialect>();
+    return all;
+  }();
+  auto context = std::make_unique<mlir::MLIRContext>(
+      registry, mlir::MLIRContext::Threading::DISABLED);
+  context->getDiagEngine().registerHandler([](mlir::Diagnostic &) {});
+  return context;
+}
+
+} // namespace cg::fuzz
+
+#endif // CG_FUZZ_CONTEXT_H

@@ -1,0 +1,28 @@
+// IR as people paste it: cleaned, upgraded, parsed with the foreign dialects,
+// and converted. What the import passes accept, they leave valid.
+
+#include "Context.h"
+#include "Target.h"
+#include "cg/Import/Passes.h"
+#include "cg/Import/PasteImporter.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+
+using namespace mlir;
+
+bool cg::fuzz::readInput(StringRef bytes) {
+  static llvm::cl::OptionCategory category("import");
+  static PasteImporter importer(category);
+  // Its reader is upstream's alone.
+  if (isBytecode({bytes, ""}))
+    return false;
+  std::unique_ptr<MLIRContext> context = makeContext();
+  FailureOr<Input> input =
+      cg::readInput(makeSources(bytes), *context, {.importer = &importer});
+  if (failed(input))
+    return false;
+  require(succeeded(verify(*input->root)), "what is read is valid");
+  input->root->print(llvm::nulls());
+  if (succeeded(runImportPasses(cast<ModuleOp>(*input->root))))
+    require(succeeded(verify(*input->root)), "what is imported is valid");
+  return true;
+}

@@ -1,0 +1,16 @@
+// A repro. What is read is written and read again as the same repro.
+
+#include "cg/Reduce/Repro.h"
+#include "Target.h"
+
+bool cg::fuzz::readInput(llvm::StringRef bytes) {
+  llvm::Expected<Repro> repro = parseRepro(bytes);
+  if (!isAccepted(repro))
+    return false;
+  llvm::Expected<Repro> again = parseRepro(printRepro(*repro, {}));
+  require(isAccepted(again), "a written repro reads");
+  require(again->pipeline == repro->pipeline &&
+              again->symptom == repro->symptom && again->tool == repro->tool,
+          "it reads as what was written");
+  return true;
+}
