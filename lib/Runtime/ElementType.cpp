@@ -30,6 +30,7 @@ static ArrayRef<FloatFormat> getFloatFormats() {
       {"f8E4M3B11FNUZ", APFloat::Float8E4M3B11FNUZ()},
       {"f8E3M4", APFloat::Float8E3M4()},
       {"f8E5M2", APFloat::Float8E5M2()},
+      {"f8E8M0FNU", APFloat::Float8E8M0FNU()},
       {"f8E5M2FNUZ", APFloat::Float8E5M2FNUZ()}};
   return formats;
 }
