@@ -316,8 +316,11 @@ LogicalResult HostTranslator::translatePure(Operation *op) {
   for (const HostValue &operand : getAll(op->getOperands()))
     if (const auto *scalar = std::get_if<Expr>(&operand))
       operands.push_back(*scalar);
-  if (std::optional<Expr> result = translateScalarOp(op, operands))
+  if (std::optional<Expr> result = translateScalarOp(op, operands)) {
+    if (!fitsInBundle(*result))
+      return refuseOnHost(op) << ", as its value takes too long an expression";
     return define(op->getResult(0), *result);
+  }
   return refuseOnHost(op) << "; only kernels compute on data, so it needs the "
                              "steps of a GPU pipeline";
 }

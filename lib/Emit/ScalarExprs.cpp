@@ -165,3 +165,16 @@ std::optional<Expr> cg::translateScalarOp(Operation *op,
   return combine(ExprKind::SignExtend, *result,
                  getScalarWidth(op->getResult(0)));
 }
+
+bool cg::fitsInBundle(const Expr &expr) {
+  constexpr int64_t maxNodes = 1 << 16, maxDepth = 4000;
+  SmallVector<std::pair<const Expr *, int64_t>> worklist = {{&expr, 1}};
+  for (int64_t nodes = 1; !worklist.empty(); ++nodes) {
+    auto [node, depth] = worklist.pop_back_val();
+    if (nodes > maxNodes || depth > maxDepth)
+      return false;
+    for (const Expr &operand : node->getOperands())
+      worklist.emplace_back(&operand, depth + 1);
+  }
+  return true;
+}

@@ -14,6 +14,10 @@ namespace cg {
 std::optional<Expr> translateScalarOp(mlir::Operation *op,
                                       llvm::ArrayRef<Expr> operands);
 
+/// A bundle writes an expression as a tree, which an unrolled loop can make
+/// very deep or exponentially large.
+bool fitsInBundle(const Expr &expr);
+
 } // namespace cg
 
 #endif // CG_LIB_EMIT_SCALAREXPRS_H

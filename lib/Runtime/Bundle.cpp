@@ -5,7 +5,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CRC.h"
 #include "llvm/Support/Endian.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace cg;
 using namespace llvm;
@@ -57,6 +56,24 @@ void cg::writeBundle(const Bundle &bundle, raw_ostream &os) {
      << manifest << payload;
 }
 
+/// The JSON parser recurses, and so does all that follows it.
+static Error checkNesting(StringRef manifest) {
+  constexpr int64_t maxDepth = 5000;
+  int64_t depth = 0;
+  bool isInString = false;
+  for (size_t at = 0; at < manifest.size(); ++at) {
+    char c = manifest[at];
+    isInString ^= c == '"';
+    if (isInString)
+      at += c == '\\';
+    else
+      depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+    if (depth > maxDepth)
+      return failWith("its manifest nests over {0:N} levels deep", maxDepth);
+  }
+  return Error::success();
+}
+
 static Expected<Bundle> parseBundle(StringRef file) {
   if (!file.consume_front(bundleMagic))
     return failWith("not a bundle; make one with cg-opt --emit=bundle");
@@ -73,11 +90,13 @@ static Expected<Bundle> parseBundle(StringRef file) {
   StringRef payload = file.substr(manifest.size());
   if (manifest.size() < header.manifestBytes ||
       payload.size() < header.payloadBytes)
-    return failWith("the bundle is cut off: it holds {0:N} of {1:N} bytes",
-                    file.size(), header.manifestBytes + header.payloadBytes);
+    return failWith(
+        "the bundle is cut off: it holds {0:N} of {1:N} bytes", file.size(),
+        SaturatingAdd<uint64_t>(header.manifestBytes, header.payloadBytes));
   if (payload.size() != header.payloadBytes ||
       getChecksum(manifest, payload) != header.checksum)
     return failWith("the bundle is damaged: its checksum does not match");
+  CG_TRY(checkNesting(manifest));
   Expected<json::Value> parsed = json::parse(manifest);
   if (!parsed)
     return inContext("its manifest is not JSON", parsed.takeError());
@@ -85,10 +104,9 @@ static Expected<Bundle> parseBundle(StringRef file) {
 }
 
 Expected<Bundle> cg::readBundle(StringRef path) {
-  auto file = MemoryBuffer::getFileOrSTDIN(path, /*IsText=*/false,
-                                           /*RequiresNullTerminator=*/false);
+  auto file = readFile(path);
   if (!file)
-    return failWith("cannot read '{0}': {1}", path, file.getError().message());
+    return file.takeError();
   Expected<Bundle> bundle = parseBundle((*file)->getBuffer());
   if (!bundle)
     return inContext(path, bundle.takeError());

@@ -5,7 +5,9 @@
 
 #include "cg/Support/Files.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 /// Returns from the enclosing function if `expression` is a failed `Error`.
 #define CG_TRY(expression)                                                     \
@@ -35,6 +37,21 @@ inline llvm::Error writeFile(llvm::StringRef path, llvm::StringRef contents) {
   if (std::error_code code = writeFileAtomically(path.str(), contents))
     return failWith("cannot write '{0}': {1}", path, code.message());
   return llvm::Error::success();
+}
+
+/// The contents of a file or a pipe; `-` is standard input.
+inline llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readFile(llvm::StringRef path) {
+  // One such as /dev/zero never ends.
+  if (llvm::sys::fs::get_file_type(path) ==
+      llvm::sys::fs::file_type::character_file)
+    return failWith("cannot read '{0}': it is a device", path);
+  auto file =
+      llvm::MemoryBuffer::getFileOrSTDIN(path, /*IsText=*/false,
+                                         /*RequiresNullTerminator=*/false);
+  if (!file)
+    return failWith("cannot read '{0}': {1}", path, file.getError().message());
+  return std::move(*file);
 }
 
 /// `1 input`, `2 inputs`.

@@ -188,8 +188,9 @@ Error Executor::perform(const command::Free &free) {
   DeviceBuffer buffer;
   CG_TRY(findBuffer(free.buffer).moveInto(buffer));
   buffers.erase(free.buffer);
-  // A replay needs every buffer at once.
-  if (benchmark || !liveAllocations.erase(buffer.address.allocation))
+  // A replay needs every buffer at once, and arguments may share their memory.
+  if (benchmark || uint64_t(free.buffer) < call.arguments.size() ||
+      !liveAllocations.erase(buffer.address.allocation))
     return Error::success();
   return device.release(buffer.address);
 }
@@ -259,9 +260,6 @@ Error Executor::addParameter(const command::Parameter &parameter,
     return Error::success();
   }
   const auto &scalar = std::get<command::ScalarParameter>(parameter);
-  if (scalar.bytes < 1 || scalar.bytes > 8)
-    return failWith("the host program passes a scalar of {0} bytes",
-                    scalar.bytes);
   int64_t bits = 0;
   CG_TRY(evaluate(scalar.value, bits));
   launch.parameters.emplace_back(DeviceScalar{bits, scalar.bytes});
@@ -390,8 +388,6 @@ Error Executor::timeWork() {
 }
 
 Expected<Execution> Executor::run(const HostProgram &program) {
-  if (program.results.size() != program.signature.results.size())
-    return failWith("the host program does not match its signature");
   CG_TRY(checkLaunches(program));
   CG_TRY(uploadArguments());
   for (const Command &command : program.commands) {

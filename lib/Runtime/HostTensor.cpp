@@ -36,6 +36,11 @@ std::string HostType::str() const {
 
 Error HostType::verify() const {
   constexpr int64_t maxElements = int64_t(1) << 48;
+  // As many as a .npy file can have.
+  constexpr size_t maxRank = 64;
+  if (shape.size() > maxRank)
+    return failWith("a tensor has {0:N} dimensions, and the limit is {1}",
+                    shape.size(), maxRank);
   int64_t count = 1;
   for (int64_t extent : shape) {
     if (extent < 0)

@@ -4,6 +4,7 @@
 #include "Manifest.h"
 
 #include "Errors.h"
+#include "llvm/Support/MathExtras.h"
 
 using namespace cg;
 using namespace llvm;
@@ -98,6 +99,38 @@ static void mapFields(auto &field, Bundle &bundle) {
   field("modules", bundle.modules)("programs", bundle.programs);
 }
 
+/// Names a field whose value the rest of the runtime could not rely on.
+static StringRef findInvalidField(const auto &) { return ""; }
+static StringRef findInvalidField(const LogicalLayout &layout) {
+  if (errorToBool(HostType{{}, layout.sizes}.verify()))
+    return "sizes";
+  int64_t last = 0, reach = 0;
+  for (auto [size, stride] : zip(layout.sizes, layout.strides))
+    if (stride < 0 || MulOverflow(std::max<int64_t>(size, 2), stride, reach) ||
+        AddOverflow(last, reach, last))
+      return "strides";
+  return layout.sizes.size() == layout.strides.size() ? "" : "strides";
+}
+static StringRef findInvalidField(const BindingView &view) {
+  return view.alignment < 1 ? "alignment" : "";
+}
+static StringRef findInvalidField(const Argument &argument) {
+  return argument.constantSlot && (!isUInt<31>(*argument.constantSlot) ||
+                                   !argument.port.shape.empty())
+             ? "constant"
+             : "";
+}
+static StringRef findInvalidField(const BufferView &view) {
+  return view.sizes.size() == view.strides.size() ? "" : "strides";
+}
+static StringRef findInvalidField(const command::ScalarParameter &scalar) {
+  return scalar.bytes < 1 || scalar.bytes > 8 ? "bytes" : "";
+}
+static StringRef findInvalidField(const HostProgram &program) {
+  return program.results.size() == program.signature.results.size() ? ""
+                                                                    : "results";
+}
+
 /// The `kind` of each alternative of a variant.
 static ArrayRef<StringLiteral> getKinds(const command::Action &) {
   static constexpr StringLiteral kinds[] = {
@@ -188,8 +221,11 @@ public:
   }
 
   void read(auto &record) {
-    if (require(source.getAsObject()))
-      mapFields(*this, record);
+    if (!require(source.getAsObject()))
+      return;
+    mapFields(*this, record);
+    key = findInvalidField(record);
+    require(key.empty());
   }
   void read(bool &value) { take(source.getAsBoolean(), value); }
   void read(int64_t &value) { take(source.getAsInteger(), value); }

@@ -4,7 +4,6 @@
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace cg;
 using namespace llvm;
@@ -150,6 +149,7 @@ static Expected<HostTensor> parseNpy(StringRef file, ElementType wanted) {
   if (header->data.size() != type.getNumBytes())
     return failWith("{0} takes {1:N} bytes, and the file holds {2:N}",
                     type.str(), type.getNumBytes(), header->data.size());
+  CG_TRY(inContext(type.str(), checkHostMemory(type.getNumBytes())));
 
   HostTensor tensor{type,
                     {header->data.bytes_begin(), header->data.bytes_end()}};
@@ -166,10 +166,9 @@ static Expected<HostTensor> parseNpy(StringRef file, ElementType wanted) {
 }
 
 Expected<HostTensor> cg::readNpy(StringRef path, ElementType wanted) {
-  auto file = MemoryBuffer::getFile(path, /*IsText=*/false,
-                                    /*RequiresNullTerminator=*/false);
+  auto file = readFile(path);
   if (!file)
-    return failWith("cannot read '{0}': {1}", path, file.getError().message());
+    return file.takeError();
   Expected<HostTensor> tensor = parseNpy((*file)->getBuffer(), wanted);
   if (!tensor)
     return inContext(path, tensor.takeError());

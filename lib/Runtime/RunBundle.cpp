@@ -184,6 +184,7 @@ RunStatus cg::runBundle(const RunOptions &options, raw_ostream &out,
   if (!passed)
     return fail(passed.takeError());
   if (!options.jsonPath.empty()) {
+    out.flush();
     run.report["version"] = 1;
     run.report["passed"] = *passed;
     std::string text = formatv("{0:2}\n", json::Value(std::move(run.report)));

@@ -1,5 +1,5 @@
 // RUN: split-file %s %t
-// RUN: for f in tensor data strided copy recursive complex; do \
+// RUN: for f in tensor data strided copy recursive complex squares; do \
 // RUN:   not cg-opt %t/$f.mlir --emit=bundle 2>&1 || exit 1; done | FileCheck %s
 
 //--- tensor.mlir
@@ -35,3 +35,15 @@ func.func @f() {
 //--- complex.mlir
 // CHECK: error: the host cannot hold values of type 'complex<f32>'
 func.func @f(%a: memref<4xcomplex<f32>>) { return }
+
+//--- squares.mlir
+// CHECK: error: 'arith.muli' cannot run on the host of a bundle, as its value takes too long
+func.func @f(%a: index) -> index {
+  %one = arith.constant 1 : index
+  %end = arith.constant 100 : index
+  %r = scf.for %i = %one to %end step %one iter_args(%x = %a) -> index {
+    %square = arith.muli %x, %x : index
+    scf.yield %square : index
+  }
+  return %r : index
+}

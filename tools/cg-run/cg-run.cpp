@@ -3,7 +3,14 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
 
+#include <csignal>
+
 namespace cl = llvm::cl;
+
+static int fail(const llvm::Twine &message) {
+  llvm::errs() << "cg-run: error: " << message << "\n";
+  return int(cg::RunStatus::Failed);
+}
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
@@ -33,15 +40,22 @@ int main(int argc, char **argv) {
   cl::ParseCommandLineOptions(argc, argv,
                               "Runs a bundle from cg-opt --emit=bundle\n");
 
-  if (listDevices) {
+  // Past a limit on the size of files, a write then fails as on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  cg::RunStatus status = cg::RunStatus::Passed;
+  if (listDevices)
     cg::listDevices(driver, llvm::outs());
-    return 0;
+  else if (bundle.empty())
+    return fail("give a bundle, or --list-devices");
+  else
+    status = cg::runBundle(
+        {bundle, device, driver, json, benchmark, cg::getDataFlags()},
+        llvm::outs(), llvm::errs());
+  llvm::outs().flush();
+  if (std::error_code error = llvm::outs().error()) {
+    llvm::outs().clear_error();
+    return fail("cannot write to standard output: " + error.message());
   }
-  if (bundle.empty()) {
-    llvm::errs() << "cg-run: error: give a bundle, or --list-devices\n";
-    return int(cg::RunStatus::Failed);
-  }
-  return int(cg::runBundle(
-      {bundle, device, driver, json, benchmark, cg::getDataFlags()},
-      llvm::outs(), llvm::errs()));
+  return int(status);
 }

@@ -29,6 +29,13 @@ cases = {
     "missing field": pack(MANIFEST.replace(b'"grid"', b'"grit"')),
     "no payload": pack(payload=b""),
     "wrong module": pack(MANIFEST.replace(b'"module":1', b'"module":7')),
+    "nested": pack(b'{"name":"\\"]]","x":' + b"[" * 1_000_000),
+    "negative slot": pack(MANIFEST.replace(b'"constant":1', b'"constant":-1')),
+    "wide scalar": pack(MANIFEST.replace(b'"bytes":4', b'"bytes":400')),
+    "no strides": pack(MANIFEST.replace(b'"strides":[1]', b'"strides":[]')),
+    "backward layout": pack(
+        MANIFEST.replace(b'"input":', b'"layout":{"sizes":[4],"strides":[-1]},"input":')
+    ),
 }
 for name, data in cases.items():
     Path(sys.argv[2]).write_bytes(data)

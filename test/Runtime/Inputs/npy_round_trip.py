@@ -42,6 +42,8 @@ check("f32", np.asfortranarray(cube))
 check("f32", np.asfortranarray(cube.astype(">f4")), cube)
 check("f32", cube[:, :0])
 check("scalar", np.array(2.5))
+check("scalar", np.array(2.5, ">f8"), np.array(2.5), version=(3, 0))
+check("index", np.array([-1, 1 << 40], ">i8"), np.array([-1, 1 << 40]), version=(2, 0))
 check("f16", np.arange(1 << 16, dtype=np.uint16).view(np.float16))
 check("i1", np.array([True, False, True]))
 check("i4", np.array([-8, 7, 0, -1, 3], np.int8))
@@ -72,3 +74,21 @@ show_error("f32")
 with source.open("wb") as file:
     np.savez(file, cube)
 show_error("f32")
+
+for shape in [(1,) * 100, (1 << 40, 1 << 40), (-1,)]:
+    with source.open("wb") as file:
+        header = {"descr": "<f4", "fortran_order": True, "shape": shape}
+        np.lib.format.write_array_header_2_0(file, header)
+    show_error("f32")
+
+# Cut anywhere, a file gets one line that names it.
+save(cube)
+whole = source.read_bytes()
+for length in range(0, len(whole), 7):
+    source.write_bytes(whole[:length])
+    result = run("f32", f"--input=@{source}")
+    assert result.returncode == 1 and result.stderr.count("\n") == 1, result
+    assert str(source) in result.stderr, result
+
+save(cube.astype(np.float64))
+print(run("f32", "--input=2x3x4xf32", f"--expected-output=@{source}").stdout, end="")
