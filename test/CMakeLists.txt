@@ -1,4 +1,5 @@
 add_subdirectory(FakeCuda)
+add_subdirectory(FakeHip)
 add_subdirectory(Plugin)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 

@@ -20,7 +20,8 @@ static constexpr Target nvidia(StringLiteral arch, int64_t sharedKiB,
           .hasAsyncCopies = true};
 }
 
-static constexpr Target cdna(StringLiteral arch, int64_t computeUnits) {
+static constexpr Target cdna(StringLiteral arch, int64_t computeUnits,
+                             int64_t depthOfI8) {
   return {.arch = arch,
           .api = Api::Rocm,
           .subgroupSize = 64,
@@ -28,9 +29,11 @@ static constexpr Target cdna(StringLiteral arch, int64_t computeUnits) {
           .maxWorkgroupSize = {1024, 1024, 1024},
           .maxWorkgroupCount = {INT32_MAX, 65535, 65535},
           .maxSharedBytes = 64 * 1024,
-          .maxPrivateBytes = 128 * 1024,
+          // The scratch of a wave is counted in 13 bits of KiB.
+          .maxPrivateBytes = 8191 * 1024 / 64,
           .computeUnits = computeUnits,
-          .matrixUnit = MatrixUnit{{16, 16, 16}}};
+          .matrixUnit = MatrixUnit{
+              .shape = {16, 16, 16}, .depthOfI8 = depthOfI8, .depthOfF32 = 4}};
 }
 
 static constexpr Target vulkan(StringLiteral arch, int64_t subgroupSize,
@@ -66,8 +69,8 @@ static constexpr Target targets[] = {
     nvidia("sm_86", /*sharedKiB=*/99, /*computeUnits=*/82),
     nvidia("sm_89", /*sharedKiB=*/99, /*computeUnits=*/128),
     nvidia("sm_90", /*sharedKiB=*/227, /*computeUnits=*/132),
-    cdna("gfx90a", /*computeUnits=*/110),
-    cdna("gfx942", /*computeUnits=*/304),
+    cdna("gfx90a", /*computeUnits=*/110, /*depthOfI8=*/16),
+    cdna("gfx942", /*computeUnits=*/304, /*depthOfI8=*/32),
     anyVulkanDevice(),
     vulkan("lavapipe", /*subgroupSize=*/8, /*sharedKiB=*/32, /*computeUnits=*/8,
            MatrixUnit{{8, 8, 8}, /*takesBf16=*/false, /*keepsHalfSums=*/true}),

@@ -29,6 +29,8 @@ struct MatrixUnit {
   bool takesBf16 = true;
   /// Whether sums that the program keeps in f16 stay so, or become f32.
   bool keepsHalfSums = false;
+  /// The `k` of the instructions for i8 into i32, and for f32; 0 for none.
+  int64_t depthOfI8 = 0, depthOfF32 = 0;
 };
 
 enum class Api : uint8_t { Cuda, Rocm, Vulkan };

@@ -25,16 +25,16 @@ static void nameAddressSpace(gpu::LaunchOp launch, Attribute space) {
                                         /*replaceTypes=*/true);
 }
 
-static bool isForVulkan(gpu::LaunchOp launch) {
+/// Without a target, shared memory is packed as for CUDA.
+static Api getApi(gpu::LaunchOp launch) {
   auto target = launch->getParentOfType<ModuleOp>()->getAttrOfType<TargetAttr>(
       CgDialect::targetAttrName);
-  return target && findTarget(target.getArch())->api == Api::Vulkan;
+  return target ? findTarget(target.getArch())->api : Api::Cuda;
 }
 
-static LogicalResult packKernel(gpu::LaunchOp launch) {
-  SmallVector<memref::AllocOp> allocs = collectSharedBuffers(launch);
-  if (allocs.empty() || isForVulkan(launch))
-    return success();
+static LogicalResult packAsDynamic(gpu::LaunchOp launch,
+                                   ArrayRef<memref::AllocOp> allocs,
+                                   Attribute space) {
   Location loc = launch.getLoc();
   Value reserved = launch.getDynamicSharedMemorySize();
   std::optional<int64_t> end = reserved ? getConstantIntValue(reserved) : 0;
@@ -43,23 +43,14 @@ static LogicalResult packKernel(gpu::LaunchOp launch) {
            << "cannot place allocations after an unknown amount of "
               "dynamic shared memory";
   OpBuilder builder = OpBuilder::atBlockBegin(&launch.getBody().front());
-  auto space =
-      builder.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup);
-  nameAddressSpace(launch, space);
   Value memory = gpu::DynamicSharedMemoryOp::create(
       builder, loc,
       MemRefType::get({ShapedType::kDynamic}, builder.getI8Type(), AffineMap(),
                       space));
 
   for (memref::AllocOp alloc : allocs) {
-    std::optional<int64_t> bytes = getBufferBytes(alloc.getType());
-    if (!bytes || !alloc.getType().getLayout().isIdentity())
-      return emitError(alloc.getLoc())
-             << "a buffer in shared memory must be static and dense, but is a "
-             << alloc.getType();
-    eraseDeallocs(alloc);
     int64_t start = llvm::alignTo(*end, sharedBufferAlignment);
-    end = start + *bytes;
+    end = start + *getBufferBytes(alloc.getType());
     builder.setInsertionPoint(alloc);
     Value shift = arith::ConstantIndexOp::create(builder, loc, start);
     alloc.replaceAllUsesWith(memref::ViewOp::create(builder, alloc.getLoc(),
@@ -71,6 +62,32 @@ static LogicalResult packKernel(gpu::LaunchOp launch) {
   builder.setInsertionPoint(launch);
   launch.getDynamicSharedMemorySizeMutable().assign(
       arith::ConstantIntOp::create(builder, loc, *end, 32));
+  return success();
+}
+
+static LogicalResult packKernel(gpu::LaunchOp launch) {
+  SmallVector<memref::AllocOp> allocs = collectSharedBuffers(launch);
+  if (allocs.empty() || getApi(launch) == Api::Vulkan)
+    return success();
+  auto space = gpu::AddressSpaceAttr::get(launch.getContext(),
+                                          gpu::AddressSpace::Workgroup);
+  nameAddressSpace(launch, space);
+  for (memref::AllocOp alloc : allocs) {
+    if (!getBufferBytes(alloc.getType()) ||
+        !alloc.getType().getLayout().isIdentity())
+      return emitError(alloc.getLoc())
+             << "a buffer in shared memory must be static and dense, but is a "
+             << alloc.getType();
+    eraseDeallocs(alloc);
+  }
+  if (getApi(launch) == Api::Cuda)
+    return packAsDynamic(launch, allocs, space);
+  // AMD's backend budgets registers by the static shared memory that it sees.
+  for (memref::AllocOp alloc : allocs) {
+    alloc.replaceAllUsesWith(
+        launch.addWorkgroupAttribution(alloc.getType(), alloc.getLoc()));
+    alloc.erase();
+  }
   return success();
 }
 

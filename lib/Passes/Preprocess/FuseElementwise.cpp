@@ -41,7 +41,7 @@ static bool keepsContraction(linalg::GenericOp consumer,
   if (!before)
     return true;
   std::optional<Contraction> after = matchContraction(fused);
-  return after && after->suitsTensorCores() >= before->suitsTensorCores() &&
+  return after && after->multipliesHalves() >= before->multipliesHalves() &&
          countWideFactors(fused, *after) >= countWideFactors(consumer, *before);
 }
 

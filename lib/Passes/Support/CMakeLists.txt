@@ -5,11 +5,13 @@ cg_add_library(CgPassSupport
   DistributeTransfers.cpp
   Distribution.cpp
   Divisibility.cpp
+  ExternalTools.cpp
   Kernels.cpp
   Layout.cpp
   LoopRoles.cpp
   Producers.cpp
   Reductions.cpp
+  Serialization.cpp
   SharedBudget.cpp
   StrategyRules.cpp
   TileVectorizer.cpp

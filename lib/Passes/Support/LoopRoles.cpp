@@ -143,7 +143,24 @@ std::optional<Contraction> cg::matchContraction(linalg::LinalgOp op) {
 bool Contraction::suitsTensorCores() const {
   Type type = getElementTypeOrSelf(lhs->get());
   Type product = lhsFactor.getType();
-  return (type.isF16() || type.isBF16()) &&
-         type == getElementTypeOrSelf(rhs->get()) &&
+  if (type != getElementTypeOrSelf(rhs->get()))
+    return false;
+  if (type.isInteger(8))
+    return product.isInteger(32) && lhsFactor.getDefiningOp<arith::ExtSIOp>() &&
+           rhsFactor.getDefiningOp<arith::ExtSIOp>();
+  return isa<Float16Type, BFloat16Type, Float32Type>(type) &&
          (product == type || product.isF32());
+}
+
+bool Contraction::multipliesHalves() const {
+  return suitsTensorCores() &&
+         getElementTypeOrSelf(lhs->get()).getIntOrFloatBitWidth() == 16;
+}
+
+int64_t cg::getMatrixDepth(const MatrixUnit &unit, Type type) {
+  if (type.isF16() || (type.isBF16() && unit.takesBf16))
+    return unit.shape.k;
+  return type.isInteger(8) ? unit.depthOfI8
+         : type.isF32()    ? unit.depthOfF32
+                           : 0;
 }

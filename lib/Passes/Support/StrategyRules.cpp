@@ -99,9 +99,12 @@ public:
   std::optional<Plan> planTensorCore() {
     std::optional<Contraction> contraction = matchContraction(root);
     const std::optional<MatrixUnit> &unit = target.matrixUnit;
-    if (!contraction || !contraction->suitsTensorCores() || !unit ||
-        (getElementTypeOrSelf(contraction->lhs->get()).isBF16() &&
-         !unit->takesBf16))
+    if (!contraction || !contraction->suitsTensorCores() || !unit)
+      return std::nullopt;
+    Type element = getElementTypeOrSelf(contraction->lhs->get());
+    int64_t unitDepth = getMatrixDepth(*unit, element);
+    int64_t bytes = getByteSize(element);
+    if (!unitDepth)
       return std::nullopt;
     // Subgroups this narrow are a CPU's, whose driver expands each matrix op
     // into so much code that it takes seconds to compile a larger tile.
@@ -111,9 +114,9 @@ public:
     // Small tiles have little work to hide a load behind: fetch more at once.
     bool small = points <= 64 * 64;
     int64_t &depth = tile[contraction->k];
-    depth =
-        std::max(roundUpToPower(extents[contraction->k], isEmulated ? 8 : 64),
-                 unit->shape.k);
+    int64_t deepest = isEmulated ? 8 : bytes > 2 ? 32 : 64;
+    depth = std::max({roundUpToPower(extents[contraction->k], deepest),
+                      unit->shape.k, unitDepth});
     // Odd rows are copied by element. More threads and a shallower tile keep
     // the code for that short.
     bool byElement =
@@ -124,7 +127,7 @@ public:
         std::min<int64_t>(points / (16 * 16), byElement ? 8 : 4);
     if (isEmulated)
       subgroups = points / (8 * 8);
-    int64_t stages = chooseStages(*contraction, 2, small ? 4 : 3);
+    int64_t stages = chooseStages(*contraction, bytes, small ? 4 : 3);
     return Plan{StrategyKind::TensorCore, tile, subgroups * target.subgroupSize,
                 stages};
   }

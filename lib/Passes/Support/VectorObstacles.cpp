@@ -53,7 +53,7 @@ static Obstacle findContractionObstacle(linalg::GenericOp root,
   if (!contraction)
     return "the root op is not a contraction";
   if (kind == StrategyKind::TensorCore && !contraction->suitsTensorCores())
-    return "tensor cores need f16 or bf16 operands";
+    return "tensor cores need operands of f16, bf16, f32 or signed i8";
   for (auto [loop, size] : llvm::enumerate(tile))
     if ((size > 1) != (loop == contraction->m || loop == contraction->n ||
                        loop == contraction->k))

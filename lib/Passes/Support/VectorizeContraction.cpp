@@ -54,7 +54,8 @@ void cg::vectorizeContraction(TileVectorizer &vectorizer) {
   const Target *target = onTensorCores ? getTarget(root) : nullptr;
   bool keepsHalves =
       target && target->matrixUnit && target->matrixUnit->keepsHalfSums;
-  bool widen = onTensorCores && resultType != wideType && !keepsHalves;
+  bool widen = onTensorCores && !keepsHalves &&
+               getElementTypeOrSelf(resultType).getIntOrFloatBitWidth() < 32;
   if (widen)
     init = arith::ExtFOp::create(builder, loc, wideType, init);
 

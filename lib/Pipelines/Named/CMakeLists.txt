@@ -12,4 +12,4 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/cg/Pipelines/NamedTexts.inc
 
 cg_add_library(CgNamedPipelines NamedPipelines.cpp
   LINK CgCommonPasses CgCUDAPasses CgDispatchPasses CgPreprocessPasses
-       CgVulkanPasses)
+       CgROCmPasses CgVulkanPasses)

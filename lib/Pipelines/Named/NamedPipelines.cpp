@@ -5,6 +5,7 @@
 #include "cg/Passes/Common/Passes.h"
 #include "cg/Passes/Dispatch/Passes.h"
 #include "cg/Passes/Preprocess/Passes.h"
+#include "cg/Passes/ROCm/Passes.h"
 #include "cg/Passes/Support/StrategyRules.h"
 #include "cg/Passes/Vulkan/Passes.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -141,9 +142,11 @@ void cg::registerCodegen() {
   registerCUDAPasses();
   registerDispatchPasses();
   registerPreprocessPasses();
+  registerROCmPasses();
   registerVulkanPasses();
   registerText<TargetOptions<Api::Cuda>>("cg-cuda",
                                          "Compile for an NVIDIA GPU");
+  registerText<TargetOptions<Api::Rocm>>("cg-rocm", "Compile for an AMD GPU");
   registerText<TargetOptions<Api::Vulkan>>("cg-vulkan", "Compile for Vulkan");
   registerText<ExtractOptions>("cg-extract-dispatch",
                                "Make one dispatch a program of its own");

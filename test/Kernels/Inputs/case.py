@@ -33,6 +33,8 @@ class Case:
     strategies: list | None
     options: str = ""
     tolerance: float = 0.0
+    # How the names of the architectures start that `options` suit.
+    tuned_for: str = "sm_"
     # Passes to put before the pipeline.
     before: str = ""
     # What each dispatch is, in the order of launch; None where that does not matter.

@@ -18,7 +18,8 @@ from pathlib import Path
 
 import numpy as np
 
-GROUPS = "contractions control fusions generated layers models operations programs reductions written".split()
+GROUPS = """contractions control fusions generated layers mfma models operations programs
+reductions written""".split()
 LAST_INTERPRETABLE = "cg-mark-noalias"
 
 
@@ -123,9 +124,8 @@ def main():
     for group in map(importlib.import_module, args.groups):
         cases += group.CASES + group.DEVICE_CASES * args.large
     cases = [case for case in cases if re.search(args.filter, case.name)]
-    # Forced strategies are sized for the targets of CUDA.
-    cases = [case for case in cases if not case.options or args.arch.startswith("sm_")]
-    cases = [case for case in cases if "f64" not in case.program or args.arch != "generic"]
+    # Forced strategies are sized for one kind of target.
+    cases = [case for case in cases if not case.options or args.arch.startswith(case.tuned_for)]
 
     def passes(case):
         try:

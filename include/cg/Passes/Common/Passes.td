@@ -114,9 +114,10 @@ def MarkNoAliasPass : ModulePass<"cg-mark-noalias"> {
 }
 
 def PackSharedMemoryPass : FuncPass<"cg-pack-shared-memory"> {
-  let summary = "Place a kernel's shared allocations in dynamic shared memory";
+  let summary = "Give a kernel's shared allocations the form that its target takes";
   let description = [{
-    Vulkan has none, so its kernels are left alone.
+    For CUDA that is one block of dynamic shared memory, and for ROCm workgroup
+    attributions. Vulkan's kernels are left alone.
   }];
   let dependentDialects = [Arith, Gpu, MemRef];
 }

@@ -3,6 +3,7 @@
 #ifndef CG_PASSES_SUPPORT_LOOPROLES_H
 #define CG_PASSES_SUPPORT_LOOPROLES_H
 
+#include "cg/Dialect/Targets.h"
 #include "cg/Passes/Dialects.h"
 
 namespace cg {
@@ -35,11 +36,17 @@ struct Contraction {
   /// What the body multiplies: its arguments, or casts of them.
   mlir::Value lhsFactor, rhsFactor;
 
-  /// Whether it multiplies f16 or bf16 values into 32 bits or fewer.
+  /// Whether it multiplies like types as some target's matrix unit does: f16,
+  /// bf16 or f32 into 32 bits or fewer, or signed i8 into i32.
   bool suitsTensorCores() const;
+  /// Whether those types are f16 or bf16, which every matrix unit is built for.
+  bool multipliesHalves() const;
 };
 
 std::optional<Contraction> matchContraction(mlir::linalg::LinalgOp op);
+
+/// The `k` of the instruction of `unit` for operands of `type`; 0 for none.
+int64_t getMatrixDepth(const MatrixUnit &unit, mlir::Type type);
 
 } // namespace cg
 

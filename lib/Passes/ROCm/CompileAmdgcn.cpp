@@ -1,0 +1,20 @@
+#include "cg/Passes/ROCm/Passes.h"
+
+#include "cg/Passes/ROCm/Toolchain.h"
+
+namespace cg {
+#define GEN_PASS_DEF_COMPILEAMDGCNPASS
+#include "cg/Passes/ROCm/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+namespace {
+struct CompileAmdgcn final : cg::impl::CompileAmdgcnPassBase<CompileAmdgcn> {
+  void runOnOperation() override {
+    if (failed(compileToAssembly(getOperation(), getAmdBackend)))
+      signalPassFailure();
+  }
+};
+} // namespace

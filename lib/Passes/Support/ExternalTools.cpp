@@ -1,0 +1,80 @@
+// Finding and running the parts of a vendor's toolchain.
+
+#include "cg/Passes/Support/Serialization.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Program.h"
+
+using namespace mlir;
+using namespace cg;
+
+namespace {
+/// A file that lasts as long as this object.
+class ScratchFile {
+public:
+  explicit ScratchFile(StringRef suffix)
+      : error(llvm::sys::fs::createTemporaryFile("cg", suffix, path)),
+        remover(path, /*deleteIt=*/!error) {}
+
+  std::string read() const {
+    auto buffer = llvm::MemoryBuffer::getFile(path);
+    return buffer ? (*buffer)->getBuffer().str() : "";
+  }
+
+  SmallString<64> path;
+  std::error_code error;
+
+private:
+  llvm::FileRemover remover;
+};
+} // namespace
+
+std::optional<std::string>
+cg::findToolchainFile(StringRef file, StringRef chosen,
+                      ArrayRef<std::string> usualFolders) {
+  SmallVector<std::string> folders(usualFolders);
+  if (!chosen.empty())
+    folders = {chosen.str()};
+  for (const std::string &folder : folders) {
+    std::string path = (folder + "/" + file).str();
+    if (!folder.empty() && llvm::sys::fs::exists(path))
+      return path;
+  }
+  return std::nullopt;
+}
+
+FailureOr<std::string> cg::runAssembler(ArrayRef<StringRef> command,
+                                        StringRef contents, StringRef inputKind,
+                                        gpu::BinaryOp binary) {
+  StringRef program = command.front();
+  ScratchFile input(inputKind), output("out"), log("log");
+  std::error_code error = input.error ? input.error : output.error;
+  if (!error)
+    error = llvm::errorToErrorCode(
+        llvm::writeToOutput(input.path, [&](llvm::raw_ostream &os) {
+          os << contents;
+          return llvm::Error::success();
+        }));
+  if (error || log.error)
+    return emitError(binary.getLoc())
+           << "cannot write a temporary file for " << program << ": "
+           << (error ? error : log.error).message();
+
+  SmallVector<StringRef> words(command);
+  words.append({input.path, "-o", output.path});
+  std::string problem;
+  int status = llvm::sys::ExecuteAndWait(
+      program, words,
+      /*Env=*/std::nullopt,
+      {StringRef(), StringRef(log.path), StringRef(log.path)},
+      /*SecondsToWait=*/0, /*MemoryLimit=*/0, &problem);
+  if (status == 0)
+    return output.read();
+  return emitError(binary.getLoc())
+         << program << " failed on '" << binary.getName() << "' ("
+         << (status < 0 ? problem : "exit code " + std::to_string(status))
+         << "); stop before this step with --emit=" << inputKind
+         << " to get its input\n"
+         << StringRef(log.read()).trim().str();
+}
