@@ -2,6 +2,7 @@
 
 #include "Errors.h"
 #include "Manifest.h"
+#include "cg/Support/Limits.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CRC.h"
 #include "llvm/Support/Endian.h"
@@ -104,7 +105,7 @@ static Expected<Bundle> parseBundle(StringRef file) {
 }
 
 Expected<Bundle> cg::readBundle(StringRef path) {
-  auto file = readFile(path);
+  auto file = readFile(path, maxInputBytes);
   if (!file)
     return file.takeError();
   Expected<Bundle> bundle = parseBundle((*file)->getBuffer());

@@ -4,10 +4,9 @@
 #define CG_LIB_RUNTIME_ERRORS_H
 
 #include "cg/Support/Files.h"
+#include "cg/Support/InputFile.h"
 #include "llvm/Support/Error.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 /// Returns from the enclosing function if `expression` is a failed `Error`.
 #define CG_TRY(expression)                                                     \
@@ -39,19 +38,13 @@ inline llvm::Error writeFile(llvm::StringRef path, llvm::StringRef contents) {
   return llvm::Error::success();
 }
 
-/// The contents of a file or a pipe; `-` is standard input.
+/// `readFileWithin`, with the file's name in its failure.
 inline llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-readFile(llvm::StringRef path) {
-  // One such as /dev/zero never ends.
-  if (llvm::sys::fs::get_file_type(path) ==
-      llvm::sys::fs::file_type::character_file)
-    return failWith("cannot read '{0}': it is a device", path);
-  auto file =
-      llvm::MemoryBuffer::getFileOrSTDIN(path, /*IsText=*/false,
-                                         /*RequiresNullTerminator=*/false);
+readFile(llvm::StringRef path, uint64_t maxBytes) {
+  auto file = readFileWithin(path, maxBytes);
   if (!file)
-    return failWith("cannot read '{0}': {1}", path, file.getError().message());
-  return std::move(*file);
+    return inContext("cannot read '" + path + "'", file.takeError());
+  return file;
 }
 
 /// `1 input`, `2 inputs`.

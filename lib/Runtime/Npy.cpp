@@ -166,7 +166,7 @@ static Expected<HostTensor> parseNpy(StringRef file, ElementType wanted) {
 }
 
 Expected<HostTensor> cg::readNpy(StringRef path, ElementType wanted) {
-  auto file = readFile(path);
+  auto file = readFile(path, /*maxBytes=*/UINT64_MAX);
   if (!file)
     return file.takeError();
   Expected<HostTensor> tensor = parseNpy((*file)->getBuffer(), wanted);
