@@ -19,6 +19,9 @@ endfunction()
 cg_list_targets(tools ${PROJECT_SOURCE_DIR}/tools)
 set_target_properties(${tools} PROPERTIES
                       INSTALL_RPATH "$ORIGIN/../lib/cg;${LLVM_LIBRARY_DIR}")
+# Until it is installed, a tool with an RPATH has a placeholder that stands for
+# the current folder, from which cg-run must not load a driver.
+set_target_properties(cg-run PROPERTIES INSTALL_RPATH "")
 install(TARGETS ${tools} RUNTIME DESTINATION bin)
 if(NOT CG_VULKAN_PREFIX STREQUAL "/usr")
   install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libSPIRV-Tools.so DESTINATION lib/cg)

@@ -22,11 +22,13 @@
 #include <map>
 #include <set>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `role` is a declarator.
 /// Declares `role` for a function of the driver's header. The header may rename
 /// it to the version that it declares, and that is the symbol to look up.
 #define CG_DECLARE_DRIVER_FUNCTION(role, function)                             \
   cg::DriverFunction<decltype(&::function)> role{#function,                    \
                                                  CG_QUOTE_SYMBOL(function)};
+// NOLINTEND(bugprone-macro-parentheses)
 #define CG_QUOTE_SYMBOL(function) #function
 #define CG_RESOLVE_DRIVER_FUNCTION(role, function)                             \
   library.resolve((role).pointer, (role).symbols);

@@ -41,6 +41,7 @@ void Adapter::readProperties(const Instance &instance) {
   VkPhysicalDeviceSubgroupSizeControlProperties sizes{
       .sType =
           VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES};
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): an output.
   VkPhysicalDeviceVulkan12Properties core12{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES,
       .pNext = features.contains("subgroupSizeControl") ? &sizes : nullptr};
@@ -89,6 +90,7 @@ void Adapter::readMatrixMultiplies(const Instance &instance) {
           "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
   if (!list)
     return;
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): an output.
   VkCooperativeMatrixPropertiesKHR blank{
       .sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR};
   for (const auto &shape : enumerateAll(blank, list, handle)) {
