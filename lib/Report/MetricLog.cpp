@@ -84,14 +84,38 @@ static std::string describeEvent(const KernelEvent &event) {
   return llvm::join(parts, ", ");
 }
 
+/// Says that the steps that left these states were not measured. A log seldom
+/// has the input, which goes without saying.
+static void printGaps(ArrayRef<size_t> states, const Pipeline &pipeline,
+                      raw_ostream &os) {
+  states = states.drop_while([](size_t state) { return state == 0; });
+  if (states.empty())
+    return;
+  auto getNumber = [&](size_t state) {
+    return pipeline.steps[state - 1].number;
+  };
+  if (states.size() == 1)
+    os << "step " << getNumber(states.front());
+  else
+    os << states.size() << " steps from " << getNumber(states.front()) << " to "
+       << getNumber(states.back());
+  os << ": the IR cannot be read, so changes show at a later step or not at "
+        "all\n";
+}
+
 void MetricLog::print(const Pipeline &pipeline, ArrayRef<size_t> metrics,
                       raw_ostream &os) const {
   std::optional<size_t> state;
+  ArrayRef<size_t> laterGaps = gaps;
   for (const KernelEvent &event : listEvents(series, metrics)) {
     std::string text = describeEvent(event);
     if (text.empty())
       continue;
     if (std::exchange(state, event.state) != event.state) {
+      ArrayRef<size_t> passed =
+          laterGaps.take_while([&](size_t gap) { return gap < event.state; });
+      laterGaps = laterGaps.drop_front(passed.size());
+      printGaps(passed, pipeline, os);
       if (event.state == 0)
         os << "input\n";
       else
@@ -102,6 +126,7 @@ void MetricLog::print(const Pipeline &pipeline, ArrayRef<size_t> metrics,
     llvm::printEscapedString(event.kernel, os);
     os << ": " << text << "\n";
   }
+  printGaps(laterGaps, pipeline, os);
 }
 
 json::Value MetricLog::toJson(const Pipeline &pipeline,
@@ -122,6 +147,9 @@ json::Value MetricLog::toJson(const Pipeline &pipeline,
         {"before", std::move(before)},
         {"after", std::move(after)}});
   }
+  json::Array notMeasured;
+  for (size_t state : gaps)
+    notMeasured.push_back(state ? pipeline.steps[state - 1].number : 0);
   json::Object last;
   for (const auto &[kernel, samples] : series) {
     if (samples.back().values.empty())
@@ -132,5 +160,6 @@ json::Value MetricLog::toJson(const Pipeline &pipeline,
     last[json::fixUTF8(kernel)] = std::move(values);
   }
   return json::Object{{"changes", std::move(changes)},
-                      {"final", std::move(last)}};
+                      {"final", std::move(last)},
+                      {"not_measured", std::move(notMeasured)}};
 }

@@ -26,7 +26,11 @@ public:
   void add(size_t state, llvm::ArrayRef<analysis::Profile> profiles,
            bool isWhole);
 
+  /// The IR of `state` is not known, or does not parse.
+  void addGap(size_t state) { gaps.push_back(state); }
+
   const Series &getSeries() const { return series; }
+  llvm::ArrayRef<size_t> getGaps() const { return gaps; }
 
   /// What changed of the metrics with these indices, by step and kernel.
   void print(const Pipeline &pipeline, llvm::ArrayRef<size_t> metrics,
@@ -36,6 +40,7 @@ public:
 
 private:
   Series series;
+  std::vector<size_t> gaps;
 };
 
 } // namespace cg

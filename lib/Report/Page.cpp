@@ -12,6 +12,7 @@ static constexpr StringLiteral pageText =
     ;
 
 void Page::Track::add(size_t state, const Section &section) {
+  paths.insert(section.paths.begin(), section.paths.end());
   uint64_t hash = llvm::xxh3_64bits(section.text);
   if (std::exchange(lastHash, hash) == hash)
     return;
@@ -38,11 +39,12 @@ json::Array Page::describeSections(const MetricLog &metrics) const {
           json::Array{version.state, version.lineCount, version.assemblyLine});
     for (const auto &[state, values] : metrics.getSeries().lookup(name))
       samples.push_back(json::Array{state, json::Array(values)});
-    described.push_back(
-        json::Object{{"name", fixUTF8(name)},
-                     {"versions", std::move(versions)},
-                     {"samples", std::move(samples)},
-                     {"archive", json::Array(track.archive.pack())}});
+    described.push_back(json::Object{
+        {"name", fixUTF8(name)},
+        {"paths", json::Array(llvm::map_range(track.paths, fixUTF8))},
+        {"versions", std::move(versions)},
+        {"samples", std::move(samples)},
+        {"archive", json::Array(track.archive.pack())}});
   };
   for (const auto &[name, track] : tracks)
     describe(name, track);
@@ -99,7 +101,10 @@ static json::Value describeFailure(const Outcome &outcome) {
     details.push_back(outcome.cause);
     llvm::append_range(details, outcome.messages);
   }
-  llvm::append_range(details, outcome.frames);
+  // A frame without a name is only an offset.
+  for (const std::string &frame : outcome.frames)
+    if (!frame.starts_with("+"))
+      details.push_back(frame);
   return json::Object{{"state", toState(outcome.step)},
                       {"verb", verbs[unsigned(outcome.kind)]},
                       {"function", fixUTF8(outcome.function)},
@@ -129,6 +134,7 @@ std::string Page::render(const ObservedRun &run,
                    {"steps", describeSteps(run)},
                    {"passed", run.history.countPassed()},
                    {"gaps", json::Array(gaps)},
+                   {"notMeasured", json::Array(metrics.getGaps())},
                    {"failure", describeFailure(run.history.getOutcome())},
                    {"blame", describeBlame(run.blame)},
                    {"metrics", std::move(metricNames)},

@@ -8,6 +8,8 @@
 #include "TextArchive.h"
 #include "cg/Driver/RunViewer.h"
 
+#include <set>
+
 namespace cg {
 
 class Page {
@@ -29,6 +31,7 @@ private:
   struct Track {
     void add(size_t state, const Section &section);
     std::vector<Version> versions;
+    std::set<std::string> paths;
     TextArchive archive;
     uint64_t lastHash = 0;
   };

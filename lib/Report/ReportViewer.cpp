@@ -87,6 +87,8 @@ void ReportViewer::observe(History &history, size_t state, MetricLog &log,
                 kernels,
                 [&](const auto &kernel) { return wanted.match(kernel.name); })),
             isWhole);
+  } else {
+    log.addGap(state);
   }
   if (!wantsPage())
     return;
@@ -108,6 +110,8 @@ Error ReportViewer::view(const ObservedRun &run, raw_ostream &os) {
   for (size_t state = 0; state <= history.countPassed(); ++state)
     if (state == 0 || history.getRecord(state - 1).hasChanged)
       observe(history, state, log, page);
+    else if (llvm::is_contained(log.getGaps(), state - 1))
+      log.addGap(state);
   if (log.getSeries().empty() && kernelPattern.getNumOccurrences())
     return createStringError("no kernel's name matches '" + kernelPattern +
                              "'");

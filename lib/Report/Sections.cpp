@@ -195,6 +195,10 @@ Sections Splitter::split(StringRef text) {
   for (const Kernel &kernel : kernels)
     if (isa<gpu::BinaryOp>(kernel.op) && binaries.insert(kernel.op).second)
       appendAssembly(kernel);
+  for (const auto &[path, held] : owners)
+    if (auto *section = sections.find(held[0]->name);
+        held.size() == 1 && section != sections.end())
+      section->second.paths.push_back(path.str());
   return std::move(sections);
 }
 

@@ -16,6 +16,8 @@ struct Section {
   std::string text;
   /// Where `text` ends with the assembly of a binary: the lines before that.
   std::optional<size_t> assemblyLine;
+  /// The ops that hold its kernel and no other, as `/module/function`.
+  std::vector<std::string> paths;
 };
 
 using Sections =

@@ -141,7 +141,7 @@ function handleKey(event) {
 function renderHeader() {
   document.title = `${run.input} – cg report`;
   byId("input").textContent = run.input;
-  const kernelCount = sections.filter((section) => section.getMetrics(run.passed).length).length;
+  const kernelCount = sections.filter((section) => section.samples.at(-1)?.[1].length).length;
   byId("summary").textContent = [counted(run.steps.length, "step"), counted(kernelCount, "kernel"),
                                  totalSeconds && formatSeconds(totalSeconds)].filter(Boolean).join(" · ");
   const link = (kind, words, state) => steps[state] &&

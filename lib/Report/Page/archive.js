@@ -2,6 +2,7 @@
 // section's text stays packed until it is needed; see TextArchive.h.
 
 const run = JSON.parse(byId("run").textContent);
+const notMeasured = new Set(run.notMeasured);
 const NUMBER_MARK = "\x01";
 
 async function inflate(base64) {
@@ -74,8 +75,9 @@ class Archive {
 
 /** A kernel, a host function, or the rest of the module. */
 class Section {
-  constructor({ name, versions, samples, archive }) {
+  constructor({ name, paths, versions, samples, archive }) {
     this.name = name;
+    this.paths = paths;
     this.versions = versions.map(([state, lineCount, assemblyLine]) => ({ state, lineCount, assemblyLine }));
     this.samples = samples;
     this.packed = archive;
@@ -103,15 +105,16 @@ class Section {
     return version < 0 ? [] : (await this.getArchive()).getLines(version);
   }
 
-  /** A value or null for each metric; empty where this is not a kernel. */
+  /** A value or null for each metric; empty where this is not a kernel, or cannot be read. */
   getMetrics(state) {
+    if (notMeasured.has(state)) return [];
     return this.samples.findLast((sample) => sample[0] <= state)?.[1] ?? [];
   }
 
   /** Whether a path such as `@kernels::@matmul` names it. */
   isAt(path) {
-    const names = [this.name, `${this.name}_kernel`, `${this.name}_module`];
-    return path.split("::").some((symbol) => names.includes(symbol.replace(/^@"?|"$/g, "")));
+    const symbols = path.split("::").map((symbol) => symbol.replace(/^@"?|"$/g, "")).join("/");
+    return symbols === this.name || this.paths.some((own) => own.endsWith(`/${symbols}`));
   }
 }
 

@@ -120,7 +120,7 @@ const renderCopyableListing = (lines) =>
 async function renderIrTab() {
   const note = view.state > run.passed ? "This step left no IR. This is the last that there was."
       : run.gaps.includes(view.state) && "The IR here is not known. This is the last that was.";
-  return [note && el("p", "empty", note),
+  return [note && el("div", "messages faint", note),
           await renderPanels(getChosen().filter((section) => section.countLines(view.state)),
                              async (section) => renderCopyableListing(await section.getLines(view.state)),
                              "None of the chosen kernels exists at this step.")];

@@ -8,7 +8,7 @@ function collectSeries(chosen) {
       const to = section.samples[i + 1]?.[0] ?? run.passed + 1;
       values.forEach((value, metric) => {
         for (let state = from; value !== null && state < to; state++)
-          series[metric][state] = Math.max(series[metric][state] ?? 0, value);
+          if (!notMeasured.has(state)) series[metric][state] = Math.max(series[metric][state] ?? 0, value);
       });
     });
   return series;
@@ -35,7 +35,7 @@ function drawSeries(values) {
 }
 
 function renderPlot({ name, description }, values) {
-  const [before, after] = getComparedStates().map((state) => values[state] ?? null);
+  const [before, after] = getComparedStates().map((state) => values[Math.min(state, run.passed)] ?? null);
   const drawing = drawSeries(values);
   const [label, figure] = [el("span", "grow clip"), el("span", {})];
   const reset = () => {
@@ -62,6 +62,7 @@ function renderPlot({ name, description }, values) {
 function renderPlots() {
   const kernels = getChosen().filter((section) => section.samples.length);
   fill(byId("plots"),
+       notMeasured.has(view.state) && el("p", "warning", "The IR here cannot be read, so it has no metrics"),
        kernels.length > 1 && el("p", "faint", "The largest value of any kernel"),
        collectSeries(kernels).map((values, i) => largest(values) > 0 && renderPlot(run.metrics[i], values)));
 }
