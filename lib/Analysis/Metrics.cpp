@@ -56,9 +56,13 @@ static MetricValue findWidth(const Profile &profile) {
 template <MemorySpace space>
 static MetricValue sumBytes(const Profile &profile) {
   int64_t bytes = 0;
-  for (const Allocation &allocation : profile.allocations)
-    if (allocation.space == space)
-      bytes += allocation.bytes.value_or(0);
+  for (const Allocation &allocation : profile.allocations) {
+    if (allocation.space != space)
+      continue;
+    if (allocation.isOfLaunch && !allocation.bytes)
+      return std::nullopt;
+    bytes += allocation.bytes.value_or(0);
+  }
   return bytes;
 }
 

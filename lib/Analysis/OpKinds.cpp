@@ -159,7 +159,10 @@ static Instruction classifyArithmetic(Operation *op, StringRef dialect,
 }
 
 Instruction cg::analysis::classifyOp(Operation *op) {
-  auto [dialect, name] = op->getName().getStringRef().split('.');
+  StringRef fullName = op->getName().getStringRef();
+  // The importer's prefix for an op whose syntax has changed.
+  fullName.consume_front("cg_unread.");
+  auto [dialect, name] = fullName.split('.');
   name.consume_front("intr.");
   if (op->getNumSuccessors() > 1 ||
       (llvm::is_contained({"scf", "affine"}, dialect) &&

@@ -28,6 +28,7 @@ private:
   void readGlobal(Operation *global);
   template <typename OpT>
   void readAttributions(OpT op);
+  void useDynamicSharedMemory(Operation *op);
   void noteShapes(ValueRange values);
   void allocate(MemorySpace space, Type type, Operation *op, Location loc,
                 std::optional<int64_t> count = 1);
@@ -51,13 +52,24 @@ static std::optional<int64_t> getStaticBytes(Type type) {
   return tensor.getNumElements() * getByteSize(tensor.getElementType());
 }
 
+/// Only a launch says how much there is.
+void OpReader::useDynamicSharedMemory(Operation *op) {
+  if (!profile.kernel.launch)
+    profile.allocations.push_back({MemorySpace::Shared, std::nullopt, op,
+                                   op->getLoc(), "dynamic shared memory",
+                                   /*isOfLaunch=*/true});
+}
+
 void OpReader::allocate(MemorySpace space, Type type, Operation *op,
                         Location loc, std::optional<int64_t> count) {
   std::optional<int64_t> bytes = getStaticBytes(type);
   bytes = bytes && count ? std::optional(*bytes * *count) : std::nullopt;
   // An empty array is how the llvm dialect declares dynamic shared memory.
-  if (bytes == 0)
+  if (bytes == 0) {
+    if (space == MemorySpace::Shared && isa<LLVM::GlobalOp>(op))
+      useDynamicSharedMemory(op);
     return;
+  }
   std::string description;
   llvm::raw_string_ostream os(description);
   if (count != 1)
@@ -83,6 +95,8 @@ void OpReader::readAllocation(Operation *op) {
     if (space == MemorySpace::Global && isa<memref::AllocaOp>(op))
       space = MemorySpace::Private;
     allocate(space, type, op, op->getLoc());
+  } else if (isa<gpu::DynamicSharedMemoryOp>(op)) {
+    useDynamicSharedMemory(op);
   } else if (auto tensor = dyn_cast<bufferization::AllocTensorOp>(op)) {
     MemorySpace space = getMemorySpace(tensor.getMemorySpaceAttr());
     if (space != MemorySpace::Global)
