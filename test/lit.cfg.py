@@ -78,6 +78,9 @@ features = {
     "ptxas": Path(config.cuda_toolkit_dir, "bin", "ptxas").exists(),
     "shared-inputs": shared_inputs.is_dir(),
 }
+if torch_python := os.getenv("CG_TORCH_PYTHON"):
+    features["torch-mlir"] = True
+    config.substitutions.append(("%{torch-python}", torch_python))
 for tool in ["chromium-headless-shell", "iree-compile", "iree-opt", "mlir-opt-16", "mlir-opt-19"]:
     features[tool] = shutil.which(tool, path=path)
 config.available_features.update(name for name, present in features.items() if present)

@@ -1,6 +1,7 @@
 cg_add_library(CgPreprocessPasses
   ConvertConv2DToImg2Col.cpp
   DecomposeToGenerics.cpp
+  DropElementAssertions.cpp
   FusedOp.cpp
   FuseElementwise.cpp
   GatherPacks.cpp

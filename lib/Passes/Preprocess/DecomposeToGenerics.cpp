@@ -135,6 +135,24 @@ static LogicalResult gatherIrregularInput(linalg::GenericOp op,
   return failure();
 }
 
+/// Upstream folds only an exact truncation. The f64 constants of an exporter
+/// would then reach targets that lack the type.
+static LogicalResult roundConstant(arith::TruncFOp op,
+                                   PatternRewriter &rewriter) {
+  auto type = dyn_cast<FloatType>(op.getType());
+  FloatAttr wide;
+  if (!type || type.getWidth() < 16 || op.getRoundingmode() ||
+      !matchPattern(op.getIn(), m_Constant(&wide)))
+    return failure();
+  APFloat value = wide.getValue();
+  bool inexact = false;
+  value.convert(type.getFloatSemantics(), APFloat::rmNearestTiesToEven,
+                &inexact);
+  rewriter.replaceOpWithNewOp<arith::ConstantOp>(op,
+                                                 FloatAttr::get(type, value));
+  return success();
+}
+
 /// The addition joins the epilogue, where the broadcast takes no buffer.
 static LogicalResult addBiasAfterwards(linalg::GenericOp op,
                                        PatternRewriter &rewriter) {
@@ -175,6 +193,7 @@ struct DecomposeToGenerics final
         .add(decomposeSplatConstant)
         .add(gatherIrregularInput)
         .add(addBiasAfterwards)
+        .add(roundConstant)
         .add<GeneralizeNamedOp>(&getContext());
     linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
     tensor::populateDecomposeTensorConcatPatterns(patterns);

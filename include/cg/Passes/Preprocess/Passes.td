@@ -18,9 +18,18 @@ def DecomposeToGenericsPass : FuncPass<"cg-decompose-to-generics"> {
     generalizes the named linalg ops. An input whose indexing map cannot be
     tiled, such as a reversal, becomes a `tensor.extract` in the body. A sum of
     products that starts from a broadcast bias starts from zero instead, and the
-    bias is added afterwards.
+    bias is added afterwards. A constant that is truncated is rounded here.
   }];
   let dependentDialects = [Affine, Arith, Linalg, Math, Scf, Tensor];
+}
+
+def DropElementAssertionsPass : FuncPass<"cg-drop-element-assertions"> {
+  let summary = "Erase the cf.assert ops in the bodies of linalg ops on tensors";
+  let description = [{
+    PyTorch's exporter guards divisions and gathers in this way. An op with an
+    assertion can be neither fused nor tiled, and runs in one thread. The host's
+    assertions stay.
+  }];
 }
 
 def FuseElementwisePass : FuncPass<"cg-fuse-elementwise"> {
