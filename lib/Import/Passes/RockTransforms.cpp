@@ -117,12 +117,41 @@ Value cg::readThrough(TensorBuilder &builder, const TransformMap &transform,
       transform.viewShape, map);
 }
 
+/// Writes the part of `view` that lies in `source`, if the map only shifts each
+/// axis, as padding and slicing do. Otherwise returns null.
+static Value writeShifted(TensorBuilder &builder, const TransformMap &transform,
+                          Value view, Value source) {
+  if (transform.viewShape.size() != transform.sourceShape.size())
+    return nullptr;
+  SmallVector<OpFoldResult> from, to, sizes;
+  for (auto [axis, index] : llvm::enumerate(transform.map.getResults())) {
+    auto shift = dyn_cast<AffineConstantExpr>(simplifyAffineExpr(
+        index - builder.getAffineDimExpr(axis), transform.viewShape.size(), 0));
+    if (!shift || !llvm::isInt<32>(shift.getValue()))
+      return nullptr;
+    int64_t skipped = std::max<int64_t>(-shift.getValue(), 0);
+    int64_t start = std::max<int64_t>(shift.getValue(), 0);
+    int64_t size = std::min(transform.viewShape[axis] - skipped,
+                            transform.sourceShape[axis] - start);
+    if (size <= 0)
+      return source;
+    from.push_back(builder.getIndexAttr(skipped));
+    to.push_back(builder.getIndexAttr(start));
+    sizes.push_back(builder.getIndexAttr(size));
+  }
+  SmallVector<OpFoldResult> ones(sizes.size(), builder.getIndexAttr(1));
+  Value part = tensor::ExtractSliceOp::create(builder, view, from, sizes, ones);
+  return tensor::InsertSliceOp::create(builder, part, source, to, sizes, ones);
+}
+
 Value cg::writeThrough(TensorBuilder &builder, const TransformMap &transform,
                        Value view, function_ref<Value()> getSource) {
   if (std::optional<Regrouping> regrouping = getRegrouping(transform))
     return rearrange(builder, view, regrouping->view, regrouping->source);
 
   Value source = getSource();
+  if (Value written = writeShifted(builder, transform, view, source))
+    return written;
   auto constant = [&](int64_t value) -> Value {
     return arith::ConstantIndexOp::create(builder, value);
   };

@@ -11,6 +11,13 @@ namespace cg {
 using namespace mlir;
 using namespace cg;
 
+/// A cast in the body of a named op has no location, but what it reads has.
+static Location locateOperand(Value vector) {
+  Operation *op = vector.getDefiningOp();
+  return isa_and_nonnull<CastOpInterface>(op) ? op->getOperand(0).getLoc()
+                                              : vector.getLoc();
+}
+
 static void promoteOperands(vector::ContractionOp op, gpu::LaunchOp launch) {
   OpBuilder builder(op);
   Value zero = arith::ConstantIndexOp::create(builder, op.getLoc(), 0);
@@ -22,8 +29,8 @@ static void promoteOperands(vector::ContractionOp op, gpu::LaunchOp launch) {
     if (source && isSharedMemory(source.getBase()))
       continue;
     auto type = cast<VectorType>(vector.getType());
-    Value buffer = createSharedBuffer(launch, vector.getLoc(), type.getShape(),
-                                      type.getElementType());
+    Value buffer = createSharedBuffer(launch, locateOperand(vector),
+                                      type.getShape(), type.getElementType());
     auto write = vector::TransferWriteOp::create(
         builder, vector.getLoc(), vector, buffer,
         SmallVector<Value>(type.getRank(), zero),

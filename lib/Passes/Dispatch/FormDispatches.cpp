@@ -83,6 +83,8 @@ public:
     symbols.insert(callee, position);
 
     OpBuilder inside = OpBuilder::atBlockBegin(callee.addEntryBlock());
+    for (auto [argument, input] : llvm::zip(callee.getArguments(), inputs))
+      argument.setLoc(input.getLoc());
     IRMapping mapping;
     mapping.map(inputs, callee.getArguments());
     for (Operation *op : topologicalSort(ops))

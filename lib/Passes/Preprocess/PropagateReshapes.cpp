@@ -221,13 +221,17 @@ struct PropagateReshapes final
       memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
       return patterns;
     };
-    RewritePatternSet down = getCleanups(), up = getCleanups(),
-                      downAgain = getCleanups();
+    RewritePatternSet first = getCleanups(), down = getCleanups(),
+                      up = getCleanups(), downAgain = getCleanups();
+    // An init that is never read, or an input given twice, would count as a
+    // second user. Fusion itself comes later.
+    linalg::populateElementwiseOpsFusionPatterns(
+        first, [](OpOperand *) { return false; });
     linalg::populateFoldReshapeOpsByCollapsingPatterns(down, shouldCollapse);
     linalg::populateFoldReshapeOpsByExpansionPatterns(up, shouldExpand);
     linalg::populateFoldReshapeOpsByCollapsingPatterns(downAgain,
                                                        shouldCollapseUser);
-    rounds = {std::move(getCleanups().add(sliceProducer)), std::move(down),
+    rounds = {std::move(first.add(sliceProducer)), std::move(down),
               std::move(up.add(padBeforeTransposing)), std::move(downAgain)};
     return success();
   }

@@ -321,6 +321,17 @@ CASES = [
         lambda a: (a * a - (a * a).T, a * a),
         "elementwise elementwise",
     ),
+    program(
+        "chain_across_reshapes",
+        {"%a": P, "%b": "24x5x8xf32"},
+        f"""%n = arith.negf %a : tensor<{P}>
+    %s = arith.mulf %n, %n : tensor<{P}>
+    {reshape("%e", "%s", P, "24x5x8xf32")}
+    %r = arith.addf %e, %b : tensor<24x5x8xf32>""",
+        {"%r": "24x5x8xf32"},
+        lambda a, b: (a * a).reshape(24, 5, 8) + b,
+        "elementwise",
+    ),
     split_heads(),
     dynamic_flatten(),
     broadcast_factor(),
