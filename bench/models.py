@@ -1,6 +1,6 @@
 """Times the compilation of examples/unet.py for each target, and how that grows with the model.
 
-usage: unet.py CG_OPT [PIPELINE...]
+usage: models.py CG_OPT [PIPELINE...]
 """
 
 import subprocess
