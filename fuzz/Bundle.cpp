@@ -9,6 +9,7 @@
 #include "llvm/Support/EndianStream.h"
 
 using namespace cg;
+using namespace cg::fuzz;
 using namespace llvm;
 
 static std::string serialize(const Bundle &bundle) {
@@ -36,15 +37,15 @@ static void prepareProgram(const HostProgram &program) {
     DataOptions options;
     options.constants.assign(constants, "8");
     Expected<Call> call = prepareCall(program.signature, options);
-    if (!fuzz::isAccepted(call))
+    if (!isAccepted(call))
       continue;
     for (auto [index, place] : enumerate(call->arguments))
-      fuzz::require(call->readArgument(index).type == place.type,
-                    "each argument lies in its storage");
+      require(call->readArgument(index).type == place.type,
+              "each argument lies in its storage");
   }
 }
 
-bool fuzz::readInput(StringRef bytes) {
+static bool tryBundle(StringRef bytes) {
   allowOnlySmallTensors();
   Expected<Bundle> bundle = readBundle(
       makeFile(bytes.starts_with("{") ? sealManifest(bytes) : bytes.str()));
@@ -57,3 +58,5 @@ bool fuzz::readInput(StringRef bytes) {
   for_each(bundle->programs, prepareProgram);
   return true;
 }
+
+static const fuzz::Target bundleTarget(tryBundle);

@@ -1,12 +1,7 @@
 # One program for each of our parsers. With CG_FUZZ it is a libFuzzer target,
 # and otherwise a seeded property test, which lit runs.
 
-if(CG_FUZZ)
-  set(main LibFuzzerMain.cpp)
-else()
-  set(main SeededMain.cpp)
-endif()
-add_library(CgFuzz OBJECT Target.cpp ${main})
+add_library(CgFuzz OBJECT Target.cpp $<$<NOT:$<BOOL:${CG_FUZZ}>>:SeededMain.cpp>)
 target_link_libraries(CgFuzz PUBLIC CgSupport LLVM)
 add_custom_target(fuzzers)
 

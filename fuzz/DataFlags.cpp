@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 
 using namespace cg;
+using namespace cg::fuzz;
 using namespace llvm;
 
 /// A function that takes a push constant, and a buffer that it also gives.
@@ -26,17 +27,17 @@ static Signature makeSignature(StringRef element, size_t rank) {
 
 static bool callWith(const Signature &signature, const DataOptions &options) {
   Expected<Call> call = prepareCall(signature, options);
-  if (!fuzz::isAccepted(call))
+  if (!isAccepted(call))
     return false;
   std::vector<HostTensor> outputs = collectOutputs(signature, *call, {});
-  fuzz::require(outputs.size() == 1 && outputs[0].type.element ==
-                                           signature.arguments[1].port.element,
-                "an accepted input has the type of its argument");
+  require(outputs.size() == 1 &&
+              outputs[0].type.element == signature.arguments[1].port.element,
+          "an accepted input has the type of its argument");
   Expected<bool> matches = reportOutputs(signature, outputs, options, nulls());
-  return fuzz::isAccepted(matches);
+  return isAccepted(matches);
 }
 
-bool fuzz::readInput(StringRef bytes) {
+static bool tryDataFlags(StringRef bytes) {
   allowOnlySmallTensors();
   // It would name a file, and those have a target of their own.
   if (bytes.contains('@'))
@@ -56,3 +57,5 @@ bool fuzz::readInput(StringRef bytes) {
       isCalled |= callWith(makeSignature(element, rank), options);
   return isCalled;
 }
+
+static const fuzz::Target dataFlagsTarget(tryDataFlags);

@@ -5,9 +5,11 @@
 #include "cg/Import/DumpLog.h"
 #include "llvm/ADT/ScopeExit.h"
 
+using namespace cg;
+using namespace cg::fuzz;
 using namespace llvm;
 
-bool cg::fuzz::readInput(StringRef bytes) {
+static bool tryLog(StringRef bytes) {
   constexpr size_t maxSteps = 8;
   static cl::OptionCategory category("log");
   std::unique_ptr<RecordedRun> log = createLogReader(category);
@@ -28,3 +30,5 @@ bool cg::fuzz::readInput(StringRef bytes) {
   }
   return true;
 }
+
+static const fuzz::Target logTarget(tryLog);

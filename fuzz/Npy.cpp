@@ -4,19 +4,19 @@
 #include "Target.h"
 
 using namespace cg;
+using namespace cg::fuzz;
 using namespace llvm;
 
 static void checkRoundTrip(const HostTensor &tensor) {
   std::string file;
   raw_string_ostream os(file);
   writeNpy(tensor, os);
-  Expected<HostTensor> again =
-      readNpy(fuzz::makeFile(file), tensor.type.element);
-  fuzz::require(fuzz::isAccepted(again), "a written file reads");
-  fuzz::require(again->str() == tensor.str(), "it reads as what was written");
+  Expected<HostTensor> again = readNpy(makeFile(file), tensor.type.element);
+  require(isAccepted(again), "a written file reads");
+  require(again->str() == tensor.str(), "it reads as what was written");
 }
 
-bool fuzz::readInput(StringRef bytes) {
+static bool tryNpy(StringRef bytes) {
   bool isRead = false;
   for (StringRef wanted : {"f32", "bf16", "f8E4M3FN", "i4", "index"}) {
     Expected<HostTensor> tensor =
@@ -30,3 +30,5 @@ bool fuzz::readInput(StringRef bytes) {
   }
   return isRead;
 }
+
+static const fuzz::Target npyTarget(tryNpy);

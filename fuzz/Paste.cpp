@@ -7,9 +7,11 @@
 #include "cg/Import/PasteImporter.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 
+using namespace cg;
+using namespace cg::fuzz;
 using namespace mlir;
 
-bool cg::fuzz::readInput(StringRef bytes) {
+static bool tryPaste(StringRef bytes) {
   static llvm::cl::OptionCategory category("import");
   static PasteImporter importer(category);
   // Its reader is upstream's alone.
@@ -17,7 +19,7 @@ bool cg::fuzz::readInput(StringRef bytes) {
     return false;
   std::unique_ptr<MLIRContext> context = makeContext();
   FailureOr<Input> input =
-      cg::readInput(makeSources(bytes), *context, {.importer = &importer});
+      readInput(makeSources(bytes), *context, {.importer = &importer});
   if (failed(input))
     return false;
   require(succeeded(verify(*input->root)), "what is read is valid");
@@ -26,3 +28,5 @@ bool cg::fuzz::readInput(StringRef bytes) {
     require(succeeded(verify(*input->root)), "what is imported is valid");
   return true;
 }
+
+static const fuzz::Target pasteTarget(tryPaste);

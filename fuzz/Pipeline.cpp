@@ -6,23 +6,23 @@
 #include "mlir/Transforms/Passes.h"
 
 using namespace cg;
+using namespace cg::fuzz;
 using namespace llvm;
 
 static void checkSlices(const Pipeline &pipeline, StringRef step) {
   SliceRequest request;
   request.stopAfter = step;
   Expected<Slice> slice = slicePipeline(pipeline, request);
-  if (fuzz::isAccepted(slice))
-    fuzz::require(slice->selected.steps.size() +
-                          slice->remaining.steps.size() ==
-                      pipeline.steps.size(),
-                  "a stop loses no step");
+  if (isAccepted(slice))
+    require(slice->selected.steps.size() + slice->remaining.steps.size() ==
+                pipeline.steps.size(),
+            "a stop loses no step");
   request.startBefore = "1";
   request.skip = {step.str()};
-  fuzz::isAccepted(slicePipeline(pipeline, request).takeError());
+  isAccepted(slicePipeline(pipeline, request).takeError());
 }
 
-bool fuzz::readInput(StringRef bytes) {
+static bool tryPipeline(StringRef bytes) {
   [[maybe_unused]] static const bool isRegistered =
       (mlir::registerTransformsPasses(), true);
   auto [step, text] = bytes.split('\n');
@@ -40,3 +40,5 @@ bool fuzz::readInput(StringRef bytes) {
   }
   return true;
 }
+
+static const fuzz::Target pipelineTarget(tryPipeline);

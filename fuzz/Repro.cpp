@@ -3,7 +3,10 @@
 #include "cg/Reduce/Repro.h"
 #include "Target.h"
 
-bool cg::fuzz::readInput(llvm::StringRef bytes) {
+using namespace cg;
+using namespace cg::fuzz;
+
+static bool tryRepro(llvm::StringRef bytes) {
   llvm::Expected<Repro> repro = parseRepro(bytes);
   if (!isAccepted(repro))
     return false;
@@ -14,3 +17,5 @@ bool cg::fuzz::readInput(llvm::StringRef bytes) {
           "it reads as what was written");
   return true;
 }
+
+static const fuzz::Target reproTarget(tryRepro);

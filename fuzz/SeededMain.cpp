@@ -105,7 +105,7 @@ int main(int argc, char **argv) {
     // If the parser dies, this file shows of what.
     std::error_code error;
     raw_fd_ostream(argv[4], error) << input;
-    accepted += cg::fuzz::readInput(input);
+    accepted += cg::fuzz::Target::read(input);
   }
   outs() << accepted << " accepted, " << runs - accepted << " refused\n";
   return 0;

@@ -3,7 +3,10 @@
 #include "cg/Runtime/Spirv.h"
 #include "Target.h"
 
-bool cg::fuzz::readInput(llvm::StringRef bytes) {
+using namespace cg;
+using namespace cg::fuzz;
+
+static bool trySpirv(llvm::StringRef bytes) {
   llvm::Expected<SpirvKernel> kernel = reflectSpirv(bytes, "k");
   if (!isAccepted(kernel))
     return false;
@@ -18,3 +21,5 @@ bool cg::fuzz::readInput(llvm::StringRef bytes) {
     require(!multiply.str().empty(), "a multiplication has a name");
   return true;
 }
+
+static const fuzz::Target spirvTarget(trySpirv);

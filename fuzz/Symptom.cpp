@@ -3,7 +3,10 @@
 #include "cg/Symptoms/Symptom.h"
 #include "Target.h"
 
-bool cg::fuzz::readInput(llvm::StringRef bytes) {
+using namespace cg;
+using namespace cg::fuzz;
+
+static bool trySymptom(llvm::StringRef bytes) {
   llvm::Expected<std::unique_ptr<Symptom>> symptom = parseSymptom(bytes);
   if (!isAccepted(symptom))
     return false;
@@ -12,3 +15,5 @@ bool cg::fuzz::readInput(llvm::StringRef bytes) {
           "only a script runs a command");
   return true;
 }
+
+static const fuzz::Target symptomTarget(trySymptom);

@@ -9,8 +9,14 @@
 namespace cg::fuzz {
 
 /// Gives `bytes` to the parser under test, and checks what must hold of the
-/// result. Returns whether the parser accepted them. Each target defines it.
-bool readInput(llvm::StringRef bytes);
+/// result. Returns whether the parser accepted them.
+using Reader = bool (*)(llvm::StringRef bytes);
+
+/// Each program has one static object of this type.
+struct Target {
+  explicit Target(Reader reader) { read = reader; }
+  static inline Reader read = nullptr;
+};
 
 /// Aborts, naming the property, unless it holds.
 void require(bool holds, const llvm::Twine &property);

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 ROOT = Path(__file__).resolve().parent.parent
 Seeds = Iterator[bytes]
@@ -23,11 +24,13 @@ def cg_opt(*arguments: str | Path) -> bytes:
 
 def npy() -> Seeds:
     values = np.arange(6).reshape(2, 3)
-    arrays = [values.astype(kind) for kind in ["<f4", ">f2", "<u2", "i1", "u1", "?", ">i8"]]
+    kinds = ["<f4", ">f2", "<u2", "i1", "u1", "?", ">i8"]
+    arrays: list[NDArray[np.generic]] = [values.astype(kind) for kind in kinds]
     arrays += [np.asfortranarray(arrays[0]), np.array(1.5), np.zeros((0, 2), "<f4")]
     for number, array in enumerate(arrays):
         file = io.BytesIO()
-        np.lib.format.write_array(file, array, version=(number % 3 + 1, 0))
+        version = (number % 3 + 1, 0)
+        np.lib.format.write_array(file, array, version)  # type: ignore[no-untyped-call]
         yield file.getvalue()
 
 

@@ -68,7 +68,8 @@ OwningOpRef<Operation *> cg::parsePaste(StringRef contents, StringRef name,
       unverified.attachResourceParser(
           std::make_unique<ForwardedResources>(group, *target));
   OwningOpRef<Operation *> root = parse(text, unverified);
-  if (!root || (hasUnread && failed(unread.rebuild(*root))) || failed(upgradeOps(*root, log)))
+  if (!root || (hasUnread && failed(unread.rebuild(*root))) ||
+      failed(upgradeOps(*root, log)))
     return nullptr;
   return root;
 }

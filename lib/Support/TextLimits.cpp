@@ -98,9 +98,11 @@ void LimitScanner::countOperator() {
 void LimitScanner::takeAlias() {
   std::string_view name = takeName(/*mayHoldDashes=*/true);
   auto skipBlanks = [&](size_t from) {
-    return text.substr(std::min(text.find_first_not_of(" \t", from), text.size()));
+    return text.substr(
+        std::min(text.find_first_not_of(" \t", from), text.size()));
   };
-  if (std::string_view rest = skipBlanks(at); open.empty() && rest.starts_with('=')) {
+  if (std::string_view rest = skipBlanks(at);
+      open.empty() && rest.starts_with('=')) {
     current = &(aliases[name] = {});
     current->isLocation =
         skipBlanks(rest.data() - text.data() + 1).starts_with("loc");

@@ -9,7 +9,8 @@
 using namespace mlir;
 using namespace cg;
 
-static constexpr StringLiteral foreignNames[] = {outdatedDialect, unreadDialect,
+static constexpr StringLiteral foreignNames[] = {outdatedDialect,
+                                                 unreadDialect,
                                                  "check",
                                                  "flow",
                                                  "hal",

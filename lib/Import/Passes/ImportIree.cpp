@@ -56,7 +56,7 @@ static LogicalResult importDispatch(func::FuncOp function, LaunchFacts facts) {
     Prologue prologue(function);
     if (failed(convertScalars(function, prologue, facts)) ||
         failed(convertBindings(function, prologue)) ||
- failed(removeBufferDescriptors(function)))
+        failed(removeBufferDescriptors(function)))
       return failure();
     resolveWorkgroupLoops(function);
     if (failed(wrapInLaunch(function, prologue, facts)))

@@ -13,7 +13,7 @@ static bool isPerThread(Operation *op) {
   return isa<gpu::ThreadIdOp, gpu::LaneIdOp, gpu::SubgroupIdOp, gpu::GlobalIdOp,
              gpu::ShuffleOp, gpu::SubgroupReduceOp, gpu::AllReduceOp,
              gpu::SubgroupMmaLoadMatrixOp>(op) ||
- op->getName().getStringRef() == "amdgpu.mfma" ||
+         op->getName().getStringRef() == "amdgpu.mfma" ||
          op->getName().getDialectNamespace() == "nvgpu";
 }
 

@@ -79,7 +79,8 @@ static void removeUnreadHostCode(ModuleOp module) {
     if (!isExecutable(op) && op.use_empty() &&
         (getOpKind(&op) == OpKind::Func || findUnreadOp(&op)))
       op.erase();
-  emitRemark(module.getLoc(), "only the executables are taken, without the host code");
+  emitRemark(module.getLoc(),
+             "only the executables are taken, without the host code");
 }
 
 LogicalResult cg::refuseUnreadOps(ModuleOp module) {

@@ -192,8 +192,8 @@ SmallVector<Type> UnreadScanner::guessTypes(const Statement &statement,
   }
   SmallVector<Type> types(count);
   for (size_t start : llvm::reverse(starts))
-    if (count && (types[count - 1] = editor.parseType(start)))
-      --count;
+    if (Type type = count ? editor.parseType(start) : Type())
+      types[--count] = type;
   return types;
 }
 

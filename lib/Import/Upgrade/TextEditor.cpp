@@ -121,7 +121,8 @@ std::string cg::upgradeText(StringRef text, MLIRContext &context,
   TextEditor editor(text, context, log);
   const Tokens &tokens = editor.tokens;
   bool hasExecutables = false;
-  for (size_t i = 0; i < tokens.size() && !hasExecutables && !keepsHostCode; ++i)
+  for (size_t i = 0; i < tokens.size() && !hasExecutables && !keepsHostCode;
+       ++i)
     hasExecutables = llvm::is_contained(
         {"hal.executable", "flow.executable", "stream.executable"}, tokens[i]);
 
