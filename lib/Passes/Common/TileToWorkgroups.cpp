@@ -24,6 +24,19 @@ static bool claimWorkgroups(gpu::LaunchOp launch, Operation *root,
          succeeded(hoistToHost(count, launch));
 }
 
+/// The size of a tile at `offset`, of which nothing more is known.
+static OpFoldResult clampToExtent(OpBuilder &builder, Location loc,
+                                  OpFoldResult offset, int64_t size,
+                                  OpFoldResult extent) {
+  AffineExpr start, whole;
+  bindSymbols(builder.getContext(), start, whole);
+  AffineMap rest =
+      AffineMap::get(0, 2, {whole - start, builder.getAffineConstantExpr(size)},
+                     builder.getContext());
+  return affine::makeComposedFoldedAffineMin(builder, loc, rest,
+                                             {offset, extent});
+}
+
 namespace {
 struct TileToWorkgroups final
     : cg::impl::TileToWorkgroupsPassBase<TileToWorkgroups> {
@@ -65,8 +78,17 @@ struct TileToWorkgroups final
       id = loop.getInductionVar();
     }
     for (auto [loop, index] :
-         llvm::zip(loops, findTile(builder, root, loops, counts, id)))
+         llvm::zip(loops, findTile(builder, root, loops, counts, id))) {
+      OpFoldResult extent = tile.sizes[loop];
       tile.narrow(builder, loc, loop, index, sizes[loop]);
+      if (!knownCount && sizes[loop] > 1 && isa<Attribute>(tile.sizes[loop]))
+        tile.sizes[loop] = clampToExtent(builder, loc, tile.offsets[loop],
+                                         sizes[loop], extent);
+    }
+    if (!knownCount)
+      remarkDeclined(launch, getArgument(),
+                     "tile bounds not simplified: the workgroup count is "
+                     "unknown");
     tileComputation(builder, computation, tile);
   }
 

@@ -13,14 +13,14 @@ using namespace cg;
 
 /// Why the root's loops may not fit the tile; none if they do.
 static std::optional<std::string>
-findOversizedLoop(PlannedComputation &computation) {
+findOversizedLoop(PlannedComputation &computation, bool raggedTiles) {
   OpBuilder builder(computation.root);
   for (auto [loop, extent, size] :
        llvm::enumerate(getLoopExtents(builder, computation.root),
                        computation.strategy.getTile())) {
     std::optional<int64_t> bound = getUpperBound(extent);
     std::string name = "dimension " + std::to_string(loop);
-    if (!bound || (size == 1 && !getConstantIntValue(extent)))
+    if (!bound || ((size == 1 || !raggedTiles) && !getConstantIntValue(extent)))
       return name + " is dynamic";
     if (*bound > size)
       return name + " has " + std::to_string(*bound) +
@@ -30,14 +30,14 @@ findOversizedLoop(PlannedComputation &computation) {
 }
 
 static void vectorizeKernel(gpu::LaunchOp launch,
-                            PlannedComputation &computation) {
+                            PlannedComputation &computation, bool raggedTiles) {
   StrategyKind kind = computation.strategy.getKind();
   if (kind == StrategyKind::General)
     return;
   std::optional<std::string> obstacle =
       findVectorObstacle(computation, kind, computation.strategy.getTile());
   if (!obstacle)
-    obstacle = findOversizedLoop(computation);
+    obstacle = findOversizedLoop(computation, raggedTiles);
   if (obstacle)
     return remarkDeclined(launch, "cg-vectorize",
                           "not vectorized: " + *obstacle);
@@ -53,11 +53,13 @@ static void vectorizeKernel(gpu::LaunchOp launch,
 
 namespace {
 struct Vectorize final : cg::impl::VectorizePassBase<Vectorize> {
+  using Base::Base;
+
   void runOnOperation() override {
     if (failed(forEachPlannedKernel(
             getOperation(),
-            [](gpu::LaunchOp launch, PlannedComputation &planned) {
-              vectorizeKernel(launch, planned);
+            [&](gpu::LaunchOp launch, PlannedComputation &planned) {
+              vectorizeKernel(launch, planned, raggedTiles);
               return success();
             })))
       signalPassFailure();

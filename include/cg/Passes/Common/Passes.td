@@ -231,7 +231,10 @@ def TileToWorkgroupsPass : FuncPass<"cg-tile-to-workgroups"> {
   let options = [
     Option<"bandRows", "band-rows", "unsigned", "8",
            "A contraction's workgroups walk bands of up to this many tile "
-           "rows, so that those that run together share operands in cache">
+           "rows, so that those that run together share operands in cache">,
+    Option<"knownCount", "known-count", "bool", "true",
+           "Simplify the tile bounds with the workgroup count known. Without "
+           "it, any tile may be the ragged last one">
   ];
   let dependentDialects = [Affine, Arith, Bufferization, MemRef, Scf, Tensor];
 }
@@ -244,5 +247,9 @@ def VectorizePass : FuncPass<"cg-vectorize"> {
     loop. A kernel that does not suit its strategy stays on tensors, with a
     remark that says why.
   }];
+  let options = [
+    Option<"raggedTiles", "ragged-tiles", "bool", "true",
+           "Vectorize a tile whose size is dynamic but bounded">
+  ];
   let dependentDialects = [Affine, Arith, MemRef, Scf, Tensor, Vector];
 }
