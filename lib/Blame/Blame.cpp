@@ -73,24 +73,57 @@ static void lookIntoStep(Trial &trial, Conditions conditions,
   Outcome::Kind ending = trial.getOutcome().kind;
   bool leavesIR = *finding.step < trial.getHistory().countPassed() ||
                   ending == Outcome::Kind::InvalidIR;
-  if (leavesIR)
-    verdict.change =
-        findChange(trial.getHistory(), *finding.step, finding.place);
   bool isOpUnknown = finding.place.op.empty() && finding.place.location.empty();
-  if (isOpUnknown && verdict.change)
-    finding.place = verdict.change->place;
-
   conditions.baseline.reset();
   conditions.device.clear();
   if (auto plain =
           llvm::expectedToOptional(parseSymptom(verdict.symptom, conditions));
       plain && trial.canRun() && !finding.needsWholeRun)
     narrowToRewrite(trial, **plain, verdict);
+  if (leavesIR && !verdict.change)
+    verdict.change =
+        findChange(trial.getHistory(), *finding.step, finding.place);
+  if (isOpUnknown && verdict.change)
+    finding.place = verdict.change->place;
   if (isOpUnknown && verdict.isRewriteAtFault)
-    finding.place = {verdict.change ? verdict.change->place.function
-                                    : finding.place.function,
-                     verdict.rewrite->place.op,
+    finding.place = {finding.place.function, verdict.rewrite->place.op,
                      verdict.rewrite->place.location};
+}
+
+/// Adds what the step at the root of the finding says that it left undone in
+/// that function.
+static void quoteRemark(History &history, Finding &finding) {
+  std::optional<size_t> step =
+      finding.origin ? finding.origin->step : finding.step;
+  if (!step || getSymptomTraits(finding.symptom).isFailure)
+    return;
+  StringRef function = StringRef(finding.place.function).rsplit('@').second;
+  for (const Message &message : history.getRecord(*step).messages)
+    if (message.kind == Message::Kind::Declined &&
+        StringRef(message.place.function).rsplit('@').second == function &&
+        !StringRef(finding.detail).contains(message.text)) {
+      if (finding.origin)
+        finding.origin->deed += "\nit says: " + message.text;
+      else
+        finding.notes.push_back("the step says: " + message.text);
+      return;
+    }
+}
+
+/// A stale analysis or a memory bug may need all steps to run in one pass
+/// manager, as they do in a plain compile.
+static std::optional<Finding> findInPlainRun(Trial &trial,
+                                             const Symptom &symptom) {
+  Trial plain = trial.vary(trial.ir, trial.pipeline);
+  if (plain.getOutcome().kind == Outcome::Kind::Passed)
+    return std::nullopt;
+  std::optional<Finding> finding = symptom.find(plain);
+  if (finding) {
+    finding->needsWholeRun = true;
+    finding->notes.emplace_back(
+        "it does not show when each step has a pass manager of its own");
+  }
+  return finding;
 }
 
 Expected<Verdict> cg::blame(Trial &trial, StringRef text,
@@ -104,6 +137,10 @@ Expected<Verdict> cg::blame(Trial &trial, StringRef text,
   Verdict verdict;
   verdict.symptom = text;
   verdict.finding = (*symptom)->findFirst(trial);
+  if (!verdict.finding && trial.canRun() &&
+      trial.getOutcome().kind == Outcome::Kind::Passed &&
+      (text.empty() || getSymptomTraits(text).isFailure))
+    verdict.finding = findInPlainRun(trial, **symptom);
   if (!verdict.finding && trial.isUndecidable)
     return createStringError(trial.remark);
   verdict.remark = trial.remark;
@@ -121,6 +158,7 @@ Expected<Verdict> cg::blame(Trial &trial, StringRef text,
       verdict.step = trial.pipeline.steps[*finding->step];
     if (finding->origin)
       verdict.originStep = trial.pipeline.steps[finding->origin->step];
+    quoteRemark(trial.getHistory(), *finding);
   }
   bool isSeenInStep = verdict.step && !finding->isOmission;
   if (conditions.baseline)

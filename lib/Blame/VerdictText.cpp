@@ -64,8 +64,10 @@ static void printFinding(raw_ostream &os, const Verdict &verdict) {
                shortenPattern(rewrite->pattern) + ", on " +
                    rewrite->place.describeOp());
   if (const std::optional<Cause> &origin = finding.origin) {
-    printField(os, "origin",
-               verdict.originStep->describe() + " " + origin->deed);
+    auto [deed, quote] = StringRef(origin->deed).split('\n');
+    printField(os, "origin", verdict.originStep->describe() + " " + deed);
+    if (!quote.empty())
+      printField(os, "", quote);
     if (!origin->source.op.empty() || !origin->source.location.empty())
       printField(os, "", "from " + origin->source.describeOp());
   }

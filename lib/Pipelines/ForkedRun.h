@@ -14,7 +14,7 @@ template <size_t Capacity>
 struct FixedText {
   void operator=(llvm::StringRef text) {
     size = std::min(text.size(), Capacity);
-    std::copy_n(text.data(), size, characters);
+    std::copy_n(text.begin(), size, characters);
   }
   std::string str() const { return {characters, std::min(size, Capacity)}; }
 

@@ -22,12 +22,22 @@ void PatternWatcher::operator()(function_ref<void()> transform,
   transform();
 }
 
-/// A pattern changes its op, what is around that, and its neighbours in the
-/// data flow. To verify after all patterns would take quadratic time.
-bool PatternWatcher::isNearWatchedOp(Operation *op) const {
+/// A pattern changes its op, what is in and around that, and its neighbours in
+/// the data flow. To verify after all patterns would take quadratic time.
+bool PatternWatcher::isNearWatchedOp(Operation *op) {
   auto isWatched = [&](Operation *other) {
-    return other && formatLocation(other->getLoc()) == options.verifyAt;
+    if (!other)
+      return false;
+    auto [entry, isNew] = isWatchedLocation.try_emplace(other->getLoc());
+    if (isNew)
+      entry->second = formatLocation(other->getLoc()) == options.verifyAt;
+    return entry->second;
   };
+  if (op->walk([&](Operation *inner) {
+          return isWatched(inner) ? WalkResult::interrupt()
+                                  : WalkResult::advance();
+        }).wasInterrupted())
+    return true;
   for (Operation *outer = op; outer; outer = outer->getParentOp())
     if (isWatched(outer))
       return true;
@@ -72,9 +82,14 @@ void PatternWatcher::tryPattern(function_ref<void()> transform,
   }
   // The pattern may erase its op, but not the function around that.
   Operation *scope =
-      isGreedy && !options.verifyAt.empty() && isNearWatchedOp(op)
+      isGreedy && !hasMissed && !options.verifyAt.empty() && isNearWatchedOp(op)
           ? op->getParentWithTrait<OpTrait::IsIsolatedFromAbove>()
           : nullptr;
+  // Then it was not a pattern near the op that broke it.
+  if (scope && isWatchedOpInvalid(scope)) {
+    hasMissed = true;
+    scope = nullptr;
+  }
   llvm::SaveAndRestore saved(isInPattern, true);
   transform();
   if (scope && isWatchedOpInvalid(scope))

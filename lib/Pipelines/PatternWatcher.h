@@ -36,13 +36,15 @@ public:
 private:
   void tryPattern(llvm::function_ref<void()> transform,
                   const mlir::tracing::Action &action);
-  bool isNearWatchedOp(mlir::Operation *op) const;
+  bool isNearWatchedOp(mlir::Operation *op);
   bool isWatchedOpInvalid(mlir::Operation *scope) const;
 
   const RunOptions &options;
   Whereabouts &whereabouts;
   bool isInConversion = false, isInPattern = false, hasFailed = false;
+  bool hasMissed = false;
   size_t greedyCount = 0;
+  llvm::DenseMap<mlir::Location, bool> isWatchedLocation;
 };
 
 } // namespace cg

@@ -27,7 +27,8 @@ std::string Place::describeOp() const {
 
 std::string cg::formatLocation(Location location) {
   auto place = location->findInstanceOf<FileLineColRange>();
-  if (!place || place.getFilename().empty())
+  // Text that was read under no name has lines, but those are of no file.
+  if (!place || place.getFilename().empty() || place.getFilename() == "-")
     return "";
   return (place.getFilename().getValue() + ":" + Twine(place.getStartLine()) +
           ":" + Twine(place.getStartColumn()))

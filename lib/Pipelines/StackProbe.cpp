@@ -45,9 +45,11 @@ void StackProbe::watch(Operation *root) {
   numbers.clear();
   int64_t number = 0;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (op != root)
+    // A pass looks at constants for the sake of other ops.
+    bool counts = op != root && !op->hasTrait<OpTrait::ConstantLike>();
+    if (counts)
       numbers[reinterpret_cast<uintptr_t>(op)] = number;
-    if (op->getNumResults())
+    if (counts && op->getNumResults())
       numbers[reinterpret_cast<uintptr_t>(
           op->getResult(0).getAsOpaquePointer())] = number;
     ++number;

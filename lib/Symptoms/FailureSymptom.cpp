@@ -2,6 +2,7 @@
 
 #include "Origins.h"
 #include "Symptoms.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace cg;
@@ -37,7 +38,19 @@ static Operation *findOpOfError(Operation *root, const Message &error) {
         isPrintedAs(op, error.printedOp))
       found = op;
   });
-  return found ? found : error.place.location.empty() ? nullptr : first;
+  return found ? found : first;
+}
+
+/// A constant that has been merged has no location, so an error about it is put
+/// on its user. Returns that constant, or else `op`.
+static Operation *narrowToConstant(Operation *op, StringRef message) {
+  for (Value operand : op->getOperands())
+    if (APInt value; message.contains("constant") &&
+                     matchPattern(operand, m_ConstantInt(&value)) &&
+                     message.contains(" " + llvm::toString(value, /*Radix=*/10,
+                                                           /*Signed=*/true)))
+      return operand.getDefiningOp();
+  return op;
 }
 
 /// Takes the error that `finding` is about, with its notes.
@@ -69,7 +82,10 @@ void symptoms::FailureSymptom::explain(Trial &trial, Finding &finding) const {
   if (!finding.step)
     return;
   size_t step = *finding.step;
-  SharedIR before = history.getIR(step);
+  // In a log, it is the failed step's own dump that is sure to have the
+  // function.
+  size_t state = step + history.isRecorded();
+  SharedIR before = history.getIR(state);
   Operation *op = nullptr;
   Place &place = finding.place;
   auto takePlace = [&](const Place &other) {
@@ -82,6 +98,12 @@ void symptoms::FailureSymptom::explain(Trial &trial, Finding &finding) const {
         explainExcess(trial, step, error->text, finding))
       return;
     op = before ? findOpOfError(before.get(), *error) : nullptr;
+    if (!op && before && history.isRecorded()) {
+      error->place.location.clear();
+      op = findOpOfError(before.get(), *error);
+    }
+    if (op)
+      op = narrowToConstant(op, error->text);
   } else if (outcome.isWithinRewrite) {
     takePlace(outcome.lastRewrite->place);
     op = before ? findOp(before.get(), place) : nullptr;
@@ -92,8 +114,12 @@ void symptoms::FailureSymptom::explain(Trial &trial, Finding &finding) const {
   }
 
   if (op) {
-    place = Place::of(op);
-    finding.origin = traceOrigin(history, step, op);
+    Place own = Place::of(op);
+    place = {own.function, own.op,
+             own.location.empty() ? place.location : own.location};
+    finding.origin = traceOrigin(history, state, op);
+    if (finding.origin && finding.origin->step >= step)
+      finding.origin.reset();
   } else if (Operation *source =
                  before ? findOp(before.get(),
                                  {place.function, "", place.location})

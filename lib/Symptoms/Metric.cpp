@@ -15,6 +15,24 @@ struct Reading {
 };
 } // namespace
 
+/// For a metric of memory, the largest allocation; else just the function.
+static Place locateMetric(const Metric &metric,
+                          const analysis::Profile &profile) {
+  Place place{symptoms::getPlace(profile.kernel).function};
+  int64_t largest = 0;
+  for (const analysis::Allocation &allocation : profile.allocations) {
+    StringRef space = allocation.space == MemorySpace::Global
+                          ? "heap"
+                          : getName(allocation.space);
+    if (metric.name != space.str() + "-bytes" || allocation.bytes <= largest)
+      continue;
+    largest = allocation.bytes.value_or(0);
+    place = {place.function, Place::of(allocation.op).op,
+             formatLocation(allocation.loc)};
+  }
+  return place;
+}
+
 /// The highest value in any kernel.
 static std::optional<Reading> readMetric(const Metric &metric,
                                          const symptoms::Scope &scope,
@@ -23,7 +41,7 @@ static std::optional<Reading> readMetric(const Metric &metric,
   for (const analysis::Profile &profile : scope.profileKernels(root))
     if (analysis::MetricValue value = metric.measure(profile);
         value && (!highest || *value > highest->value))
-      highest = {*value, symptoms::getPlace(profile.kernel)};
+      highest = {*value, locateMetric(metric, profile)};
   return highest;
 }
 
@@ -65,7 +83,7 @@ private:
     if (!reading || reading->value <= bound)
       return std::nullopt;
     return Finding{.symptom = "metric",
-                   .place = {reading->place.function},
+                   .place = reading->place,
                    .detail = formatv("{0} is {1}, which is more than {2}",
                                      metric.name, reading->value, bound)};
   }
@@ -91,9 +109,8 @@ private:
     auto reading = ir ? readMetric(metric, scope, ir.get()) : std::nullopt;
     if (!reading)
       return failure();
-    return reading->value >= bound
-               ? std::optional(Place{reading->place.function})
-               : std::nullopt;
+    return reading->value >= bound ? std::optional(reading->place)
+                                   : std::nullopt;
   }
 
   const Metric &metric;

@@ -119,9 +119,11 @@ static void explainAllocations(History &history, size_t state,
   }
   std::optional<size_t> origin;
   int64_t total = excess.amount;
-  for (auto [step, bytes] : llvm::reverse(added))
-    if (total > excess.limit && (total -= bytes) <= excess.limit)
+  for (auto [step, bytes] : llvm::reverse(added)) {
+    if (total > excess.limit && total - bytes <= excess.limit)
       origin = step;
+    total -= bytes;
+  }
   added.erase(finding.step.value_or(0));
   if (origin == finding.step && !added.empty())
     origin = llvm::max_element(added, llvm::less_second())->first;

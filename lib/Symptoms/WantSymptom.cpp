@@ -76,7 +76,7 @@ std::optional<Finding> WantSymptom::describe(Trial &trial,
     return finding;
   if (refusal->remark) {
     finding.place = refusal->remark->place;
-    finding.detail += ": " + refusal->remark->text;
+    finding.detail += "; " + refusal->remark->text;
     finding.signature = normalizeMessage(refusal->remark->text, "");
   } else {
     finding.notes.emplace_back(
@@ -115,7 +115,7 @@ void WantSymptom::explain(Trial &trial, Finding &finding) const {
   if (finding.place.op.empty())
     finding.place.op = source.op;
   std::string behind =
-      getSymptomBehind(StringRef(finding.detail).split(": ").second);
+      getSymptomBehind(StringRef(finding.detail).split("; ").second);
   if (behind.empty())
     return;
   Conditions there;

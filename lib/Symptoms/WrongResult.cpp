@@ -19,8 +19,9 @@ class Examiner {
 public:
   /// Fails if no function can be given data. With several functions and no word
   /// on which to run, all that can be are.
-  static Expected<Examiner>
-  create(const SharedIR &root, const Conditions &conditions, int64_t maxSteps) {
+  static Expected<Examiner> create(const SharedIR &root,
+                                   const Conditions &conditions,
+                                   StepBudget &budget) {
     SmallVector<FunctionChoice> choices;
     {
       Program program(root.get());
@@ -35,7 +36,7 @@ public:
     std::string problem;
     for (size_t index : *chosen) {
       auto reference =
-          Reference::create(root, choices[index].name, conditions, maxSteps);
+          Reference::create(root, choices[index].name, conditions, budget);
       if (!reference) {
         problem = toString(reference.takeError());
         examiner.omissions.push_back("@" + choices[index].name + ": " +
@@ -107,9 +108,10 @@ private:
 /// One search along one run.
 class Search {
 public:
-  Search(Trial &trial, const Conditions &conditions, bool isThorough)
+  Search(Trial &trial, const Conditions &conditions, StepBudget &budget,
+         bool isThorough)
       : trial(trial), history(trial.getHistory()), conditions(conditions),
-        isThorough(isThorough) {}
+        budget(budget), isThorough(isThorough) {}
 
   Expected<std::optional<Finding>> run() {
     if (history.getOutcome().kind == Outcome::Kind::NotRun)
@@ -136,12 +138,6 @@ private:
     trial.remark += (trial.remark.empty() ? "" : "\n") + line;
   }
 
-  int64_t getMaxSteps() const {
-    constexpr double stepsPerSecond = 5e7;
-    return std::min<double>(interp::Options().maxSteps,
-                            stepsPerSecond * trial.options.limits.time.least);
-  }
-
   /// The reference is the input. If that is too large for the interpreter, it
   /// is the first state whose launches can be sampled.
   Error establish() {
@@ -151,8 +147,8 @@ private:
       if (!ir && state == 0 && !history.isRecorded())
         return llvm::createStringError("the input cannot be read here");
       if (ir && (state == 0 || history.getRecord(state - 1).hasChanged)) {
-        if (Error error = Examiner::create(ir, conditions, getMaxSteps())
-                              .moveInto(examiner))
+        if (Error error =
+                Examiner::create(ir, conditions, budget).moveInto(examiner))
           return error;
         lastRight = state;
         if (!examiner.references.empty() ||
@@ -296,6 +292,7 @@ private:
   Trial &trial;
   History &history;
   const Conditions &conditions;
+  StepBudget &budget;
   bool isThorough, isSampled = false;
   Examiner examiner;
   size_t lastRight = 0;
@@ -309,7 +306,14 @@ public:
       : conditions(std::move(conditions)) {}
 
   std::optional<Finding> find(Trial &trial) const override {
-    return search(trial, /*isThorough=*/false);
+    std::optional<Finding> finding = search(trial, /*isThorough=*/false);
+    // What follows are smaller cases. One that runs much longer has lost the
+    // bound of a loop.
+    constexpr int64_t margin = 4, leastSteps = 5'000'000;
+    if (finding && !conditions.baseline)
+      budget.limit = std::min(budget.limit,
+                              std::max(margin * budget.mostUsed, leastSteps));
+    return finding;
   }
 
   std::optional<Finding> findFirst(Trial &trial) const override {
@@ -328,15 +332,17 @@ public:
              after = history.getIR(*finding.step + 1);
     if (!before || !after)
       return;
-    auto examiner = llvm::expectedToOptional(
-        Examiner::create(before, conditions, interp::Options().maxSteps));
+    auto examiner =
+        llvm::expectedToOptional(Examiner::create(before, conditions, budget));
     if (!examiner || examiner->references.empty())
       return;
     if (examiner->references.size() > 1)
       examiner->judge(after.get());
-    findFirstBadDispatch(examiner->accuser ? *examiner->accuser
-                                           : *examiner->references.front(),
-                         before.get(), after.get(), finding);
+    Reference &reference =
+        examiner->accuser ? *examiner->accuser : *examiner->references.front();
+    findFirstBadDispatch(reference, before.get(), after.get(), finding);
+    if (finding.place.op.empty())
+      findFirstBadOp(reference, before.get(), after.get(), finding);
   }
 
   ObservedValues observeValues(Operation *root) const override {
@@ -347,7 +353,7 @@ private:
   std::optional<Finding> search(Trial &trial, bool isThorough) const {
     auto start = std::chrono::steady_clock::now();
     Expected<std::optional<Finding>> finding =
-        Search(trial, conditions, isThorough).run();
+        Search(trial, conditions, budget, isThorough).run();
     std::chrono::duration<double> spent =
         std::chrono::steady_clock::now() - start;
     trial.seconds = std::max(trial.seconds, spent.count());
@@ -359,6 +365,7 @@ private:
   }
 
   Conditions conditions;
+  mutable StepBudget budget;
 };
 } // namespace
 

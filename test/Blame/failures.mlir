@@ -48,6 +48,10 @@
 // INVALID: function: @scale
 // INVALID: change: + {{.*}}builtin.unrealized_conversion_cast
 
+// RUN: %{blame} -p test-stale-analysis,test-stale-analysis | FileCheck %s --check-prefix=STALE
+// STALE: error at step 2 (test-stale-analysis,1)
+// STALE: it does not show when each step has a pass manager of its own
+
 // 1 where no step is named.
 // RUN: sh -c '%{blame} -p cse; echo status $?' | FileCheck %s --check-prefix=CLEAN
 // CLEAN:      no failure shows at any step{{$}}

@@ -47,7 +47,7 @@ struct MiscompilePass final : PassWrapper<MiscompilePass, OperationPass<>> {
   }
 
   bool isSite(Operation *op) const {
-    switch (how) {
+    switch (how.getValue()) {
     case Slip::DropBarrier:
       return nameEndsWithAnyOf(op, {"barrier", "barrier0"});
     case Slip::WrongOperand:
@@ -62,7 +62,7 @@ struct MiscompilePass final : PassWrapper<MiscompilePass, OperationPass<>> {
 
   void slipAt(Operation *op) const {
     ImplicitLocOpBuilder builder(op->getLoc(), op);
-    switch (how) {
+    switch (how.getValue()) {
     case Slip::DropBarrier:
       return op->erase();
     case Slip::WrongOperand:

@@ -165,6 +165,27 @@ struct FailPass final : PassWrapper<FailPass, OperationPass<>> {
                            llvm::cl::desc("How often to go wrong")};
 };
 
+/// Stands for an analysis that a pass leaves behind.
+struct Leftover {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Leftover)
+  explicit Leftover(Operation *) {}
+};
+
+struct StalePass final : PassWrapper<StalePass, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(StalePass)
+
+  StringRef getArgument() const override { return "test-stale-analysis"; }
+  StringRef getDescription() const override {
+    return "Fail on the analysis that the same pass has left";
+  }
+  void runOnOperation() override {
+    if (getCachedAnalysis<Leftover>())
+      return signalPassFailure();
+    getAnalysis<Leftover>();
+    markAllAnalysesPreserved();
+  }
+};
+
 struct MarkPass final
     : PassWrapper<MarkPass, InterfacePass<FunctionOpInterface>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(MarkPass)
@@ -183,6 +204,7 @@ extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "CgTestPlugin", "1", [] {
             PassRegistration<FailPass>();
             PassRegistration<MarkPass>();
+            PassRegistration<StalePass>();
             cg::test::registerMiscompilingPasses();
           }};
 }

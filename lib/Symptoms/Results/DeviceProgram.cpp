@@ -105,7 +105,9 @@ Expected<CallResult> DeviceProgram::call(const Signature &signature,
       std::string bytes, path = getDataPath(folder, "in", index);
       llvm::raw_string_ostream os(bytes);
       writeNpy(data.readArgument(index), os);
-      (void)writeFileAtomically(path, bytes);
+      if (std::error_code error = writeFileAtomically(path, bytes))
+        llvm::errs() << "cg-run: error: cannot write an input: "
+                     << error.message() << "\n";
       flags.inputs.push_back("@" + path);
     }
     for (size_t index = 0; index < outputs.size(); ++index)

@@ -57,6 +57,60 @@ private:
   size_t bytes = 0;
 };
 
+/// Sums up what the loops and the other structured ops of one function give, by
+/// their names and locations. Passes keep the meaning of those, while the
+/// arithmetic in them is rearranged.
+class ResultObserver final : public interp::Observer {
+public:
+  struct Digest {
+    Place place;
+    double sum = 0, magnitude = 0;
+    int64_t count = 0;
+  };
+
+  explicit ResultObserver(StringRef function) : function(function) {}
+
+  SmallVector<Value> choose(Operation *op) override {
+    Place place = Place::of(op);
+    if (!op->getNumRegions() || place.function != function)
+      return {};
+    keys[op] = place.describeOp();
+    places[op] = place;
+    return SmallVector<Value>(op->getResults());
+  }
+
+  bool wants(Operation *) override {
+    constexpr int64_t maxElements = 1 << 24;
+    return elements < maxElements;
+  }
+
+  void see(Operation *op, std::vector<HostTensor> values) override {
+    Digest &digest = digests[keys[op]];
+    if (digest.count++ == 0)
+      digest.place = places[op];
+    for (const HostTensor &value : values)
+      for (int64_t i = 0; i < value.type.getNumElements(); ++i, ++elements)
+        if (value.isKnown(i) && std::isfinite(value.getDouble(i))) {
+          digest.sum += value.getDouble(i);
+          digest.magnitude += std::abs(value.getDouble(i));
+        }
+  }
+
+  void start() override {
+    digests.clear();
+    elements = 0;
+  }
+
+  /// In the order in which the ops first ended.
+  llvm::MapVector<std::string, Digest, llvm::StringMap<unsigned>> digests;
+
+private:
+  StringRef function;
+  DenseMap<Operation *, std::string> keys;
+  DenseMap<Operation *, Place> places;
+  int64_t elements = 0;
+};
+
 class FirstValueObserver final : public interp::Observer {
 public:
   SmallVector<Value> choose(Operation *op) override {
@@ -110,7 +164,7 @@ private:
 /// Elements that are defined only in `before` differ too, unless a sample has
 /// left them out.
 static std::optional<Mismatch> compareValue(const HostTensor &before,
-                                            HostTensor after,
+                                            const HostTensor &after,
                                             const Allowance &allowance,
                                             bool isSampled) {
   if (before.type != after.type)
@@ -169,6 +223,26 @@ void symptoms::findFirstBadDispatch(Reference &reference, Operation *before,
       if (!mismatch->extent.empty() &&
           !llvm::is_contained(finding.notes, mismatch->extent))
         finding.notes.push_back("there, " + mismatch->extent);
+      return;
+    }
+  }
+}
+
+void symptoms::findFirstBadOp(Reference &reference, Operation *before,
+                              Operation *after, Finding &finding) {
+  std::string function = finding.place.function;
+  ResultObserver good(function), bad(function);
+  reference.observe(Program(before), good);
+  reference.observe(Program(after), bad);
+  double relative = reference.getAllowance(*ElementType::parse("f32")).relative;
+  for (const auto &[key, now] : bad.digests) {
+    ResultObserver::Digest old = good.digests.lookup(key);
+    if (old.count == now.count &&
+        std::abs(now.sum - old.sum) >
+            relative * old.magnitude / std::sqrt(old.count)) {
+      finding.place = now.place;
+      finding.notes.emplace_back(
+          "the op is the first with a region whose results differ");
       return;
     }
   }

@@ -12,6 +12,10 @@ namespace cg::symptoms {
 void findFirstBadDispatch(Reference &reference, mlir::Operation *before,
                           mlir::Operation *after, Finding &finding);
 
+/// Likewise for the first loop or structured op in the finding's function.
+void findFirstBadOp(Reference &reference, mlir::Operation *before,
+                    mlir::Operation *after, Finding &finding);
+
 /// The first value of each scalar, vector and small tensor in `root`.
 ObservedValues observeFirstValues(mlir::Operation *root,
                                   const Conditions &conditions);

@@ -32,9 +32,9 @@ static std::optional<Signature> findSignature(func::FuncOp function) {
 
 Expected<std::unique_ptr<Reference>>
 Reference::create(SharedIR root, StringRef name, const Conditions &conditions,
-                  int64_t maxSteps) {
+                  StepBudget &budget) {
   std::unique_ptr<Reference> reference(
-      new Reference(std::move(root), conditions, maxSteps));
+      new Reference(std::move(root), conditions, budget));
   if (Error error = reference->establish(name))
     return error;
   return reference;
@@ -99,17 +99,22 @@ CallResult Reference::interpret(func::FuncOp function, const Signature &own,
                                    : WalkResult::advance();
                       })
                       .wasInterrupted();
-  bool maySample = launches && !runWhole && maxSteps > quickSteps;
-  if (maySample && !isLarge) {
-    options.maxSteps = quickSteps;
+  auto run = [&] {
     CallResult result = interpretCall(function, own, data, options);
     if (result.kind != CallResult::Kind::OutOfSteps)
+      budget.mostUsed = std::max(budget.mostUsed, result.steps);
+    return result;
+  };
+  bool maySample = launches && !runWhole;
+  if (maySample && !isLarge) {
+    options.maxSteps = std::min(quickSteps, budget.limit);
+    if (CallResult result = run(); result.kind != CallResult::Kind::OutOfSteps)
       return result;
     isLarge = true;
   }
-  options.maxSteps = maxSteps;
+  options.maxSteps = budget.limit;
   options.sample = maySample ? sampledWorkgroups : 0;
-  return interpretCall(function, own, data, options);
+  return run();
 }
 
 std::pair<Call, CallResult>

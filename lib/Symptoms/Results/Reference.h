@@ -24,13 +24,19 @@ struct Judgement {
   bool isRight() const { return kind < Kind::Unknown; }
 };
 
+/// For each run of the interpreter.
+struct StepBudget {
+  int64_t limit = interp::Options().maxSteps;
+  int64_t mostUsed = 0;
+};
+
 class Reference {
 public:
   /// Runs the function of `root` that has this name. Fails if the data flags do
   /// not suit it; what becomes of the run is in `getStanding`.
   static llvm::Expected<std::unique_ptr<Reference>>
   create(SharedIR root, llvm::StringRef name, const Conditions &conditions,
-         int64_t maxSteps);
+         StepBudget &budget);
 
   /// Only a reference that is right itself can judge.
   const Judgement &getStanding() const { return standing; }
@@ -55,8 +61,8 @@ private:
     std::vector<HostTensor> outputs;
   };
 
-  Reference(SharedIR root, const Conditions &conditions, int64_t maxSteps)
-      : root(std::move(root)), conditions(conditions), maxSteps(maxSteps) {}
+  Reference(SharedIR root, const Conditions &conditions, StepBudget &budget)
+      : root(std::move(root)), conditions(conditions), budget(budget) {}
 
   llvm::Error establish(llvm::StringRef name);
   void applyExpectedOutputs();
@@ -78,7 +84,7 @@ private:
 
   SharedIR root;
   const Conditions &conditions;
-  int64_t maxSteps;
+  StepBudget &budget;
   Signature signature;
   Call call;
   CallResult expected;
