@@ -22,7 +22,7 @@ Instruction::Kind cg::analysis::classifyIntrinsic(StringRef name) {
                            "scaled_wmma", "wgmma.mma_async", "tcgen05.mma",
                            "subgroup_mma_compute", "multi_mma", "inner_tiled",
                            "KHR.CooperativeMatrixMulAdd"}) ||
-      name == "warpgroup.mma")
+      name == "warpgroup.mma" || name == "multiply")
     return Instruction::Matrix;
   if (name.starts_with("wmma") && !name.contains("load") &&
       !name.contains("store"))

@@ -6,7 +6,8 @@ using namespace mlir;
 using namespace cg;
 
 static constexpr Target nvidia(StringLiteral arch, int64_t sharedKiB,
-                               int64_t computeUnits) {
+                               int64_t computeUnits,
+                               bool hasWarpgroups = false) {
   return {.arch = arch,
           .api = Api::Cuda,
           .subgroupSize = 32,
@@ -17,7 +18,8 @@ static constexpr Target nvidia(StringLiteral arch, int64_t sharedKiB,
           .maxPrivateBytes = 512 * 1024,
           .computeUnits = computeUnits,
           .matrixUnit = MatrixUnit{{16, 8, 16}},
-          .hasAsyncCopies = true};
+          .hasAsyncCopies = true,
+          .hasWarpgroups = hasWarpgroups};
 }
 
 static constexpr Target cdna(StringLiteral arch, int64_t computeUnits,
@@ -68,7 +70,8 @@ static constexpr Target targets[] = {
     nvidia("sm_80", /*sharedKiB=*/163, /*computeUnits=*/108),
     nvidia("sm_86", /*sharedKiB=*/99, /*computeUnits=*/82),
     nvidia("sm_89", /*sharedKiB=*/99, /*computeUnits=*/128),
-    nvidia("sm_90", /*sharedKiB=*/227, /*computeUnits=*/132),
+    nvidia("sm_90", /*sharedKiB=*/227, /*computeUnits=*/132,
+           /*hasWarpgroups=*/true),
     cdna("gfx90a", /*computeUnits=*/110, /*depthOfI8=*/16),
     cdna("gfx942", /*computeUnits=*/304, /*depthOfI8=*/32),
     anyVulkanDevice(),

@@ -4,7 +4,9 @@
 #include "HostViews.h"
 #include "ScalarExprs.h"
 #include "cg/Dialect/CgDialect.h"
+#include "cg/Dialect/Hopper.h"
 #include "cg/Emit/EntrySignature.h"
+#include "cg/Runtime/Device.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -44,6 +46,7 @@ private:
   LogicalResult visit(memref::StoreOp store);
   LogicalResult visit(gpu::LaunchFuncOp launch);
   LogicalResult visit(CheckOp check);
+  LogicalResult visit(hopper::TensorMapOp map);
 
   FailureOr<BufferView> makeView(Type type, ValueRange dynamicSizes,
                                  Location loc);
@@ -219,6 +222,19 @@ LogicalResult HostTranslator::visit(scf::IfOp branch) {
   return success();
 }
 
+/// The kernel gets a pointer to the map in place of one to the buffer.
+LogicalResult HostTranslator::visit(hopper::TensorMapOp map) {
+  BufferView bytes = BufferView::getDense(
+      nextNumber++, *ElementType::parse("i8"), {tensorMapBytes});
+  (void)append(
+      command::Allocate{bytes.buffer, bytes.element, tensorMapBytes, {}});
+  (void)define(map, bytes);
+  std::vector<int64_t> box(map.getType().getRank(), 1);
+  box[map.getRows()] = box.back() = hopper::blockSide;
+  return append(
+      command::MapTensor{getView(map.getSource()), box, bytes.buffer});
+}
+
 LogicalResult HostTranslator::visit(cf::AssertOp assertion) {
   Expr fails = selectExpr(getScalar(assertion.getArg()), 0, 1);
   program.commands.push_back({command::Fail{assertion.getMsg().str()},
@@ -333,7 +349,7 @@ LogicalResult HostTranslator::translate(Operation *op) {
       .Case<func::CallOp, scf::ForOp, scf::IfOp, cf::AssertOp,
             memref::GetGlobalOp, memref::DimOp,
             memref::ExtractStridedMetadataOp, memref::LoadOp, memref::StoreOp,
-            gpu::LaunchFuncOp, CheckOp>(
+            gpu::LaunchFuncOp, CheckOp, hopper::TensorMapOp>(
           [&](auto typed) { return visit(typed); })
       .Case<memref::AllocOp, memref::AllocaOp, gpu::AllocOp>([&](auto alloc) {
         return translateAlloc(op, alloc.getDynamicSizes());

@@ -27,6 +27,7 @@ cg_add_library(CgInterpreter
   Ops/GpuCollectiveOps.cpp
   Ops/GpuMatrixOps.cpp
   Ops/GpuOps.cpp
+  Ops/HopperOps.cpp
   Ops/IntegerOps.cpp
   Ops/LinalgOps.cpp
   Ops/LinalgUnstructuredOps.cpp

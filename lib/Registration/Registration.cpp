@@ -2,6 +2,7 @@
 
 #include "cg/Dialect/CgDialect.h"
 #include "cg/Dialect/CheckBufferization.h"
+#include "cg/Dialect/Hopper.h"
 #include "cg/Import/Passes.h"
 #include "cg/Pipelines/NamedPipelines.h"
 #include "mlir/InitAllDialects.h"
@@ -15,7 +16,7 @@ void cg::registerDialects(mlir::DialectRegistry &registry) {
   mlir::registerAllDialects(registry);
   mlir::registerAllExtensions(registry);
   mlir::registerAllGPUToLLVMIRTranslations(registry);
-  registry.insert<CgDialect>();
+  registry.insert<CgDialect, hopper::HopperDialect>();
   registerCheckBufferization(registry);
 }
 

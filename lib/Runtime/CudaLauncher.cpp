@@ -73,8 +73,12 @@ struct CudaDriver : StreamDriver<CudaDriver> {
   Expected<CUmodule> loadImage(const KernelImage &image,
                                const DeviceInfo &) const;
   Error allowSharedMemory(CUfunction function, int64_t bytes);
+  Error encodeTensorMap(const DeviceTensor &tensor, CUdeviceptr start,
+                        MutableArrayRef<uint8_t> bytes) const;
 
   CG_CUDA_FUNCTIONS(CG_DECLARE_DRIVER_FUNCTION)
+  /// Drivers before CUDA 12 lack it.
+  CG_DECLARE_DRIVER_FUNCTION(encodeTiled, cuTensorMapEncodeTiled)
   CUdevice current = 0;
   CUcontext context = nullptr;
   std::map<CUfunction, int64_t> allowedSharedBytes;
@@ -87,7 +91,9 @@ Error CudaDriver::resolve(StringRef path) {
   // Drivers before 12.8 have only the first version, of the same type.
   timeEvents.symbols.push_back(timeEvents.name);
   CG_CUDA_FUNCTIONS(CG_RESOLVE_DRIVER_FUNCTION)
-  return library.checkResolved();
+  CG_TRY(library.checkResolved());
+  library.resolve(encodeTiled.pointer, encodeTiled.symbols);
+  return Error::success();
 }
 
 std::string CudaDriver::describeResult(CUresult result) const {
@@ -167,6 +173,26 @@ Error CudaDriver::allowSharedMemory(CUfunction function, int64_t bytes) {
   allowed = bytes;
   return call(setKernelAttribute, function,
               CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, allowed);
+}
+
+Error CudaDriver::encodeTensorMap(const DeviceTensor &tensor, CUdeviceptr start,
+                                  MutableArrayRef<uint8_t> bytes) const {
+  if (!encodeTiled.pointer)
+    return failWith("the driver has no {0}", encodeTiled.name);
+  // The driver lists dimensions from the last, and leaves out its stride.
+  SmallVector<cuuint64_t> sizes(reverse(tensor.sizes)), strides;
+  SmallVector<cuuint32_t> box(reverse(tensor.box)), steps(box.size(), 1);
+  for (cuuint64_t size : sizes)
+    strides.push_back(size * (strides.empty() ? 2 : strides.back()));
+  CUtensorMap map;
+  CG_TRY(call(encodeTiled, &map, CU_TENSOR_MAP_DATA_TYPE_UINT16, sizes.size(),
+              bit_cast<void *>(start), sizes.data(), strides.data(), box.data(),
+              steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+              CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+              CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
+  static_assert(sizeof(map) == tensorMapBytes);
+  std::memcpy(bytes.data(), &map, sizeof(map));
+  return Error::success();
 }
 
 Launcher cg::getCudaLauncher() {

@@ -17,6 +17,10 @@ std::error_code UnavailableError::convertToErrorCode() const {
 
 Device::~Device() = default;
 
+Error Device::writeTensorMap(const DeviceTensor &, DeviceAddress) {
+  return failWith("{0} has no tensor maps", getInfo().name);
+}
+
 template <typename Kind>
 static std::vector<Kind> getParametersOf(const DeviceLaunch &launch) {
   std::vector<Kind> found;

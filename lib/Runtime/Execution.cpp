@@ -38,6 +38,7 @@ private:
   Error perform(const command::Copy &copy);
   Error perform(const command::Load &load);
   Error perform(const command::Store &store);
+  Error perform(const command::MapTensor &map);
   Error perform(const command::Launch &launch);
   Error perform(const command::Check &check);
   Error perform(const command::Fail &fail) {
@@ -217,6 +218,20 @@ Error Executor::perform(const command::Load &load) {
   HostTensor scalar;
   CG_TRY(read(load.source).moveInto(scalar));
   return scalar.getScalarBits().moveInto(variables[load.variable]);
+}
+
+Error Executor::perform(const command::MapTensor &map) {
+  ResolvedView source;
+  DeviceBuffer target;
+  CG_TRY(resolve(map.source).moveInto(source));
+  CG_TRY(findBuffer(map.target).moveInto(target));
+  if (source.type.element.getWidth() != 16 ||
+      !isRowMajor(source.type.shape, source.strides) ||
+      map.box.size() != source.strides.size() || target.bytes < tensorMapBytes)
+    return failWith("the host program cannot make a tensor map of {0}",
+                    source.type.str());
+  return device.writeTensorMap(
+      {source.span.address, source.type.shape, map.box}, target.address);
 }
 
 Error Executor::perform(const command::Store &store) {

@@ -88,6 +88,9 @@ static void mapFields(auto &field, command::Check &check) {
 static void mapFields(auto &field, command::Fail &fail) {
   field("message", fail.message);
 }
+static void mapFields(auto &field, command::MapTensor &map) {
+  field("source", map.source)("box", map.box)("target", map.target);
+}
 static void mapFields(auto &field, Command &command) {
   field("do", command.action)("if", command.condition);
 }
@@ -133,8 +136,9 @@ static StringRef findInvalidField(const HostProgram &program) {
 
 /// The `kind` of each alternative of a variant.
 static ArrayRef<StringLiteral> getKinds(const command::Action &) {
-  static constexpr StringLiteral kinds[] = {
-      "allocate", "free", "copy", "load", "store", "launch", "check", "fail"};
+  static constexpr StringLiteral kinds[] = {"allocate", "free",  "copy",
+                                            "load",     "store", "launch",
+                                            "check",    "fail",  "map_tensor"};
   static_assert(std::size(kinds) == std::variant_size_v<command::Action>);
   return kinds;
 }

@@ -123,6 +123,16 @@ public:
     return DeviceAddress{allocation, 0};
   }
 
+  Error writeTensorMap(const DeviceTensor &tensor,
+                       DeviceAddress target) override {
+    if constexpr (requires { &Driver::encodeTensorMap; }) {
+      std::array<uint8_t, tensorMapBytes> bytes = {};
+      CG_TRY(driver.encodeTensorMap(tensor, toPointer(tensor.start), bytes));
+      return upload(bytes, target);
+    }
+    return Device::writeTensorMap(tensor, target);
+  }
+
   Error release(DeviceAddress address) override {
     allocations.erase(address.allocation);
     return driver.call(driver.release, toPointer({address.allocation, 0}));

@@ -54,6 +54,8 @@ struct Target {
   bool hasAsyncCopies = false;
   /// Whether it computes in f16, i8 and i16, and addresses single bytes.
   bool hasNarrowTypes = true;
+  /// Whether it has wgmma and a copy engine.
+  bool hasWarpgroups = false;
   /// Whether it computes in i64 and f64.
   bool hasWideTypes = true;
 

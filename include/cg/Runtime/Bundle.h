@@ -112,8 +112,16 @@ struct Fail {
   std::string message;
 };
 
-using Action =
-    std::variant<Allocate, Free, Copy, Load, Store, Launch, Check, Fail>;
+/// Writes to the start of buffer `target` the 128 bytes that describe `source`
+/// to Hopper's copy engine, which fetches swizzled boxes of the extents `box`.
+struct MapTensor {
+  BufferView source;
+  std::vector<int64_t> box;
+  int64_t target = 0;
+};
+
+using Action = std::variant<Allocate, Free, Copy, Load, Store, Launch, Check,
+                            Fail, MapTensor>;
 
 } // namespace command
 

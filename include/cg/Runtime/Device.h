@@ -94,6 +94,14 @@ struct DeviceCopy {
   uint64_t bytes = 0;
 };
 
+/// A dense tensor of 16-bit elements, and the boxes that are fetched from it.
+struct DeviceTensor {
+  DeviceAddress start;
+  llvm::ArrayRef<int64_t> sizes, box;
+};
+
+constexpr int64_t tensorMapBytes = 128;
+
 /// Work that involves no host memory, and so can be replayed.
 using DeviceWork = std::variant<DeviceLaunch, DeviceCopy>;
 
@@ -116,6 +124,10 @@ public:
                                llvm::MutableArrayRef<uint8_t> target) = 0;
   virtual llvm::Error fill(DeviceAddress target, uint8_t byte,
                            uint64_t count) = 0;
+
+  /// Describes `tensor` to the copy engine; most devices have none.
+  virtual llvm::Error writeTensorMap(const DeviceTensor &tensor,
+                                     DeviceAddress target);
 
   /// `module` must outlive the device.
   virtual llvm::Expected<DeviceKernel> loadKernel(const KernelModule &module,

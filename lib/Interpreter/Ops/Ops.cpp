@@ -18,6 +18,7 @@ const OpTable &getOpTable() {
                       addGpuOps,
                       addGpuCollectiveOps,
                       addGpuMatrixOps,
+                      addHopperOps,
                       addIntegerOps,
                       addLinalgOps,
                       addLinalgUnstructuredOps,

@@ -3,8 +3,11 @@ cg_add_library(CgCUDAPasses
   CompilePtx.cpp
   CreateAsyncCopies.cpp
   DistributeToTensorCores.cpp
+  DistributeToWarpgroups.cpp
   LowerBf16Mma.cpp
+  LowerHopperOps.cpp
   PipelineCopies.cpp
+  SpecializeWarps.cpp
   Toolchain.cpp
   TranslateToLlvm.cpp
   LINK CgPassSupport)

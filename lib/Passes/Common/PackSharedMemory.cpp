@@ -49,7 +49,9 @@ static LogicalResult packAsDynamic(gpu::LaunchOp launch,
                       space));
 
   for (memref::AllocOp alloc : allocs) {
-    int64_t start = llvm::alignTo(*end, sharedBufferAlignment);
+    int64_t start = llvm::alignTo(
+        *end, std::max<uint64_t>(sharedBufferAlignment,
+                                 alloc.getAlignment().value_or(1)));
     end = start + *getBufferBytes(alloc.getType());
     builder.setInsertionPoint(alloc);
     Value shift = arith::ConstantIndexOp::create(builder, loc, start);

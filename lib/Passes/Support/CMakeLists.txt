@@ -1,4 +1,5 @@
 cg_add_library(CgPassSupport
+  Alignment.cpp
   Buffers.cpp
   Computation.cpp
   DistributeReductions.cpp

@@ -110,6 +110,9 @@ static void declareSharedMemory(llvm::Module &module) {
                                  llvm::Align(sharedBufferAlignment)));
     auto *array = dyn_cast<llvm::ArrayType>(global.getValueType());
     if (array && array->getNumElements() == 0) {
+      // Hopper's swizzled blocks are placed from this start.
+      if (module.getTargetTriple().isNVPTX())
+        global.setAlignment(llvm::Align(1024));
       global.setInitializer(nullptr);
       global.setLinkage(llvm::GlobalValue::ExternalLinkage);
     }

@@ -132,6 +132,45 @@ public:
                 stages};
   }
 
+  /// A tile for wgmma, if the product is large enough to occupy half the GPU
+  /// with them. The caches bound its speed, so a tile costs mostly its sides.
+  std::optional<Plan> planWarpgroups() {
+    constexpr int64_t side = 64;
+    std::optional<Contraction> contraction = matchContraction(root);
+    if (!target.hasWarpgroups || !planTensorCore() ||
+        extents[contraction->m] < side / 2 || extents[contraction->k] < side ||
+        root->hasAttr(CgDialect::tileHintAttrName))
+      return std::nullopt;
+    for (OpOperand *operand : {contraction->lhs, contraction->rhs})
+      if (ArrayRef<int64_t> shape = root.getShape(operand);
+          ShapedType::isDynamicShape(shape) || shape.back() % 8)
+        return std::nullopt;
+    int64_t &rows = tile[contraction->m], &columns = tile[contraction->n];
+    rows = columns = tile[contraction->k] = side;
+    if (countWorkgroups() < target.computeUnits / 2)
+      return std::nullopt;
+    // Several small workgroups on a compute unit hide each other's latencies.
+    if (countWorkgroups() < 4 * target.computeUnits ||
+        extents[contraction->m] <= side)
+      return Plan{StrategyKind::TensorCore, tile, 2 * side, 3};
+    std::tuple<double, int64_t, int64_t> best = {INFINITY, 0, 0};
+    for (rows = side; rows <= 2 * side; rows *= 2)
+      for (columns = side; columns <= 4 * side; columns *= 2)
+        best = std::min(
+            best,
+            {double(llvm::divideCeil(countWorkgroups(), target.computeUnits)) *
+                 double(rows * columns + 128 * (rows + columns)),
+             rows, columns});
+    std::tie(std::ignore, rows, columns) = best;
+    // A second workgroup on a compute unit hides the start and the end of the
+    // first.
+    bool shares = countWorkgroups() > target.computeUnits &&
+                  rows * columns <= 4 * side * side;
+    int64_t room = target.maxSharedBytes / (shares ? 2 : 1) - 4096;
+    return Plan{StrategyKind::TensorCore, tile, 2 * rows,
+                std::min<int64_t>(room / (2 * side * (rows + columns)), 5)};
+  }
+
   bool hasLongReduction() const {
     return llvm::any_of(reduction, [&](unsigned loop) {
       return extents[loop] >= minSpreadReduction;
@@ -306,6 +345,8 @@ std::optional<Plan> cg::planKernel(StrategyKind kind, Computation &computation,
   case StrategyKind::RegisterTiled:
     return planner.planRegisterTiled();
   case StrategyKind::TensorCore:
+    if (std::optional<Plan> plan = Planner(planner).planWarpgroups())
+      return plan;
     return planner.planTensorCore();
   }
   llvm_unreachable("unknown strategy");

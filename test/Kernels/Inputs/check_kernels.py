@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 
 GROUPS = """contractions control fusions generated layers mfma models operations programs
-reductions written""".split()
+reductions warpgroups written""".split()
 LAST_INTERPRETABLE = "cg-mark-noalias"
 
 

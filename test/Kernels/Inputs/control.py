@@ -21,7 +21,8 @@ def branch(flag):
 
 def fibonacci():
     program = """func.func @main(%end: tensor<i32>, %x: tensor<i32>) -> (tensor<i32>, tensor<i32>) {
-      %r:2 = scf.while (%a = %x, %b = %x) : (tensor<i32>, tensor<i32>) -> (tensor<i32>, tensor<i32>) {
+      %r:2 = scf.while (%a = %x, %b = %x)
+          : (tensor<i32>, tensor<i32>) -> (tensor<i32>, tensor<i32>) {
         %below = arith.cmpi slt, %b, %end : tensor<i32>
         %more = tensor.extract %below[] : tensor<i1>
         scf.condition(%more) %b, %a : tensor<i32>, tensor<i32>

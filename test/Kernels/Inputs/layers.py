@@ -38,7 +38,9 @@ def sum_pool():
 def layer_norm(rows, columns):
     x, row, column = f"{rows}x{columns}xf32", f"{rows}xf32", f"{columns}xf32"
     share = f"%n = arith.constant {float(columns)} : f32\n"
-    mean = f"{share}%s = arith.divf %x0, %n : f32\n%t = arith.addf %x1, %s : f32\nlinalg.yield %t : f32"
+    mean = f"""{share}%s = arith.divf %x0, %n : f32
+      %t = arith.addf %x1, %s : f32
+      linalg.yield %t : f32"""
     variance = f"""{share}%d = arith.subf %x0, %x1 : f32
       %q = arith.mulf %d, %d : f32
       %s = arith.divf %q, %n : f32

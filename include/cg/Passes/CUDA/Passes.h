@@ -3,6 +3,7 @@
 #ifndef CG_PASSES_CUDA_PASSES_H
 #define CG_PASSES_CUDA_PASSES_H
 
+#include "cg/Dialect/Hopper.h"
 #include "cg/Passes/Dialects.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"

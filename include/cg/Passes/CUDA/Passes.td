@@ -56,3 +56,33 @@ def TranslateToLlvmPass : ModulePass<"cg-cuda-translate-to-llvm"> {
   let options = [ToolkitOption];
   let dependentDialects = [Gpu, Llvm, Nvvm];
 }
+
+defvar Hopper = "::cg::hopper::HopperDialect";
+
+def DistributeToWarpgroupsPass : ModulePass<"cg-cuda-distribute-to-warpgroups"> {
+  let summary = "Split a tensor_core kernel among Hopper's warpgroups";
+  let description = [{
+    The copy engine fetches the operands, and `wgmma` multiplies them from shared
+    memory. Applies where the tile has 64 rows for each 128 threads, 64 to 256
+    columns and a depth of 64, and the operands are static, dense and aligned to
+    16 bytes. Other kernels are left to `mma.sync`, with a remark that says why.
+  }];
+  let dependentDialects = [Affine, Arith, Gpu, Hopper, MemRef, Scf, Vector];
+}
+
+def LowerHopperOpsPass : Pass<"cg-cuda-lower-hopper-ops", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Write the ops of cg_hopper as PTX";
+  let description = [{
+    A module that uses `wgmma` has its target changed from sm_90 to sm_90a.
+  }];
+  let dependentDialects = [Arith, Llvm, MemRef, Vector];
+}
+
+def SpecializeWarpsPass : FuncPass<"cg-cuda-specialize-warps"> {
+  let summary = "Add a warp that fetches the operands of the warpgroups ahead";
+  let description = [{
+    It fills a ring of as many slots as the strategy has stages. Barriers in
+    shared memory say when a slot is full, and when it is free again.
+  }];
+  let dependentDialects = [Affine, Arith, Gpu, Hopper, MemRef, Scf];
+}

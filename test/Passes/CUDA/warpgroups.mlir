@@ -1,0 +1,45 @@
+// DEFINE: %{cuda} = cg-opt %s -p 'cg-cuda{arch=sm_90 tile=64,64,64 threads=128 stages=2}'
+// RUN: %{cuda} --stop-after=cg-cuda-distribute-to-warpgroups | FileCheck %s --check-prefix=PLAIN
+// RUN: %{cuda} --stop-after=cg-cuda-specialize-warps -o %t.mlir
+// RUN: FileCheck %s --check-prefix=RING < %t.mlir
+// RUN: %{cuda} --emit=ptx | FileCheck %s --check-prefix=PTX
+// RUN: cg-opt %s -p 'cg-cuda{arch=sm_90 tile=64,64,32 threads=128}' --remarks-filter=cg --emit=ptx 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=DECLINED
+
+// PLAIN: cg_hopper.tensor_map %arg0 rows(0)
+// PLAIN: scf.for %[[STEP:[a-z0-9]+]]
+// PLAIN:   gpu.barrier
+// PLAIN:     cg_hopper.arrive {{.*}} bytes(16384)
+// PLAIN-COUNT-2: cg_hopper.load_block
+// PLAIN:   cg_hopper.wait {{.*}} phase(%[[STEP]])
+// PLAIN:   cg_hopper.multiply {{.*}} {transpose_rhs}
+
+// RING: arith.constant 160 : index
+// RING: cg_hopper.init_barrier %[[FULL:[a-z_0-9]+]][{{.*}} count(1)
+// RING: cg_hopper.init_barrier %[[FREE:[a-z_0-9]+]][{{.*}} count(128)
+// RING: cg_hopper.wait %[[FREE]][
+// RING: cg_hopper.load_block {{.*}} signal %[[FULL]][
+// RING: cg_hopper.wait %[[FULL]][
+// RING: cg_hopper.multiply
+// RING-NEXT: cg_hopper.arrive %[[FREE]][
+
+// PTX: .target sm_90a
+// PTX: cp.async.bulk.tensor.2d
+// PTX-COUNT-4: wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16
+
+// DECLINED: not on warpgroups: the tile must have 64 rows for each 128 threads
+// DECLINED: .target sm_90{{$}}
+// DECLINED: mma.sync
+
+// The interpreter catches a producer that does not wait for a free slot, and
+// consumers that never free one.
+// RUN: awk '!(/cg_hopper.wait/ && ++seen == 1)' %t.mlir | not cg-opt --interpret 2>&1 | FileCheck %s --check-prefix=RACE
+// RUN: grep -v 'cg_hopper.arrive .*\] :' %t.mlir | not cg-opt --interpret 2>&1 | FileCheck %s --check-prefix=STUCK
+// RACE: error: {{.*(data race|gets more than its 1 arrivals|never ends)}}
+// STUCK: error: {{.*}}this phase of the barrier never ends
+func.func @main(%a: tensor<64x256xf16>, %b: tensor<256x64xf16>) -> tensor<64x64xf32> {
+  %zero = arith.constant dense<0.0> : tensor<64x64xf32>
+  %c = linalg.matmul ins(%a, %b : tensor<64x256xf16>, tensor<256x64xf16>)
+      outs(%zero : tensor<64x64xf32>) -> tensor<64x64xf32>
+  return %c : tensor<64x64xf32>
+}
