@@ -17,14 +17,14 @@ endfunction()
 
 # The tools, and what they need at run time.
 cg_list_targets(tools ${PROJECT_SOURCE_DIR}/tools)
-set_target_properties(${tools} PROPERTIES
+# Otherwise a tool in the build tree has room for this path as empty entries,
+# and so loads libraries from the current folder.
+set_target_properties(${tools} PROPERTIES BUILD_WITH_INSTALL_RPATH ON
                       INSTALL_RPATH "$ORIGIN/../lib/cg;${LLVM_LIBRARY_DIR}")
-# Until it is installed, a tool with an RPATH has a placeholder that stands for
-# the current folder, from which cg-run must not load a driver.
 set_target_properties(cg-run PROPERTIES INSTALL_RPATH "")
 install(TARGETS ${tools} RUNTIME DESTINATION bin)
 if(NOT CG_VULKAN_PREFIX STREQUAL "/usr")
-  install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libSPIRV-Tools.so DESTINATION lib/cg)
+  install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cg/libSPIRV-Tools.so DESTINATION lib/cg)
 endif()
 
 # NVIDIA's wheels are in the checkout's Python environment, which may not stay.

@@ -39,7 +39,7 @@ block(SCOPE_FOR VARIABLES PROPAGATE CG_HAS_COOPERATIVE_MATRIX
     target_include_directories(CgVulkanHeaders SYSTEM INTERFACE ${links}/include)
     target_include_directories(CgSpirvTools SYSTEM INTERFACE
                                $<BUILD_INTERFACE:${links}/include>)
-    set(copy ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libSPIRV-Tools.so)
+    set(copy ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cg/libSPIRV-Tools.so)
     configure_file(${spirv_tools} ${copy} COPYONLY)
     set(spirv_tools $<BUILD_INTERFACE:${copy}>
         $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib/cg/libSPIRV-Tools.so>)

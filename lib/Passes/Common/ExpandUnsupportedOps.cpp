@@ -2,6 +2,7 @@
 
 #include "cg/Dialect/Targets.h"
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
+#include "mlir/Dialect/GPU/Utils/GPUUtils.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace cg {
@@ -65,10 +66,68 @@ static LogicalResult expandIntegerPower(math::IPowIOp op,
   return success();
 }
 
+static Value combineAs(gpu::AllReduceOp op, OpBuilder &builder, Value first,
+                       Value second) {
+  if (std::optional<gpu::AllReduceOperation> kind = op.getOp())
+    return vector::makeArithReduction(
+        builder, op.getLoc(), gpu::convertReductionKind(*kind), first, second);
+  Block &body = op.getBody().front();
+  IRMapping values;
+  values.map(body.getArguments(), ValueRange{first, second});
+  for (Operation &inner : body.without_terminator())
+    builder.clone(inner, values);
+  return values.lookupOrDefault(body.getTerminator()->getOperand(0));
+}
+
+/// Each thread publishes its value and then combines all of them, which holds
+/// at any subgroup size. The expansion of upstream races on its result.
+static void expandAllReduce(gpu::AllReduceOp op) {
+  auto kernel = op->getParentOfType<gpu::GPUFuncOp>();
+  std::optional<ArrayRef<int32_t>> sizes =
+      kernel ? kernel.getKnownBlockSize() : std::nullopt;
+  if (!sizes || op.getBody().getBlocks().size() > 1)
+    return;
+  ImplicitLocOpBuilder builder(op.getLoc(), op.getContext());
+  auto index = [&](int64_t value) -> Value {
+    return arith::ConstantIndexOp::create(builder, value);
+  };
+  builder.setInsertionPointToStart(&kernel.front());
+  int64_t count = llvm::product_of(*sizes);
+  Value values = kernel.addWorkgroupAttribution(
+      MemRefType::get(
+          count, op.getType(), AffineMap(),
+          builder.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup)),
+      op.getLoc());
+  Value thread = index(0);
+  for (gpu::Dimension dim :
+       {gpu::Dimension::z, gpu::Dimension::y, gpu::Dimension::x}) {
+    thread =
+        arith::MulIOp::create(builder, thread, index((*sizes)[unsigned(dim)]));
+    thread = arith::AddIOp::create(builder, thread,
+                                   gpu::ThreadIdOp::create(builder, dim));
+  }
+
+  builder.setInsertionPoint(op);
+  memref::StoreOp::create(builder, op.getValue(), values, thread);
+  gpu::BarrierOp::create(builder);
+  Value first = memref::LoadOp::create(builder, values, index(0));
+  Value one = index(1), end = index(count);
+  auto loop = scf::ForOp::create(
+      builder, one, end, one, first,
+      [&](OpBuilder &inside, Location loc, Value other, ValueRange sum) {
+        Value value = memref::LoadOp::create(inside, loc, values, other);
+        scf::YieldOp::create(inside, loc, combineAs(op, inside, sum[0], value));
+      });
+  gpu::BarrierOp::create(builder);
+  op.replaceAllUsesWith(loop.getResult(0));
+  op.erase();
+}
+
 namespace {
 struct ExpandUnsupportedOps final
     : cg::impl::ExpandUnsupportedOpsPassBase<ExpandUnsupportedOps> {
   void runOnOperation() override {
+    getOperation()->walk(expandAllReduce);
     SmallVector<Operation *> ops;
     getOperation()->walk([&](Operation *op) {
       if (isa<math::ClampFOp, math::IPowIOp, gpu::SubgroupReduceOp>(op))

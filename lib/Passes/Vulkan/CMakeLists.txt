@@ -3,7 +3,7 @@ cg_add_library(CgVulkanPasses
   DistributeToCooperativeMatrices.cpp
   EmulateI64.cpp
   EmulateNarrowArithmetic.cpp
-  ExpandCollectives.cpp
+  ExpandAtomics.cpp
   ExpandMath.cpp
   ScalarizeVectors.cpp
   Scalarizer.cpp

@@ -1,4 +1,4 @@
-// DEFINE: %{run} = cg-opt %s -p 'cg-set-target{arch=generic},gpu.module(cg-vulkan-expand-collectives, \
+// DEFINE: %{run} = cg-opt %s -p 'cg-set-target{arch=generic},gpu.module(cg-vulkan-expand-atomics, \
 // DEFINE:   cg-vulkan-scalarize-vectors,cg-vulkan-emulate-narrow-types,cg-vulkan-expand-math,cg-vulkan-emulate-i64)'
 // RUN: %{run} | FileCheck %s
 

@@ -70,9 +70,10 @@ def ExpandUnsupportedOpsPass : Pass<"cg-expand-unsupported-ops"> {
   let summary = "Expand the ops that upstream's GPU conversions do not lower";
   let description = [{
     `math.ipowi` becomes a loop, `math.clampf` a minimum and a maximum, and
-    `gpu.subgroup_reduce` shuffles.
+    `gpu.subgroup_reduce` shuffles. In a workgroup of constant size,
+    `gpu.all_reduce` goes through shared memory.
   }];
-  let dependentDialects = [Arith, Gpu, Scf, Vector];
+  let dependentDialects = [Arith, Gpu, MemRef, Scf, Vector];
 }
 
 def ExtractAddressComputationsPass

@@ -55,13 +55,12 @@ def EmulateNarrowArithmeticPass
   let dependentDialects = [Arith];
 }
 
-def ExpandCollectivesPass : KernelModulePass<"cg-vulkan-expand-collectives"> {
-  let summary = "Expand the atomics and workgroup reductions that Vulkan lacks";
+def ExpandAtomicsPass : KernelModulePass<"cg-vulkan-expand-atomics"> {
+  let summary = "Expand the atomics that Vulkan lacks";
   let description = [{
-    An atomic op other than those on i32 becomes `memref.generic_atomic_rmw`, and
-    `gpu.all_reduce` goes through shared memory.
+    An atomic op other than those on i32 becomes `memref.generic_atomic_rmw`.
   }];
-  let dependentDialects = [Arith, Gpu, MemRef, Scf];
+  let dependentDialects = [Arith, MemRef];
 }
 
 def ExpandMathPass : KernelModulePass<"cg-vulkan-expand-math"> {
