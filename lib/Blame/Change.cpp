@@ -168,6 +168,9 @@ static std::optional<Change> findChangeIn(Operation *before, Operation *after,
     std::string text;
     llvm::raw_string_ostream os(text);
     edit->op->print(os, *state);
+    // An op of unknown syntax is best known by the text that it came as.
+    if (auto own = edit->op->getAttrOfType<StringAttr>("cg_unread.text"))
+      text.replace(text.find('"'), std::string::npos, own.str());
     change.lines.push_back(formatLine(edit->isAdded, text));
     --change.omitted;
   }

@@ -1,10 +1,11 @@
 // Dispatches 0 and 3 are the same kernel, which fails the check of limits. Dispatch 2 fails
 // earlier, when its strategy is chosen, and dispatch 1 only when it is translated.
 
-// RUN: not cg-opt %s -p 'cg-cuda{arch=sm_86 only=matmul tile=128,128,128 stages=3}' 2> %t
+// DEFINE: %{compile} = not cg-opt %s -p 'cg-cuda{arch=sm_86 only=matmul tile=128,128,128 stages=3}' \
+// DEFINE:   --skip=cg-emulate-small-floats
+// RUN: %{compile} 2> %t
 // RUN: FileCheck %s < %t
-// RUN: not cg-opt %s -p 'cg-cuda{arch=sm_86 only=matmul tile=128,128,128 stages=3}' \
-// RUN:   --mlir-disable-threading 2>&1 | sed 's/ --mlir-disable-threading//g' | diff %t -
+// RUN: %{compile} --mlir-disable-threading 2>&1 | sed 's/ --mlir-disable-threading//g' | diff %t -
 
 // CHECK: error: the strategy has 3 tile sizes, but the kernel has 4 loops
 // CHECK: error: step [[SELECT:[0-9]+]] (cg-select-strategy,0) failed in @main_dispatch_2_batch_matmul_2x64x64x64;

@@ -1,6 +1,6 @@
 // REQUIRES: ptxas
 // RUN: cg-opt %s -p 'cg-cuda{arch=sm_90}' --emit=ptx -o %t.ptx
-// RUN: %{ptxas} --verbose --gpu-name sm_90 %t.ptx -o %t.cubin 2>&1 | FileCheck %s
+// RUN: %{ptxas} --verbose --gpu-name sm_90a %t.ptx -o %t.cubin 2>&1 | FileCheck %s
 // RUN: cg-opt %s -p 'cg-cuda{arch=sm_80}' --emit=cubin -o %t.cubin
 // RUN: head -c 4 %t.cubin | FileCheck %s --check-prefix=CUBIN
 

@@ -9,7 +9,7 @@
 
 // CHECK: .target sm_89
 // CHECK-NOT: .extern .func
-// CHECK: .extern .shared .align 128 .b8 {{.*}}[];
+// CHECK: .extern .shared .align 1024 .b8 {{.*}}[];
 // CHECK: .entry main_dispatch_0_matmul_64x64x256
 // CHECK-DAG: cp.async.cg.shared.global
 // CHECK-DAG: ldmatrix.sync.aligned.m8n8.x4.trans

@@ -5,7 +5,7 @@
 // RUN: cg-opt %s --split-input-file -p cg-cuda --stop-after=cg-select-strategy \
 // RUN:   --remarks-filter=cg -o /dev/null 2>&1 | FileCheck %s --check-prefix=REMARK
 
-// CHECK: #cg.strategy<tensor_core, tile = [128, 128, 64], threads = 128, stages = 3>
+// CHECK: #cg.strategy<tensor_core, tile = [128, 256, 64], threads = 256, stages = 4>
 // SMALL: #cg.strategy<tensor_core, tile = [128, 128, 32], threads = 128, stages = 3>
 func.func @large(%a: tensor<4096x4096xf16>, %b: tensor<4096x4096xf16>, %c: tensor<4096x4096xf32>) -> tensor<4096x4096xf32> {
   %r = linalg.matmul ins(%a, %b : tensor<4096x4096xf16>, tensor<4096x4096xf16>) outs(%c : tensor<4096x4096xf32>) -> tensor<4096x4096xf32>
