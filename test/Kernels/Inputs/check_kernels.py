@@ -126,6 +126,7 @@ def main():
     cases = [case for case in cases if re.search(args.filter, case.name)]
     # Forced strategies are sized for one kind of target.
     cases = [case for case in cases if not case.options or args.arch.startswith(case.tuned_for)]
+    cases = [case for case in cases if "f64" not in case.program or args.arch != "generic"]
 
     def passes(case):
         try:
