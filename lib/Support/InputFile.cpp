@@ -5,7 +5,6 @@
 #include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
-namespace fs = llvm::sys::fs;
 
 static Error refuseSize(uint64_t limit) {
   return createStringError("it is larger than the limit of " +
@@ -13,11 +12,11 @@ static Error refuseSize(uint64_t limit) {
 }
 
 static Expected<std::unique_ptr<MemoryBuffer>>
-readStream(fs::file_t file, StringRef name, uint64_t limit) {
+readStream(sys::fs::file_t file, StringRef name, uint64_t limit) {
   std::vector<char> piece(size_t{1} << 16);
   std::string contents;
   while (true) {
-    Expected<size_t> count = fs::readNativeFile(file, piece);
+    Expected<size_t> count = sys::fs::readNativeFile(file, piece);
     if (!count)
       return count.takeError();
     if (*count == 0)
@@ -38,16 +37,16 @@ Expected<std::unique_ptr<MemoryBuffer>> cg::readFileWithin(StringRef path,
   // A string that grows takes up to three times what it holds.
   uint64_t streamLimit = std::min(maxBytes, std::max(half / 4, leastLimit));
   if (path == "-")
-    return readStream(fs::getStdinHandle(), "<stdin>", streamLimit);
+    return readStream(sys::fs::getStdinHandle(), "<stdin>", streamLimit);
 
-  Expected<fs::file_t> file = fs::openNativeFileForRead(path);
+  Expected<sys::fs::file_t> file = sys::fs::openNativeFileForRead(path);
   if (!file)
     return file.takeError();
-  scope_exit close([&] { std::ignore = fs::closeFile(*file); });
-  fs::file_status status;
-  if (std::error_code error = fs::status(*file, status))
+  scope_exit close([&] { std::ignore = sys::fs::closeFile(*file); });
+  sys::fs::file_status status;
+  if (std::error_code error = sys::fs::status(*file, status))
     return errorCodeToError(error);
-  if (!fs::is_regular_file(status))
+  if (!sys::fs::is_regular_file(status))
     return readStream(*file, path, streamLimit);
   if (uint64_t limit = std::min(maxBytes, half); status.getSize() > limit)
     return refuseSize(limit);

@@ -169,9 +169,11 @@ private:
                  ValueRange pieces) {
     SmallVector<Attribute> constants;
     Value scalar;
-    for (Value piece : pieces)
-      if ((scalar = findUniformValue(builder, piece)))
+    for (Value piece : pieces) {
+      scalar = findUniformValue(builder, piece);
+      if (scalar)
         constants.push_back(cast<Attribute>(getAsOpFoldResult(scalar)));
+    }
     if (constants.size() == pieces.size() && llvm::all_equal(constants))
       return gpu::SubgroupMmaConstantMatrixOp::create(builder, type, scalar);
     Value buffer = getBuffer(type.getElementType());

@@ -141,9 +141,11 @@ SmallVector<KernelBuffer> cg::findBuffers(gpu::GPUFuncOp kernel) {
       ImplicitLocOpBuilder builder(op->getLoc(), op);
       std::optional<BufferAccess> access =
           describeAccess(op, getElementTypeOrSelf(operand.get()));
-      if (access &&
-          (access->index = linearizeAccess(builder, operand.get(),
-                                           OperandRange(address->indices))))
+      if (!access)
+        continue;
+      access->index = linearizeAccess(builder, operand.get(),
+                                      OperandRange(address->indices));
+      if (access->index)
         getBuffer(root).accesses.push_back(*access);
     }
   });

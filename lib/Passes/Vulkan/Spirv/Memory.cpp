@@ -166,7 +166,7 @@ private:
                        !buffer.isWritten()),
           storage);
       global.setDescriptorSet(0);
-      global.setBinding(*binding);
+      global.setBinding(binding);
       globals.push_back(global);
       return variable = out.make<spirv::AddressOfOp>(global);
     }
