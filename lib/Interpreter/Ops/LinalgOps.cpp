@@ -72,6 +72,11 @@ bool NativeContraction::fits(Thread &t) const {
       t[operands[1].view].buffer.get() == output)
     return false;
   for (const LinearOperand &operand : operands) {
+    // The widened copy of packed elements takes ten times their memory or more.
+    constexpr int64_t maxPackedElements = 1 << 22;
+    if (operand.type.getLog2StorageBits() < 3 &&
+        t[operand.view].getScalarCount() > maxPackedElements)
+      return false;
     for (auto [factors, size] :
          llvm::zip(operand.factors, t[operand.view].sizes)) {
       int64_t last = 0;
