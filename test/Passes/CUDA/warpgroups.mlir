@@ -31,12 +31,15 @@
 // DECLINED: .target sm_90{{$}}
 // DECLINED: mma.sync
 
-// The interpreter catches a producer that does not wait for a free slot, and
-// consumers that never free one.
-// RUN: awk '!(/cg_hopper.wait/ && ++seen == 1)' %t.mlir | not cg-opt --interpret 2>&1 | FileCheck %s --check-prefix=RACE
+// The interpreter catches consumers that free a slot before they read it, and
+// those that never free one.
+// RUN: sed '/cg_hopper.multiply/{h;N;s/.*\n//;G}' %t.mlir \
+// RUN:   | not cg-opt --interpret 2>&1 | FileCheck %s --check-prefix=RACE
 // RUN: grep -v 'cg_hopper.arrive .*\] :' %t.mlir | not cg-opt --interpret 2>&1 | FileCheck %s --check-prefix=STUCK
-// RACE: error: {{.*(data race|gets more than its 1 arrivals|never ends)}}
+// RACE: error: data race
 // STUCK: error: {{.*}}this phase of the barrier never ends
+
+// RUN: %{python} %{inputs}/check_steps.py %s -p 'cg-cuda{arch=sm_90 tile=64,64,64 threads=128 stages=2}'
 func.func @main(%a: tensor<64x256xf16>, %b: tensor<256x64xf16>) -> tensor<64x64xf32> {
   %zero = arith.constant dense<0.0> : tensor<64x64xf32>
   %c = linalg.matmul ins(%a, %b : tensor<64x256xf16>, tensor<256x64xf16>)
