@@ -1,5 +1,6 @@
 #include "cg/Passes/Vulkan/Passes.h"
 
+#include "Overflow.h"
 #include "cg/Dialect/Targets.h"
 #include "cg/Passes/Support/Kernels.h"
 
@@ -131,11 +132,7 @@ private:
     Operation *copy = builder.clone(*op, operands);
     if (isI64(copy->getResult(0)))
       copy->getResult(0).setType(builder.getI32Type());
-    // What cannot overflow in 64 bits may well do so in 32.
-    if (auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(copy))
-      copy->setAttr(flags.getIntegerOverflowAttrName(),
-                    builder.getAttr<arith::IntegerOverflowFlagsAttr>(
-                        arith::IntegerOverflowFlags::none));
+    dropOverflowFlags(copy);
     return copy->getResult(0);
   }
 

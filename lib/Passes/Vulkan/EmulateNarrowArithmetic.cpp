@@ -1,5 +1,6 @@
 #include "cg/Passes/Vulkan/Passes.h"
 
+#include "Overflow.h"
 #include "cg/Dialect/Targets.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -23,9 +24,8 @@ static bool readsUnsigned(Operation *op) {
 
 /// Whether `op` only moves bits, which it can do in any register.
 static bool onlyMoves(Operation *op) {
-  if (isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op))
-    return true;
-  return isa<arith::ConstantOp, arith::SelectOp, arith::BitcastOp>(op);
+  return isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp, arith::ConstantOp,
+             arith::SelectOp, arith::BitcastOp>(op);
 }
 
 /// The type that `op` has to compute values of `type` in.
@@ -112,11 +112,7 @@ static LogicalResult widen(Operation *op, const Target &target) {
     copy->setOperands(operands);
     for (Value result : copy->getResults())
       result.setType(wideResult);
-    // The flags speak of the narrow type.
-    if (auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(copy))
-      copy->setAttr(flags.getIntegerOverflowAttrName(),
-                    builder.getAttr<arith::IntegerOverflowFlagsAttr>(
-                        arith::IntegerOverflowFlags::none));
+    dropOverflowFlags(copy);
     results = copy->getResults();
   }
   for (Value &result : results) {
