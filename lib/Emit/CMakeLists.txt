@@ -2,6 +2,7 @@ cg_add_library(CgEmit
   Constants.cpp
   Emit.cpp
   EntrySignature.cpp
+  HostMemory.cpp
   HostTranslator.cpp
   HostViews.cpp
   KernelBinaries.cpp

@@ -32,7 +32,7 @@ FailureOr<Bundle> cg::buildBundle(ModuleOp module) {
   Bundle bundle;
   SymbolTableCollection symbols;
   for (auto &[function, choice] : getEntryFunctions(module)) {
-    auto program = translateHostFunction(function, kernels, symbols);
+    auto program = HostTranslator(kernels, symbols).translateEntry(function);
     if (failed(program))
       return failure();
     program->isSelfCheck = choice.isSelfCheck;

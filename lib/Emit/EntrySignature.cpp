@@ -31,16 +31,19 @@ static std::optional<LogicalLayout> getLogicalLayout(Attribute attr) {
   return LogicalLayout{type.getShape().vec(), ArrayRef(strides).vec()};
 }
 
-/// The dimensions of a vector element count as further ones of its memref.
-static FailureOr<Port> getPort(Type type, Attribute layout, Location loc) {
+FailureOr<Port> cg::getPort(Type type, Location loc, Attribute layout) {
   Port port;
-  while (isa<RankedTensorType, MemRefType, VectorType>(type)) {
+  auto takeShape = [&] {
     for (int64_t extent : cast<ShapedType>(type).getShape())
       port.shape.push_back(ShapedType::isDynamic(extent)
                                ? std::nullopt
                                : std::optional<Expr>(extent));
     type = cast<ShapedType>(type).getElementType();
-  }
+  };
+  if (isa<RankedTensorType, MemRefType>(type))
+    takeShape();
+  if (auto vector = dyn_cast<VectorType>(type); vector && !vector.isScalable())
+    takeShape();
   FailureOr<ElementType> element = getHostElementType(type, loc);
   if (failed(element))
     return failure();
@@ -111,9 +114,9 @@ static LogicalResult applyBinding(BindingOp binding, ArgumentExprs &exprs,
 static FailureOr<Argument> getArgument(FunctionOpInterface function,
                                        unsigned index) {
   BlockArgument value = function.getArgument(index);
-  FailureOr<Port> port = getPort(
-      value.getType(), function.getArgAttr(index, CgDialect::layoutAttrName),
-      value.getLoc());
+  FailureOr<Port> port =
+      getPort(value.getType(), value.getLoc(),
+              function.getArgAttr(index, CgDialect::layoutAttrName));
   if (failed(port))
     return failure();
   Argument argument;
@@ -142,8 +145,8 @@ FailureOr<Signature> cg::getSignature(FunctionOpInterface function) {
   }
   for (auto [index, type] : llvm::enumerate(function.getResultTypes())) {
     FailureOr<Port> port =
-        getPort(type, function.getResultAttr(index, CgDialect::layoutAttrName),
-                function.getLoc());
+        getPort(type, function.getLoc(),
+                function.getResultAttr(index, CgDialect::layoutAttrName));
     if (failed(port))
       return failure();
     signature.results.push_back(std::move(*port));

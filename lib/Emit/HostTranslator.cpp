@@ -1,95 +1,16 @@
 #include "HostTranslator.h"
 
-#include "Constants.h"
 #include "HostViews.h"
 #include "ScalarExprs.h"
-#include "cg/Dialect/CgDialect.h"
-#include "cg/Dialect/Hopper.h"
 #include "cg/Emit/EntrySignature.h"
 #include "cg/Runtime/Device.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace cg;
 
-namespace {
-class HostTranslator {
-public:
-  HostTranslator(const KernelTable &kernels, SymbolTableCollection &symbols)
-      : kernels(kernels), symbols(symbols) {}
-
-  FailureOr<HostProgram> translateEntry(func::FuncOp function);
-
-private:
-  using Values = SmallVector<HostValue>;
-
-  FailureOr<HostValue> getArgument(BlockArgument argument) const;
-  /// Returns the operands of the region's terminator.
-  FailureOr<Values> translateRegion(Region &region,
-                                    ArrayRef<HostValue> arguments);
-  LogicalResult translate(Operation *op);
-  LogicalResult translatePure(Operation *op);
-  LogicalResult translateAlloc(Operation *op, ValueRange dynamicSizes);
-  LogicalResult translateCopy(Operation *op, Value source, Value target);
-  LogicalResult visit(func::CallOp call);
-  LogicalResult visit(scf::ForOp loop);
-  LogicalResult visit(scf::IfOp branch);
-  LogicalResult visit(cf::AssertOp assertion);
-  LogicalResult visit(memref::GetGlobalOp getGlobal);
-  LogicalResult visit(memref::DimOp dim);
-  LogicalResult visit(memref::ExtractStridedMetadataOp metadata);
-  LogicalResult visit(memref::LoadOp load);
-  LogicalResult visit(memref::StoreOp store);
-  LogicalResult visit(gpu::LaunchFuncOp launch);
-  LogicalResult visit(CheckOp check);
-  LogicalResult visit(hopper::TensorMapOp map);
-
-  FailureOr<BufferView> makeView(Type type, ValueRange dynamicSizes,
-                                 Location loc);
-  /// `value` in memory; a scalar is stored to a new buffer.
-  FailureOr<BufferView> toView(const HostValue &value, Type type, Location loc);
-  BufferView getElementView(Value memref, ValueRange indices) const;
-  const Expr &getScalar(Value value) const {
-    return std::get<Expr>(values.at(value));
-  }
-  const BufferView &getView(Value value) const {
-    return std::get<BufferView>(values.at(value));
-  }
-  Values getAll(ValueRange range) const {
-    return llvm::map_to_vector(range, [&](Value v) { return values.at(v); });
-  }
-  LogicalResult define(ValueRange results, ArrayRef<HostValue> definitions) {
-    for (auto [result, definition] : llvm::zip(results, definitions))
-      values[result] = definition;
-    return success();
-  }
-  LogicalResult define(Value result, HostValue definition) {
-    values[result] = std::move(definition);
-    return success();
-  }
-  LogicalResult append(command::Action action) {
-    program.commands.push_back({std::move(action), condition});
-    return success();
-  }
-
-  const KernelTable &kernels;
-  SymbolTableCollection &symbols;
-  HostProgram program;
-  DenseMap<Value, HostValue> values;
-  DenseMap<Operation *, BufferView> globals;
-  SmallPtrSet<Operation *, 4> activeCallees;
-  /// Under which the op at hand runs.
-  Expr condition = 1;
-  /// The next number for a buffer or a variable.
-  int64_t nextNumber = 0;
-};
-} // namespace
-
-static InFlightDiagnostic refuseOnHost(Operation *op) {
+InFlightDiagnostic HostTranslator::refuseOnHost(Operation *op) {
   return emitError(op->getLoc())
          << "'" << op->getName() << "' cannot run on the host of a bundle";
 }
@@ -97,73 +18,6 @@ static InFlightDiagnostic refuseOnHost(Operation *op) {
 static Expr selectExpr(const Expr &test, const Expr &ifTrue,
                        const Expr &ifFalse) {
   return Expr::get(Expr::Kind::Select, {test, ifTrue, ifFalse});
-}
-
-FailureOr<BufferView>
-HostTranslator::makeView(Type type, ValueRange dynamicSizes, Location loc) {
-  std::vector<Expr> sizes;
-  auto dynamicSize = dynamicSizes.begin();
-  if (auto memref = dyn_cast<MemRefType>(type);
-      memref && !memref.getLayout().isIdentity())
-    return emitError(loc) << "a bundle cannot allocate the layout of " << type;
-  for (; isa<ShapedType>(type); type = getElementTypeOrSelf(type))
-    for (int64_t size : cast<ShapedType>(type).getShape())
-      sizes.push_back(ShapedType::isDynamic(size) ? getScalar(*dynamicSize++)
-                                                  : size);
-  FailureOr<ElementType> element = getHostElementType(type, loc);
-  if (failed(element))
-    return failure();
-  return BufferView::getDense(nextNumber++, *element, std::move(sizes));
-}
-
-FailureOr<BufferView> HostTranslator::toView(const HostValue &value, Type type,
-                                             Location loc) {
-  if (const auto *view = std::get_if<BufferView>(&value))
-    return *view;
-  FailureOr<BufferView> view = makeView(type, {}, loc);
-  if (succeeded(view)) {
-    (void)append(command::Allocate{view->buffer, view->element, 1, {}});
-    (void)append(command::Store{std::get<Expr>(value), *view});
-  }
-  return view;
-}
-
-BufferView HostTranslator::getElementView(Value memref,
-                                          ValueRange indices) const {
-  const BufferView &view = getView(memref);
-  Expr offset = view.offset;
-  for (auto [index, stride] : llvm::zip(indices, view.strides))
-    offset = offset + getScalar(index) * stride;
-  return {view.buffer, view.element, offset, {}, {}};
-}
-
-LogicalResult HostTranslator::translateAlloc(Operation *op,
-                                             ValueRange dynamicSizes) {
-  FailureOr<BufferView> view =
-      makeView(op->getResult(0).getType(), dynamicSizes, op->getLoc());
-  if (failed(view))
-    return failure();
-  (void)define(op->getResult(0), *view);
-  return append(command::Allocate{
-      view->buffer, view->element, view->getNumElements(), {}});
-}
-
-LogicalResult HostTranslator::translateCopy(Operation *op, Value source,
-                                            Value target) {
-  for (const BufferView *view : {&getView(source), &getView(target)}) {
-    // What depends on the inputs' shapes is checked when the copy runs.
-    Shape sizes, strides;
-    for (auto [size, stride] :
-         llvm::zip(llvm::reverse(view->sizes), llvm::reverse(view->strides))) {
-      if (!size.getLiteral() || !stride.getLiteral())
-        break;
-      sizes.insert(sizes.begin(), *size.getLiteral());
-      strides.insert(strides.begin(), *stride.getLiteral());
-    }
-    if (!isRowMajor(sizes, strides))
-      return refuseOnHost(op) << ", as a view is not contiguous";
-  }
-  return append(command::Copy{getView(source), getView(target)});
 }
 
 LogicalResult HostTranslator::visit(func::CallOp call) {
@@ -180,19 +34,25 @@ LogicalResult HostTranslator::visit(func::CallOp call) {
 }
 
 LogicalResult HostTranslator::visit(scf::ForOp loop) {
-  constexpr int64_t maxCommands = 1 << 16;
+  constexpr uint64_t maxCommands = 1 << 16;
   std::optional<int64_t> low = getScalar(loop.getLowerBound()).getLiteral();
   std::optional<int64_t> high = getScalar(loop.getUpperBound()).getLiteral();
   std::optional<int64_t> step = getScalar(loop.getStep()).getLiteral();
   if (!low || !high || !step || *step < 1)
     return refuseOnHost(loop) << ", as its bounds are not constant";
+  // Sign extension keeps the unsigned order.
+  bool runs =
+      loop.getUnsignedCmp() ? uint64_t(*low) < uint64_t(*high) : *low < *high;
+  unsigned width = getScalarWidth(loop.getInductionVar());
+  uint64_t distance = (uint64_t(*high) - *low) & llvm::maxUIntN(width);
+  uint64_t trips = runs ? llvm::divideCeil(distance, *step) : 0;
   FailureOr<Values> carried = getAll(loop.getInitArgs());
-  for (int64_t i = *low, count = 0; i < *high && succeeded(carried);
-       i += *step) {
-    if (++count > maxCommands || program.commands.size() > maxCommands)
+  for (uint64_t trip = 0; trip < trips && succeeded(carried); ++trip) {
+    if (trips > maxCommands || program.commands.size() > maxCommands)
       return refuseOnHost(loop)
              << ", as it unrolls to over " << maxCommands << " commands";
-    carried->insert(carried->begin(), Expr(i));
+    carried->insert(carried->begin(),
+                    Expr(llvm::SignExtend64(*low + trip * *step, width)));
     carried = translateRegion(loop.getRegion(), *carried);
   }
   return failed(carried) ? failure() : define(loop.getResults(), *carried);
@@ -240,63 +100,6 @@ LogicalResult HostTranslator::visit(cf::AssertOp assertion) {
   program.commands.push_back({command::Fail{assertion.getMsg().str()},
                               selectExpr(condition, fails, 0)});
   return success();
-}
-
-LogicalResult HostTranslator::visit(memref::GetGlobalOp getGlobal) {
-  auto global = symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
-      getGlobal, getGlobal.getNameAttr());
-  if (auto found = globals.find(global); found != globals.end())
-    return define(getGlobal, found->second);
-  if (global.isExternal())
-    return refuseOnHost(getGlobal) << ", as its global is only declared";
-  FailureOr<BufferView> view = makeView(global.getType(), {}, global.getLoc());
-  if (failed(view))
-    return failure();
-  FailureOr<std::string> contents =
-      global.isUninitialized()
-          ? std::string()
-          : getConstantBytes(*global.getInitialValue(), view->element,
-                             global.getLoc());
-  if (failed(contents))
-    return failure();
-  program.commands.push_back(
-      {command::Allocate{view->buffer, view->element, view->getNumElements(),
-                         std::move(*contents)}});
-  return define(getGlobal, globals[global] = *view);
-}
-
-LogicalResult HostTranslator::visit(memref::DimOp dim) {
-  const BufferView &view = getView(dim.getSource());
-  std::optional<uint64_t> axis = getScalar(dim.getIndex()).getLiteral();
-  if (!axis || *axis >= view.sizes.size())
-    return refuseOnHost(dim) << ", as its index is no constant axis";
-  return define(dim, view.sizes[*axis]);
-}
-
-LogicalResult HostTranslator::visit(memref::ExtractStridedMetadataOp metadata) {
-  const BufferView &view = getView(metadata.getSource());
-  if (view.sizes.size() != metadata.getSizes().size())
-    return refuseOnHost(metadata) << " for a memref of vectors";
-  Values results = {BufferView::getDense(view.buffer, view.element, {}),
-                    view.offset};
-  llvm::append_range(results, view.sizes);
-  llvm::append_range(results, view.strides);
-  return define(metadata.getResults(), results);
-}
-
-LogicalResult HostTranslator::visit(memref::LoadOp load) {
-  if (isa<VectorType>(load.getType()))
-    return refuseOnHost(load) << " for a vector";
-  int64_t variable = nextNumber++;
-  (void)define(load, Expr::get(Expr::Kind::Scalar, Expr(variable)));
-  return append(command::Load{
-      variable, getElementView(load.getMemRef(), load.getIndices())});
-}
-
-LogicalResult HostTranslator::visit(memref::StoreOp store) {
-  return append(
-      command::Store{getScalar(store.getValue()),
-                     getElementView(store.getMemRef(), store.getIndices())});
 }
 
 LogicalResult HostTranslator::visit(gpu::LaunchFuncOp launch) {
@@ -429,10 +232,4 @@ FailureOr<HostProgram> HostTranslator::translateEntry(func::FuncOp function) {
     program.results.push_back(*view);
   }
   return std::move(program);
-}
-
-FailureOr<HostProgram>
-cg::translateHostFunction(func::FuncOp function, const KernelTable &kernels,
-                          SymbolTableCollection &symbols) {
-  return HostTranslator(kernels, symbols).translateEntry(function);
 }

@@ -1,4 +1,5 @@
-#include "HostTranslator.h"
+#include "Launches.h"
+
 #include "KernelBinaries.h"
 #include "cg/Emit/EntrySignature.h"
 #include "cg/Runtime/Spirv.h"

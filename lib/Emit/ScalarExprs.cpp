@@ -14,7 +14,7 @@ static Expr combine(ExprKind kind, const Expr &lhs, const Expr &rhs) {
   return Expr::get(kind, {lhs, rhs});
 }
 
-static unsigned getScalarWidth(Value value) {
+unsigned cg::getScalarWidth(Value value) {
   Type type = value.getType();
   return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
 }
@@ -92,7 +92,7 @@ static std::optional<Expr> translateBinary(Operation *op, const Expr &a,
   if (isa<arith::MinUIOp, arith::MaxUIOp>(op))
     return isa<arith::MinUIOp>(op) ? pick(a, b) : pick(b, a);
   if (isa<arith::CeilDivUIOp>(op))
-    return combine(DivU, ua + ub - 1, ub);
+    return Expr::get(Select, {ua, combine(DivU, ua - 1, ub) + 1, 0});
 
   static const llvm::StringMap<ExprKind> kinds = {
       {"arith.addi", Add},

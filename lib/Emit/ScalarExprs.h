@@ -9,6 +9,9 @@
 
 namespace cg {
 
+/// The bits of an integer, index or float.
+unsigned getScalarWidth(mlir::Value value);
+
 /// The result of the constant or integer op `op`, given its operands. Returns
 /// nothing for any other op.
 std::optional<Expr> translateScalarOp(mlir::Operation *op,

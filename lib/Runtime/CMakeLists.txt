@@ -18,6 +18,7 @@ add_library(CgRuntime STATIC
   Manifest.cpp
   Npy.cpp
   Outputs.cpp
+  ProgramState.cpp
   RunBundle.cpp
   Signature.cpp
   Vulkan/Adapter.cpp

@@ -156,7 +156,7 @@ Expected<HostTensor> CallBuilder::makeInput(const Port &port,
   Expected<HostTensor> tensor =
       isGiven ? readDataSpec(options.inputs[input], port)
               : createResolved(resolveType(port, nullptr));
-  if (tensor && hasLogicalShape(*tensor, port))
+  if (tensor && isGiven && hasLogicalShape(*tensor, port))
     tensor = applyLayout(*tensor, port);
   if (!tensor)
     return tensor;

@@ -1,34 +1,23 @@
 #include "cg/Runtime/Execution.h"
 
 #include "Errors.h"
-#include "llvm/ADT/ScopeExit.h"
+#include "ProgramState.h"
 #include "llvm/Support/MathExtras.h"
-
-#include <map>
 
 using namespace cg;
 using namespace llvm;
 
 namespace {
-/// A `BufferView` with its numbers, and the bytes that it spans.
-struct ResolvedView {
-  HostType type;
-  Shape strides;
-  DeviceBuffer span;
-  /// Where the view's first element is in the span.
-  int64_t offset = 0;
-  int64_t spanElements = 0;
-};
-
 class Executor {
 public:
-  Executor(const Bundle &bundle, Call &call, Device &device, bool benchmark)
-      : bundle(bundle), call(call), device(device), benchmark(benchmark) {}
+  Executor(const Bundle &bundle, const Call &call, Device &device,
+           bool benchmark)
+      : state(bundle, call, device), call(call), device(device),
+        benchmark(benchmark) {}
 
   Expected<Execution> run(const HostProgram &program);
 
 private:
-  Error checkLaunches(const HostProgram &program);
   Error uploadArguments();
   Error downloadOutputs(const HostProgram &program);
   Error timeWork();
@@ -45,58 +34,19 @@ private:
     return failWith("{0}", fail.message);
   }
 
-  Error evaluate(const Expr &expr, int64_t &value) const;
-  Error evaluate(ArrayRef<Expr> exprs, MutableArrayRef<int64_t> values) const;
-  Expected<DeviceBuffer> findBuffer(int64_t buffer) const;
-  Expected<const DeviceKernel *> findKernel(const command::Launch &launch);
-  Error addParameter(const command::Parameter &parameter,
-                     DeviceLaunch &launch) const;
-  /// Gives nothing for an empty grid.
-  Expected<std::optional<DeviceLaunch>>
-  resolveLaunch(const command::Launch &command);
-  Expected<HostType> resolveType(const command::Allocate &command) const;
   Expected<DeviceAddress> allocate(uint64_t bytes);
-  Expected<ResolvedView> resolve(const BufferView &view) const;
   Expected<HostTensor> read(const BufferView &view);
   Error submit(DeviceWork work);
 
-  const Bundle &bundle;
-  Call &call;
+  ProgramState state;
+  const Call &call;
   Device &device;
   bool benchmark;
-  std::map<int64_t, DeviceBuffer> buffers;
-  std::map<int64_t, int64_t> variables;
-  std::map<std::pair<int64_t, std::string>, DeviceKernel> kernels;
   std::map<uint64_t, DeviceAddress> liveAllocations;
   std::vector<DeviceWork> submitted;
   Execution execution;
 };
 } // namespace
-
-Error Executor::evaluate(const Expr &expr, int64_t &value) const {
-  auto lookup = [&](int64_t index,
-                    std::optional<int64_t> axis) -> Expected<int64_t> {
-    if (auto found = variables.find(index); found != variables.end())
-      return found->second;
-    return call.lookUp(index, axis);
-  };
-  return expr.evaluate(lookup).moveInto(value);
-}
-
-Error Executor::evaluate(ArrayRef<Expr> exprs,
-                         MutableArrayRef<int64_t> values) const {
-  for (auto [expr, value] : zip(exprs, values))
-    CG_TRY(evaluate(expr, value));
-  return Error::success();
-}
-
-Expected<DeviceBuffer> Executor::findBuffer(int64_t buffer) const {
-  auto found = buffers.find(buffer);
-  if (found == buffers.end())
-    return failWith(
-        "the host program uses buffer {0} while it is not allocated", buffer);
-  return found->second;
-}
 
 Expected<DeviceAddress> Executor::allocate(uint64_t bytes) {
   Expected<DeviceAddress> address = device.allocate(bytes);
@@ -105,44 +55,10 @@ Expected<DeviceAddress> Executor::allocate(uint64_t bytes) {
   return address;
 }
 
-Expected<ResolvedView> Executor::resolve(const BufferView &view) const {
-  DeviceBuffer buffer;
-  ResolvedView resolved;
-  resolved.type = {view.element, Shape(view.sizes.size())};
-  resolved.strides.resize(view.sizes.size());
-  CG_TRY(findBuffer(view.buffer).moveInto(buffer));
-  CG_TRY(evaluate(view.offset, resolved.offset));
-  CG_TRY(evaluate(view.sizes, resolved.type.shape));
-  CG_TRY(evaluate(view.strides, resolved.strides));
-  CG_TRY(resolved.type.verify());
-  if (resolved.type.getNumElements() == 0)
-    return resolved;
-
-  int64_t first = resolved.offset, last = first;
-  bool overflows = false;
-  for (auto [size, stride] : zip(resolved.type.shape, resolved.strides)) {
-    int64_t reach, &end = stride < 0 ? first : last;
-    overflows |=
-        MulOverflow(size - 1, stride, reach) || AddOverflow(end, reach, end);
-  }
-  int64_t bits = view.element.getStorageBits();
-  if (overflows || first < 0 || last >= int64_t(buffer.bytes) * 8 / bits)
-    return failWith("a view of {0} reaches elements {1} to {2} of a buffer of "
-                    "{3:N} bytes",
-                    resolved.type.str(), first, last, buffer.bytes);
-  uint64_t skippedBytes = first * bits / 8;
-  int64_t skippedElements = skippedBytes * 8 / bits;
-  resolved.offset -= skippedElements;
-  resolved.spanElements = last + 1 - skippedElements;
-  resolved.span = {buffer.address + skippedBytes,
-                   view.element.getStorageBytes(resolved.spanElements)};
-  return resolved;
-}
-
 Expected<HostTensor> Executor::read(const BufferView &view) {
   ResolvedView resolved;
   HostTensor span;
-  CG_TRY(resolve(view).moveInto(resolved));
+  CG_TRY(state.resolve(view).moveInto(resolved));
   CG_TRY(HostTensor::create({view.element, {resolved.spanElements}})
              .moveInto(span));
   CG_TRY(device.download(resolved.span.address, span.bytes));
@@ -159,18 +75,10 @@ static uint64_t padToWord(uint64_t bytes, ElementType element) {
   return element.getStorageBits() < 8 ? alignTo(bytes, 4) : bytes;
 }
 
-Expected<HostType>
-Executor::resolveType(const command::Allocate &command) const {
-  HostType type{command.element, {0}};
-  CG_TRY(evaluate(command.count, type.shape.front()));
-  CG_TRY(type.verify());
-  return type;
-}
-
 Error Executor::perform(const command::Allocate &command) {
   HostType type;
-  CG_TRY(resolveType(command).moveInto(type));
-  DeviceBuffer &buffer = buffers[command.buffer];
+  CG_TRY(state.resolveType(command).moveInto(type));
+  DeviceBuffer &buffer = state.buffers[command.buffer];
   buffer.bytes = type.getNumBytes();
   CG_TRY(
       allocate(padToWord(buffer.bytes, type.element)).moveInto(buffer.address));
@@ -187,8 +95,8 @@ Error Executor::perform(const command::Allocate &command) {
 
 Error Executor::perform(const command::Free &free) {
   DeviceBuffer buffer;
-  CG_TRY(findBuffer(free.buffer).moveInto(buffer));
-  buffers.erase(free.buffer);
+  CG_TRY(state.findBuffer(free.buffer).moveInto(buffer));
+  state.buffers.erase(free.buffer);
   // A replay needs every buffer at once, and arguments may share their memory.
   if (benchmark || uint64_t(free.buffer) < call.arguments.size() ||
       !liveAllocations.erase(buffer.address.allocation))
@@ -198,8 +106,8 @@ Error Executor::perform(const command::Free &free) {
 
 Error Executor::perform(const command::Copy &copy) {
   ResolvedView source, target;
-  CG_TRY(resolve(copy.source).moveInto(source));
-  CG_TRY(resolve(copy.target).moveInto(target));
+  CG_TRY(state.resolve(copy.source).moveInto(source));
+  CG_TRY(state.resolve(copy.target).moveInto(target));
   if (source.type != target.type)
     return failWith("the host program copies {0} to {1}", source.type.str(),
                     target.type.str());
@@ -207,24 +115,36 @@ Error Executor::perform(const command::Copy &copy) {
     return Error::success();
   for (const ResolvedView *view : {&source, &target})
     if (view->offset || !isRowMajor(view->type.shape, view->strides))
-      return failWith("the host program copies a view of {0} that is not a run "
-                      "of whole bytes",
+      return failWith("the host program copies a view of {0} that is not "
+                      "contiguous from the start of a byte",
                       view->type.str());
-  return submit(
-      DeviceCopy{source.span.address, target.span.address, source.span.bytes});
+  // Packed elements that end inside a byte share it with others.
+  uint64_t bits = source.spanElements * source.type.element.getStorageBits();
+  uint64_t bytes = bits / 8;
+  uint8_t tail = 0, shared = 0, mask = maxUIntN(bits % 8);
+  if (mask) {
+    CG_TRY(device.download(source.span.address + bytes, tail));
+    CG_TRY(device.download(target.span.address + bytes, shared));
+  }
+  if (bytes)
+    CG_TRY(submit(DeviceCopy{source.span.address, target.span.address, bytes}));
+  if (!mask)
+    return Error::success();
+  shared = (shared & ~mask) | (tail & mask);
+  return device.upload(shared, target.span.address + bytes);
 }
 
 Error Executor::perform(const command::Load &load) {
   HostTensor scalar;
   CG_TRY(read(load.source).moveInto(scalar));
-  return scalar.getScalarBits().moveInto(variables[load.variable]);
+  return scalar.getScalarBits().moveInto(state.variables[load.variable]);
 }
 
 Error Executor::perform(const command::MapTensor &map) {
   ResolvedView source;
   DeviceBuffer target;
-  CG_TRY(resolve(map.source).moveInto(source));
-  CG_TRY(findBuffer(map.target).moveInto(target));
+  CG_TRY(state.resolve(map.source).moveInto(source));
+  CG_TRY(state.findBuffer(map.target).moveInto(target));
   if (source.type.element.getWidth() != 16 ||
       !isRowMajor(source.type.shape, source.strides) ||
       map.box.size() != source.strides.size() || target.bytes < tensorMapBytes)
@@ -238,8 +158,8 @@ Error Executor::perform(const command::Store &store) {
   ResolvedView target;
   HostTensor span;
   int64_t value = 0;
-  CG_TRY(evaluate(store.value, value));
-  CG_TRY(resolve(store.target).moveInto(target));
+  CG_TRY(state.evaluate(store.value, value));
+  CG_TRY(state.resolve(store.target).moveInto(target));
   if (!target.type.shape.empty())
     return failWith("the host program stores a scalar to {0}",
                     target.type.str());
@@ -251,91 +171,14 @@ Error Executor::perform(const command::Store &store) {
   return device.upload(span.bytes, target.span.address);
 }
 
-Expected<const DeviceKernel *>
-Executor::findKernel(const command::Launch &launch) {
-  if (uint64_t(launch.module) >= bundle.modules.size())
-    return failWith("the bundle has no module {0}", launch.module);
-  std::pair key(launch.module, launch.kernel);
-  if (!kernels.contains(key)) {
-    DeviceKernel kernel;
-    CG_TRY(device.loadKernel(bundle.modules[launch.module], launch.kernel)
-               .moveInto(kernel));
-    kernels[key] = std::move(kernel);
-  }
-  return &kernels[key];
-}
-
-Error Executor::addParameter(const command::Parameter &parameter,
-                             DeviceLaunch &launch) const {
-  if (const auto *pointer =
-          std::get_if<command::PointerParameter>(&parameter)) {
-    DeviceBuffer buffer;
-    CG_TRY(findBuffer(pointer->buffer).moveInto(buffer));
-    launch.parameters.emplace_back(buffer);
-    return Error::success();
-  }
-  const auto &scalar = std::get<command::ScalarParameter>(parameter);
-  int64_t bits = 0;
-  CG_TRY(evaluate(scalar.value, bits));
-  launch.parameters.emplace_back(DeviceScalar{bits, scalar.bytes});
-  return Error::success();
-}
-
-Expected<std::optional<DeviceLaunch>>
-Executor::resolveLaunch(const command::Launch &command) {
-  DeviceLaunch launch;
-  CG_TRY(evaluate(command.grid, launch.grid));
-  if (is_contained(launch.grid, 0))
-    return std::nullopt;
-  CG_TRY(evaluate(command.block, launch.block));
-  CG_TRY(evaluate(command.dynamicSharedBytes, launch.dynamicSharedBytes));
-  CG_TRY(findKernel(command).moveInto(launch.kernel));
-  for (const command::Parameter &parameter : command.parameters)
-    CG_TRY(addParameter(parameter, launch));
-  CG_TRY(checkLimits(launch, device.getInfo()));
-  return launch;
-}
-
 Error Executor::perform(const command::Launch &command) {
   std::optional<DeviceLaunch> launch;
-  CG_TRY(resolveLaunch(command).moveInto(launch));
+  CG_TRY(state.resolveLaunch(command).moveInto(launch));
   if (!launch)
     return Error::success();
   execution.launches.push_back({*launch->kernel, launch->grid, launch->block,
                                 launch->dynamicSharedBytes, std::nullopt});
   return inContext("kernel " + command.kernel, submit(std::move(*launch)));
-}
-
-/// Before anything is allocated, reports each launch that the device cannot
-/// run. Those after the host first reads a buffer are checked in their turn.
-Error Executor::checkLaunches(const HostProgram &program) {
-  scope_exit forgetBuffers([&] { buffers.clear(); });
-  for (auto [index, place] : enumerate(call.arguments))
-    buffers[index].bytes = place.type.getNumBytes();
-  std::vector<std::string> problems;
-  for (const auto &[action, condition] : program.commands) {
-    int64_t isTaken = 0;
-    CG_TRY(evaluate(condition, isTaken));
-    if (!isTaken)
-      continue;
-    if (std::holds_alternative<command::Load>(action) ||
-        std::holds_alternative<command::Fail>(action))
-      break;
-    if (const auto *allocation = std::get_if<command::Allocate>(&action)) {
-      HostType type;
-      CG_TRY(resolveType(*allocation).moveInto(type));
-      buffers[allocation->buffer].bytes = type.getNumBytes();
-    }
-    if (const auto *launch = std::get_if<command::Launch>(&action))
-      if (Error error = resolveLaunch(*launch).takeError())
-        if (std::string text = toString(std::move(error));
-            !is_contained(problems, text))
-          problems.push_back(text);
-  }
-  Error all = Error::success();
-  for (const std::string &problem : problems)
-    all = joinErrors(std::move(all), createStringError(problem));
-  return all;
 }
 
 Error Executor::perform(const command::Check &check) {
@@ -368,8 +211,8 @@ Error Executor::uploadArguments() {
         device.upload(storage.bytes, addresses.emplace_back(address + lead)));
   }
   for (auto [index, place] : enumerate(call.arguments))
-    buffers[index] = {addresses[place.storage] + place.byteOffset,
-                      place.type.getNumBytes()};
+    state.buffers[index] = {addresses[place.storage] + place.byteOffset,
+                            place.type.getNumBytes()};
   return Error::success();
 }
 
@@ -403,11 +246,11 @@ Error Executor::timeWork() {
 }
 
 Expected<Execution> Executor::run(const HostProgram &program) {
-  CG_TRY(checkLaunches(program));
+  CG_TRY(state.checkLaunches(program));
   CG_TRY(uploadArguments());
   for (const Command &command : program.commands) {
     int64_t condition = 0;
-    CG_TRY(evaluate(command.condition, condition));
+    CG_TRY(state.evaluate(command.condition, condition));
     if (condition)
       CG_TRY(std::visit([&](const auto &action) { return perform(action); },
                         command.action));
@@ -421,7 +264,7 @@ Expected<Execution> Executor::run(const HostProgram &program) {
 }
 
 Expected<Execution> cg::execute(const Bundle &bundle,
-                                const HostProgram &program, Call call,
+                                const HostProgram &program, const Call &call,
                                 Device &device, bool benchmark) {
   return Executor(bundle, call, device, benchmark).run(program);
 }

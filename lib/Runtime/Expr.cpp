@@ -31,8 +31,9 @@ static std::optional<int64_t> applyBinary(Expr::Kind kind, int64_t a,
                                           int64_t b) {
   using enum Expr::Kind;
   uint64_t ua = a, ub = b;
-  if (is_contained({DivS, DivU, RemS, RemU, FloorDiv, CeilDiv}, kind) &&
-      (b == 0 || (a == INT64_MIN && b == -1)))
+  bool dividesSigned = is_contained({DivS, RemS, FloorDiv, CeilDiv}, kind);
+  if ((b == 0 && (dividesSigned || kind == DivU || kind == RemU)) ||
+      (dividesSigned && a == INT64_MIN && b == -1))
     return std::nullopt;
   if ((is_contained({Shl, ShrS, ShrU}, kind) && ub > 63) ||
       (kind == SignExtend && ub > 64))

@@ -126,7 +126,7 @@ Expected<bool> BundleRun::runProgram(const HostProgram &program,
   CG_TRY(prepareCall(signature, options.data).moveInto(call));
   CG_TRY(openDeviceOnce());
   Execution execution;
-  CG_TRY(execute(bundle, program, std::move(call), *device, options.benchmark)
+  CG_TRY(execute(bundle, program, call, *device, options.benchmark)
              .moveInto(execution));
 
   DataOptions data = options.data;

@@ -1,5 +1,5 @@
 // RUN: split-file %s %t
-// RUN: for f in tensor data strided copy recursive complex squares; do \
+// RUN: for f in tensor data strided copy recursive complex nested squares; do \
 // RUN:   not cg-opt %t/$f.mlir --emit=bundle 2>&1 || exit 1; done | FileCheck %s
 
 //--- tensor.mlir
@@ -35,6 +35,14 @@ func.func @f() {
 //--- complex.mlir
 // CHECK: error: the host cannot hold values of type 'complex<f32>'
 func.func @f(%a: memref<4xcomplex<f32>>) { return }
+
+//--- nested.mlir
+// CHECK: error: the host cannot hold values of type 'memref<4xf32>'
+func.func @f(%a: memref<4xf32>) {
+  %0 = memref.alloc() : memref<memref<4xf32>>
+  memref.store %a, %0[] : memref<memref<4xf32>>
+  return
+}
 
 //--- squares.mlir
 // CHECK: error: 'arith.muli' cannot run on the host of a bundle, as its value takes too long

@@ -84,4 +84,30 @@ func.func @control(%data: memref<3xi32>) -> i32 {
   return %total : i32
 }
 
+// The last of an odd number of packed elements shares its byte with one that stays.
+// RUN: %{run} --function=odd_copy --input=6xi4=7 --expected-output=6xi4=1,-2,3,7,7,7
+func.func @odd_copy(%data: memref<6xi4>) {
+  %source = memref.get_global @nibbles : memref<3xi4>
+  %target = memref.subview %data[0] [3] [1] : memref<6xi4> to memref<3xi4, strided<[1]>>
+  memref.copy %source, %target : memref<3xi4> to memref<3xi4, strided<[1]>>
+  return
+}
+
+// RUN: %{run} --function=unsigned --input=-1 --input=0x8000000000000000 \
+// RUN:   --expected-output=2 --expected-output=0 --expected-output=450
+func.func @unsigned(%max: i64, %half: i64) -> (i64, i64, i32) {
+  %0 = arith.ceildivui %max, %half : i64
+  %1 = arith.divui %half, %max : i64
+  %low = arith.constant 100 : i8
+  %high = arith.constant 250 : i8
+  %step = arith.constant 50 : i8
+  %zero = arith.constant 0 : i32
+  %2 = scf.for unsigned %i = %low to %high step %step iter_args(%sum = %zero) -> i32 : i8 {
+    %wide = arith.extui %i : i8 to i32
+    %next = arith.addi %sum, %wide : i32
+    scf.yield %next : i32
+  }
+  return %0, %1, %2 : i64, i64, i32
+}
+
 {-# dialect_resources: {builtin: {blob: "0x0200000001000201"}} #-}

@@ -16,6 +16,12 @@ class CheckOp;
 mlir::FailureOr<ElementType> getHostElementType(mlir::Type type,
                                                 mlir::Location loc);
 
+/// `type` as the host holds it, or an error at `loc`. The dimensions of a
+/// vector element count as further ones of its memref. `layout` is a
+/// `cg.layout`.
+mlir::FailureOr<Port> getPort(mlir::Type type, mlir::Location loc,
+                              mlir::Attribute layout = {});
+
 /// Reports an error if an argument or result cannot be passed from the host.
 mlir::FailureOr<Signature> getSignature(mlir::FunctionOpInterface function);
 

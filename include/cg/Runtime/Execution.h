@@ -37,7 +37,7 @@ struct Execution {
 /// With `benchmark`, the device's work is replayed and timed after the outputs
 /// have been read.
 llvm::Expected<Execution> execute(const Bundle &bundle,
-                                  const HostProgram &program, Call call,
+                                  const HostProgram &program, const Call &call,
                                   Device &device, bool benchmark);
 
 /// Times `work` in batches long enough that submitting them does not count.

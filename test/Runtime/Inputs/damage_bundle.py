@@ -1,4 +1,4 @@
-"""Runs damaged copies of a bundle, taken apart as docs/cg-run.md describes the format."""
+"""Runs damaged copies of a bundle, taken apart as docs/bundles.md describes the format."""
 
 import struct
 import subprocess
