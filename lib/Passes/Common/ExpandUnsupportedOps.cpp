@@ -71,63 +71,98 @@ static Value combineAs(gpu::AllReduceOp op, OpBuilder &builder, Value first,
   if (std::optional<gpu::AllReduceOperation> kind = op.getOp())
     return vector::makeArithReduction(
         builder, op.getLoc(), gpu::convertReductionKind(*kind), first, second);
-  Block &body = op.getBody().front();
   IRMapping values;
-  values.map(body.getArguments(), ValueRange{first, second});
-  for (Operation &inner : body.without_terminator())
-    builder.clone(inner, values);
-  return values.lookupOrDefault(body.getTerminator()->getOperand(0));
+  values.map(op.getBody().getArguments(), ValueRange{first, second});
+  if (op.getBody().hasOneBlock()) {
+    Block &body = op.getBody().front();
+    for (Operation &inner : body.without_terminator())
+      builder.clone(inner, values);
+    return values.lookupOrDefault(body.getTerminator()->getOperand(0));
+  }
+  auto copy = scf::ExecuteRegionOp::create(builder, op.getLoc(), op.getType());
+  op.getBody().cloneInto(&copy.getRegion(), values);
+  for (Block &block : copy.getRegion())
+    if (auto exit = dyn_cast<gpu::YieldOp>(block.getTerminator()))
+      IRRewriter(exit).replaceOpWithNewOp<scf::YieldOp>(exit, exit.getValues());
+  return copy.getResult(0);
 }
 
-/// Each thread publishes its value and then combines all of them, which holds
-/// at any subgroup size. The expansion of upstream races on its result.
-static void expandAllReduce(gpu::AllReduceOp op) {
-  auto kernel = op->getParentOfType<gpu::GPUFuncOp>();
-  std::optional<ArrayRef<int32_t>> sizes =
-      kernel ? kernel.getKnownBlockSize() : std::nullopt;
-  if (!sizes || op.getBody().getBlocks().size() > 1)
-    return;
-  ImplicitLocOpBuilder builder(op.getLoc(), op.getContext());
+/// Combines in a tree in `values`, which has an element for each thread. That
+/// holds at any subgroup size; the expansion of upstream races on its result.
+static void expandAllReduce(gpu::AllReduceOp op, Value values) {
+  using arith::CmpIPredicate;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
   auto index = [&](int64_t value) -> Value {
     return arith::ConstantIndexOp::create(builder, value);
   };
-  builder.setInsertionPointToStart(&kernel.front());
-  int64_t count = llvm::product_of(*sizes);
-  Value values = kernel.addWorkgroupAttribution(
-      MemRefType::get(
-          count, op.getType(), AffineMap(),
-          builder.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup)),
-      op.getLoc());
-  Value thread = index(0);
+  std::optional<ArrayRef<int32_t>> sizes =
+      op->getParentOfType<gpu::GPUFuncOp>().getKnownBlockSize();
+  Value zero = index(0), thread = zero, count = index(1);
   for (gpu::Dimension dim :
        {gpu::Dimension::z, gpu::Dimension::y, gpu::Dimension::x}) {
-    thread =
-        arith::MulIOp::create(builder, thread, index((*sizes)[unsigned(dim)]));
-    thread = arith::AddIOp::create(builder, thread,
-                                   gpu::ThreadIdOp::create(builder, dim));
+    Value size = sizes ? index((*sizes)[unsigned(dim)])
+                       : gpu::BlockDimOp::create(builder, dim);
+    count = builder.createOrFold<arith::MulIOp>(count, size);
+    thread = builder.createOrFold<arith::MulIOp>(thread, size);
+    thread = builder.createOrFold<arith::AddIOp>(
+        gpu::ThreadIdOp::create(builder, dim), thread);
   }
-
-  builder.setInsertionPoint(op);
   memref::StoreOp::create(builder, op.getValue(), values, thread);
   gpu::BarrierOp::create(builder);
-  Value first = memref::LoadOp::create(builder, values, index(0));
-  Value one = index(1), end = index(count);
-  auto loop = scf::ForOp::create(
-      builder, one, end, one, first,
-      [&](OpBuilder &inside, Location loc, Value other, ValueRange sum) {
-        Value value = memref::LoadOp::create(inside, loc, values, other);
-        scf::YieldOp::create(inside, loc, combineAs(op, inside, sum[0], value));
-      });
+  int64_t capacity = cast<MemRefType>(values.getType()).getNumElements();
+  for (int64_t distance = 1; distance < capacity; distance *= 2) {
+    Value other = arith::AddIOp::create(builder, thread, index(distance));
+    Value place = arith::RemUIOp::create(builder, thread, index(2 * distance));
+    Value leads =
+        arith::CmpIOp::create(builder, CmpIPredicate::eq, place, zero);
+    Value hasPartner =
+        arith::CmpIOp::create(builder, CmpIPredicate::ult, other, count);
+    scf::IfOp::create(
+        builder, arith::AndIOp::create(builder, leads, hasPartner),
+        [&](OpBuilder &inside, Location loc) {
+          Value first = memref::LoadOp::create(inside, loc, values, thread);
+          Value second = memref::LoadOp::create(inside, loc, values, other);
+          memref::StoreOp::create(inside, loc,
+                                  combineAs(op, inside, first, second), values,
+                                  thread);
+          scf::YieldOp::create(inside, loc);
+        });
+    gpu::BarrierOp::create(builder);
+  }
+  op.replaceAllUsesWith(
+      memref::LoadOp::create(builder, values, zero).getResult());
+  // The next reduction uses the buffer again.
   gpu::BarrierOp::create(builder);
-  op.replaceAllUsesWith(loop.getResult(0));
   op.erase();
+}
+
+/// The reductions of one type share a buffer.
+static WalkResult expandAllReductions(gpu::GPUFuncOp kernel) {
+  DenseMap<Type, Value> buffers;
+  return kernel.walk([&](gpu::AllReduceOp op) {
+    std::optional<ArrayRef<int32_t>> sizes = kernel.getKnownBlockSize();
+    const Target *target = sizes ? nullptr : getTarget(kernel);
+    if (!sizes && !target)
+      return WalkResult::interrupt();
+    Value &values = buffers[op.getType()];
+    if (!values)
+      values = kernel.addWorkgroupAttribution(
+          MemRefType::get(sizes ? llvm::product_of(*sizes) : target->maxThreads,
+                          op.getType(), AffineMap(),
+                          gpu::AddressSpaceAttr::get(
+                              op.getContext(), gpu::AddressSpace::Workgroup)),
+          op.getLoc());
+    expandAllReduce(op, values);
+    return WalkResult::advance();
+  });
 }
 
 namespace {
 struct ExpandUnsupportedOps final
     : cg::impl::ExpandUnsupportedOpsPassBase<ExpandUnsupportedOps> {
   void runOnOperation() override {
-    getOperation()->walk(expandAllReduce);
+    if (getOperation()->walk(expandAllReductions).wasInterrupted())
+      return signalPassFailure();
     SmallVector<Operation *> ops;
     getOperation()->walk([&](Operation *op) {
       if (isa<math::ClampFOp, math::IPowIOp, gpu::SubgroupReduceOp>(op))

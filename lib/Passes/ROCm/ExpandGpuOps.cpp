@@ -4,7 +4,6 @@
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace cg {
@@ -49,7 +48,7 @@ static Value getSourceLane(ImplicitLocOpBuilder &builder, gpu::ShuffleOp op,
 }
 
 /// A shuffle of up to 32 lanes works within each half of a wave, as code for
-/// warps expects, and with it upstream's expansion of gpu.all_reduce.
+/// warps expects.
 static LogicalResult expandShuffle(gpu::ShuffleOp op,
                                    PatternRewriter &rewriter) {
   using arith::CmpIPredicate;
@@ -99,53 +98,9 @@ static LogicalResult expandSubgroupCount(gpu::NumSubgroupsOp op,
   return success();
 }
 
-/// In upstream's expansion several lanes store the result at index 0 of a new
-/// buffer, and only the first is sure to hold all of it.
-static void letFirstLaneStore(Value buffer) {
-  for (Operation *user : llvm::to_vector(buffer.getUsers())) {
-    auto store = dyn_cast<memref::StoreOp>(user);
-    if (!store || !isZeroInteger(store.getIndices().front()))
-      continue;
-    ImplicitLocOpBuilder builder(store.getLoc(), store);
-    Value isFirst = arith::CmpIOp::create(
-        builder, arith::CmpIPredicate::eq,
-        gpu::LaneIdOp::create(builder, /*upper_bound=*/nullptr),
-        store.getIndices().front());
-    store->moveBefore(
-        scf::IfOp::create(builder, isFirst, /*withElseRegion=*/false)
-            .thenYield());
-  }
-}
-
-static LogicalResult expandAllReductions(Operation *root) {
-  // Each function with a reduction, and the shared buffers that it has so far.
-  llvm::MapVector<gpu::GPUFuncOp, unsigned> functions;
-  root->walk([&](gpu::AllReduceOp op) {
-    auto function = op->getParentOfType<gpu::GPUFuncOp>();
-    if (!function)
-      return;
-    functions[function] = function.getNumWorkgroupAttributions();
-    // In a loop, threads may still be reading the previous result.
-    OpBuilder builder(op);
-    gpu::BarrierOp::create(builder, op.getLoc());
-  });
-  if (functions.empty())
-    return success();
-  RewritePatternSet patterns(root->getContext());
-  populateGpuAllReducePatterns(patterns);
-  if (failed(applyPatternsGreedily(root, std::move(patterns))))
-    return failure();
-  for (auto [function, count] : functions)
-    for (Value buffer : function.getWorkgroupAttributions().drop_front(count))
-      letFirstLaneStore(buffer);
-  return success();
-}
-
 namespace {
 struct ExpandGpuOps final : cg::impl::ExpandGpuOpsPassBase<ExpandGpuOps> {
   void runOnOperation() override {
-    if (failed(expandAllReductions(getOperation())))
-      return signalPassFailure();
     RewritePatternSet patterns(&getContext());
     patterns.add(expandAssertion).add(expandShuffle).add(expandSubgroupCount);
     populateGpuSubgroupIdPatterns(patterns);

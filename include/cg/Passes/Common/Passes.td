@@ -70,8 +70,8 @@ def ExpandUnsupportedOpsPass : Pass<"cg-expand-unsupported-ops"> {
   let summary = "Expand the ops that upstream's GPU conversions do not lower";
   let description = [{
     `math.ipowi` becomes a loop, `math.clampf` a minimum and a maximum, and
-    `gpu.subgroup_reduce` shuffles. In a workgroup of constant size,
-    `gpu.all_reduce` goes through shared memory.
+    `gpu.subgroup_reduce` shuffles. `gpu.all_reduce` becomes a tree in shared
+    memory, with an element for each thread that the workgroup may have.
   }];
   let dependentDialects = [Arith, Gpu, MemRef, Scf, Vector];
 }

@@ -22,12 +22,10 @@ def ExpandGpuOpsPass : Pass<"cg-rocm-expand-gpu-ops"> {
   let description = [{
     Upstream lowers `cf.assert` as for a host, and lacks `gpu.subgroup_id` and
     `gpu.num_subgroups`. Its shuffles take a lane below 0 for valid, and are
-    wrong unless the width is a power of two; `gpu.all_reduce` expands to such
-    shuffles, and to a race.
+    wrong unless the width is a power of two.
   }];
-  let dependentDialects = [Arith, Gpu, Llvm, MemRef, Rocdl, Scf,
-                           "::mlir::index::IndexDialect",
-                           "::mlir::cf::ControlFlowDialect"];
+  let dependentDialects = [Arith, Gpu, Llvm, Rocdl, Scf,
+                           "::mlir::index::IndexDialect"];
 }
 
 def LinkCodeObjectPass : ModulePass<"cg-rocm-link-code-object"> {
