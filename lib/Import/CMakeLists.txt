@@ -45,7 +45,8 @@ cg_add_library(CgImport
   Upgrade/OpSyntax.cpp
   Upgrade/Spellings.cpp
   Upgrade/TextEditor.cpp
-  Upgrade/Tosa.cpp
+  Upgrade/TosaOps.cpp
+  Upgrade/TosaText.cpp
   Upgrade/UnverifiedOps.cpp
   LINK CgDialect CgPipelines CgRuntime)
 target_include_directories(CgImport PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -52,3 +52,17 @@ func.func @newer(%x: tensor<2x2xf32>, %clamps: tensor<i1>) -> tensor<2xf32> {
   }
   return %result : tensor<2xf32>
 }
+
+// (5 - 1) * (7 - 2), wherever the zero points are written.
+// RUN: cg-opt %s --interpret --function=zero_points --input=1x1x1xi8=5 --input=1x1x1xi8=7 \
+// RUN:   --expected-output=1x1x1xi32=20 --expected-output=1x1x1xi32=20 --expected-output=1x1x1xi32=20
+func.func @zero_points(%a: tensor<1x1x1xi8>, %b: tensor<1x1x1xi8>)
+    -> (tensor<1x1x1xi32>, tensor<1x1x1xi32>, tensor<1x1x1xi32>) {
+  %0 = "tosa.matmul"(%a, %b) {quantization_info = {a_zp = 1 : i32, b_zp = 2 : i32}}
+      : (tensor<1x1x1xi8>, tensor<1x1x1xi8>) -> tensor<1x1x1xi32>
+  %1 = tosa.matmul %a, %b {quantization_info = #tosa.matmul_quant<a_zp = 1, b_zp = 2>}
+      : (tensor<1x1x1xi8>, tensor<1x1x1xi8>) -> tensor<1x1x1xi32>
+  %2 = tosa.matmul %a, %b {a_zp = 1 : i32, b_zp = 2 : i32}
+      : (tensor<1x1x1xi8>, tensor<1x1x1xi8>) -> tensor<1x1x1xi32>
+  return %0, %1, %2 : tensor<1x1x1xi32>, tensor<1x1x1xi32>, tensor<1x1x1xi32>
+}

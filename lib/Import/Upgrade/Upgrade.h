@@ -29,6 +29,9 @@ std::string upgradeText(llvm::StringRef text, mlir::MLIRContext &context,
 /// Mends IR that was parsed from `upgradeText`'s result and not yet verified.
 mlir::LogicalResult upgradeOps(mlir::Operation *root, UpgradeLog &log);
 
+/// How many operands a TOSA op has today, if it once had fewer; otherwise 0.
+size_t getTosaOperandCount(llvm::StringRef name);
+
 /// The part of `upgradeOps` for one op, if it is of TOSA.
 mlir::LogicalResult upgradeTosaOp(mlir::Operation *op, UpgradeLog &log);
 

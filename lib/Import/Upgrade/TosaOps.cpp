@@ -1,111 +1,13 @@
-// TOSA before its version 1.0. Many attributes have become operands since, so
-// an old op is parsed under another name, and then built anew.
+// Builds anew the TOSA ops that `markOutdatedTosa` has renamed.
 
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "Dialects/ForeignDialects.h"
 #include "Dialects/ForeignOps.h"
-#include "TextEditor.h"
-#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "Upgrade.h"
 #include "mlir/Dialect/Tosa/Utils/ConversionUtils.h"
 
 using namespace mlir;
 using namespace cg;
-
-/// How many operands these ops have today; the old ones have fewer.
-static size_t getTosaOperandCount(StringRef name) {
-  static const llvm::StringMap<size_t> counts = {
-      {"avg_pool2d", 3}, {"conv2d", 5}, {"conv3d", 5}, {"depthwise_conv2d", 5},
-      {"matmul", 4},     {"mul", 3},    {"negate", 3}, {"reshape", 2},
-      {"rescale", 5},    {"slice", 3},  {"tile", 2},   {"transpose_conv2d", 5}};
-  return counts.lookup(name);
-}
-
-/// Whether the op with these operands and attributes is in an old form.
-static bool isOutdatedTosa(StringRef name, size_t operands,
-                           const Tokens &tokens, size_t begin, size_t colon) {
-  if (operands < getTosaOperandCount(name) ||
-      (name == "transpose" && operands == 2))
-    return true;
-  if (name == "pad")
-    return !tokens.getText(colon + 1, tokens.skip(colon + 1))
-                .contains("!tosa.shape") ||
-           operands == 2;
-  for (size_t i = begin; i < colon; ++i) {
-    if (tokens[i + 1] != "=")
-      continue;
-    if ((name == "const" && tokens[i] == "value") || tokens[i] == "min_fp" ||
-        tokens[i] == "double_round" || tokens[i] == "out_shape" ||
-        (tokens[i] == "axis" && tokens[i + 4] != "i32") ||
-        (tokens[i] == "kernel" && tokens[i + 2] == "["))
-      return true;
-  }
-  return false;
-}
-
-/// The attribute of a clause such as `axis(1)` or `nan_mode<IGNORE>`.
-static std::string spellTosaClause(const TextEditor &editor, size_t index) {
-  const Tokens &tokens = editor.tokens;
-  StringRef key = tokens[index];
-  size_t close = tokens.skip(index + 1) - 1;
-  std::string value = editor.expand(index + 2, close);
-  if (tokens[index + 1] == "<")
-    value =
-        ("#tosa." + (key == "mode" ? "resize_mode" : key) + "<" + value + ">")
-            .str();
-  else if (tokens[index + 2] == "[")
-    value = std::string(key == "perms" ? "array<i32: " : "array<i64: ") +
-            editor.expand(index + 3, close - 1) + ">";
-  else if (key == "axis")
-    value += " : i32";
-  return key.str() + " = " + value;
-}
-
-/// After MLIR 22 attributes are clauses. The generic form takes them as they
-/// were.
-static bool upgradeTosaClauses(TextEditor &editor, size_t index, size_t colon) {
-  const Tokens &tokens = editor.tokens;
-  size_t begin = index + 1;
-  while (tokens[begin].starts_with("%") || tokens[begin].starts_with("#") ||
-         tokens[begin] == ",")
-    ++begin;
-  SmallVector<std::string> entries;
-  size_t end = begin;
-  for (; end < colon && llvm::isAlpha(tokens[end].front()) &&
-         (tokens[end + 1] == "(" || tokens[end + 1] == "<");
-       end = tokens.skip(end + 1))
-    entries.push_back(spellTosaClause(editor, end));
-  if (entries.empty())
-    return false;
-  bool hasMore = tokens[end] == "{";
-  editor.replace(index, "\"" + tokens[index] + "\"(");
-  editor.replace(begin, end + hasMore,
-                 ") {" + llvm::join(entries, ", ") + (hasMore ? ", " : "}"));
-  editor.log.upgraded.insert("TOSA attributes as clauses");
-  return true;
-}
-
-void cg::markOutdatedTosa(TextEditor &editor, size_t index) {
-  const Tokens &tokens = editor.tokens;
-  bool isGeneric = tokens[index].starts_with("\"");
-  StringRef name = tokens[index].trim('"');
-  if (!name.consume_front("tosa.") || !editor.followsResults(index))
-    return;
-  size_t colon = tokens.find(index, ":"), end = index + 1, operands = 0;
-  if (!isGeneric && upgradeTosaClauses(editor, index, colon))
-    return;
-  if (name == "cond_if" && !isGeneric && tokens[index + 2] == "->") {
-    editor.insertAfter(index + 1, " : tensor<i1>");
-    editor.log.upgraded.insert("tosa.cond_if");
-    return;
-  }
-  for (; end < colon && tokens[end] != "{" && tokens[end] != "<"; ++end)
-    operands += tokens[end].starts_with("%");
-  if (!isOutdatedTosa(name, operands, tokens, end, colon))
-    return;
-  editor.replace(index, "\"" + outdatedDialect + ".tosa." + name +
-                            (isGeneric ? "\"" : "\"("));
-  if (!isGeneric)
-    editor.insertAfter(end - 1, ")");
-}
 
 namespace {
 /// Turns the attributes of an old op into what the new one takes.
@@ -130,7 +32,8 @@ private:
   LogicalResult addShapes(ArrayRef<StringRef> names);
   FailureOr<SmallVector<int64_t>> takeConstantOperand();
   void addScalar(Type type, int64_t value);
-  void addZeroPoints(Attribute quantization);
+  std::pair<int64_t, int64_t> takeZeroPoints();
+  void addZeroPoints();
   void setAccumulator();
   LogicalResult setClampBounds();
   LogicalResult addList(StringRef name, Type element);
@@ -182,17 +85,35 @@ void TosaUpgrade::addScalar(Type type, int64_t value) {
       builder, op->getLoc(), tensor, DenseElementsAttr::get(tensor, scalar))});
 }
 
-void TosaUpgrade::addZeroPoints(Attribute quantization) {
-  std::pair<int64_t, int64_t> points;
+/// They have been a dictionary, an attribute of their own kind, and attributes
+/// of the op.
+std::pair<int64_t, int64_t> TosaUpgrade::takeZeroPoints() {
+  Attribute quantization = state.attributes.erase("quantization_info");
+  auto dictionary = dyn_cast_if_present<DictionaryAttr>(quantization);
+  auto take = [&](ArrayRef<StringRef> names) -> int64_t {
+    for (StringRef name : names)
+      if (auto point = dyn_cast_if_present<IntegerAttr>(
+              dictionary ? dictionary.get(name) : state.attributes.erase(name)))
+        return point.getValue().trySExtValue().value_or(0);
+    return 0;
+  };
   if (auto conv =
           dyn_cast_if_present<tosa::ConvOpQuantizationAttr>(quantization))
-    points = {conv.getInputZp(), conv.getWeightZp()};
+    return {conv.getInputZp(), conv.getWeightZp()};
   if (auto matmul =
           dyn_cast_if_present<tosa::MatMulOpQuantizationAttr>(quantization))
-    points = {matmul.getAZp(), matmul.getBZp()};
+    return {matmul.getAZp(), matmul.getBZp()};
   if (auto unary =
           dyn_cast_if_present<tosa::UnaryOpQuantizationAttr>(quantization))
-    points = {unary.getInputZp(), unary.getOutputZp()};
+    return {unary.getInputZp(), unary.getOutputZp()};
+  if (auto pad = dyn_cast_if_present<tosa::PadOpQuantizationAttr>(quantization))
+    return {pad.getInputZp(), 0};
+  return {take({"input_zp", "input1_zp", "a_zp"}),
+          take({"weight_zp", "output_zp", "b_zp"})};
+}
+
+void TosaUpgrade::addZeroPoints() {
+  std::pair<int64_t, int64_t> points = takeZeroPoints();
   Type second = getInputElement(state.operands.size() > 1);
   addScalar(getInputElement(), points.first);
   addScalar(second, points.second);
@@ -317,7 +238,6 @@ LogicalResult TosaUpgrade::setOutputPadding() {
 }
 
 LogicalResult TosaUpgrade::moveAttributes(StringRef name) {
-  Attribute quantization = state.attributes.erase("quantization_info");
   if (name == "reshape" || name == "tile")
     return addShapes(StringRef(name == "tile" ? "multiples" : "new_shape"));
   if (name == "slice")
@@ -334,7 +254,7 @@ LogicalResult TosaUpgrade::moveAttributes(StringRef name) {
     addScalar(builder.getI8Type(), shift ? shift.getInt() : 0);
   } else if (getTosaOperandCount(name)) {
     if (state.operands.size() < getTosaOperandCount(name))
-      addZeroPoints(quantization);
+      addZeroPoints();
     if (name != "matmul" && name != "negate")
       setAccumulator();
   }
@@ -351,9 +271,9 @@ LogicalResult TosaUpgrade::moveAttributes(StringRef name) {
   }
   state.operands.insert(state.operands.begin() + 1,
                         tosa::getTosaConstShape(builder, *list));
-  auto padding = dyn_cast_if_present<tosa::PadOpQuantizationAttr>(quantization);
+  int64_t zeroPoint = takeZeroPoints().first;
   if (state.operands.size() == 2)
-    addScalar(getInputElement(), padding ? padding.getInputZp() : 0);
+    addScalar(getInputElement(), zeroPoint);
   else
     state.operands[2] = tosa::ReshapeOp::create(
         builder, op->getLoc(), RankedTensorType::get({1}, getInputElement(2)),
