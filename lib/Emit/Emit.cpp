@@ -19,7 +19,8 @@ static SmallVector<OpTy> collectOps(ModuleOp module) {
   return ops;
 }
 
-FailureOr<Bundle> cg::buildBundle(ModuleOp module) {
+/// The kernels of `module`, and a host program for each entry function.
+static FailureOr<Bundle> buildBundle(ModuleOp module) {
   KernelTable kernels;
   for (gpu::BinaryOp binary : collectOps<gpu::BinaryOp>(module)) {
     FailureOr<KernelModule> compiled = getKernelModule(binary);

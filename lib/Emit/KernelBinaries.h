@@ -4,6 +4,7 @@
 #define CG_LIB_EMIT_KERNELBINARIES_H
 
 #include "cg/Emit/Emit.h"
+#include "cg/Runtime/Bundle.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 namespace cg {

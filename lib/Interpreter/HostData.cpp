@@ -2,6 +2,7 @@
 
 #include "cg/Dialect/CgDialect.h"
 #include "cg/Interpreter/Memory.h"
+#include "cg/Runtime/Device.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -33,11 +34,9 @@ private:
 
 } // namespace
 
-/// A storage starts as far past a multiple of this as it does in its binding.
-constexpr int64_t allocationAlignment = 256;
-
+/// A storage keeps the low bits of its offset in the binding, as on a device.
 static int64_t getPadding(const cg::Storage &storage) {
-  return storage.bindingOffset % allocationAlignment;
+  return storage.bindingOffset % Device::allocationAlignment;
 }
 
 bool ArgumentBinder::createBuffer(size_t storage, ArrayRef<size_t> members,
@@ -205,7 +204,8 @@ static bool failUndefinedElement(Thread &thread, const View *view,
   return false;
 }
 
-static HostType getHostType(Type type, const View *view) {
+static bool createHostTensor(Thread &thread, Type type, const View *view,
+                             const Twine &what, HostTensor &tensor) {
   HostType host;
   if (view)
     host.shape.assign(view->sizes.begin(), view->sizes.end());
@@ -215,15 +215,15 @@ static HostType getHostType(Type type, const View *view) {
   host.element = ElementType::parse(
                      llvm::formatv("{0}", getElementTypeOrSelf(element)).str())
                      .value_or(ElementType());
-  return host;
+  return !llvm::errorToBool(HostTensor::create(host).moveInto(tensor)) ||
+         thread.failOutOfMemory(what);
 }
 
 bool peekHostTensor(Thread &thread, const Place &place, Type type,
                     HostTensor &tensor) {
   const View *view = place.view ? &thread[*place.view] : nullptr;
-  if (llvm::errorToBool(
-          HostTensor::create(getHostType(type, view)).moveInto(tensor)))
-    return thread.failOutOfMemory("an observed value");
+  if (!createHostTensor(thread, type, view, "an observed value", tensor))
+    return false;
   auto append = [&](ArrayRef<Slot> scalars) {
     for (Slot scalar : scalars) {
       tensor.setBits(tensor.unknown.size(), scalar.bits);
@@ -239,11 +239,8 @@ bool peekHostTensor(Thread &thread, const Place &place, Type type,
 bool readHostTensor(Thread &thread, const Place &place, Type type,
                     const Twine &what, HostTensor &tensor) {
   const View *view = place.view ? &thread[*place.view] : nullptr;
-  std::optional<HostTensor> created =
-      llvm::expectedToOptional(HostTensor::create(getHostType(type, view)));
-  if (!created)
-    return thread.failOutOfMemory(what);
-  tensor = std::move(*created);
+  if (!createHostTensor(thread, type, view, what, tensor))
+    return false;
 
   int64_t next = 0;
   int64_t saturated = 0;

@@ -155,7 +155,8 @@ bool Workgroup::runSubgroup(MutableArrayRef<Thread> subgroup) {
   }
 }
 
-bool failDivergent(Thread &waiting, const Thread &absent) {
+/// Fails `waiting` because `absent` does not come to the op that it is at.
+static bool failDivergent(Thread &waiting, const Thread &absent) {
   std::string what = absent.describe();
   what += isWaiting(absent) ? " waits here instead" : " has ended here";
   return waiting.fail(FailureKind::DivergentBarrier,

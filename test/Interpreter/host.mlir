@@ -175,3 +175,23 @@ func.func @gather_and_scatter() -> (tensor<2x2xi32>, tensor<2x3xi32>) {
       : (tensor<2x2xi32>, tensor<2x3xi32>, tensor<2x1xindex>) -> tensor<2x3xi32>
   return %columns, %swapped : tensor<2x2xi32>, tensor<2x3xi32>
 }
+
+// -----
+
+// Every iteration needs the tensor from outside the loop.
+// CHECK: output 0: 2xi32=4 7{{$}}
+func.func @invariant_term() -> tensor<2xi32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %start = arith.constant dense<1> : tensor<2xi32>
+  %term = arith.constant dense<[1, 2]> : tensor<2xi32>
+  %sum = scf.parallel (%i) = (%c0) to (%c3) step (%c1) init (%start) -> tensor<2xi32> {
+    scf.reduce(%term : tensor<2xi32>) {
+    ^bb0(%a: tensor<2xi32>, %b: tensor<2xi32>):
+      %both = arith.addi %a, %b : tensor<2xi32>
+      scf.reduce.return %both : tensor<2xi32>
+    }
+  }
+  return %sum : tensor<2xi32>
+}

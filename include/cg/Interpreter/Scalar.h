@@ -68,9 +68,9 @@ public:
   unsigned getWidth() const { return width; }
   bool isFloat() const { return kind != Kind::Integer; }
   const NarrowFloat *getNarrowFloat() const { return narrow; }
-  /// An i1 takes a byte; other widths round up to a power of two.
+  /// An i1 or an i3 takes a byte; other widths round up to a power of two.
   unsigned getLog2StorageBits() const {
-    return width == 1 ? 3 : llvm::Log2_32_Ceil(width);
+    return width == 1 || width == 3 ? 3 : llvm::Log2_32_Ceil(width);
   }
 
   uint64_t wrap(uint64_t bits) const {

@@ -94,9 +94,6 @@ private:
   bool hasFrames = false;
 };
 
-/// Fails `waiting` because `absent` does not come to the op that it is at.
-bool failDivergent(Thread &waiting, const Thread &absent);
-
 } // namespace cg::interp
 
 #endif // CG_INTERPRETER_WORKGROUP_H

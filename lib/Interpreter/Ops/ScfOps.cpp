@@ -86,9 +86,13 @@ static void decodeParallel(Decoder &d, scf::ParallelOp op) {
   emitParallelLoop(d, op, loop, [&] {
     d.decodeBody(*op.getBody());
     auto reduce = cast<scf::ReduceOp>(op.getBody()->getTerminator());
-    for (auto [result, value, region] : llvm::zip(
-             op.getResults(), reduce.getOperands(), reduce.getReductions())) {
-      d.emitMoves({result, value}, region.getArguments());
+    SmallVector<Value> terms;
+    for (Region &region : reduce.getReductions())
+      terms.push_back(region.getArgument(1));
+    d.emitYield(*op.getBody(), terms);
+    for (auto [result, region] :
+         llvm::zip(op.getResults(), reduce.getReductions())) {
+      d.emitMoves(result, region.getArgument(0));
       d.decodeRegion(region, result);
     }
   });

@@ -171,7 +171,8 @@ static bool computesOnSmallFloats(Operation *op) {
     return isSmallFloat(type) &&
            !isa<Float8E8M0FNUType>(getElementTypeOrSelf(type));
   };
-  return (isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
+  return (isa_and_present<arith::ArithDialect, math::MathDialect>(
+              op->getDialect()) ||
           isa<vector::FMAOp, vector::ReductionOp>(op)) &&
          !isa<arith::BitcastOp, arith::ConstantOp, arith::SelectOp>(op) &&
          (llvm::any_of(op->getOperandTypes(), needsEmulation) ||

@@ -7,6 +7,7 @@ cg_add_library(CgVulkanPasses
   ExpandMath.cpp
   ScalarizeVectors.cpp
   Scalarizer.cpp
+  ScalarizerAccesses.cpp
   Spirv/Accesses.cpp
   Spirv/Capabilities.cpp
   Spirv/ConvertToSpirv.cpp
@@ -14,5 +15,6 @@ cg_add_library(CgVulkanPasses
   Spirv/Patterns.cpp
   Spirv/Registers.cpp
   Spirv/SerializeSpirv.cpp
-  ValidateSpirv.cpp
+  Spirv/ValidateSpirv.cpp
+  Spirv/Variables.cpp
   LINK CgPassSupport CgSpirvTools)

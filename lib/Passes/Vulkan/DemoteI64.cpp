@@ -149,7 +149,7 @@ struct DemoteI64 final : cg::impl::DemoteI64PassBase<DemoteI64> {
       return signalPassFailure();
     SmallVector<Operation *> ops = llvm::filter_to_vector(
         collectKernelOps<Operation *>(getOperation()), [](Operation *op) {
-          return isa<arith::ArithDialect>(op->getDialect()) &&
+          return isa_and_present<arith::ArithDialect>(op->getDialect()) &&
                  llvm::any_of(op->getOperands(), isI64);
         });
     Demoter demoter;

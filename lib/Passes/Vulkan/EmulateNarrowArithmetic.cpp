@@ -134,9 +134,9 @@ struct EmulateNarrowArithmetic final
     if (!target)
       return signalPassFailure();
     WalkResult result = getOperation()->walk([&](Operation *op) {
-      bool computes =
-          isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
-          !onlyMoves(op);
+      bool computes = isa_and_present<arith::ArithDialect, math::MathDialect>(
+                          op->getDialect()) &&
+                      !onlyMoves(op);
       return computes ? WalkResult(widen(op, *target)) : WalkResult::advance();
     });
     if (result.wasInterrupted())

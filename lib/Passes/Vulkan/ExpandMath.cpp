@@ -133,7 +133,8 @@ struct ExpandMath final : cg::impl::ExpandMathPassBase<ExpandMath> {
   void runOnOperation() override {
     SmallVector<Operation *> ops;
     WalkResult result = getOperation()->walk([&](Operation *op) -> WalkResult {
-      if (!isa<math::MathDialect>(op->getDialect()) || isa<math::FmaOp>(op))
+      if (!isa_and_present<math::MathDialect>(op->getDialect()) ||
+          isa<math::FmaOp>(op))
         return WalkResult::advance();
       if (op->getOperand(0).getType().isF64() && !isAlgebraic(op))
         return emitError(op->getLoc())

@@ -57,7 +57,7 @@ private:
     if (isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::IndexSwitchOp,
             scf::YieldOp, scf::ConditionOp>(op))
       return rewriteControlFlow(builder, op, operands);
-    if (auto results = scalarizeOp(builder, op, operands)) {
+    if (auto results = OpScalarizer(builder, op, operands).run()) {
       for (auto [old, scalars] : llvm::zip_equal(op->getResults(), *results))
         define(old, scalars);
       replaced.push_back(op);

@@ -1,5 +1,5 @@
 // DEFINE: %{run} = cg-opt %s -p 'cg-set-target{arch=generic},gpu.module(cg-vulkan-expand-atomics, \
-// DEFINE:   cg-vulkan-scalarize-vectors,cg-vulkan-emulate-narrow-types,cg-vulkan-expand-math,cg-vulkan-emulate-i64)'
+// DEFINE:   cg-vulkan-scalarize-vectors,cg-vulkan-emulate-narrow-arithmetic,cg-vulkan-expand-math,cg-vulkan-emulate-i64)'
 // RUN: %{run} | FileCheck %s
 
 gpu.module @kernels {

@@ -21,8 +21,8 @@ void addFloatOps(OpTable &table);
 void addGpuOps(OpTable &table);
 void addGpuCollectiveOps(OpTable &table);
 void addGpuMatrixOps(OpTable &table);
-/// `arith`, `index` and `math` on integers.
 void addHopperOps(OpTable &table);
+/// `arith`, `index` and `math` on integers.
 void addIntegerOps(OpTable &table);
 void addLinalgOps(OpTable &table);
 /// The ops of `linalg` that lack the structured-op interface.

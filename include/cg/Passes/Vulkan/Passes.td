@@ -45,7 +45,7 @@ def EmulateI64Pass : KernelModulePass<"cg-vulkan-emulate-i64"> {
 }
 
 def EmulateNarrowArithmeticPass
-    : KernelModulePass<"cg-vulkan-emulate-narrow-types"> {
+    : KernelModulePass<"cg-vulkan-emulate-narrow-arithmetic"> {
   let summary = "Compute in 32 bits on the types that the target only stores";
   let description = [{
     Each op on narrow integers or bf16, and on f16 where the target lacks it,

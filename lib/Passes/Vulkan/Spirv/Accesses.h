@@ -18,6 +18,8 @@ struct BufferAccess {
   /// In bytes.
   int64_t alignment;
   bool reads, writes;
+
+  bool isAtomic() const { return reads && writes; }
 };
 
 struct KernelBuffer {

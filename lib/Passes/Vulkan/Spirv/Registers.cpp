@@ -34,8 +34,8 @@ Type cg::getMatrixType(gpu::MMAMatrixType type) {
 unsigned cg::getStoredBits(Type type) {
   if (type.isIndex())
     return 64;
-  return type.isInteger(1) ? 8
-                           : llvm::PowerOf2Ceil(type.getIntOrFloatBitWidth());
+  unsigned width = type.getIntOrFloatBitWidth();
+  return width == 1 || width == 3 ? 8 : llvm::PowerOf2Ceil(width);
 }
 
 Value RegisterWriter::word(uint32_t value) {
