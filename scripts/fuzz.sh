@@ -15,5 +15,6 @@ scripts/build.sh cg-opt
     -DPython3_EXECUTABLE="$PWD/.venv/bin/python3"
 cmake --build $build --target "fuzz-$target"
 PATH=$PWD/build/bin:$PWD/build/vulkan/bin:$PATH .venv/bin/python3 fuzz/make_seeds.py "$target" "$corpus"
-"$build/fuzz/fuzz-$target" -max_total_time="${2:-600}" -timeout=20 -print_final_stats=1 \
+TIMEFORMAT='%0R s, of which %0U s of user time and %0S s of system time'
+time "$build/fuzz/fuzz-$target" -max_total_time="${2:-600}" -timeout=20 -print_final_stats=1 \
   -artifact_prefix="$corpus-" "${@:3}" "$corpus"

@@ -32,7 +32,8 @@ class Case:
     # The strategies of the kernels; None where they do not matter.
     strategies: list | None
     options: str = ""
-    tolerance: float = 0.0
+    # For all outputs, or for each.
+    tolerance: float | list = 0.0
     # How the names of the architectures start that `options` suit.
     tuned_for: str = "sm_"
     # Passes to put before the pipeline.

@@ -77,12 +77,13 @@ def check_outputs(case, args, command):
         flags.append(f"--input=@{args.work / case.name}.in{i}.npy")
     paths = [args.work / f"{case.name}.out{i}.npy" for i in range(len(expected))]
     run([*command, *flags, *(f"--output=@{path}" for path in paths)])
-    for path, wanted in zip(paths, expected, strict=True):
+    tolerances = np.broadcast_to(case.tolerance, len(paths))
+    for path, wanted, tolerance in zip(paths, expected, tolerances, strict=True):
         actual = np.load(path)
         try:
             assert actual.shape == wanted.shape, f"shape {actual.shape}, not {wanted.shape}"
             wanted = wanted.astype(actual.dtype)
-            np.testing.assert_allclose(actual, wanted, rtol=case.tolerance, atol=case.tolerance)
+            np.testing.assert_allclose(actual, wanted, rtol=tolerance, atol=tolerance)
         except AssertionError as error:
             raise Failure(f"{path.name}: {error}") from error
 
