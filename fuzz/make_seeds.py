@@ -3,6 +3,7 @@
 usage: make_seeds.py TARGET FOLDER, with cg-opt and spirv-as on PATH
 """
 
+import contextlib
 import io
 import re
 import struct
@@ -32,6 +33,20 @@ def npy() -> Seeds:
         version = (number % 3 + 1, 0)
         np.lib.format.write_array(file, array, version)  # type: ignore[no-untyped-call]
         yield file.getvalue()
+
+
+def binary() -> Seeds:
+    source = ROOT / "examples" / "argmax.mlir"
+    for kind, pipeline, form in [
+        (b"p", "cg-cuda", "ptx"),
+        (b"c", "cg-cuda", "cubin"),
+        (b"a", "cg-rocm", "amdgcn"),
+        (b"h", "cg-rocm", "hsaco"),
+        (b"s", "cg-vulkan", "spirv"),
+    ]:
+        # There is no cubin without ptxas.
+        with contextlib.suppress(subprocess.CalledProcessError):
+            yield kind + cg_opt(source, "-p", pipeline, f"--emit={form}")
 
 
 def bundle() -> Seeds:
@@ -86,6 +101,20 @@ def repro() -> Seeds:
     yield b"// configuration: -pass-pipeline='cse'\n" + ir
 
 
+def tool_output() -> Seeds:
+    yield (ROOT / "test" / "Reduce" / "Inputs" / "foreign.mlir").read_bytes()
+    yield (
+        b"a.mlir:3:8: error: 'x.y' op '@f' takes tensor<4x?xf32>, not -1, 2 at loc(\"a\":1:2): %0\n"
+        b'a.mlir:3:8: note: see current operation: %0 = "x.y"() {sym_name = "f"} : () -> i32\n'
+    )
+    yield (
+        b"LLVM ERROR: out of registers\nStack dump:\n"
+        b"0  libLLVM.so 0x00007f0012340010 llvm::sys::PrintStackTrace(llvm::raw_ostream&) + 57\n"
+        b"1  libc.so.6  0x00007f0012000050\n"
+        b"2  my-opt     0x0000550012345665 void (anonymous namespace)::f<a<b>>(int) + 21\n"
+    )
+
+
 def paste() -> Seeds:
     for path in sorted((ROOT / "test" / "Import").glob("*.mlir")):
         for piece in path.read_bytes().split(b"// -----\n"):
@@ -102,6 +131,7 @@ def log() -> Seeds:
 
 
 TARGETS: dict[str, Callable[[], Seeds]] = {
+    "binary": binary,
     "bundle": bundle,
     "data-flags": data_flags,
     "log": log,
@@ -111,6 +141,7 @@ TARGETS: dict[str, Callable[[], Seeds]] = {
     "repro": repro,
     "spirv": spirv,
     "symptom": symptom,
+    "tool-output": tool_output,
 }
 
 

@@ -3,10 +3,9 @@
 
 #include "Listing.h"
 #include "Readers.h"
+#include "cg/Analysis/Elf.h"
 #include "llvm-c/Disassembler.h"
 #include "llvm/BinaryFormat/MsgPackDocument.h"
-#include "llvm/Object/ObjectFile.h"
-#include "llvm/Object/SymbolSize.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/TargetParser.h"
@@ -22,7 +21,7 @@ namespace msgpack = llvm::msgpack;
 /// From a part such as `dwordx4`, `ushort` or `b128`.
 static int64_t getAmdAccessBytes(StringRef opcode) {
   for (StringRef part : llvm::split(opcode, '_')) {
-    int64_t number = 1;
+    uint16_t number = 1;
     if (part.consume_front("dword"))
       return part.empty() || !part.drop_front().getAsInteger(10, number)
                  ? 4 * number
@@ -102,8 +101,9 @@ static void readAmdMetadata(msgpack::Document &document, EntryPoints &entries) {
   for (msgpack::DocNode kernel : kernels->getArray()) {
     auto number = [&](StringRef key) -> int64_t {
       auto node = find(kernel, key);
-      return node && node->getKind() == msgpack::Type::UInt ? node->getUInt()
-                                                            : 0;
+      return node && node->getKind() == msgpack::Type::UInt
+                 ? uint32_t(node->getUInt())
+                 : 0;
     };
     auto name = find(kernel, ".name");
     if (!name || !name->isString())
@@ -128,40 +128,6 @@ void cg::analysis::readAmdAssembly(StringRef assembly, EntryPoints &entries) {
                             .first.rtrim()))
     readAmdMetadata(document, entries);
   readAmdInstructions(assembly, entries);
-}
-
-namespace {
-struct CodeObject {
-  explicit CodeObject(StringRef object);
-  /// The name and the code of each function.
-  std::vector<std::pair<StringRef, StringRef>> functions;
-  StringRef notes;
-
-private:
-  /// The copy is aligned, which an attribute's text is not.
-  std::unique_ptr<llvm::MemoryBuffer> buffer;
-};
-} // namespace
-
-CodeObject::CodeObject(StringRef object)
-    : buffer(llvm::MemoryBuffer::getMemBufferCopy(object)) {
-  auto file = expectedToOptional(
-      llvm::object::ObjectFile::createELFObjectFile(*buffer));
-  if (!file)
-    return;
-  for (const llvm::object::SectionRef &section : (*file)->sections()) {
-    StringRef contents = expectedToOptional(section.getContents()).value_or("");
-    if (expectedToOptional(section.getName()) == ".note")
-      notes = contents;
-    if (!section.isText())
-      continue;
-    for (auto [symbol, size] : llvm::object::computeSymbolSizes(**file))
-      if (auto address = expectedToOptional(symbol.getAddress());
-          address && size != 0 && section.containsSymbol(symbol))
-        functions.emplace_back(
-            expectedToOptional(symbol.getName()).value_or(""),
-            contents.substr(*address - section.getAddress(), size));
-  }
 }
 
 static void disassembleFunction(LLVMDisasmContextRef disassembler,
@@ -192,7 +158,7 @@ static void disassembleFunction(LLVMDisasmContextRef disassembler,
   }
 }
 
-static std::string disassemble(const CodeObject &object, StringRef chip) {
+static std::string disassemble(const ElfFile &object, StringRef chip) {
   // LLVM aborts on a chip that it cannot disassemble.
   if (llvm::AMDGPU::getIsaVersion(chip).Major < 8)
     return "";
@@ -210,7 +176,9 @@ static std::string disassemble(const CodeObject &object, StringRef chip) {
     return "";
   std::string text;
   llvm::raw_string_ostream os(text);
-  for (auto [name, code] : object.functions) {
+  for (auto [name, code] : object.symbols) {
+    if (code.empty())
+      continue;
     os << "\n" << name << ":\n";
     disassembleFunction(disassembler.get(), code, os);
     os << ".Lfunc_end:\n";
@@ -220,21 +188,22 @@ static std::string disassemble(const CodeObject &object, StringRef chip) {
 
 std::string cg::analysis::disassembleAmdCodeObject(StringRef object,
                                                    StringRef chip) {
-  return disassemble(CodeObject(object), chip);
+  return disassemble(ElfFile(object), chip);
 }
 
 void cg::analysis::readAmdCodeObject(StringRef object, StringRef chip,
                                      EntryPoints &entries) {
-  CodeObject parsed(object);
+  ElfFile parsed(object);
+  StringRef notes = parsed.findSection(".note");
   // A note is three words, its owner padded to 8 bytes, and its contents.
   constexpr size_t noteHeaderBytes = 20;
   msgpack::Document document;
-  if (parsed.notes.substr(12).starts_with("AMDGPU") &&
-      document.readFromBlob(parsed.notes.substr(noteHeaderBytes),
+  if (notes.substr(12).starts_with("AMDGPU") &&
+      document.readFromBlob(notes.substr(noteHeaderBytes),
                             /*Multi=*/false))
     readAmdMetadata(document, entries);
   readAmdInstructions(disassemble(parsed, chip), entries);
-  for (auto [name, code] : parsed.functions)
-    if (entries.profiles.contains(name.str()))
+  for (auto [name, code] : parsed.symbols)
+    if (!code.empty() && entries.profiles.contains(name.str()))
       entries[name].codeBytes = code.size();
 }

@@ -17,9 +17,11 @@ StringRef cg::analysis::getChip(Attribute target) {
 
 void EntryPoints::allocate(Profile &profile, MemorySpace space, int64_t bytes,
                            const Twine &description) const {
+  // Beyond any target's limit, and small enough for sums not to overflow.
+  constexpr int64_t mostBytes = int64_t{1} << 40;
   if (bytes > 0)
-    profile.allocations.push_back(
-        {space, bytes, binary, binary->getLoc(), description.str()});
+    profile.allocations.push_back({space, std::min(bytes, mostBytes), binary,
+                                   binary->getLoc(), description.str()});
 }
 
 namespace {

@@ -2,6 +2,7 @@ cg_add_library(CgAnalysis
   AmdObjects.cpp
   Binaries.cpp
   Bitcode.cpp
+  Elf.cpp
   Kernels.cpp
   LaunchSize.cpp
   Limits.cpp

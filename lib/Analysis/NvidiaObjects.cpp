@@ -4,7 +4,7 @@
 #include "Listing.h"
 #include "Readers.h"
 #include "cg/Analysis/Cubin.h"
-#include "llvm/Object/ObjectFile.h"
+#include "cg/Analysis/Elf.h"
 #include "llvm/Support/Endian.h"
 
 using namespace cg;
@@ -13,7 +13,7 @@ using llvm::StringRef;
 
 /// The bytes of a type such as `b32` or `f16x2`; 0 for any other word.
 static int64_t getPtxTypeBytes(StringRef word) {
-  unsigned bits;
+  uint8_t bits;
   if (!word.consume_front("bf") && !word.empty() &&
       StringRef("bfsu").contains(word.front()))
     word = word.drop_front();
@@ -48,9 +48,9 @@ static Instruction classifyPtxAccess(Instruction::Kind kind, StringRef opcode) {
 Instruction cg::analysis::classifyPtx(StringRef text) {
   StringRef opcode = takeWord(text);
   if (startsWithAny(opcode, {"cp.async.ca", "cp.async.cg"})) {
-    Instruction copy = {.kind = Instruction::Load};
-    text.rsplit("],").second.ltrim().consumeInteger(0, copy.bytes);
-    return copy;
+    uint32_t bytes = 0;
+    text.rsplit("],").second.ltrim().consumeInteger(0, bytes);
+    return {.kind = Instruction::Load, .bytes = bytes};
   }
   if (startsWithAny(opcode, {"ld.", "ldu.", "ldmatrix", "wmma.load"}))
     return classifyPtxAccess(Instruction::Load, opcode);
@@ -85,7 +85,7 @@ static std::optional<PtxVariable> parsePtxVariable(StringRef line) {
   if (!startsWithAny(line, {".shared", ".local"}))
     return std::nullopt;
   auto [type, rest] = line.rsplit('.').second.split(' ');
-  int64_t count = 1;
+  uint32_t count = 1;
   rest.split('[').second.consumeInteger(10, count);
   return PtxVariable{line.starts_with(".shared") ? MemorySpace::Shared
                                                  : MemorySpace::Private,
@@ -177,21 +177,18 @@ void cg::analysis::forEachCubinRecord(
 
 /// The payloads of interest are a symbol's index and a value.
 static void readCubinInfo(StringRef records,
-                          const llvm::object::ObjectFile &file,
+                          llvm::ArrayRef<ElfFile::Symbol> symbols,
                           EntryPoints &entries) {
   constexpr uint8_t frameSizeAttribute = 0x11, registersAttribute = 0x2f;
-  // The table's first symbol is null, and is not listed.
-  std::vector<std::string> symbols(1);
-  for (const llvm::object::SymbolRef &symbol : file.symbols())
-    symbols.emplace_back(expectedToOptional(symbol.getName()).value_or(""));
   forEachCubinRecord(records, [&](uint8_t attribute, StringRef payload) {
     if (payload.size() != 8)
       return;
     uint32_t symbol = llvm::support::endian::read32le(payload.data());
     uint32_t value = llvm::support::endian::read32le(payload.data() + 4);
-    if (symbol >= symbols.size() || !entries.profiles.contains(symbols[symbol]))
+    if (symbol >= symbols.size() ||
+        !entries.profiles.contains(symbols[symbol].name.str()))
       return;
-    Profile &profile = entries[symbols[symbol]];
+    Profile &profile = entries[symbols[symbol].name];
     if (attribute == registersAttribute)
       profile.registers = value;
     else if (attribute == frameSizeAttribute)
@@ -200,23 +197,14 @@ static void readCubinInfo(StringRef records,
 }
 
 void cg::analysis::readCubin(StringRef cubin, EntryPoints &entries) {
-  // The copy is aligned, which a cubin inside a fatbin may not be.
-  auto buffer = llvm::MemoryBuffer::getMemBufferCopy(cubin);
-  auto file = expectedToOptional(
-      llvm::object::ObjectFile::createELFObjectFile(*buffer));
-  if (!file)
-    return;
-  StringRef info;
-  for (const llvm::object::SectionRef &section : (*file)->sections()) {
-    StringRef name = expectedToOptional(section.getName()).value_or("");
-    if (name == ".nv.info")
-      info = expectedToOptional(section.getContents()).value_or("");
-    else if (name.consume_front(".text."))
-      entries[name].codeBytes = section.getSize();
+  ElfFile file(cubin);
+  for (auto [name, contents, size] : file.sections) {
+    if (name.consume_front(".text."))
+      entries[name].codeBytes = contents.size();
     else if (name.consume_front(".nv.shared.") &&
              !name.starts_with("reserved") && !entries[name].instructions)
-      entries.allocate(entries[name], MemorySpace::Shared, section.getSize(),
+      entries.allocate(entries[name], MemorySpace::Shared, size,
                        "static shared memory");
   }
-  readCubinInfo(info, **file, entries);
+  readCubinInfo(file.findSection(".nv.info"), file.symbols, entries);
 }

@@ -226,6 +226,10 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
   if (Error error =
           observed.blame ? Error::success() : checkSnapshotRequest(request))
     return tool.fail(std::move(error));
-  return observed.isWanted() ? runObserved(observed)
-                             : runInProcess(request, recorded, outputName);
+  int status = observed.isWanted()
+                   ? runObserved(observed)
+                   : runInProcess(request, recorded, outputName);
+  if (Error error = flushStandardOutput())
+    return tool.fail(std::move(error), observed.blame ? blameTroubleStatus : 1);
+  return status;
 }

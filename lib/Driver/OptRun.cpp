@@ -124,8 +124,9 @@ static int transform(const OptRequest &request, Input &input, StringRef buffer,
     return 1;
   }
   if (!config.getReproducerFilename().empty())
-    makeReproducer(manager.getOpAnchorName(), manager.getPasses(), root,
-                   config.getReproducerFilename());
+    if (Error error =
+            writeStockReproducer(manager, root, config.getReproducerFilename()))
+      return request.tool.fail(std::move(error));
   if (!request.snapshotFile.empty())
     if (Error error =
             writeSnapshot(request, root, slice->remaining, verifyEach))

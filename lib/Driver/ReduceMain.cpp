@@ -219,6 +219,9 @@ int cg::reduceMain(int argc, char **argv, const Tool &tool, StringRef optName) {
   ReduceDriver driver(argc, argv, tool, optName);
   Expected<int> status = driver.run();
   waitForOrphans();
+  if (status)
+    if (Error error = flushStandardOutput())
+      return tool.fail(std::move(error), driver.getErrorStatus());
   return status ? *status
                 : tool.fail(status.takeError(), driver.getErrorStatus());
 }

@@ -1,11 +1,13 @@
 #include "StockFeatures.h"
 
+#include "ToolFiles.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/IRDL/IRDLLoading.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Remark/RemarkStreamer.h"
 #include "llvm/Remarks/RemarkFormat.h"
+#include "llvm/Support/FileUtilities.h"
 
 using namespace mlir;
 using namespace cg;
@@ -66,6 +68,21 @@ LogicalResult cg::enableRemarks(MLIRContext &context,
       context, file,
       isYaml ? llvm::remarks::Format::YAML : llvm::remarks::Format::Bitstream,
       std::move(policy), categories);
+}
+
+/// Upstream writes only to a named file, which it empties first.
+llvm::Error cg::writeStockReproducer(PassManager &manager, Operation *root,
+                                     StringRef path) {
+  SmallString<128> draft;
+  if (std::error_code error =
+          llvm::sys::fs::createTemporaryFile("reproducer", "mlir", draft))
+    return llvm::createFileError(draft, error);
+  llvm::FileRemover remover(draft);
+  makeReproducer(manager.getOpAnchorName(), manager.getPasses(), root, draft);
+  auto contents = llvm::MemoryBuffer::getFile(draft);
+  if (!contents)
+    return llvm::createFileError(draft, contents.getError());
+  return writeOutputFile(path.str(), (*contents)->getBuffer());
 }
 
 static std::string printExactly(Operation *root) {

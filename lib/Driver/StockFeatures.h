@@ -20,6 +20,10 @@ bool isHidden(const mlir::Diagnostic &diagnostic,
 mlir::LogicalResult enableRemarks(mlir::MLIRContext &context,
                                   const mlir::MlirOptMainConfig &config);
 
+/// Implements --mlir-generate-reproducer.
+llvm::Error writeStockReproducer(mlir::PassManager &manager,
+                                 mlir::Operation *root, llvm::StringRef path);
+
 /// Implements --verify-roundtrip.
 mlir::LogicalResult verifyRoundTrip(mlir::Operation *root,
                                     const mlir::MlirOptMainConfig &config);

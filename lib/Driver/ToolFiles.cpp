@@ -35,6 +35,15 @@ llvm::Error cg::writeOutputFile(const std::string &name, StringRef contents) {
   return llvm::Error::success();
 }
 
+llvm::Error cg::flushStandardOutput() {
+  llvm::outs().flush();
+  std::error_code error = llvm::outs().error();
+  llvm::outs().clear_error();
+  return error ? llvm::createStringError("cannot write to standard output: " +
+                                         error.message())
+               : llvm::Error::success();
+}
+
 bool cg::isRereadable(StringRef name) {
   return name != "-" && !name.starts_with("/dev/std") &&
          !name.starts_with("/dev/fd/") && llvm::sys::fs::is_regular_file(name);

@@ -14,6 +14,9 @@ readInputFile(llvm::StringRef name);
 /// Replaces the file at once, or leaves it as it is.
 llvm::Error writeOutputFile(const std::string &name, llvm::StringRef contents);
 
+/// Fails if anything that went to `llvm::outs()` could not be written.
+llvm::Error flushStandardOutput();
+
 /// Whether a later command could read the same from this name.
 bool isRereadable(llvm::StringRef name);
 

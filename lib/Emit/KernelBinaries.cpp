@@ -1,12 +1,12 @@
 #include "KernelBinaries.h"
 
 #include "cg/Analysis/Cubin.h"
+#include "cg/Analysis/Elf.h"
 #include "cg/Dialect/CgDialect.h"
 #include "cg/Runtime/Spirv.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "llvm/BinaryFormat/MsgPackDocument.h"
-#include "llvm/Object/ObjectFile.h"
 
 using namespace mlir;
 using namespace cg;
@@ -112,25 +112,15 @@ static size_t countParameterRecords(StringRef records) {
   return count;
 }
 
-/// Empty if `elf` has no such section.
-static StringRef findSection(StringRef elf, StringRef name) {
-  auto file = expectedToOptional(
-      llvm::object::ObjectFile::createObjectFile({elf, "kernels"}));
-  if (file)
-    for (const llvm::object::SectionRef &section : (*file)->sections())
-      if (expectedToOptional(section.getName()) == name)
-        return expectedToOptional(section.getContents()).value_or("");
-  return "";
-}
-
 /// A code object describes its kernels in a note, as MessagePack. The runtime
 /// itself passes the arguments of the hidden kinds.
 static std::optional<size_t> countHsacoParameters(StringRef hsaco,
                                                   StringRef kernel) {
   constexpr size_t noteHeaderBytes = 12 + llvm::alignTo<4>(sizeof("AMDGPU"));
+  analysis::ElfFile file(hsaco);
   llvm::msgpack::Document metadata;
-  if (!metadata.readFromBlob(
-          findSection(hsaco, ".note").substr(noteHeaderBytes), /*Multi=*/false))
+  if (!metadata.readFromBlob(file.findSection(".note").substr(noteHeaderBytes),
+                             /*Multi=*/false))
     return std::nullopt;
   using Node = llvm::msgpack::DocNode;
   auto getList = [](Node &map, StringRef key) {
@@ -155,7 +145,8 @@ std::optional<size_t> cg::countParameters(const KernelModule &module,
     return countPtxParameters(image.data, kernel);
   if (image.format == "hsaco")
     return countHsacoParameters(image.data, kernel);
-  StringRef records = findSection(image.data, (".nv.info." + kernel).str());
+  analysis::ElfFile file(image.data);
+  StringRef records = file.findSection((".nv.info." + kernel).str());
   if (records.empty())
     return std::nullopt;
   return countParameterRecords(records);

@@ -1,6 +1,8 @@
 #include "cg/Pipelines/Input.h"
 
+#include "Nesting.h"
 #include "cg/Support/Limits.h"
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Tools/ParseUtilities.h"
 
@@ -35,23 +37,6 @@ static void attachReproducerParsers(ParserConfig &config,
     return assignParsed(entry.parseAsString(),
                         info.notes[entry.getKey().str()]);
   });
-}
-
-/// Text is refused before it is parsed. Bytecode is read without recursion, but
-/// all that follows would recurse.
-static bool isNestedTooDeeply(Operation *root) {
-  SmallVector<std::pair<Operation *, int64_t>> pending = {{root, 0}};
-  while (!pending.empty()) {
-    auto [op, depth] = pending.pop_back_val();
-    // The module around the text may be implicit.
-    if (depth > maxNestingDepth + 1)
-      return true;
-    for (Region &region : op->getRegions())
-      for (Operation &nested : region.getOps())
-        if (nested.getNumRegions())
-          pending.emplace_back(&nested, depth + 1);
-  }
-  return false;
 }
 
 static Input
@@ -96,11 +81,17 @@ FailureOr<Input> cg::readInput(const std::shared_ptr<llvm::SourceMgr> &sources,
     });
   for (Diagnostic &diagnostic : held)
     context.getDiagEngine().emit(std::move(diagnostic));
-  // Erasing it would recurse too.
-  if (input.root && isNestedTooDeeply(*input.root))
-    return emitError(input.root.release()->getLoc())
-           << "regions are nested more than " << maxNestingDepth
-           << " deep, which is the limit";
+  bool isUsersBytecode =
+      options.verify &&
+      isBytecode(*sources->getMemoryBuffer(sources->getNumBuffers()));
+  if (input.root && (hasTooDeepRegions(*input.root) ||
+                     (isUsersBytecode && hasTooDeepAttributes(*input.root)))) {
+    // Erasing it would recurse too.
+    std::ignore = input.root.release();
+    return emitError(UnknownLoc::get(&context))
+           << "regions, attributes, types or locations are nested more than "
+           << maxNestingDepth << " deep, which is the limit";
+  }
   if (!input.root ||
       (options.importer && failed(options.importer->annotate(*input.root))))
     return failure();

@@ -1,6 +1,7 @@
 #include "cg/Support/Files.h"
 
 #include <cerrno>
+#include <csignal>
 #include <fcntl.h>
 #include <filesystem>
 #include <sys/stat.h>
@@ -26,9 +27,14 @@ static std::error_code writeAndClose(int descriptor,
                                      std::string_view contents) {
   if (descriptor < 0)
     return getLastError();
+  // Past a limit on the size of files, a write then fails as on a full disk.
+  struct sigaction ignore = {}, before = {};
+  ignore.sa_handler = SIG_IGN;
+  sigaction(SIGXFSZ, &ignore, &before);
   std::error_code error;
   if (!cg::writeAll(descriptor, contents))
     error = getLastError();
+  sigaction(SIGXFSZ, &before, nullptr);
   if (close(descriptor) != 0 && !error)
     error = getLastError();
   return error;

@@ -3,6 +3,7 @@
 //
 // FAKE_CUDA_FAIL=NAME makes that function fail, FAKE_CUDA_LOG=1 prints
 // allocations and launches, and FAKE_CUDA_DEVICES sets the count of devices.
+// With FAKE_CUDA_HANG=1, no kernel ever ends.
 
 #include <cuda.h>
 
@@ -13,6 +14,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <unistd.h>
 #include <vector>
 
 // NOLINTBEGIN(readability-identifier-naming, performance-no-int-to-ptr): the
@@ -353,6 +355,8 @@ CUresult cuStreamDestroy(CUstream stream) { return destroy(stream); }
 
 CUresult cuStreamSynchronize(CUstream) {
   ENTER(NoCapture);
+  while (std::getenv("FAKE_CUDA_HANG"))
+    pause();
   return state.fault;
 }
 

@@ -1,15 +1,33 @@
 #include "cg/Runtime/RunBundle.h"
+#include "cg/Support/Files.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
 
+#include <cmath>
 #include <csignal>
+#include <sys/time.h>
+#include <unistd.h>
 
 namespace cl = llvm::cl;
 
 static int fail(const llvm::Twine &message) {
   llvm::errs() << "cg-run: error: " << message << "\n";
   return int(cg::RunStatus::Failed);
+}
+
+/// A driver that waits for a kernel cannot be made to return, so the process
+/// ends, which also ends the kernel.
+static void endAfter(double seconds) {
+  std::signal(SIGALRM, [](int) {
+    cg::writeAll(STDERR_FILENO, "cg-run: error: the run has outlasted its "
+                                "limit; --timeout sets another\n");
+    _exit(int(cg::RunStatus::Failed));
+  });
+  constexpr double year = 365 * 24 * 3600, second = 1e6;
+  auto micros = int64_t(std::ceil(std::min(seconds, year) * second));
+  itimerval timer{{}, {micros / int64_t(second), micros % int64_t(second)}};
+  setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
 int main(int argc, char **argv) {
@@ -32,6 +50,9 @@ int main(int argc, char **argv) {
                           cl::cat(category));
   cl::opt<std::string> json("json", cl::desc("Write the result for scripts"),
                             cl::value_desc("file"), cl::cat(category));
+  cl::opt<double> timeout(
+      "timeout", cl::desc("Fail if the run takes longer (default: 3600)"),
+      cl::value_desc("seconds"), cl::init(3600), cl::cat(category));
   cl::opt<bool> listDevices("list-devices", cl::desc("List the devices"),
                             cl::cat(category));
   cl::HideUnrelatedOptions({&category, &cg::registerDataFlags()});
@@ -40,8 +61,9 @@ int main(int argc, char **argv) {
   cl::ParseCommandLineOptions(argc, argv,
                               "Runs a bundle from cg-opt --emit=bundle\n");
 
-  // Past a limit on the size of files, a write then fails as on a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
+  if (std::isnan(timeout) || timeout <= 0)
+    return fail("--timeout has to be positive");
+  endAfter(timeout);
 
   cg::RunStatus status = cg::RunStatus::Passed;
   if (listDevices)

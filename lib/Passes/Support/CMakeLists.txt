@@ -21,4 +21,4 @@ cg_add_library(CgPassSupport
   VectorizeContraction.cpp
   VectorizeReduction.cpp
   Workgroup.cpp
-  LINK CgAnalysis CgDialect)
+  LINK CgAnalysis CgDialect CgSupport)

@@ -6,6 +6,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 
+#include "cg/Support/Files.h"
 using namespace mlir;
 using namespace cg;
 
@@ -51,11 +52,7 @@ FailureOr<std::string> cg::runAssembler(ArrayRef<StringRef> command,
   ScratchFile input(inputKind), output("out"), log("log");
   std::error_code error = input.error ? input.error : output.error;
   if (!error)
-    error = llvm::errorToErrorCode(
-        llvm::writeToOutput(input.path, [&](llvm::raw_ostream &os) {
-          os << contents;
-          return llvm::Error::success();
-        }));
+    error = writeFileAtomically(std::string(input.path), contents);
   if (error || log.error)
     return emitError(binary.getLoc())
            << "cannot write a temporary file for " << program << ": "

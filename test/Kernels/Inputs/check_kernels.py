@@ -21,6 +21,7 @@ import numpy as np
 GROUPS = """contractions control fusions generated layers mfma models operations programs
 reductions warpgroups written""".split()
 LAST_INTERPRETABLE = "cg-mark-noalias"
+LONGEST_SECONDS = 500
 
 
 class Failure(Exception):
@@ -29,7 +30,12 @@ class Failure(Exception):
 
 def run(command):
     command = [str(word) for word in command]
-    result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    try:
+        result = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", timeout=LONGEST_SECONDS
+        )
+    except subprocess.TimeoutExpired as error:
+        raise Failure(f"{shlex.join(command)}\ndid not end") from error
     if result.returncode != 0:
         raise Failure(f"{shlex.join(command)}\n{(result.stdout + result.stderr)[:1500]}")
     return result.stdout
