@@ -21,6 +21,11 @@ path = os.pathsep.join([*tool_dirs, os.environ["PATH"]])
 config.environment["PATH"] = path
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["PYTHONPATH"] = str(source / "test" / "Inputs")
+if "update-pages" in lit_config.params:
+    config.environment["CG_UPDATE_PAGES"] = "1"
+if seeds := lit_config.params.get("seeds"):
+    config.environment["CG_SEEDS"] = seeds
+    lit_config.maxIndividualTestTime = 0
 
 # Real bug reports, kept beside the checkout by those who have them.
 shared_inputs = source.parent / "shared" / "inputs"

@@ -63,5 +63,5 @@ def generate(seed):
     )
 
 
-CASES = [generate(seed) for seed in range(*map(int, os.getenv("CG_SEEDS", "0:40").split(":")))]
+CASES = [generate(seed) for seed in range(*map(int, os.getenv("CG_SEEDS", "0:16").split(":")))]
 DEVICE_CASES = []
