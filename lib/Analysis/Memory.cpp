@@ -88,7 +88,8 @@ static int64_t sumByteSizes(TypeRange types) {
 
 int64_t cg::getByteSize(Type type) {
   if (type.isIntOrFloat())
-    return llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
+    return llvm::PowerOf2Ceil(
+        llvm::divideCeil(type.getIntOrFloatBitWidth(), 8));
   if (auto vector = dyn_cast<VectorType>(type))
     return vector.getNumElements() * getByteSize(vector.getElementType());
   if (auto complex = dyn_cast<ComplexType>(type))

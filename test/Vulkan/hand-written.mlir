@@ -2,7 +2,7 @@
 
 // REQUIRES: vulkan-device
 // DEFINE: %{check} = %{python} %{inputs}/check_device.py %s
-// RUN: for f in atomics tables vectors all_reduce views; do for arch in generic lavapipe; do \
+// RUN: for f in atomics tables vectors all_reduce views odd_width; do for arch in generic lavapipe; do \
 // RUN:   %{check} "cg-vulkan{arch=$arch}" vulkan --function=$f || exit 1; done; done
 // RUN: %{check} 'cg-vulkan{arch=generic}' vulkan --function=scalars --input=f16=1.5 --input=i8=-3 \
 // RUN:   --input=i64=-5000000000 --input=index=0 --input=i1=1 --input=bf16=-2
@@ -71,7 +71,9 @@ func.func @vectors(%a: memref<3x5xi32>, %product: memref<4x4xi32>, %row: memref<
     %mixed = vector.shuffle %most, %first [3, 4, 1, 6] : vector<4xi32>, vector<4xi32>
     %chosen = vector.extract %mixed[%tx] : i32 from vector<4xi32>
     %moved = vector.insert %chosen, %mixed[2] : i32 into vector<4xi32>
-    %halves = vector.bitcast %moved : vector<4xi32> to vector<8xi16>
+    %even, %odd = vector.deinterleave %moved : vector<4xi32> -> vector<2xi32>
+    %swapped = vector.interleave %odd, %even : vector<2xi32> -> vector<4xi32>
+    %halves = vector.bitcast %swapped : vector<4xi32> to vector<8xi16>
     vector.store %halves, %row[%c0] : memref<8xi16>, vector<8xi16>
     gpu.terminator
   }
@@ -109,6 +111,25 @@ func.func @views(%values: memref<4x16xf32>, %out: memref<8xf32>) {
     %other = arith.subi %c7, %tx : index
     %theirs = memref.load %odd[%other] : memref<8xf32, strided<[2], offset: 33>>
     memref.store %theirs, %out[%tx] : memref<8xf32>
+    gpu.terminator
+  }
+  return
+}
+
+// An i24 takes four bytes in shared memory too.
+func.func @odd_width(%values: memref<64xi24>) {
+  %c1 = arith.constant 1 : index
+  %c63 = arith.constant 63 : index
+  %c64 = arith.constant 64 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c64, %sy = %c1, %sz = %c1) {
+    %shared = memref.alloc() : memref<64xi24, 3>
+    %mine = memref.load %values[%tx] : memref<64xi24>
+    memref.store %mine, %shared[%tx] : memref<64xi24, 3>
+    gpu.barrier
+    %other = arith.subi %c63, %tx : index
+    %theirs = memref.load %shared[%other] : memref<64xi24, 3>
+    memref.store %theirs, %values[%tx] : memref<64xi24>
     gpu.terminator
   }
   return

@@ -66,6 +66,58 @@ static LogicalResult expandIntegerPower(math::IPowIOp op,
   return success();
 }
 
+/// Rounds to nearest, and steps to the neighbour on the other side of the exact
+/// value where the mode asks for that one.
+static WalkResult expandRoundingMode(arith::TruncFOp op) {
+  using enum arith::CmpFPredicate;
+  using enum arith::RoundingMode;
+  arith::RoundingMode mode = op.getRoundingmode().value_or(to_nearest_even);
+  op.removeRoundingmodeAttr();
+  if (mode == to_nearest_even)
+    return WalkResult::advance();
+  auto narrow = cast<FloatType>(getElementTypeOrSelf(op.getType()));
+  if (!APFloat::semanticsHasInf(narrow.getFloatSemantics()))
+    return emitError(op.getLoc())
+           << "cannot round " << stringifyEnum(mode) << " to " << narrow
+           << ", which has no infinity";
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  Value exact = op.getIn();
+  Type wide = exact.getType(), bits = builder.getIntegerType(narrow.getWidth());
+  if (auto vector = dyn_cast<VectorType>(wide))
+    bits = vector.clone(bits);
+  auto size = [&](Value value) -> Value {
+    return math::AbsFOp::create(builder, value);
+  };
+  auto test = [&](arith::CmpFPredicate predicate, Value a, Value b) -> Value {
+    return arith::CmpFOp::create(builder, predicate, a, b);
+  };
+  Value nearest = builder.clone(*op)->getResult(0);
+  Value back = arith::ExtFOp::create(builder, wide, nearest);
+  Value isLarger = test(OGT, size(back), size(exact));
+  Value down = createScalarOrSplatConstant(builder, op.getLoc(), bits, -1);
+  Value up = createScalarOrSplatConstant(builder, op.getLoc(), bits, 1);
+  Value step = arith::SelectOp::create(builder, isLarger, down, up);
+  Value other = arith::BitcastOp::create(
+      builder, op.getType(),
+      arith::AddIOp::create(
+          builder, arith::BitcastOp::create(builder, bits, nearest), step));
+  Value takesOther = isLarger;
+  if (mode == upward || mode == downward) {
+    takesOther = test(mode == upward ? OLT : OGT, back, exact);
+  } else if (mode == to_nearest_away) {
+    Value below = arith::SubFOp::create(builder, size(exact), size(back));
+    Value far = size(arith::ExtFOp::create(builder, wide, other));
+    Value above = arith::SubFOp::create(builder, far, size(exact));
+    Value isTie = test(OEQ, below, above);
+    takesOther = arith::AndIOp::create(builder, isTie,
+                                       test(OLT, size(back), size(exact)));
+  }
+  op.replaceAllUsesWith(
+      arith::SelectOp::create(builder, takesOther, other, nearest).getResult());
+  op.erase();
+  return WalkResult::advance();
+}
+
 static Value combineAs(gpu::AllReduceOp op, OpBuilder &builder, Value first,
                        Value second) {
   if (std::optional<gpu::AllReduceOperation> kind = op.getOp())
@@ -161,7 +213,8 @@ namespace {
 struct ExpandUnsupportedOps final
     : cg::impl::ExpandUnsupportedOpsPassBase<ExpandUnsupportedOps> {
   void runOnOperation() override {
-    if (getOperation()->walk(expandAllReductions).wasInterrupted())
+    if (getOperation()->walk(expandAllReductions).wasInterrupted() ||
+        getOperation()->walk(expandRoundingMode).wasInterrupted())
       return signalPassFailure();
     SmallVector<Operation *> ops;
     getOperation()->walk([&](Operation *op) {

@@ -52,10 +52,19 @@ static bool hasValueSemantics(linalg::LinalgOp op) {
   return true;
 }
 
+/// A fill is in order with the kernels around it, so its token says nothing.
+static void rewriteAsFill(RewriterBase &rewriter, gpu::MemsetOp op) {
+  rewriter.setInsertionPoint(op);
+  linalg::FillOp::create(rewriter, op.getLoc(), op.getValue(), op.getDst());
+  rewriter.replaceOpWithNewOp<gpu::WaitOp>(op, op->getResultTypes(),
+                                           op.getAsyncDependencies());
+}
+
 namespace {
 struct Tensorize final : cg::impl::TensorizePassBase<Tensorize> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
+    getOperation().walk([&](gpu::MemsetOp op) { rewriteAsFill(rewriter, op); });
     for (auto op : llvm::to_vector(getOperation().getOps<linalg::LinalgOp>())) {
       if (!hasValueSemantics(op))
         continue;

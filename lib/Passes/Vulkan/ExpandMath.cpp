@@ -50,11 +50,14 @@ static LogicalResult expandPower(math::PowFOp op, PatternRewriter &rewriter) {
   Value ofZero = out.make<arith::SelectOp>(out.test(OLT, y, zero),
                                            out.number(INFINITY), zero);
   where(out.test(OEQ, size, zero), ofZero);
+  where(out.test(UNO, y, y), y);
   where(out.test(OEQ, size, one), one);
   Value isEven = out.isInteger(out.make<arith::MulFOp>(y, out.number(0.5)));
   Value ofOdd = out.make<math::CopySignOp>(power, x);
+  Value isFinite = out.test(OLT, size, out.number(INFINITY));
+  Value hasNoRoot = out.make<arith::AndIOp>(out.test(OLT, x, zero), isFinite);
   Value ofFraction =
-      out.make<arith::SelectOp>(out.test(OLT, x, zero), out.number(NAN), power);
+      out.make<arith::SelectOp>(hasNoRoot, out.number(NAN), power);
   Value ofOther =
       out.make<arith::SelectOp>(out.isInteger(y), ofOdd, ofFraction);
   power = out.make<arith::SelectOp>(isEven, power, ofOther);

@@ -10,6 +10,12 @@ std::optional<SmallVector<Elements>> OpScalarizer::run() {
   if (isa<vector::ToElementsOp>(op))
     return llvm::map_to_vector(operands[0],
                                [](Value value) { return Elements{value}; });
+  if (isa<vector::DeinterleaveOp>(op)) {
+    SmallVector<Elements> halves(2);
+    for (auto [position, element] : llvm::enumerate(operands[0]))
+      halves[position % 2].push_back(element);
+    return halves;
+  }
   if (OpTrait::hasElementwiseMappableTraits(op))
     return mapElements();
   std::optional<Elements> result = create();

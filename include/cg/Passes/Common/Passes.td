@@ -72,8 +72,9 @@ def ExpandUnsupportedOpsPass : Pass<"cg-expand-unsupported-ops"> {
     `math.ipowi` becomes a loop, `math.clampf` a minimum and a maximum, and
     `gpu.subgroup_reduce` shuffles. `gpu.all_reduce` becomes a tree in shared
     memory, with an element for each thread that the workgroup may have.
+    `arith.truncf` with a rounding mode rounds to nearest, and corrects that.
   }];
-  let dependentDialects = [Arith, Gpu, MemRef, Scf, Vector];
+  let dependentDialects = [Arith, Gpu, Math, MemRef, Scf, Vector];
 }
 
 def ExtractAddressComputationsPass

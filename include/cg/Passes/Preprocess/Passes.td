@@ -108,6 +108,7 @@ def TensorizePass : FuncPass<"cg-tensorize"> {
   let description = [{
     Each op loads its operands and stores its results, so that it becomes a
     dispatch like any other. Ops inside a kernel or a loop are left alone.
+    `gpu.memset` counts as a fill.
   }];
   let dependentDialects = [Bufferization, Linalg];
 }

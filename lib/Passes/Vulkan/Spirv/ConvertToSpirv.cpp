@@ -188,15 +188,18 @@ static spirv::FuncOp moveToFunction(gpu::GPUFuncOp kernel) {
   return function;
 }
 
+/// A driver may otherwise fuse or reorder what the IR keeps apart, and drop a
+/// conversion to f16 and back.
+static void forbidContraction(Operation *op) {
+  if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp>(op) ||
+      (isa<spirv::FConvertOp>(op) && op->getResult(0).getType().isF16()))
+    op->setAttr("no_contraction", UnitAttr::get(op->getContext()));
+}
+
 static void declareEntryPoint(spirv::FuncOp function) {
   SetVector<Attribute> variables;
   function.walk(
       [&](spirv::AddressOfOp op) { variables.insert(op.getVariableAttr()); });
-  // A driver may otherwise fuse or reorder what the IR keeps apart.
-  function.walk([](Operation *op) {
-    if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp>(op))
-      op->setAttr("no_contraction", UnitAttr::get(op->getContext()));
-  });
   OpBuilder builder = OpBuilder::atBlockEnd(function->getBlock());
   spirv::EntryPointOp::create(builder, function.getLoc(),
                               spirv::ExecutionModel::GLCompute, function,
@@ -240,6 +243,7 @@ static LogicalResult convertModule(gpu::GPUModuleOp module,
   }
   if (failed(convertScalarOps(converted, environment, target)))
     return failure();
+  converted.walk(forbidContraction);
   for (spirv::FuncOp function :
        llvm::to_vector(converted.getOps<spirv::FuncOp>()))
     declareEntryPoint(function);
