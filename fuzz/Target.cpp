@@ -47,8 +47,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
 
 // LLVM's headers poison the slabs of an allocator, and its packaged libraries,
 // which are not instrumented, hand parts of them out without unpoisoning them.
+// Loading dialects allocates much, and long stacks make that slow.
 extern "C" const char *__asan_default_options() {
-  return "allow_user_poisoning=0";
+  return "allow_user_poisoning=0:malloc_context_size=4";
 }
 
 // NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)

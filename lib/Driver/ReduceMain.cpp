@@ -89,6 +89,11 @@ private:
       if (Error error = requireConsent(repro, setup, testbed.hasPipelineText(),
                                        !testbedFlags.baseline.empty()))
         return error;
+    if (flags.check && !repro.pipeline && repro.symptom.empty() &&
+        !testbed.hasPipelineText() && setup.symptom.empty())
+      return createStringError(
+          "the file records no pipeline: it is cut off, or it is no repro; to "
+          "check plain IR, give --pass-pipeline or --symptom");
     Expected<Testbed::Selection> selection = testbed.select(repro);
     if (!selection)
       return selection.takeError();

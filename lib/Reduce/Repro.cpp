@@ -101,8 +101,9 @@ std::string cg::printRepro(const Repro &repro, ArrayRef<RunLine> runLines) {
 /// `external_resources: {...}` in the file's last metadata block, or empty.
 static StringRef findExternalResources(StringRef text) {
   size_t block = text.starts_with("{-#") ? 0 : StringRef::npos;
-  if (size_t last = text.rfind("\n{-#"); last != StringRef::npos)
-    block = last;
+  for (StringRef start : {"\r{-#", "\n{-#"})
+    if (size_t last = text.rfind(start); last != StringRef::npos)
+      block = last;
   StringRef section = text.substr(text.find("external_resources", block));
   int depth = 0;
   for (size_t end = 0; end < section.size();) {

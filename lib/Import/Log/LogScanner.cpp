@@ -12,7 +12,9 @@ using llvm::Error;
 using llvm::StringRef;
 namespace fs = llvm::sys::fs;
 
-static constexpr size_t pieceBytes = 1 << 20;
+static constexpr size_t pieceBytes = 1 << 16;
+/// Of a long line that is not needed whole: half of this at each end.
+static constexpr size_t keptBytes = 1 << 20;
 
 static void deliverLine(StringRef line, LogListener &listener) {
   // `memmem` is several times as fast as `StringRef::find`.
@@ -132,8 +134,8 @@ Error cg::scanLog(StringRef path, LogListener &listener) {
         last != StringRef::npos) {
       deliverLines(StringRef(text).take_front(old + last + 1), listener);
       text.erase(0, old + last + 1);
-    } else if (text.size() > 2 * pieceBytes && !listener.needsWholeLines()) {
-      text.erase(pieceBytes / 2, text.size() - pieceBytes);
+    } else if (text.size() > 2 * keptBytes && !listener.needsWholeLines()) {
+      text.erase(keptBytes / 2, text.size() - keptBytes);
     }
   }
   deliverLines(text, listener);
