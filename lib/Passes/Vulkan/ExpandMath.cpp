@@ -2,6 +2,8 @@
 
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 
+#include <numbers>
+
 namespace cg {
 #define GEN_PASS_DEF_EXPANDMATHPASS
 #include "cg/Passes/Vulkan/Passes.h.inc"
@@ -66,6 +68,48 @@ static LogicalResult expandPower(math::PowFOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// `n` is a whole number, and the result a normal f64.
+static Value makePowerOfTwo(FloatWriter &out, Value n) {
+  constexpr int64_t bias = 1023, fractionBits = 52;
+  Value exponent = out.make<arith::FPToSIOp>(
+      out.getI64Type(), out.make<arith::AddFOp>(n, out.number(bias)));
+  Value shift = out.make<arith::ConstantIntOp>(fractionBits, 64);
+  return out.make<arith::BitcastOp>(out.type,
+                                    out.make<arith::ShLIOp>(exponent, shift));
+}
+
+/// GLSL has no exp of f64. With x = n ln 2 + r, it is 2^n times a series in r.
+static LogicalResult expandWideExp(math::ExpOp op, PatternRewriter &rewriter) {
+  using enum arith::CmpFPredicate;
+  if (!op.getType().isF64())
+    return failure();
+  FloatWriter out(op, rewriter);
+  // Beyond these the result is zero or infinite.
+  Value x = op.getOperand(), least = out.number(-746), most = out.number(710);
+  Value r = out.make<arith::SelectOp>(out.test(OGT, x, least), x, least);
+  r = out.make<arith::SelectOp>(out.test(OLT, r, most), r, most);
+  auto floorOf = [&](Value value, double factor) {
+    return out.make<math::FloorOp>(
+        out.make<math::FmaOp>(value, out.number(factor), out.number(0.5)));
+  };
+  Value n = floorOf(r, std::numbers::log2e);
+  // The first part of ln 2 is short enough for its product to be exact.
+  for (double part : {0x1.62e42feep-1, 0x1.a39ef35793c76p-33})
+    r = out.make<math::FmaOp>(n, out.number(-part), r);
+  constexpr int terms = 13;
+  Value one = out.number(1), result = one;
+  for (int k = terms; k > 0; --k)
+    result = out.make<math::FmaOp>(
+        out.make<arith::MulFOp>(r, out.number(1.0 / k)), result, one);
+  // 2^n itself may be out of range.
+  Value half = floorOf(n, 0.5);
+  for (Value part : {half, out.make<arith::SubFOp>(n, half)})
+    result = out.make<arith::MulFOp>(result, makePowerOfTwo(out, part));
+  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, out.test(UNO, x, x), x,
+                                               result);
+  return success();
+}
+
 static LogicalResult expandTruncation(math::TruncOp op,
                                       PatternRewriter &rewriter) {
   FloatWriter out(op, rewriter);
@@ -120,7 +164,7 @@ struct ExpandMath final : cg::impl::ExpandMathPassBase<ExpandMath> {
   LogicalResult initialize(MLIRContext *context) override {
     RewritePatternSet all(context);
     all.add(expandPower).add(expandTruncation).add(expandSineAndCosine);
-    all.add(expandIsNormal).add(expandIsFinite);
+    all.add(expandIsNormal).add(expandIsFinite).add(expandWideExp);
     math::populateExpansionPatterns(
         all, {"acosh", "asinh", "atanh", "cosh", "exp2", "fpowi", "sinh"});
     populateMathPolynomialApproximationPatterns(all, [](StringRef name) {
@@ -139,7 +183,8 @@ struct ExpandMath final : cg::impl::ExpandMathPassBase<ExpandMath> {
       if (!isa_and_present<math::MathDialect>(op->getDialect()) ||
           isa<math::FmaOp>(op))
         return WalkResult::advance();
-      if (op->getOperand(0).getType().isF64() && !isAlgebraic(op))
+      if (op->getOperand(0).getType().isF64() && !isAlgebraic(op) &&
+          !isa<math::ExpOp>(op))
         return emitError(op->getLoc())
                << "Vulkan has no '" << op->getName() << "' of f64";
       if (!isa<VectorType>(op->getOperand(0).getType()))
