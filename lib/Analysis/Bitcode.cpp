@@ -32,12 +32,8 @@ static Instruction describeAccess(Instruction::Kind kind,
 }
 
 static Instruction classifyCall(const llvm::CallBase &call) {
-  if (auto *assembly = dyn_cast<llvm::InlineAsm>(call.getCalledOperand())) {
-    StringRef text = assembly->getAsmString();
-    return text.contains("s_barrier")
-               ? Instruction{.kind = Instruction::Barrier}
-               : classifyPtx(text.trim());
-  }
+  if (auto *assembly = dyn_cast<llvm::InlineAsm>(call.getCalledOperand()))
+    return classifyInlineAssembly(assembly->getAsmString());
   StringRef name = call.getCalledOperand()->getName();
   if (!name.consume_front("llvm."))
     return {};

@@ -91,7 +91,7 @@ void KernelFinder::scan(Operation *op, StringRef deviceModule) {
   } else {
     if (deviceModule.empty() &&
         (isa<gpu::GPUModuleOp>(op) || isSpirvModule(op))) {
-      name.consume_front("__spv__");
+      name.consume_front(spirvModulePrefix);
       deviceModule = name.empty() ? "module" : name;
     }
     for (Region &region : op->getRegions())

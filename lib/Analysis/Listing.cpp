@@ -22,7 +22,7 @@ struct llvm::GraphTraits<FlowNode *> {
 };
 
 void Listing::addLabel(const llvm::Twine &label) {
-  labels[label.str()] = instructions.size();
+  labels[label.str()].push_back(instructions.size());
 }
 
 void Listing::addJump(const llvm::Twine &label) {
@@ -42,9 +42,15 @@ std::vector<Instruction> Listing::finish() const {
     nodes[i].successors.push_back(&nodes[i + 1]);
   for (size_t last : blockEnds)
     nodes[last].successors.clear();
-  for (const auto &[from, label] : jumps)
+  for (const auto &[from, label] : jumps) {
+    auto isNearer = [from](size_t a, size_t b) {
+      return llvm::AbsoluteDifference(a, from) <
+             llvm::AbsoluteDifference(b, from);
+    };
     if (auto to = labels.find(label); to != labels.end())
-      nodes[from].successors.push_back(&nodes[to->second]);
+      nodes[from].successors.push_back(
+          &nodes[*llvm::min_element(to->second, isNearer)]);
+  }
 
   std::vector<Instruction> marked = instructions;
   for (auto group = llvm::scc_begin(nodes.data()); !group.isAtEnd(); ++group)

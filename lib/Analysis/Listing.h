@@ -15,7 +15,7 @@ public:
   /// Names the place of the next instruction.
   void addLabel(const llvm::Twine &label);
 
-  /// Control may go from the last instruction to `label`.
+  /// Control may go from the last instruction to the nearest such label.
   void addJump(const llvm::Twine &label);
 
   /// Control never goes from the last instruction to the next.
@@ -26,7 +26,8 @@ public:
 
 private:
   std::vector<Instruction> instructions;
-  llvm::StringMap<size_t> labels;
+  /// Inline assembly may define a label again and again.
+  llvm::StringMap<llvm::SmallVector<size_t, 1>> labels;
   std::vector<std::pair<size_t, std::string>> jumps;
   std::vector<size_t> blockEnds;
 };

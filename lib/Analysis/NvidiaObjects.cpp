@@ -52,6 +52,12 @@ Instruction cg::analysis::classifyPtx(StringRef text) {
     text.rsplit("],").second.ltrim().consumeInteger(0, bytes);
     return {.kind = Instruction::Load, .bytes = bytes};
   }
+  // A bulk copy names the space of its target, and then that of its source.
+  if (opcode.starts_with("cp.async.bulk") && opcode.contains(".shared") &&
+      opcode.contains(".global"))
+    return {.kind = opcode.find(".shared") < opcode.find(".global")
+                        ? Instruction::Load
+                        : Instruction::Store};
   if (startsWithAny(opcode, {"ld.", "ldu.", "ldmatrix", "wmma.load"}))
     return classifyPtxAccess(Instruction::Load, opcode);
   if (startsWithAny(opcode, {"st.", "stmatrix", "wmma.store"}))
@@ -61,7 +67,8 @@ Instruction cg::analysis::classifyPtx(StringRef text) {
   if (startsWithAny(
           opcode, {"bar.sync", "bar.cta", "barrier.sync", "barrier.cta.sync"}))
     return {.kind = Instruction::Barrier};
-  if (startsWithAny(opcode, {"mov", "cvta", "shfl", "atom", "red.", "prmt"}))
+  if (startsWithAny(opcode, {".", "mov", "cvta", "shfl", "atom", "red.", "prmt",
+                             "mbarrier"}))
     return {};
   if (opcode.contains(".f16") || opcode.contains(".bf16") ||
       opcode.contains(".f32") || opcode.contains(".f64"))
@@ -110,11 +117,23 @@ static void addPtxStatement(StringRef line, Listing &listing) {
     listing.endBlock();
 }
 
+/// Up to the brace that closes the first. Inline assembly has scopes of its
+/// own.
+static StringRef takePtxBody(StringRef text) {
+  int depth = 0;
+  for (auto [index, c] : llvm::enumerate(text))
+    if (c == '{')
+      ++depth;
+    else if (c == '}' && --depth == 0)
+      return text.take_front(index);
+  return text;
+}
+
 /// Reads the body at the start of `text`, and returns what follows it.
 static StringRef readPtxEntry(StringRef text, Profile &profile,
                               llvm::ArrayRef<PtxVariable> outerVariables,
                               EntryPoints &entries) {
-  StringRef body = text.substr(0, text.find("\n}"));
+  StringRef body = takePtxBody(text);
   for (const PtxVariable &variable : outerVariables)
     if (body.contains((variable.name + ";").str()) ||
         body.contains((variable.name + "+").str()) ||

@@ -1,6 +1,7 @@
 // Ops are told apart by name, so that dialects need not be registered.
 
 #include "Readers.h"
+#include "cg/Dialect/Unread.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -41,6 +42,19 @@ Instruction::Kind cg::analysis::classifyIntrinsic(StringRef name) {
           name, {"transfer_write", "scatter", "masked.scatter", "stmatrix"}))
     return Instruction::Store;
   return Instruction::Other;
+}
+
+Instruction cg::analysis::classifyInlineAssembly(StringRef text) {
+  // Upstream lowers amdgpu.lds_barrier to assembly on some chips.
+  if (text.contains("s_barrier"))
+    return {.kind = Instruction::Barrier};
+  SmallVector<StringRef> statements;
+  llvm::SplitString(text, statements, ";\n");
+  for (StringRef statement : statements)
+    if (Instruction found = classifyPtx(statement.ltrim("{ \t"));
+        found.kind != Instruction::Other)
+      return found;
+  return {};
 }
 
 /// The value that an `llvm.extractvalue` reads back; null if that is not known.
@@ -159,20 +173,15 @@ static Instruction classifyArithmetic(Operation *op, StringRef dialect,
 }
 
 Instruction cg::analysis::classifyOp(Operation *op) {
-  StringRef fullName = op->getName().getStringRef();
-  // The importer's prefix for an op whose syntax has changed.
-  fullName.consume_front("cg_unread.");
-  auto [dialect, name] = fullName.split('.');
+  auto [dialect, name] =
+      getWrittenName(op->getName().getStringRef()).split('.');
   name.consume_front("intr.");
   if (op->getNumSuccessors() > 1 ||
       (llvm::is_contained({"scf", "affine"}, dialect) &&
        llvm::is_contained({"if", "for", "while", "index_switch"}, name)))
     return {.kind = Instruction::Branch};
-  // Upstream lowers amdgpu.lds_barrier to assembly on some chips.
   if (auto assembly = dyn_cast<LLVM::InlineAsmOp>(op))
-    return {.kind = assembly.getAsmString().contains("s_barrier")
-                        ? Instruction::Barrier
-                        : Instruction::Other};
+    return classifyInlineAssembly(assembly.getAsmString());
   Instruction::Kind kind = classifyIntrinsic(name);
   if (kind == Instruction::Load || kind == Instruction::Store)
     return classifyAccess(op, kind, name);

@@ -18,6 +18,9 @@ Instruction::Kind classifyIntrinsic(llvm::StringRef name);
 /// `text` starts with the opcode.
 Instruction classifyPtx(llvm::StringRef text);
 
+/// Inline assembly counts as the first of its instructions that is of a kind.
+Instruction classifyInlineAssembly(llvm::StringRef text);
+
 /// Adds the extents and the dynamic shared memory that the kernel's launch or
 /// its attributes state.
 void readLaunchSize(Profile &profile);

@@ -1,5 +1,6 @@
 #include "cg/Blame/Change.h"
 
+#include "cg/Dialect/Unread.h"
 #include "cg/Support/Diff.h"
 #include "mlir/IR/AsmState.h"
 #include "llvm/Support/xxhash.h"
@@ -169,7 +170,7 @@ static std::optional<Change> findChangeIn(Operation *before, Operation *after,
     llvm::raw_string_ostream os(text);
     edit->op->print(os, *state);
     // An op of unknown syntax is best known by the text that it came as.
-    if (auto own = edit->op->getAttrOfType<StringAttr>("cg_unread.text"))
+    if (auto own = edit->op->getAttrOfType<StringAttr>(unreadTextAttrName))
       text.replace(text.find('"'), std::string::npos, own.str());
     change.lines.push_back(formatLine(edit->isAdded, text));
     --change.omitted;

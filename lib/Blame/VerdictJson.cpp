@@ -8,7 +8,7 @@ namespace json = llvm::json;
 static json::Value textOrNull(StringRef text) {
   if (text.empty())
     return nullptr;
-  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+  return json::fixUTF8(text);
 }
 
 static json::Array textsToJson(ArrayRef<std::string> texts) {

@@ -1,22 +1,16 @@
 #include "cg/Blame/Blame.h"
+#include "cg/Support/Text.h"
 
 using namespace mlir;
 using namespace cg;
 using llvm::formatv;
-
-/// Users' text must not take over the terminal.
-static std::string makePlain(StringRef text) {
-  std::string plain = text.str();
-  std::ranges::replace_if(plain, [](unsigned char c) { return c < ' '; }, ' ');
-  return plain;
-}
 
 static void printField(raw_ostream &os, StringRef label, const Twine &text) {
   constexpr unsigned labelColumns = 11;
   os << "  "
      << llvm::left_justify(label.empty() ? "" : (label + ":").str(),
                            labelColumns)
-     << " " << makePlain(text.str()) << "\n";
+     << " " << flattenToLine(text.str()) << "\n";
 }
 
 static void printChange(raw_ostream &os, const Change &change) {
@@ -36,7 +30,7 @@ static std::string shortenPattern(StringRef pattern) {
 }
 
 static void printHeadline(raw_ostream &os, const Verdict &verdict) {
-  os << makePlain(verdict.symptom);
+  os << flattenToLine(verdict.symptom);
   if (verdict.finding->isInInput)
     os << ": the input already has it, before any step\n";
   else if (!verdict.step)
@@ -98,7 +92,7 @@ void Verdict::print(raw_ostream &os) const {
     printFinding(os, *this);
   } else {
     os << (symptom.empty() ? "no failure shows at any step"
-                           : makePlain(symptom) + " shows at no step")
+                           : flattenToLine(symptom) + " shows at no step")
        << (notJudged.empty() ? "" : " that could be judged") << "\n";
     for (StringRef line : llvm::split(remark, '\n'))
       if (!line.empty())
@@ -133,7 +127,7 @@ static void printMetrics(const Comparison &comparison, raw_ostream &os) {
     if (metric.baseline == metric.own)
       continue;
     if (std::exchange(kernel, metric.kernel) != metric.kernel)
-      os << "final metrics of " << makePlain(kernel) << " that differ\n"
+      os << "final metrics of " << flattenToLine(kernel) << " that differ\n"
          << formatv("  {0,-18}{1,10}{2,10}{3}\n", "", "baseline", "pipeline",
                     showsCauses ? "  because of" : "");
     os << formatv("  {0,-18}{1,10}{2,10}", metric.name, show(metric.baseline),
@@ -151,7 +145,7 @@ void cg::printComparison(const Comparison &comparison,
   os << (comparison.differences.empty() ? "the baseline has the same steps\n"
                                         : "differences from the baseline\n");
   for (auto [index, difference] : llvm::enumerate(comparison.differences))
-    os << "  " << listDifferences(index) << " " << makePlain(difference)
+    os << "  " << listDifferences(index) << " " << flattenToLine(difference)
        << "\n";
   if (!culprits.empty())
     os << "the fewest that bring the symptom: " << listDifferences(culprits)

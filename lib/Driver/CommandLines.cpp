@@ -9,9 +9,11 @@ using namespace mlir;
 using namespace cg;
 namespace cl = llvm::cl;
 
-std::vector<std::string> cg::removeArguments(ArrayRef<std::string> arguments,
-                                             ArrayRef<StringRef> names) {
-  std::vector<std::string> kept{arguments.front()};
+/// The flags whose names are wanted, with their values.
+static std::vector<std::string>
+filterFlags(ArrayRef<std::string> arguments,
+            function_ref<bool(StringRef)> isWanted) {
+  std::vector<std::string> kept;
   for (size_t i = 1; i < arguments.size(); ++i) {
     StringRef argument = arguments[i];
     StringRef name = argument.ltrim('-').split('=').first;
@@ -21,10 +23,19 @@ std::vector<std::string> cg::removeArguments(ArrayRef<std::string> arguments,
     bool valueFollows = flag && !argument.contains('=') &&
                         i + 1 < arguments.size() &&
                         flag->getValueExpectedFlag() == cl::ValueRequired;
-    if (!llvm::is_contained(names, name))
+    if (isWanted(name))
       llvm::append_range(kept, arguments.slice(i, 1 + valueFollows));
     i += valueFollows;
   }
+  return kept;
+}
+
+std::vector<std::string> cg::removeArguments(ArrayRef<std::string> arguments,
+                                             ArrayRef<StringRef> names) {
+  std::vector<std::string> kept = filterFlags(arguments, [&](StringRef name) {
+    return !llvm::is_contained(names, name);
+  });
+  kept.insert(kept.begin(), arguments.front());
   return kept;
 }
 
@@ -45,13 +56,24 @@ std::vector<std::string> cg::keepRunFlags(ArrayRef<std::string> arguments) {
 
 std::vector<std::string> cg::keepArguments(ArrayRef<std::string> arguments,
                                            ArrayRef<StringRef> names) {
-  std::vector<StringRef> others;
-  for (auto [name, flag] : cl::getRegisteredOptions())
-    if (!llvm::is_contained(names, name))
-      others.push_back(name);
-  std::vector<std::string> kept = removeArguments(arguments, others);
-  kept.erase(kept.begin());
-  return kept;
+  return filterFlags(arguments, [&](StringRef name) {
+    return llvm::is_contained(names, name);
+  });
+}
+
+std::vector<std::string> cg::keepLoadFlags(ArrayRef<std::string> arguments) {
+  std::vector<std::string> flags = keepArguments(
+                               arguments, {"allow-unregistered-dialect"}),
+                           words = keepArguments(
+                               arguments, {"load-pass-plugin",
+                                           "load-dialect-plugin", "irdl-file"});
+  for (size_t i = 0; i < words.size(); ++i) {
+    auto [name, path] = StringRef(words[i]).split('=');
+    if (!StringRef(words[i]).contains('=') && i + 1 < words.size())
+      path = words[++i];
+    flags.push_back((name + "=" + path).str());
+  }
+  return flags;
 }
 
 std::string cg::getSnapshotPrefix(StringRef inputName) {
@@ -61,8 +83,7 @@ std::string cg::getSnapshotPrefix(StringRef inputName) {
 
 static int statusOnExit = 0;
 
-UsageStatus::UsageStatus(ArrayRef<std::string> arguments, StringRef flag,
-                         int status) {
+UsageStatus::UsageStatus(ArrayRef<std::string> arguments, StringRef flag) {
   auto has = [&](StringRef name) {
     return llvm::any_of(arguments, [&](StringRef argument) {
       return argument.starts_with("-") && argument.ltrim('-').starts_with(name);
@@ -70,7 +91,7 @@ UsageStatus::UsageStatus(ArrayRef<std::string> arguments, StringRef flag,
   };
   if (!has(flag) || has("help") || has("version"))
     return;
-  statusOnExit = status;
+  statusOnExit = troubleStatus;
   // LLVM's parser calls `exit(1)`.
   std::atexit([] {
     if (statusOnExit)

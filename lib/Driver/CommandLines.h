@@ -11,7 +11,11 @@
 
 namespace cg {
 
-/// Removes the positional input and the flags in `names`, with their values.
+/// The exit status of --blame and --check where they can say neither yes nor
+/// no.
+constexpr int troubleStatus = 2;
+
+/// Removes the flags in `names` with their values, and the positional input.
 std::vector<std::string> removeArguments(llvm::ArrayRef<std::string> arguments,
                                          llvm::ArrayRef<llvm::StringRef> names);
 
@@ -23,15 +27,17 @@ std::vector<std::string> keepRunFlags(llvm::ArrayRef<std::string> arguments);
 std::vector<std::string> keepArguments(llvm::ArrayRef<std::string> arguments,
                                        llvm::ArrayRef<llvm::StringRef> names);
 
+/// The flags that add dialects and passes, each as one word.
+std::vector<std::string> keepLoadFlags(llvm::ArrayRef<std::string> arguments);
+
 /// `in.before-`, for `dir/in.mlir`.
 std::string getSnapshotPrefix(llvm::StringRef inputName);
 
 /// While it lives, and if the command line has that flag, a flag that is
-/// refused ends the process with `status`.
+/// refused ends the process with `troubleStatus`.
 class UsageStatus {
 public:
-  UsageStatus(llvm::ArrayRef<std::string> arguments, llvm::StringRef flag,
-              int status);
+  UsageStatus(llvm::ArrayRef<std::string> arguments, llvm::StringRef flag);
   UsageStatus(const UsageStatus &) = delete;
   ~UsageStatus();
 };

@@ -1,16 +1,13 @@
 #include "FailureReport.h"
 
 #include "CommandLines.h"
-#include "cg/Support/Files.h"
+#include "cg/Driver/ToolFiles.h"
+#include "cg/Pipelines/Message.h"
 #include "cg/Support/Signals.h"
 #include "cg/Support/Text.h"
-#include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
-#include "llvm/Support/xxhash.h"
 
 #include <atomic>
-#include <fcntl.h>
 #include <unistd.h>
 
 using namespace mlir;
@@ -18,23 +15,10 @@ using namespace cg;
 
 static std::atomic<const FailureReport *> activeReport = nullptr;
 
-static std::string getPathForSaving(StringRef toolName, StringRef contents) {
-  SmallString<128> path;
-  llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, path);
-  llvm::sys::path::append(path,
-                          llvm::formatv("{0}-{1}-{2:x-}.mlir", toolName,
-                                        getuid(), llvm::xxh3_64bits(contents)));
-  return std::string(path);
-}
-
 FailureReport::FailureReport(const Tool &tool, const FailingRun &run)
     : toolName(tool.name), inputToSave(run.fleetingInput) {
   std::vector<std::string> both = removeArguments(
       run.arguments, {"split-input-file", "verify-diagnostics"});
-  if (run.fleetingPipeline) {
-    both = removeArguments(both, {"pipeline-file"});
-    both.push_back("--pass-pipeline=" + *run.fleetingPipeline);
-  }
   if (inputToSave)
     savedInputPath = getPathForSaving(toolName, *inputToSave);
 
@@ -57,14 +41,6 @@ FailureReport::FailureReport(const Tool &tool, const FailingRun &run)
 
 FailureReport::~FailureReport() { activeReport = nullptr; }
 
-bool FailureReport::saveInput() const {
-  unlink(savedInputPath.c_str());
-  int descriptor =
-      open(savedInputPath.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0600);
-  bool saved = descriptor >= 0 && writeAll(descriptor, *inputToSave);
-  return close(descriptor) == 0 && saved;
-}
-
 void FailureReport::print(const StepActivity &activity,
                           const Twine &verb) const {
   raw_ostream &os = llvm::errs();
@@ -73,23 +49,19 @@ void FailureReport::print(const StepActivity &activity,
      << step.use << ") " << verb;
   if (!activity.function.empty())
     os << " in " << activity.function;
-  if (inputToSave && !saveInput()) {
+  if (inputToSave && !savePrivately(savedInputPath.c_str(), *inputToSave)) {
     os << "; the input could not be saved as " << savedInputPath << "\n";
     return;
   }
-  os << "; to save the IR just before it and resume from there:\n  "
-     << stopCommand << " --stop-before=" << step.number
+  os << resumeHint << "\n  " << stopCommand << " --stop-before=" << step.number
      << " --mlir-print-debuginfo -o " << filePrefix << step.number
      << ".mlir && " << resumeCommand << " --start-before=" << step.number << " "
      << filePrefix << step.number << ".mlir\n";
 }
 
 void FailureReport::print(const StepFailure &failure) const {
-  using Kind = StepFailure::Kind;
   if (failure.step)
-    print(failure, failure.kind == Kind::Error       ? "failed"
-                   : failure.kind == Kind::InvalidIR ? "left invalid IR"
-                                                     : "crashed");
+    print(failure, describeEnding(failure.kind));
 }
 
 void FailureReport::onExit() {

@@ -19,8 +19,6 @@ struct FailingRun {
   std::optional<llvm::StringRef> fleetingInput;
   /// The pipeline, where the input holds it.
   std::optional<std::string> reproducerPipeline;
-  /// The pipeline, where a file that cannot be read again held it.
-  std::optional<std::string> fleetingPipeline;
 };
 
 /// Names the step, and gives the command that resumes just before it. While an
@@ -38,7 +36,6 @@ private:
   static void onExit();
   static void onCrash(int signal, siginfo_t *, void *);
   void print(const StepActivity &activity, const llvm::Twine &verb) const;
-  bool saveInput() const;
 
   llvm::StringRef toolName;
   /// The commands, less the step's number and the file between them.

@@ -18,7 +18,31 @@ static std::string getSnapshotName(const ObservedRequest &request,
          std::to_string(number) + ".mlir";
 }
 
-std::string cg::getResumeCommand(const ObservedRequest &request,
+/// For a snapshot. That has the pipeline, which one in the tool's command would
+/// beat.
+static Words getToolFlag(const ObservedRequest &request) {
+  std::string tool = request.flags.tool;
+  if (tool.empty())
+    return {};
+  takePipelineFlag(tool);
+  return {"--tool=" + tool};
+}
+
+/// The program, the input and the flags that run the same steps on it.
+static Words getRerunCommand(const OptRequest &opt, Rerun &rerun) {
+  if (!isRereadable(opt.inputName) && rerun.savedPath.empty())
+    if (std::string path = getPathForSaving(opt.tool.name, rerun.input);
+        savePrivately(path.c_str(), rerun.input))
+      rerun.savedPath = path;
+  Words words = keepRunFlags(opt.arguments);
+  words.insert(words.begin() + 1,
+               rerun.savedPath.empty() ? opt.inputName : rerun.savedPath);
+  if (rerun.hasPipeline && !opt.config.shouldRunReproducer())
+    words.emplace_back("--run-reproducer");
+  return words;
+}
+
+std::string cg::getResumeCommand(const ObservedRequest &request, Rerun &rerun,
                                  const Step &step) {
   const OptRequest &opt = request.opt;
   std::string number = std::to_string(step.number),
@@ -29,21 +53,18 @@ std::string cg::getResumeCommand(const ObservedRequest &request,
                            request.recorded->getFlag().str() + "=" +
                                request.recorded->getName(),
                            "--stop-before=" + number, "-o", file});
-  Words stop = keepRunFlags(opt.arguments);
-  stop.insert(stop.begin() + 1, opt.inputName);
+  Words stop = getRerunCommand(opt, rerun);
   stop.insert(stop.end(), {"--stop-before=" + number, "--snapshot=" + file,
                            "-o", "/dev/null"});
   Words resume{program, "--run-reproducer", file};
-  llvm::append_range(
-      resume, keepArguments(opt.arguments,
-                            {"load-pass-plugin", "load-dialect-plugin", "tool",
-                             "irdl-file", "allow-unregistered-dialect"}));
+  llvm::append_range(resume, keepLoadFlags(opt.arguments));
+  llvm::append_range(resume, getToolFlag(request));
   return shellJoin(stop) + " && " + shellJoin(resume);
 }
 
 Error cg::writeSnapshotOf(History &history, size_t state,
                           const Pipeline &remaining, const std::string &path) {
-  std::optional<std::string> text = history.getSnapshotText(state);
+  std::optional<std::string> text = history.getText(state, {.locations = true});
   if (!text)
     return llvm::createStringError("the IR for the snapshot is not at hand");
   return writeOutputFile(
@@ -74,33 +95,24 @@ static Words getSymptomFlags(const ObservedRequest &request,
 
 /// Whether the symptom needs more of the run than what follows the snapshot.
 static bool needsWholeRun(const Verdict &verdict) {
-  return getSymptomTraits(verdict.symptom).isRelative || !verdict.step ||
+  return getSymptomTraits(verdict.symptom).isRelative ||
          verdict.finding->isOmission || verdict.finding->needsWholeRun;
 }
 
 static Words reduceSnapshot(const ObservedRequest &request,
                             const Verdict &verdict) {
   Words words{verdict.snapshot};
-  llvm::append_range(
-      words, keepArguments(request.opt.arguments,
-                           {"load-pass-plugin", "load-dialect-plugin",
-                            "irdl-file", "allow-unregistered-dialect"}));
-  // The snapshot has the pipeline, which one in the tool's command would beat.
-  if (std::string tool = request.flags.tool; !tool.empty()) {
-    takePipelineFlag(tool);
-    words.push_back("--tool=" + tool);
-  } else if (request.recorded && !PassInfo::lookup(verdict.step->name)) {
+  llvm::append_range(words, keepLoadFlags(request.opt.arguments));
+  llvm::append_range(words, getToolFlag(request));
+  if (request.recorded && !PassInfo::lookup(verdict.step->name))
     words.emplace_back("--tool=YOUR-OPT-TOOL");
-  }
   return words;
 }
 
-static Words reduceInput(const ObservedRequest &request,
-                         const Conditions &conditions, const Verdict &verdict,
-                         StringRef inputName) {
-  const OptRequest &opt = request.opt;
-  Words words = keepRunFlags(opt.arguments);
-  words.front() = inputName;
+static Words reduceInput(const OptRequest &opt, Rerun &rerun,
+                         const Conditions &conditions, const Verdict &verdict) {
+  Words words = getRerunCommand(opt, rerun);
+  words.erase(words.begin());
   llvm::append_range(
       words,
       keepArguments(opt.arguments, {"stop-before", "stop-after", "device"}));
@@ -112,42 +124,34 @@ static Words reduceInput(const ObservedRequest &request,
   return words;
 }
 
-Error cg::prepareReduction(const ObservedRequest &request, Trial &trial,
-                           const Conditions &conditions, Verdict &verdict) {
+Error cg::prepareReduction(const ObservedRequest &request, Rerun &rerun,
+                           Trial &trial, const Conditions &conditions,
+                           Verdict &verdict) {
+  if (!verdict.step)
+    return Error::success();
   History &history = trial.getHistory();
   const OptRequest &opt = request.opt;
-  if (verdict.step) {
-    size_t step = *verdict.finding->step;
-    std::string path = opt.snapshotFile.empty()
-                           ? getSnapshotName(request, verdict.step->number)
-                           : opt.snapshotFile;
-    // A log's later steps ran on other parts of the program too.
-    Pipeline rest = trial.pipeline.slice(
-        step, request.recorded ? step + 1 : trial.pipeline.steps.size());
-    if (Error error = writeSnapshotOf(
-            history,
-            history.findStateBefore(step, verdict.finding->place.function),
-            rest, path))
-      return error;
-    warnOfLossyText(opt.tool, rest);
-    verdict.snapshot = path;
-  }
+  size_t step = *verdict.finding->step;
+  std::string path = opt.snapshotFile.empty()
+                         ? getSnapshotName(request, verdict.step->number)
+                         : opt.snapshotFile;
+  // A log's later steps ran on other parts of the program too.
+  Pipeline rest = trial.pipeline.slice(
+      step, request.recorded ? step + 1 : trial.pipeline.steps.size());
+  if (Error error = writeSnapshotOf(
+          history,
+          history.findStateBefore(step, verdict.finding->place.function), rest,
+          path))
+    return error;
+  warnOfLossyText(opt.tool, rest);
+  verdict.snapshot = path;
 
-  Words words;
-  if (!needsWholeRun(verdict)) {
-    words = reduceSnapshot(request, verdict);
-  } else if (request.recorded || !verdict.step) {
+  if (request.recorded && needsWholeRun(verdict))
     return Error::success();
-  } else {
-    std::string input = opt.inputName;
-    if (!isRereadable(input))
-      if (Error error = writeOutputFile(input = "input.saved.mlir", trial.ir))
-        return error;
-    words = reduceInput(request, conditions, verdict, input);
-  }
-  StringRef project = opt.tool.name;
-  project.consume_back("-opt");
-  words.insert(words.begin(), project.str() + "-reduce");
+  Words words = needsWholeRun(verdict)
+                    ? reduceInput(opt, rerun, conditions, verdict)
+                    : reduceSnapshot(request, verdict);
+  words.insert(words.begin(), getReducerName(opt.tool.name));
   llvm::append_range(words, getSymptomFlags(request, conditions, verdict));
   verdict.reduceCommand = shellJoin(words);
   return Error::success();

@@ -8,8 +8,19 @@
 
 namespace cg {
 
+/// How a later command gets the input of this one.
+struct Rerun {
+  /// All of the file, which may have come from a pipe.
+  llvm::StringRef input;
+  /// Whether the steps are those of the reproducer in that.
+  bool hasPipeline = false;
+  /// Where an input from a pipe has been saved, once it was needed.
+  std::string savedPath = {};
+};
+
 /// Saves the IR before this step, and runs the steps from there.
-std::string getResumeCommand(const ObservedRequest &request, const Step &step);
+std::string getResumeCommand(const ObservedRequest &request, Rerun &rerun,
+                             const Step &step);
 
 /// Writes the IR of `state`, with `remaining` as its pipeline.
 llvm::Error writeSnapshotOf(History &history, size_t state,
@@ -17,8 +28,9 @@ llvm::Error writeSnapshotOf(History &history, size_t state,
 
 /// Writes the snapshot from before the blamed step, and gives the verdict that
 /// and the command that reduces it.
-llvm::Error prepareReduction(const ObservedRequest &request, Trial &trial,
-                             const Conditions &conditions, Verdict &verdict);
+llvm::Error prepareReduction(const ObservedRequest &request, Rerun &rerun,
+                             Trial &trial, const Conditions &conditions,
+                             Verdict &verdict);
 
 } // namespace cg
 

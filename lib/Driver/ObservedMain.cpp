@@ -1,5 +1,6 @@
 #include "ObservedMain.h"
 
+#include "CommandLines.h"
 #include "NextCommands.h"
 #include "StockFeatures.h"
 #include "cg/Pipelines/RecordedRun.h"
@@ -26,6 +27,8 @@ static Error checkObservedRequest(const ObservedRequest &request) {
     return createStringError(
         "--blame and " + (opt.action ? opt.action->getFlag() : "--list-steps") +
         " exclude each other");
+  if (!request.flags.tool.empty() && opt.config.shouldEmitBytecode())
+    return createStringError("--tool and --emit-bytecode exclude each other");
   if (!request.recorded)
     return Error::success();
   if (opt.inputName != "-" || opt.pipelineFlags.getText() || opt.action ||
@@ -76,9 +79,15 @@ public:
     Expected<int> status = request.blame ? runBlame() : runPlain();
     if (!status)
       return status;
-    if (Error error = joinErrors(runViewers(), writeJson()))
+    if (Error error = runViewers())
       return error;
-    return *status == 0 && !request.blame ? writeResult() : std::move(status);
+    if (*status == 0 && !request.blame)
+      status = writeResult();
+    if (!status)
+      return status;
+    if (Error error = writeJsonFile(request.flags.json, std::move(opt.json)))
+      return error;
+    return status;
   }
 
 private:
@@ -97,11 +106,11 @@ private:
     bool isReproducer = opt.config.shouldRunReproducer() ||
                         (request.blame && !testbed.hasPipelineText());
     if (!opt.listSteps || isReproducer) {
-      auto buffer = readInputFile(opt.inputName);
-      if (!buffer)
-        return buffer.takeError();
-      if (Error error = parseRepro((*buffer)->getBuffer()).moveInto(input))
+      if (Error error = readInputFile(opt.inputName).moveInto(file))
         return error;
+      if (Error error = parseRepro(file->getBuffer()).moveInto(input))
+        return error;
+      rerun = {file->getBuffer(), isReproducer && input.pipeline};
     }
     Repro stated = isReproducer ? input : Repro();
     if (!request.blame)
@@ -147,11 +156,11 @@ private:
     if (!verdict)
       return verdict.takeError();
     if (verdict->finding)
-      if (Error error =
-              prepareReduction(request, *trial, selection.conditions, *verdict))
+      if (Error error = prepareReduction(request, rerun, *trial,
+                                         selection.conditions, *verdict))
         opt.tool.warn(toString(std::move(error)));
     summary = summarize(*verdict, *trial);
-    json = verdict->toJson();
+    opt.json = verdict->toJson();
     llvm::outs() << summary->text;
     return verdict->step ? 0 : 1;
   }
@@ -165,21 +174,15 @@ private:
           comparePipelines(*trial, trial->getBaseline(*steps),
                            PipelineDifference(*steps, trial->pipeline));
       printComparison(comparison, {}, llvm::outs());
-      json["comparison"] = toJson(comparison);
+      opt.json["comparison"] = toJson(comparison);
     }
     if (outcome.kind == Outcome::Kind::Passed || request.recorded)
       return 0;
     const Step &step = trial->pipeline.steps[outcome.step.value_or(0)];
-    const char *verb = outcome.kind == Outcome::Kind::Crash  ? " crashed"
-                       : outcome.kind == Outcome::Kind::Hang ? " timed out"
-                       : outcome.kind == Outcome::Kind::InvalidIR
-                           ? " left invalid IR"
-                           : " failed";
     return opt.tool.fail(createStringError(
-        step.describe() + verb +
+        step.describe() + " " + describeEnding(outcome.kind) +
         (outcome.function.empty() ? "" : " in " + outcome.function) +
-        "; to save the IR just before it and resume from there:\n  " +
-        getResumeCommand(request, step)));
+        resumeHint + "\n  " + getResumeCommand(request, rerun, step)));
   }
 
   Error runViewers() {
@@ -188,23 +191,14 @@ private:
                                      : trial->options.inputName,
                     summary,
                     [&](size_t step) {
-                      return getResumeCommand(request,
+                      return getResumeCommand(request, rerun,
                                               trial->pipeline.steps[step]);
                     },
-                    json};
+                    opt.json};
     for (RunViewer *viewer : request.viewers)
       if (Error error = viewer->view(run, llvm::outs()))
         return error;
     return Error::success();
-  }
-
-  Error writeJson() {
-    if (request.flags.json.empty())
-      return Error::success();
-    json["format"] = 1;
-    return writeOutputFile(
-        request.flags.json,
-        llvm::formatv("{0:2}\n", llvm::json::Value(std::move(json))).str());
   }
 
   /// Does with the last IR what a plain run does.
@@ -216,9 +210,7 @@ private:
               history, last, selection.slice.remaining, opt.snapshotFile))
         return error;
     bool isOutputTaken =
-        selection.conditions.baseline ||
-        llvm::any_of(request.viewers,
-                     std::mem_fn(&RunViewer::printsToStandardOutput));
+        selection.conditions.baseline || !request.viewers.empty();
     if (request.recorded ||
         (isOutputTaken && request.outputName == "-" && !opt.action))
       return 0;
@@ -241,15 +233,16 @@ private:
     std::string output;
     llvm::raw_string_ostream os(output);
     Input result{root->clone(), {}, std::make_unique<FallbackAsmResourceMap>()};
-    actionStatus = opt.action ? opt.action->run(*result.root, os)
+    actionStatus = opt.action ? opt.action->run(*result.root, os, opt.json)
                               : failed(printOutput(result, opt.config, os));
     return output;
   }
 
   static Expected<std::string> finishInTool(History &history, size_t state) {
-    std::optional<std::string> text = OpPrintingFlags().shouldPrintDebugInfo()
-                                          ? history.getSnapshotText(state)
-                                          : history.getText(state);
+    OpPrintingFlags flags;
+    std::optional<std::string> text =
+        history.getText(state, {.generic = flags.shouldPrintGenericOpForm(),
+                                .locations = flags.shouldPrintDebugInfo()});
     if (!text)
       return createStringError("the tool cannot print what the steps leave");
     return *text;
@@ -259,11 +252,12 @@ private:
   const OptRequest &opt;
   Testbed testbed;
   std::string symptom;
+  std::unique_ptr<llvm::MemoryBuffer> file;
   Repro input;
+  Rerun rerun;
   Testbed::Selection selection;
   std::optional<Trial> trial;
   std::optional<BlameSummary> summary;
-  llvm::json::Object json;
   int actionStatus = 0;
 };
 } // namespace
@@ -285,5 +279,5 @@ int cg::runObserved(const ObservedRequest &request) {
   llvm::outs().flush();
   return status ? *status
                 : request.opt.tool.fail(status.takeError(),
-                                        request.blame ? blameTroubleStatus : 1);
+                                        request.blame ? troubleStatus : 1);
 }

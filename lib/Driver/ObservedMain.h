@@ -1,5 +1,5 @@
 // The opt tool's work where the steps do not run in its own process: under
-// --blame, --tool, --baseline-pipeline and the flags of viewers.
+// --blame, --tool, --timeout, --baseline-pipeline and the flags of viewers.
 
 #ifndef CG_DRIVER_OBSERVEDMAIN_H
 #define CG_DRIVER_OBSERVEDMAIN_H
@@ -10,9 +10,6 @@
 
 namespace cg {
 class RecordedRun;
-
-/// The status of --blame where it can say neither yes nor no.
-constexpr int blameTroubleStatus = 2;
 
 struct ObservedRequest {
   const OptRequest &opt;

@@ -117,6 +117,22 @@ static Error checkSnapshotRequest(const OptRequest &request) {
   return Error::success();
 }
 
+/// Without --blame. A run that passed over these would seem to have checked
+/// something.
+static Error refuseIdleFlags(const OptRequest &request) {
+  auto isGiven = [](StringRef name) {
+    return cl::getRegisteredOptions().lookup(name)->getNumOccurrences() > 0;
+  };
+  if (isGiven("device"))
+    return createStringError("--device needs --blame; to run a program on a "
+                             "device, give its bundle to cg-run");
+  for (StringRef name : {"output", "expected-output"})
+    if (isGiven(name) && !(request.action && request.action->takesData()))
+      return createStringError("--" + name + " needs --interpret" +
+                               (name == "output" ? "; the IR goes to -o" : ""));
+  return Error::success();
+}
+
 static Error showRecordedRun(const OptRequest &request, RecordedRun &recorded,
                              raw_ostream &os) {
   SliceRequest cut = request.pipelineFlags.getSliceRequest();
@@ -127,8 +143,8 @@ static Error showRecordedRun(const OptRequest &request, RecordedRun &recorded,
     return createStringError(
         recorded.getFlag() +
         " goes with --blame, --metrics, --report, --list-steps, --stop-before "
-        "or --stop-after, "
-        "and with no input or pipeline; write a step's IR to a file to run it");
+        "or --stop-after, and with no input or pipeline; write a step's IR to "
+        "a file to run it");
   llvm::Expected<Pipeline> pipeline = recorded.readSteps();
   if (!pipeline)
     return pipeline.takeError();
@@ -164,8 +180,8 @@ static int produceOutput(const OptRequest &request, RecordedRun *recorded,
   return PieceRunner(request, **input).runAll(os);
 }
 
-static int runInProcess(const OptRequest &request, RecordedRun *recorded,
-                        const std::string &outputName) {
+static int writeOutput(const OptRequest &request, RecordedRun *recorded,
+                       const std::string &outputName) {
   if (outputName == "-")
     return produceOutput(request, recorded, llvm::outs());
 
@@ -176,6 +192,16 @@ static int runInProcess(const OptRequest &request, RecordedRun *recorded,
   if (Error error = writeOutputFile(outputName, output))
     return request.tool.fail(std::move(error));
   return 0;
+}
+
+static int runInProcess(const OptRequest &request, RecordedRun *recorded,
+                        const std::string &outputName,
+                        const std::string &jsonName) {
+  int status = writeOutput(request, recorded, outputName);
+  if (status == 0 || !request.json.empty())
+    if (Error error = writeJsonFile(jsonName, std::move(request.json)))
+      return request.tool.fail(std::move(error));
+  return status;
 }
 
 int cg::optMain(int argc, char **argv, const Tool &tool,
@@ -190,18 +216,15 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
       getSymptomHelp().str();
   auto blame = declareFlag<cl::opt<std::string>>("blame", "symptom", blameHelp,
                                                  cl::ValueOptional);
-  cl::opt<bool> listSteps(
-      "list-steps",
-      cl::desc("Print the numbered steps of the pipeline, and run nothing"),
-      cl::cat(getFlagCategory()));
-  cl::opt<std::string> snapshot(
-      "snapshot",
-      cl::desc("At the stop, also write the IR and the remaining steps, for "
-               "--run-reproducer. With --blame: where to write those"),
-      cl::value_desc("file"), cl::cat(getFlagCategory()));
+  auto listSteps = declareFlag<cl::opt<bool>>(
+      "list-steps", "",
+      "Print the numbered steps of the pipeline, and run nothing");
+  auto snapshot = declareFlag<cl::opt<std::string>>(
+      "snapshot", "file",
+      "At the stop, also write the IR and the remaining steps, for "
+      "--run-reproducer. With --blame: where to write those");
   std::vector<std::string> arguments(argv, argv + argc);
-  std::optional<UsageStatus> usage(std::in_place, arguments, "blame",
-                                   blameTroubleStatus);
+  std::optional<UsageStatus> usage(std::in_place, arguments, "blame");
   auto [inputName, outputName] =
       parseCLIOptions(argc, argv, registerStockFlags(tool));
   usage.reset();
@@ -211,7 +234,8 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
     return asMainReturnCode(
         MlirOptMain(llvm::outs(), nullptr, tool.registry, config));
 
-  OptRequest request{tool,      config,  pipelineFlags, arguments,
+  llvm::json::Object json;
+  OptRequest request{tool,      config,  pipelineFlags, json,     {},
                      inputName, nullptr, snapshot,      listSteps};
   ObservedRequest observed{request, testbedFlags, {}, nullptr, {}, outputName};
   if (blame.getNumOccurrences())
@@ -222,14 +246,16 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
                 std::mem_fn(&RunViewer::isRequested));
   if (Error error =
           joinErrors(pipelineFlags.load(), chooseAction(request, actions)))
-    return tool.fail(std::move(error), observed.blame ? blameTroubleStatus : 1);
-  if (Error error =
-          observed.blame ? Error::success() : checkSnapshotRequest(request))
+    return tool.fail(std::move(error), observed.blame ? troubleStatus : 1);
+  request.arguments = pipelineFlags.makeRepeatable(arguments);
+  if (Error error = observed.blame ? Error::success()
+                                   : joinErrors(checkSnapshotRequest(request),
+                                                refuseIdleFlags(request)))
     return tool.fail(std::move(error));
-  int status = observed.isWanted()
-                   ? runObserved(observed)
-                   : runInProcess(request, recorded, outputName);
+  int status = observed.isWanted() ? runObserved(observed)
+                                   : runInProcess(request, recorded, outputName,
+                                                  testbedFlags.json);
   if (Error error = flushStandardOutput())
-    return tool.fail(std::move(error), observed.blame ? blameTroubleStatus : 1);
+    return tool.fail(std::move(error), observed.blame ? troubleStatus : 1);
   return status;
 }

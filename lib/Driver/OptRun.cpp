@@ -55,8 +55,6 @@ static FailingRun describeRun(const OptRequest &request, StringRef buffer,
     run.fleetingInput = buffer;
   if (request.config.shouldRunReproducer() && !request.pipelineFlags.getText())
     run.reproducerPipeline = reproducer.pipeline;
-  if (!request.pipelineFlags.isRereadable())
-    run.fleetingPipeline = request.pipelineFlags.getText();
   return run;
 }
 
@@ -159,8 +157,9 @@ int cg::runOnBuffer(const OptRequest &request,
     return status;
 
   TimingScope outputTiming = timing.nest("Output");
-  int status = request.action ? request.action->run(*input->root, os)
-                              : failed(printOutput(*input, config, os));
+  int status = request.action
+                   ? request.action->run(*input->root, os, request.json)
+                   : failed(printOutput(*input, config, os));
   if (remark::detail::RemarkEngine *remarks = context.getRemarkEngine())
     remarks->getRemarkEmittingPolicy()->finalize();
   return status;

@@ -19,6 +19,9 @@ struct OptRequest {
   const Tool &tool;
   const mlir::MlirOptMainConfig &config;
   const PipelineFlags &pipelineFlags;
+  /// What --json writes.
+  llvm::json::Object &json;
+  /// The command line, in a form that can be run again.
   std::vector<std::string> arguments;
   std::string inputName;
   /// Null to print the IR.

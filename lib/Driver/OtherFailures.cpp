@@ -49,13 +49,12 @@ void cg::reportOtherFailures(const Tool &tool, const Pipeline &pipeline,
   std::vector<std::string> lines;
   // The failure points into the pipeline that it came from.
   std::optional<Pipeline> remainder;
-  while (failure.kind != StepFailure::Kind::Crash) {
+  while (failure.kind != Outcome::Kind::Crash) {
     bool progress = false, stuck = false;
     for (auto [step, symbol] : failure.symbols) {
       std::vector<std::string> names = tool.getDispatchNames(symbol);
       for (const std::string &name : names)
-        lines.push_back(llvm::formatv("{0}: step {1} ({2})", name, step->number,
-                                      step->getLabel()));
+        lines.push_back(name + ": " + step->describe());
       bool removed = !names.empty() && succeeded(takeOut(symbol, root));
       progress |= removed;
       // A step on the whole module only suggests where it failed.

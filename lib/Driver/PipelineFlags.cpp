@@ -1,12 +1,10 @@
 #include "PipelineFlags.h"
 
+#include "CommandLines.h"
 #include "cg/Pipelines/PipelineText.h"
-#include "cg/Support/InputFile.h"
-#include "cg/Support/Limits.h"
 #include "cg/Support/PastedText.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace mlir;
 using namespace cg;
@@ -17,15 +15,14 @@ namespace cl = llvm::cl;
 
 template <typename Flag = cl::opt<std::string>>
 static Flag declareStepFlag(StringRef name, StringRef help) {
-  return Flag(claimFlag(name), cl::desc(help), cl::value_desc("step"),
-              cl::cat(getFlagCategory()));
+  return declareFlag<Flag>(name, "step", help);
 }
 
 PipelineFlags::PipelineFlags()
-    : file("pipeline-file",
-           cl::desc("Read the pass pipeline from a file; line breaks and // "
-                    "comments are allowed"),
-           cl::value_desc("file"), cl::cat(getFlagCategory())),
+    : file(declareFlag<cl::opt<std::string>>(
+          "pipeline-file", "file",
+          "Read the pass pipeline from a file; line breaks and // comments are "
+          "allowed")),
       startBefore(declareStepFlag(
           "start-before",
           "Start with this step: its number, or PASS[,K] with K from 0")),
@@ -34,12 +31,6 @@ PipelineFlags::PipelineFlags()
       stopAfter(declareStepFlag("stop-after", "Stop after this step")),
       skip(declareStepFlag<cl::list<std::string>>(
           "skip", "Leave this step out; may be repeated")) {}
-
-static std::optional<std::string> getIfGiven(const cl::opt<std::string> &flag) {
-  if (flag.getNumOccurrences() == 0)
-    return std::nullopt;
-  return flag.getValue();
-}
 
 Error PipelineFlags::load() {
   auto &stockFlags = cl::getRegisteredOptions();
@@ -55,12 +46,16 @@ Error PipelineFlags::load() {
   if (text)
     return createStringError(
         "--pass-pipeline and --pipeline-file exclude each other");
-  auto buffer = readFileWithin(file, maxPipelineBytes);
-  if (!buffer)
-    return createStringError("cannot read pipeline file '" + file +
-                             "': " + toString(buffer.takeError()));
-  text = cleanPastedText((*buffer)->getBuffer());
-  return Error::success();
+  return readPipelineFile(file).moveInto(text);
+}
+
+std::vector<std::string>
+PipelineFlags::makeRepeatable(std::vector<std::string> arguments) const {
+  if (file.empty() || isRereadable(file))
+    return arguments;
+  arguments = removeArguments(arguments, {"pipeline-file"});
+  arguments.push_back("--pass-pipeline=" + StringRef(*text).trim().str());
+  return arguments;
 }
 
 SliceRequest PipelineFlags::getSliceRequest() const {
@@ -123,7 +118,7 @@ void cg::printSteps(const Pipeline &pipeline, raw_ostream &os) {
 void cg::warnOfLossyText(const Tool &tool, const Pipeline &pipeline) {
   for (const Step &step : pipeline.steps)
     if (!step.survivesAsText())
-      tool.warn("step " + Twine(step.number) + " (" + step.getLabel() +
-                ") holds settings that its text lacks, and may act differently "
+      tool.warn(step.describe() +
+                " holds settings that its text lacks, and may act differently "
                 "when run from that text");
 }

@@ -3,8 +3,8 @@
 #ifndef CG_DRIVER_PIPELINEFLAGS_H
 #define CG_DRIVER_PIPELINEFLAGS_H
 
-#include "ToolFiles.h"
 #include "cg/Driver/Tool.h"
+#include "cg/Driver/ToolFiles.h"
 #include "cg/Pipelines/Slice.h"
 
 namespace mlir {
@@ -26,9 +26,10 @@ public:
   /// The text of --pass-pipeline or --pipeline-file.
   const std::optional<std::string> &getText() const { return text; }
 
-  /// Whether the same flags would give the same pipeline a second time.
-  bool isRereadable() const { return file.empty() || cg::isRereadable(file); }
-
+  /// The flags of the command line, with the pipeline's text in place of a file
+  /// that cannot be read again.
+  std::vector<std::string>
+  makeRepeatable(std::vector<std::string> arguments) const;
   SliceRequest getSliceRequest() const;
 
   /// Fills `manager` as mlir-opt would: the text wins over the pipeline of a

@@ -22,15 +22,6 @@ using llvm::createStringError;
 using llvm::Error;
 using llvm::Expected;
 
-/// The exit status where a question could not be answered.
-constexpr int troubleStatus = 2;
-
-template <typename T>
-static std::optional<T> getValueIfGiven(const llvm::cl::opt<T> &flag) {
-  return flag.getNumOccurrences() ? std::optional(flag.getValue())
-                                  : std::nullopt;
-}
-
 static void raiseAlarmAfter(double seconds) {
   auto micros = std::max<int64_t>(1, seconds * 1e6);
   itimerval timer{{}, {micros / 1'000'000, micros % 1'000'000}};
@@ -44,7 +35,7 @@ public:
       : tool(tool), optName(optName), arguments(argv, argv + argc) {
     std::string header = registerStockFlags(tool);
     ReduceFlags::hideUnusedStockFlags();
-    UsageStatus usage(arguments, "check", troubleStatus);
+    UsageStatus usage(arguments, "check");
     std::tie(inputName, outputName) =
         parseCLIOptions(argc, argv, StringRef(header).split('\n').first);
     config = MlirOptMainConfig::createFromCLOptions();
@@ -102,6 +93,9 @@ private:
     if (SymptomTraits own = getSymptomTraits(repro.symptom);
         setup.symptom.empty() && !own.isFailure && !own.namesCommand)
       setup.symptom = repro.symptom;
+    if (getSymptomTraits(setup.symptom).isTimed &&
+        !flags.jobs.getNumOccurrences())
+      setup.jobs = 1;
     const Pipeline &pipeline = selection->slice.selected;
     if (pipeline.steps.empty() &&
         (setup.symptom.empty() || getSymptomTraits(setup.symptom).isFailure))
@@ -127,9 +121,9 @@ private:
         .symptom = symptom,
         .timeoutSeconds = testbedFlags.getTimeout(),
         .memoryBytes = memoryBytes,
-        .repeats = getValueIfGiven(flags.repeat),
+        .repeats = getIfGiven(flags.repeat),
         .jobs =
-            getValueIfGiven(flags.jobs)
+            getIfGiven(flags.jobs)
                 .value_or(llvm::hardware_concurrency().compute_thread_count()),
         .note = [this](const Twine &message) {
           progress.clearLine();
@@ -137,11 +131,14 @@ private:
         }};
   }
 
-  static Expected<int> check(const Repro &repro, const Pipeline &pipeline,
-                             const Setup &setup) {
+  Expected<int> check(const Repro &repro, const Pipeline &pipeline,
+                      const Setup &setup) const {
     Expected<bool> shows = checkRepro(repro, pipeline, setup, llvm::outs());
     if (!shows)
       return shows.takeError();
+    if (Error error = writeJsonFile(testbedFlags.json,
+                                    llvm::json::Object{{"shows", *shows}}))
+      return error;
     return *shows ? 0 : 1;
   }
 
@@ -193,10 +190,8 @@ private:
     tool.note(progress.summarize(state) +
               (outputName == "-" ? "" : "; the result is in " + outputName));
     warnOfLossyText(tool, state.pipeline);
-    if (!testbedFlags.json.empty())
-      if (Error error =
-              writeOutputFile(testbedFlags.json, progress.toJson(state)))
-        return error;
+    if (Error error = writeJsonFile(testbedFlags.json, progress.toJson(state)))
+      return error;
     if (state.interrupt && state.interrupt != SIGALRM)
       return 128 + state.interrupt;
     if (!state.isReplayed)

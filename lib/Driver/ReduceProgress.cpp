@@ -1,7 +1,6 @@
 #include "ReduceProgress.h"
 
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/JSON.h"
 
 #include <csignal>
 
@@ -46,27 +45,22 @@ std::string ReduceProgress::summarize(const ReductionState &state) const {
       state.now.steps, state.testsRun, getSeconds());
 }
 
-std::string ReduceProgress::toJson(const ReductionState &state) const {
+llvm::json::Object ReduceProgress::toJson(const ReductionState &state) const {
   llvm::json::Array points;
   for (auto [seconds, ops] : timeline)
     points.push_back(llvm::json::Array{seconds, ops});
-  auto toText = [](StringRef text) {
-    return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
-  };
-  llvm::json::Value result =
-      llvm::json::Object{{"format", 1},
-                         {"symptom", state.finding.symptom},
-                         {"pass", toText(state.finding.pass)},
-                         {"detail", toText(state.finding.detail)},
-                         {"ops_before", state.before.ops},
-                         {"ops_after", state.now.ops},
-                         {"steps_before", state.before.steps},
-                         {"steps_after", state.now.steps},
-                         {"pipeline", toText(state.pipeline.getText())},
-                         {"tests_run", state.testsRun},
-                         {"seconds", getSeconds()},
-                         {"ending", getEnding(state)},
-                         {"replayed", state.isReplayed},
-                         {"timeline", std::move(points)}};
-  return llvm::formatv("{0:2}\n", result);
+  return llvm::json::Object{
+      {"symptom", state.finding.symptom},
+      {"pass", llvm::json::fixUTF8(state.finding.pass)},
+      {"detail", llvm::json::fixUTF8(state.finding.detail)},
+      {"ops_before", state.before.ops},
+      {"ops_after", state.now.ops},
+      {"steps_before", state.before.steps},
+      {"steps_after", state.now.steps},
+      {"pipeline", llvm::json::fixUTF8(state.pipeline.getText())},
+      {"tests_run", state.testsRun},
+      {"seconds", getSeconds()},
+      {"ending", getEnding(state)},
+      {"replayed", state.isReplayed},
+      {"timeline", std::move(points)}};
 }

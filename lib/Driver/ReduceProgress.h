@@ -4,6 +4,7 @@
 #define CG_DRIVER_REDUCEPROGRESS_H
 
 #include "cg/Reduce/Reduction.h"
+#include "llvm/Support/JSON.h"
 
 #include <chrono>
 
@@ -18,7 +19,7 @@ public:
   void clearLine();
 
   std::string summarize(const ReductionState &state) const;
-  std::string toJson(const ReductionState &state) const;
+  llvm::json::Object toJson(const ReductionState &state) const;
 
 private:
   double getSeconds() const;

@@ -1,7 +1,8 @@
 #include "ReproCommands.h"
 
-#include "Testbed.h"
+#include "CommandLines.h"
 #include "cg/Reduce/Check.h"
+#include "cg/Support/Command.h"
 #include "cg/Support/Text.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -14,18 +15,12 @@ ReproCommands::ReproCommands(ArrayRef<std::string> arguments,
                              StringRef reduceName, StringRef optName,
                              const Setup &setup)
     : reduceName(reduceName), optName(optName), setup(setup),
-      ownPath(fs::getMainExecutable(arguments.front().c_str(), nullptr)) {
-  for (size_t i = 1; i < arguments.size(); ++i) {
-    auto [name, value] = StringRef(arguments[i]).ltrim('-').split('=');
-    if (name == "allow-unregistered-dialect")
-      loadFlags.push_back(arguments[i]);
-    if (name != "load-pass-plugin" && name != "load-dialect-plugin" &&
-        name != "irdl-file")
-      continue;
-    if (value.empty() && i + 1 < arguments.size())
-      value = arguments[++i];
-    loadFlags.push_back("--" + name.str() + "=" + makeAbsolute(value));
-  }
+      ownPath(fs::getMainExecutable(arguments.front().c_str(), nullptr)),
+      loadFlags(keepLoadFlags(arguments)) {
+  // A repro is replayed from anywhere.
+  for (std::string &flag : loadFlags)
+    if (auto [name, path] = StringRef(flag).split('='); !path.empty())
+      flag = name.str() + "=" + makeAbsolute(path);
 }
 
 std::vector<std::string>

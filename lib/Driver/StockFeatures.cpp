@@ -1,6 +1,6 @@
 #include "StockFeatures.h"
 
-#include "ToolFiles.h"
+#include "cg/Driver/ToolFiles.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/IRDL/IRDLLoading.h"
 #include "mlir/IR/BuiltinOps.h"

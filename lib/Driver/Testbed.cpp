@@ -2,6 +2,8 @@
 
 #include "StockFeatures.h"
 #include "cg/Pipelines/Difference.h"
+#include "cg/Support/Command.h"
+#include "cg/Support/PastedText.h"
 #include "cg/Support/Text.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Config/llvm-config.h"
@@ -43,28 +45,6 @@ StringRef cg::getSymptomHelp() {
       "The symptom: " + listSymptoms() +
       ". By default, the first of the first five that shows";
   return help;
-}
-
-std::optional<double> TestbedFlags::getTimeout() const {
-  return timeout.getNumOccurrences() ? std::optional(timeout.getValue())
-                                     : std::nullopt;
-}
-
-std::string cg::makeAbsolute(StringRef path) {
-  SmallString<128> absolute(path);
-  if (!fs::exists(path) || fs::make_absolute(absolute))
-    return path.str();
-  llvm::sys::path::remove_dots(absolute);
-  return std::string(absolute);
-}
-
-llvm::Expected<std::string> cg::anchorCommand(StringRef line, StringRef role) {
-  llvm::Expected<std::vector<std::string>> command = parseCommand(line, role);
-  if (!command)
-    return command.takeError();
-  if (StringRef(command->front()).contains('/'))
-    command->front() = makeAbsolute(command->front());
-  return shellJoin(*command);
 }
 
 std::optional<std::string> cg::takePipelineFlag(std::string &line) {
@@ -161,13 +141,10 @@ Expected<Pipeline> Testbed::buildPipeline(const Repro &repro) const {
 /// It starts and stops where the pipeline does, and skips nothing.
 Expected<Pipeline> Testbed::buildBaseline(const Pipeline &whole,
                                           const Slice &slice) const {
-  std::string text = flags->baseline;
-  if (StringRef path = text; path.consume_front("@")) {
-    auto file = readInputFile(path);
-    if (!file)
-      return file.takeError();
-    text = (*file)->getBuffer();
-  }
+  std::string text = cleanPastedText(flags->baseline);
+  if (StringRef path = flags->baseline; path.consume_front("@"))
+    if (Error error = readPipelineFile(path).moveInto(text))
+      return error;
   Expected<Pipeline> baseline = parse(text);
   if (!baseline)
     return createStringError("in --baseline-pipeline: " +

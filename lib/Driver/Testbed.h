@@ -13,7 +13,7 @@ namespace cg {
 struct TestbedFlags {
   TestbedFlags();
 
-  std::optional<double> getTimeout() const;
+  std::optional<double> getTimeout() const { return getIfGiven(timeout); }
 
   llvm::cl::opt<std::string> tool, baseline, device, json;
   llvm::cl::opt<double> timeout;
@@ -65,20 +65,12 @@ private:
   std::optional<std::string> toolPipeline;
 };
 
-/// The same command, with a program that is named by a relative path made
-/// absolute, so that it can be run from anywhere.
-llvm::Expected<std::string> anchorCommand(llvm::StringRef line,
-                                          llvm::StringRef role);
-
-/// Likewise for the text of a symptom that names a command.
+/// The text of a symptom with its command, if it names one, anchored.
 llvm::Expected<std::string> anchorSymptom(llvm::StringRef symptom);
 
 /// Removes `--pass-pipeline` from a command that can be run, and returns its
 /// value.
 std::optional<std::string> takePipelineFlag(std::string &line);
-
-/// `path` from the root, if there is such a file.
-std::string makeAbsolute(llvm::StringRef path);
 
 } // namespace cg
 

@@ -48,7 +48,7 @@ std::string cg::registerStockFlags(const Tool &tool) {
   return mlir::registerCLIOptions(tool.overview, tool.registry);
 }
 
-std::string cg::getJsonPath() {
-  cl::Option *flag = cl::getRegisteredOptions().lookup("json");
-  return flag ? static_cast<cl::opt<std::string> *>(flag)->getValue() : "";
+std::string cg::getReducerName(llvm::StringRef optName) {
+  optName.consume_back("-opt");
+  return optName.str() + "-reduce";
 }

@@ -1,11 +1,18 @@
-#include "ToolFiles.h"
+#include "cg/Driver/ToolFiles.h"
 
 #include "cg/Support/Files.h"
 #include "cg/Support/InputFile.h"
 #include "cg/Support/Limits.h"
+#include "cg/Support/PastedText.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/xxhash.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 using llvm::StringRef;
 
@@ -42,6 +49,40 @@ llvm::Error cg::flushStandardOutput() {
   return error ? llvm::createStringError("cannot write to standard output: " +
                                          error.message())
                : llvm::Error::success();
+}
+
+llvm::Error cg::writeJsonFile(const std::string &name,
+                              llvm::json::Object result) {
+  if (name.empty())
+    return llvm::Error::success();
+  result["format"] = 1;
+  return writeOutputFile(
+      name,
+      llvm::formatv("{0:2}\n", llvm::json::Value(std::move(result))).str());
+}
+
+llvm::Expected<std::string> cg::readPipelineFile(StringRef name) {
+  auto buffer = readFileWithin(name, maxPipelineBytes);
+  if (!buffer)
+    return llvm::createStringError("cannot read pipeline file '" + name +
+                                   "': " + toString(buffer.takeError()));
+  return cleanPastedText((*buffer)->getBuffer());
+}
+
+std::string cg::getPathForSaving(StringRef toolName, StringRef contents) {
+  llvm::SmallString<128> path;
+  llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, path);
+  llvm::sys::path::append(path,
+                          llvm::formatv("{0}-{1}-{2:x-}.mlir", toolName,
+                                        getuid(), llvm::xxh3_64bits(contents)));
+  return std::string(path);
+}
+
+bool cg::savePrivately(const char *path, StringRef contents) {
+  unlink(path);
+  int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+  bool saved = descriptor >= 0 && writeAll(descriptor, contents);
+  return close(descriptor) == 0 && saved;
 }
 
 bool cg::isRereadable(StringRef name) {

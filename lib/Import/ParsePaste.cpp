@@ -52,7 +52,7 @@ OwningOpRef<Operation *> cg::parsePaste(StringRef contents, StringRef name,
   if (isBytecode({contents, name}))
     return parse(contents, config);
 
-  if (std::optional<ExceededLimit> exceeded = checkTextLimits(contents)) {
+  if (std::optional<ExceededTextLimit> exceeded = checkTextLimits(contents)) {
     emitError(FileLineColLoc::get(&context, name, exceeded->line, 1),
               exceeded->message);
     return nullptr;

@@ -60,6 +60,3 @@ cg_add_library(CgInterpreter
   CgEmit
   CgRuntime
   CgSupport)
-
-# The command line, apart so that the library links without the driver.
-cg_add_library(CgInterpretAction InterpretAction.cpp LINK CgDriver CgInterpreter CgSupport)

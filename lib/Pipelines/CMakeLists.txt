@@ -6,6 +6,7 @@ cg_add_library(CgPipelines
   IRReader.cpp
   Input.cpp
   Journal.cpp
+  Message.cpp
   Nesting.cpp
   OpaqueText.cpp
   Outcome.cpp

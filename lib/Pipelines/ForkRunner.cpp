@@ -13,17 +13,6 @@ using namespace mlir;
 using namespace cg;
 using Kind = Outcome::Kind;
 
-Runner::~Runner() = default;
-
-std::string cg::printIR(Operation *root, PrintOptions options) {
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  root->print(os, getLosslessPrintingFlags()
-                      .printGenericOpForm(options.generic)
-                      .enableDebugInfo(options.locations));
-  return StringRef(text).rtrim().str() + "\n";
-}
-
 ForkedRun::ForkedRun(MLIRContext &context, StringRef ir, StringRef inputName,
                      Progress &progress, Container &container)
     : context(context), progress(progress), container(container),
@@ -69,8 +58,7 @@ Kind ForkedRun::runPipeline(const Pipeline &steps, size_t first) {
   if (!failure->step)
     return Kind::NotRun;
   enter(*failure);
-  return failure->kind == StepFailure::Kind::Error ? Kind::Error
-                                                   : Kind::InvalidIR;
+  return failure->kind;
 }
 
 void ForkedRun::finish(Kind kind, StringRef ir) {

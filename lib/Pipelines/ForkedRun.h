@@ -3,7 +3,6 @@
 #ifndef CG_PIPELINES_FORKEDRUN_H
 #define CG_PIPELINES_FORKEDRUN_H
 
-#include "cg/Pipelines/Input.h"
 #include "cg/Pipelines/Runner.h"
 #include "cg/Pipelines/StackTrace.h"
 

@@ -107,6 +107,15 @@ OpPrintingFlags cg::getLosslessPrintingFlags() {
       .enableDebugInfo(false, /*prettyForm=*/false);
 }
 
+std::string cg::printIR(Operation *root, PrintOptions options) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  root->print(os, getLosslessPrintingFlags()
+                      .printGenericOpForm(options.generic)
+                      .enableDebugInfo(options.locations));
+  return StringRef(text).rtrim().str() + "\n";
+}
+
 void cg::printReproducer(raw_ostream &os, Operation *root,
                          const ReproducerInfo &info, OpPrintingFlags flags) {
   AsmState state(root, flags);

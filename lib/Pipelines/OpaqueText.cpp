@@ -17,7 +17,7 @@ size_t cg::getStringLength(StringRef text) {
   return std::min(end + 1, text.size());
 }
 
-static bool isIdentifierCharacter(char c) {
+bool cg::isIdentifierCharacter(char c) {
   return llvm::isAlnum(c) || StringRef("_$.").contains(c);
 }
 
@@ -44,7 +44,7 @@ static StringRef getSigilName(StringRef text) {
   if (!text.starts_with("#") && !text.starts_with("!"))
     return "";
   return text.take_front(
-      1 + text.drop_front().take_while(isIdentifierCharacter).size());
+      1 + text.drop_front().take_while(cg::isIdentifierCharacter).size());
 }
 
 std::string cg::expandAliases(StringRef text) {

@@ -7,6 +7,24 @@
 
 using llvm::StringRef;
 
+StringRef cg::describeEnding(Outcome::Kind kind) {
+  switch (kind) {
+  case Outcome::Kind::Passed:
+    return "passed";
+  case Outcome::Kind::NotRun:
+    return "was not run";
+  case Outcome::Kind::Error:
+    return "failed";
+  case Outcome::Kind::InvalidIR:
+    return "left invalid IR";
+  case Outcome::Kind::Crash:
+    return "crashed";
+  case Outcome::Kind::Hang:
+    return "timed out";
+  }
+  llvm_unreachable("unknown outcome");
+}
+
 cg::Outcome cg::startOutcome(const ContainedResult &result) {
   Outcome outcome;
   outcome.log = result.log;

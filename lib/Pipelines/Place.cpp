@@ -6,15 +6,6 @@
 using namespace mlir;
 using namespace cg;
 
-/// The ops of other dialects hold their properties as one dictionary.
-static Attribute getAnyAttribute(Operation *op, StringRef name) {
-  if (Attribute attribute = op->getAttr(name); attribute || op->isRegistered())
-    return attribute;
-  auto properties =
-      dyn_cast_if_present<DictionaryAttr>(op->getPropertiesAsAttribute());
-  return properties ? properties.get(name) : nullptr;
-}
-
 Place Place::of(Operation *op) {
   return {getSymbolPath(getEnclosingFunction(op)),
           op->getName().getStringRef().str(), formatLocation(op->getLoc())};
@@ -38,15 +29,15 @@ std::string cg::formatLocation(Location location) {
 std::string cg::getSymbolPath(Operation *op) {
   std::string path;
   for (; op && op->getParentOp(); op = op->getParentOp())
-    if (auto name = dyn_cast_if_present<StringAttr>(
-            getAnyAttribute(op, SymbolTable::getSymbolAttrName())))
+    if (auto name =
+            op->getAttrOfType<StringAttr>(SymbolTable::getSymbolAttrName()))
       path.insert(0, "@" + name.str() + (path.empty() ? "" : "::"));
   return path;
 }
 
 bool cg::isFunctionLike(Operation *op) {
   return op->isRegistered() ? isa<FunctionOpInterface>(op)
-                            : !!getAnyAttribute(op, "function_type");
+                            : op->hasAttr("function_type");
 }
 
 Operation *cg::getEnclosingFunction(Operation *op) {

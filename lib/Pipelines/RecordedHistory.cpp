@@ -44,24 +44,17 @@ public:
     return latest;
   }
 
-  std::optional<std::string> getText(size_t state) override {
-    return getBytes(state);
-  }
-
-  std::optional<std::string> getSnapshotText(size_t state) override {
-    return getBytes(state);
-  }
-
 private:
+  std::optional<std::string> print(size_t state, PrintOptions) override {
+    return getBytes(state);
+  }
+
   void takeFailure(const RecordedRun::Failure &failure) {
     outcome.kind = Outcome::Kind::Error;
     outcome.step = failure.step - 1;
     outcome.log = failure.diagnostics;
-    std::vector<Message> &messages = records[failure.step - 1].messages;
-    messages = parseMessages(failure.diagnostics);
-    for (const Message &message : messages)
-      if (message.kind == Message::Kind::Error)
-        outcome.messages.push_back(message.text);
+    outcome.messages = parseErrors(failure.diagnostics);
+    records[failure.step - 1].messages = parseMessages(failure.diagnostics);
   }
 
   RecordedRun &recorded;

@@ -105,8 +105,8 @@ public:
     if (!activity)
       return;
     StepFailure failure = {*activity, hasSignalledFailure(*pass)
-                                          ? StepFailure::Kind::Error
-                                          : StepFailure::Kind::InvalidIR};
+                                          ? Outcome::Kind::Error
+                                          : Outcome::Kind::InvalidIR};
     if (!isa<FunctionOpInterface>(op))
       blameFunctionOfError(failure, op);
     failures.emplace_back(std::move(failure), op);
@@ -122,10 +122,10 @@ public:
     if (!failures.empty())
       return mergeFailures(root);
     if (!running.empty())
-      return {*running.begin()->second, StepFailure::Kind::Crash};
+      return {*running.begin()->second, Outcome::Kind::Crash};
     // After nested passes, their parent op is verified once more.
     if (!activities.empty())
-      return {{activities.back().step, ""}, StepFailure::Kind::InvalidIR};
+      return {{activities.back().step, ""}, Outcome::Kind::InvalidIR};
     return {};
   }
 

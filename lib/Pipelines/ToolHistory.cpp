@@ -98,14 +98,6 @@ public:
     return states[state];
   }
 
-  std::optional<std::string> getText(size_t state) override {
-    return printInOwnSyntax(state, {});
-  }
-
-  std::optional<std::string> getSnapshotText(size_t state) override {
-    return printInOwnSyntax(state, {.locations = true});
-  }
-
 private:
   static constexpr PrintOptions portable{.generic = true, .locations = true};
 
@@ -155,14 +147,13 @@ private:
       states[state] = std::move(result.ir);
   }
 
-  std::optional<std::string> printInOwnSyntax(size_t state,
-                                              PrintOptions print) {
+  std::optional<std::string> print(size_t state, PrintOptions how) override {
     if (state > countPassed())
       return std::nullopt;
     auto known = states.find(state);
     Outcome result = known != states.end() && known->second
-                         ? runSteps(*known->second, {}, print)
-                         : runSteps(input, pipeline.slice(0, state), print);
+                         ? runSteps(*known->second, {}, how)
+                         : runSteps(input, pipeline.slice(0, state), how);
     return result.kind == Kind::Passed ? std::optional(result.ir)
                                        : std::nullopt;
   }

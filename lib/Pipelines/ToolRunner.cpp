@@ -3,32 +3,10 @@
 
 #include "ToolHistory.h"
 #include "cg/Pipelines/StackTrace.h"
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Program.h"
-#include "llvm/Support/StringSaver.h"
-
-#include <csignal>
 
 using namespace mlir;
 using namespace cg;
 using Kind = Outcome::Kind;
-using llvm::Expected;
-
-static std::vector<std::string> findErrors(StringRef log) {
-  std::vector<std::string> errors;
-  for (StringRef line : llvm::split(log, '\n')) {
-    // cg-opt adds which step failed, which is known here anyway.
-    if (line.ends_with("resume from there:"))
-      continue;
-    auto [before, message] = line.split("error: ");
-    // Quoted source lines and printed ops are indented.
-    if (!message.empty() && !line.starts_with(" ") &&
-        (before.empty() || before.ends_with(": ")))
-      errors.push_back(message.str());
-  }
-  return errors;
-}
 
 /// The signal that ended the tool, or 0. Behind a wrapper it comes as a status:
 /// 128 plus the signal from a shell, 256 less the signal from Python.
@@ -51,7 +29,7 @@ static Outcome interpretToolRun(const ContainedResult &result) {
     outcome.frames = parseTopFrames(outcome.log);
   } else if (result.end == ContainedResult::End::Exited) {
     outcome.kind = Kind::Error;
-    outcome.messages = findErrors(outcome.log);
+    outcome.messages = parseErrors(outcome.log);
     if (outcome.messages.empty() &&
         (result.code != 1 || !findLastWords(outcome.log).empty()))
       recordCrash(outcome, /*isSignal=*/false, result.code);
@@ -223,35 +201,4 @@ private:
 std::unique_ptr<Runner> cg::createToolRunner(std::vector<std::string> command,
                                              std::shared_ptr<IRReader> reader) {
   return std::make_unique<ToolRunner>(std::move(command), std::move(reader));
-}
-
-Expected<std::vector<std::string>> cg::parseCommand(StringRef line,
-                                                    StringRef role) {
-  // A file's name needs no quotes, whatever is in it.
-  SmallVector<const char *> words;
-  llvm::BumpPtrAllocator allocator;
-  llvm::StringSaver saver(allocator);
-  std::string whole = line.str();
-  if (llvm::sys::fs::is_regular_file(line))
-    words.push_back(whole.c_str());
-  else
-    llvm::cl::TokenizeGNUCommandLine(line, saver, words);
-  if (words.empty())
-    return llvm::createStringError("the " + role + " is empty");
-
-  std::vector<std::string> command(words.begin(), words.end());
-  std::string &program = command.front();
-  if (!StringRef(program).contains('/')) {
-    if (llvm::sys::findProgramByName(program))
-      return command;
-    if (llvm::sys::fs::is_regular_file(program))
-      program = "./" + program;
-  }
-  if (!llvm::sys::fs::is_regular_file(program))
-    return llvm::createStringError("cannot find the " + role + " '" + program +
-                                   "'");
-  if (!llvm::sys::fs::can_execute(program))
-    return llvm::createStringError("the " + role + " '" + program +
-                                   "' is not executable");
-  return command;
 }

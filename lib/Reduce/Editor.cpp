@@ -8,7 +8,7 @@ using namespace mlir;
 using namespace cg;
 
 void cg::eraseArrayElement(Operation *op, StringRef name, unsigned index) {
-  auto array = getAttributeAs<ArrayAttr>(op, name);
+  auto array = op->getAttrOfType<ArrayAttr>(name);
   if (!array || index >= array.size())
     return;
   SmallVector<Attribute> elements(array.getValue());
@@ -24,7 +24,7 @@ static void resizeSegment(Operation *op, int index, int change) {
   if (name.empty())
     return;
   SmallVector<int32_t> sizes(
-      getAttributeAs<DenseI32ArrayAttr>(op, name).asArrayRef());
+      op->getAttrOfType<DenseI32ArrayAttr>(name).asArrayRef());
   for (int32_t &size : sizes) {
     index -= size;
     if (index < 0) {
@@ -75,7 +75,7 @@ Value Editor::makeValue(Type type, Operation *user, Substitute how) {
   Operation *scope = user->getParentOp();
   while (scope && !isIsolated(scope))
     scope = scope->getParentOp();
-  if (how == Substitute::Argument && scope && getSignature(scope) &&
+  if (how == Substitute::Argument && scope && getFunctionType(scope) &&
       !growing.contains(scope))
     return addArgument(scope, type);
   return makeConstant(type, user, how);
@@ -185,8 +185,8 @@ Editor::getCalls(Operation *function) {
   return calls;
 }
 
-void Editor::setSignature(Operation *function, TypeRange inputs,
-                          TypeRange results) {
+void Editor::setFunctionType(Operation *function, TypeRange inputs,
+                             TypeRange results) {
   MLIRContext *context = function->getContext();
   auto known = dyn_cast<FunctionOpInterface>(function);
   if (!known)
@@ -203,7 +203,7 @@ void Editor::setSignature(Operation *function, TypeRange inputs,
 }
 
 Value Editor::addArgument(Operation *function, Type type) {
-  FunctionType signature = getSignature(function);
+  FunctionType signature = getFunctionType(function);
   unsigned index = signature.getNumInputs();
   growing.insert(function);
   for (auto [call, first] : getCalls(function)) {
@@ -217,8 +217,8 @@ Value Editor::addArgument(Operation *function, Type type) {
 
   SmallVector<Type> inputs(signature.getInputs());
   inputs.push_back(type);
-  setSignature(function, inputs, signature.getResults());
-  if (auto attributes = getAttributeAs<ArrayAttr>(function, "arg_attrs")) {
+  setFunctionType(function, inputs, signature.getResults());
+  if (auto attributes = function->getAttrOfType<ArrayAttr>("arg_attrs")) {
     SmallVector<Attribute> longer(attributes.getValue());
     longer.push_back(DictionaryAttr::get(type.getContext()));
     setAttribute(function, "arg_attrs",
@@ -232,10 +232,10 @@ void Editor::eraseArgument(Operation *function, unsigned index) {
     eraseOperand(call, first + index);
     eraseArrayElement(call, "arg_attrs", index);
   }
-  FunctionType signature = getSignature(function);
+  FunctionType signature = getFunctionType(function);
   SmallVector<Type> inputs(signature.getInputs());
   inputs.erase(inputs.begin() + index);
-  setSignature(function, inputs, signature.getResults());
+  setFunctionType(function, inputs, signature.getResults());
   eraseArrayElement(function, "arg_attrs", index);
   if (isFunctionDefinition(function))
     function->getRegion(0).eraseArgument(index);
@@ -251,10 +251,10 @@ void Editor::eraseFunctionResult(Operation *function, unsigned index) {
   for (Operation *exit : getExits(function->getRegion(0)))
     if (index < exit->getNumOperands())
       eraseOperand(exit, index);
-  FunctionType signature = getSignature(function);
+  FunctionType signature = getFunctionType(function);
   SmallVector<Type> results(signature.getResults());
   results.erase(results.begin() + index);
-  setSignature(function, signature.getInputs(), results);
+  setFunctionType(function, signature.getInputs(), results);
   eraseArrayElement(function, "res_attrs", index);
 }
 
@@ -267,6 +267,6 @@ void Editor::setReturnedValues(Operation *function, ValueRange values) {
     rebuild(call, types);
     erase(call);
   }
-  setSignature(function, getSignature(function).getInputs(), types);
+  setFunctionType(function, getFunctionType(function).getInputs(), types);
   setAttribute(function, "res_attrs", nullptr);
 }

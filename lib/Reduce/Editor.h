@@ -69,8 +69,8 @@ public:
   void setReturnedValues(mlir::Operation *function, mlir::ValueRange values);
 
   /// Sets the function's type, and nothing else.
-  void setSignature(mlir::Operation *function, mlir::TypeRange inputs,
-                    mlir::TypeRange results);
+  void setFunctionType(mlir::Operation *function, mlir::TypeRange inputs,
+                       mlir::TypeRange results);
 
   /// The ops that name this symbol.
   llvm::SmallVector<mlir::Operation *> getUsers(mlir::Operation *symbol);

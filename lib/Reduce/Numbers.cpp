@@ -3,11 +3,8 @@
 #include "cg/Pipelines/OpaqueText.h"
 #include "llvm/ADT/StringExtras.h"
 
+using cg::isIdentifierCharacter;
 using llvm::StringRef;
-
-static bool isWordCharacter(char c) {
-  return llvm::isAlnum(c) || StringRef("_$.").contains(c);
-}
 
 /// Drops the token that `text` starts with, which is not a number.
 static StringRef dropOtherToken(StringRef text) {
@@ -22,11 +19,12 @@ static StringRef dropOtherToken(StringRef text) {
     return text;
   if (text.front() == '%') {
     text = text.drop_front().drop_while(
-        [](char c) { return isWordCharacter(c) || c == '-'; });
+        [](char c) { return isIdentifierCharacter(c) || c == '-'; });
     return text.consume_front(":") ? text.drop_while(llvm::isDigit) : text;
   }
-  if (isWordCharacter(text.front()) || StringRef("^@#!").contains(text.front()))
-    return text.drop_front().drop_while(isWordCharacter);
+  if (isIdentifierCharacter(text.front()) ||
+      StringRef("^@#!").contains(text.front()))
+    return text.drop_front().drop_while(isIdentifierCharacter);
   return text.drop_front();
 }
 
@@ -40,8 +38,9 @@ std::vector<cg::Number> cg::findNumbers(StringRef text) {
     StringRef digits = text.take_while(llvm::isDigit);
     text = text.drop_front(digits.size());
     if (text.starts_with(".") || (digits == "0" && text.starts_with("x"))) {
-      text = text.drop_while(
-          [](char c) { return isWordCharacter(c) || c == '+' || c == '-'; });
+      text = text.drop_while([](char c) {
+        return isIdentifierCharacter(c) || c == '+' || c == '-';
+      });
       continue;
     }
     bool isExtent = text.consume_front("x") || text.starts_with("]x");

@@ -177,7 +177,7 @@ void Oracle::adaptLimits(Trial &first) {
 
 void Oracle::probeFlakiness(const Case &input) {
   if (repeats > 1 || setup.repeats || reference.symptom == "hang" ||
-      reference.symptom == "slower")
+      getSymptomTraits(reference.symptom).isTimed)
     return;
   unsigned runs = countSpareRuns(firstSeconds), shown = 0;
   for (unsigned started = 0; started < runs;) {

@@ -63,9 +63,8 @@ private:
     repro.version = version;
     repro.repeats = oracle.repeats;
     repro.setConditions(oracle.conditions);
-    if (finding.symptom == "hang") {
+    if (finding.symptom == "hang")
       repro.timeoutSeconds = oracle.firstLimits.time.least;
-    }
     return printRepro(repro, hooks.getRunLines(repro));
   }
 

@@ -41,12 +41,6 @@ std::string Repro::computeDigest() const {
 // Writing
 //===----------------------------------------------------------------------===//
 
-/// Keeps text on its line, and out of a terminal's control.
-static std::string flattenToLine(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
-  return text;
-}
-
 static std::string quoteForLit(const std::string &word) {
   if (word == "%s")
     return word;

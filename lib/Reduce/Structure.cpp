@@ -36,14 +36,6 @@ NamedAttrList cg::getAttributes(Operation *op) {
   return attributes;
 }
 
-Attribute cg::getAttribute(Operation *op, StringRef name) {
-  if (op->isRegistered())
-    return op->getAttr(name);
-  DictionaryAttr properties = getOpaqueProperties(op);
-  return properties && properties.contains(name) ? properties.get(name)
-                                                 : op->getDiscardableAttr(name);
-}
-
 void cg::setAttribute(Operation *op, StringRef name, Attribute value) {
   auto update = [&](DictionaryAttr dictionary) {
     NamedAttrList entries(dictionary);
@@ -65,27 +57,27 @@ void cg::setAttribute(Operation *op, StringRef name, Attribute value) {
 
 StringRef cg::getSegmentsName(Operation *op) {
   for (StringRef name : {"operandSegmentSizes", "operand_segment_sizes"})
-    if (getAttributeAs<DenseI32ArrayAttr>(op, name))
+    if (op->getAttrOfType<DenseI32ArrayAttr>(name))
       return name;
   return "";
 }
 
 StringAttr cg::getSymbolName(Operation *op) {
-  return getAttributeAs<StringAttr>(op, SymbolTable::getSymbolAttrName());
+  return op->getAttrOfType<StringAttr>(SymbolTable::getSymbolAttrName());
 }
 
-FunctionType cg::getSignature(Operation *op) {
+FunctionType cg::getFunctionType(Operation *op) {
   if (auto function = dyn_cast<FunctionOpInterface>(op))
     return FunctionType::get(op->getContext(), function.getArgumentTypes(),
                              function.getResultTypes());
   if (op->isRegistered() || op->getNumRegions() == 0)
     return nullptr;
-  auto type = getAttributeAs<TypeAttr>(op, "function_type");
+  auto type = op->getAttrOfType<TypeAttr>("function_type");
   return type ? dyn_cast<FunctionType>(type.getValue()) : nullptr;
 }
 
 bool cg::isFunctionDefinition(Operation *op) {
-  return getSignature(op) && !op->getRegion(0).empty();
+  return getFunctionType(op) && !op->getRegion(0).empty();
 }
 
 static bool nameContainsAny(Operation *op, ArrayRef<StringRef> words) {
@@ -103,7 +95,7 @@ bool cg::isTerminator(Operation *op) {
   // The ops that hold symbols mostly do without one.
   Operation *parent = op->getParentOp();
   bool holdsSymbols =
-      !getAttribute(parent, "function_type") &&
+      !parent->hasAttr("function_type") &&
       (getSymbolName(parent) || nameContainsAny(parent, {"module"}));
   return holdsSymbols
              ? nameContainsAny(op, {"_end", "return", "terminator", "yield"})
@@ -147,7 +139,7 @@ bool cg::isIsolated(Operation *op) {
 
 std::optional<unsigned> cg::findCallArguments(Operation *user,
                                               Operation *function) {
-  ArrayRef<Type> inputs = getSignature(function).getInputs();
+  ArrayRef<Type> inputs = getFunctionType(function).getInputs();
   if (auto call = dyn_cast<CallOpInterface>(user);
       call && !call.getArgOperands().empty())
     return call.getArgOperands().getBeginOperandIndex();

@@ -17,15 +17,9 @@ collectOps(mlir::Operation *root,
 
 /// Attributes, whether or not they are held as properties.
 mlir::NamedAttrList getAttributes(mlir::Operation *op);
-mlir::Attribute getAttribute(mlir::Operation *op, llvm::StringRef name);
 /// A null value removes the attribute.
 void setAttribute(mlir::Operation *op, llvm::StringRef name,
                   mlir::Attribute value);
-
-template <typename T>
-T getAttributeAs(mlir::Operation *op, llvm::StringRef name) {
-  return llvm::dyn_cast_or_null<T>(getAttribute(op, name));
-}
 
 /// The name of the attribute that groups the op's operands, or empty.
 llvm::StringRef getSegmentsName(mlir::Operation *op);
@@ -34,7 +28,7 @@ llvm::StringRef getSegmentsName(mlir::Operation *op);
 mlir::StringAttr getSymbolName(mlir::Operation *op);
 
 /// Null if the op is no function.
-mlir::FunctionType getSignature(mlir::Operation *op);
+mlir::FunctionType getFunctionType(mlir::Operation *op);
 
 /// Whether the op is a function with a body.
 bool isFunctionDefinition(mlir::Operation *op);

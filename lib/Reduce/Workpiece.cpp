@@ -1,7 +1,6 @@
 #include "cg/Reduce/Workpiece.h"
 
 #include "Numbers.h"
-#include "cg/Pipelines/Input.h"
 #include "cg/Pipelines/OpaqueText.h"
 
 using namespace mlir;

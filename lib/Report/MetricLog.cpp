@@ -119,8 +119,7 @@ void MetricLog::print(const Pipeline &pipeline, ArrayRef<size_t> metrics,
       if (event.state == 0)
         os << "input\n";
       else
-        os << "step " << pipeline.steps[event.state - 1].number << " ("
-           << pipeline.steps[event.state - 1].getLabel() << ")\n";
+        os << pipeline.steps[event.state - 1].describe() << "\n";
     }
     os << "  ";
     llvm::printEscapedString(event.kernel, os);

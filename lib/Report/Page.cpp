@@ -1,5 +1,6 @@
 #include "Page.h"
 
+#include "cg/Pipelines/StackTrace.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace mlir;
@@ -91,9 +92,6 @@ static json::Value toState(std::optional<size_t> step) {
 }
 
 static json::Value describeFailure(const Outcome &outcome) {
-  constexpr std::array verbs = {"",        "was not run",
-                                "failed",  "left invalid IR",
-                                "crashed", "ran out of time"};
   if (outcome.kind == Outcome::Kind::Passed)
     return nullptr;
   SmallVector<std::string> details;
@@ -101,12 +99,9 @@ static json::Value describeFailure(const Outcome &outcome) {
     details.push_back(outcome.cause);
     llvm::append_range(details, outcome.messages);
   }
-  // A frame without a name is only an offset.
-  for (const std::string &frame : outcome.frames)
-    if (!frame.starts_with("+"))
-      details.push_back(frame);
+  llvm::append_range(details, getNamedFrames(outcome.frames));
   return json::Object{{"state", toState(outcome.step)},
-                      {"verb", verbs[unsigned(outcome.kind)]},
+                      {"verb", describeEnding(outcome.kind)},
                       {"function", fixUTF8(outcome.function)},
                       {"details", fixUTF8(llvm::join(details, "\n"))}};
 }

@@ -2,7 +2,7 @@
 
 #include "Page.h"
 #include "cg/Driver/Tool.h"
-#include "cg/Support/Files.h"
+#include "cg/Driver/ToolFiles.h"
 #include "llvm/Support/Compression.h"
 #include "llvm/Support/Regex.h"
 
@@ -37,7 +37,6 @@ struct RegexParser : cl::parser<std::string> {
 class ReportViewer final : public RunViewer {
 public:
   bool isRequested() const override { return wantsMetrics() || wantsPage(); }
-  bool printsToStandardOutput() const override { return true; }
   Error view(const ObservedRun &run, raw_ostream &os) override;
 
 private:
@@ -120,12 +119,8 @@ Error ReportViewer::view(const ObservedRun &run, raw_ostream &os) {
     log.print(history.getPipeline(), getChosenMetrics(), os);
     run.json["metrics"] = log.toJson(history.getPipeline(), getChosenMetrics());
   }
-  if (wantsPage())
-    if (std::error_code error =
-            writeFileAtomically(pagePath, page.render(run, log)))
-      return createStringError("cannot write '" + pagePath +
-                               "': " + error.message());
-  return Error::success();
+  return wantsPage() ? writeOutputFile(pagePath, page.render(run, log))
+                     : Error::success();
 }
 
 std::unique_ptr<RunViewer> cg::createReportViewer() {

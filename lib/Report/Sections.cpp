@@ -94,8 +94,9 @@ Splitter::Splitter(ArrayRef<Kernel> kernels, bool isPartial)
       if (symbol.empty())
         continue;
       // Conversion to SPIR-V leaves the gpu.module beside its result.
-      if (symbol.starts_with("__spv__"))
-        addOwner(path + "/" + symbol.drop_front(strlen("__spv__")), kernel);
+      if (StringRef original = symbol;
+          original.consume_front(analysis::spirvModulePrefix))
+        addOwner(path + "/" + original, kernel);
       path += ("/" + symbol).str();
       addOwner(path, kernel);
     }

@@ -72,7 +72,7 @@ static void printTimings(StringRef name, const Execution &execution,
 namespace {
 class BundleRun {
 public:
-  BundleRun(const RunOptions &options, raw_ostream &out, raw_ostream &err)
+  BundleRun(const BundleRunOptions &options, raw_ostream &out, raw_ostream &err)
       : options(options), out(out), err(err) {}
 
   /// Returns whether every function passed.
@@ -84,7 +84,7 @@ private:
   Error openDeviceOnce();
   Expected<bool> runProgram(const HostProgram &program, json::Array &reports);
 
-  const RunOptions &options;
+  const BundleRunOptions &options;
   raw_ostream &out, &err;
   Bundle bundle;
   std::unique_ptr<Device> device;
@@ -169,7 +169,7 @@ Expected<bool> BundleRun::runAll() {
   return allPassed;
 }
 
-RunStatus cg::runBundle(const RunOptions &options, raw_ostream &out,
+RunStatus cg::runBundle(const BundleRunOptions &options, raw_ostream &out,
                         raw_ostream &err) {
   auto fail = [&](Error error) {
     bool unavailable = error.isA<UnavailableError>();
@@ -185,7 +185,7 @@ RunStatus cg::runBundle(const RunOptions &options, raw_ostream &out,
     return fail(passed.takeError());
   if (!options.jsonPath.empty()) {
     out.flush();
-    run.report["version"] = 1;
+    run.report["format"] = 1;
     run.report["passed"] = *passed;
     std::string text = formatv("{0:2}\n", json::Value(std::move(run.report)));
     if (Error error = writeFile(options.jsonPath, text))

@@ -1,6 +1,7 @@
 # Standard C++, POSIX and LLVM's Support only: cg-run links this too.
 add_library(CgSupport STATIC
   Child.cpp
+  Command.cpp
   Contained.cpp
   Diff.cpp
   Files.cpp

@@ -27,6 +27,12 @@ std::string cg::shellJoin(std::span<const std::string> words) {
   return line;
 }
 
+std::string cg::flattenToLine(std::string_view text) {
+  std::string line(text);
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, ' ');
+  return line;
+}
+
 static size_t getEditDistance(std::string_view from, std::string_view to) {
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);

@@ -21,7 +21,7 @@ namespace {
 class LimitScanner {
 public:
   explicit LimitScanner(std::string_view text) : text(text) {}
-  std::optional<ExceededLimit> run();
+  std::optional<ExceededTextLimit> run();
 
 private:
   /// What an alias stands for, with the aliases in it put in their places.
@@ -178,7 +178,7 @@ void LimitScanner::step() {
   ++at;
 }
 
-std::optional<ExceededLimit> LimitScanner::run() {
+std::optional<ExceededTextLimit> LimitScanner::run() {
   while (at < text.size() && problem.empty()) {
     size_t begin = at;
     Alias *defined = current;
@@ -189,9 +189,9 @@ std::optional<ExceededLimit> LimitScanner::run() {
   if (problem.empty())
     return std::nullopt;
   uint64_t line = 1 + std::ranges::count(text.substr(0, at), '\n');
-  return ExceededLimit{line, problem + ", which is the limit"};
+  return ExceededTextLimit{line, problem + ", which is the limit"};
 }
 
-std::optional<ExceededLimit> cg::checkTextLimits(std::string_view text) {
+std::optional<ExceededTextLimit> cg::checkTextLimits(std::string_view text) {
   return LimitScanner(text).run();
 }

@@ -1,4 +1,5 @@
 cg_add_library(CgSymptoms
+  Allocations.cpp
   Crash.cpp
   Diagnostic.cpp
   DynamicShape.cpp
@@ -11,12 +12,15 @@ cg_add_library(CgSymptoms
   Origins.cpp
   OverLimit.cpp
   Refusal.cpp
+  Results/Allowances.cpp
   Results/DeviceProgram.cpp
+  Results/Examiner.cpp
   Results/Executor.cpp
   Results/Mismatch.cpp
   Results/Observation.cpp
   Results/Reference.cpp
   Results/Rounding.cpp
+  Results/Signatures.cpp
   Script.cpp
   Slower.cpp
   StateSymptom.cpp

@@ -12,6 +12,13 @@ public:
   Has(StringRef name, const Conditions &conditions)
       : StateSymptom(conditions), name(name) {}
 
+  std::optional<Finding> find(Trial &trial) const override {
+    std::optional<Finding> finding = StateSymptom::find(trial);
+    if (!finding)
+      trial.remark = symptoms::describeUnknownOp(trial.getHistory(), name);
+    return finding;
+  }
+
   void explain(Trial &trial, Finding &finding) const override {
     Place source =
         symptoms::findSource(trial.getHistory(), finding.place.location);

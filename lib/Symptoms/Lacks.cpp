@@ -22,6 +22,14 @@ public:
       : WantSymptom("lacks", name.str(), "a '" + name.str() + "'", conditions) {
   }
 
+  void explain(Trial &trial, Finding &finding) const override {
+    WantSymptom::explain(trial, finding);
+    if (std::string doubt =
+            symptoms::describeUnknownOp(trial.getHistory(), subject);
+        finding.isOmission && !doubt.empty())
+      finding.notes.insert(finding.notes.begin(), doubt);
+  }
+
 private:
   FailureOr<std::optional<Place>> look(History &history,
                                        size_t state) const override {

@@ -17,6 +17,7 @@ struct Topic {
 static constexpr Topic topics[] = {
     {"mma mfma matrix Matrix contract",
      "tensor_core tensor-core matrix mma mfma vectoriz"},
+    {"hopper wgmma warpgroup", "warpgroup tensor_core"},
     {"async", "async vectoriz"},
     {"vector. load-bytes store-bytes",
      "vectoriz elementwise register_tiled reduction align"},

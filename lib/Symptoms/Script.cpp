@@ -2,6 +2,7 @@
 // and for blame that of any step.
 
 #include "Symptoms.h"
+#include "cg/Support/Command.h"
 
 using namespace cg;
 using llvm::StringRef;

@@ -1,7 +1,7 @@
 // The program, or a kernel that matters to it, takes some times as long on a
 // device as under the baseline pipeline.
 
-#include "Results/Executor.h"
+#include "Results/DeviceProgram.h"
 #include "Symptoms.h"
 
 using namespace mlir;

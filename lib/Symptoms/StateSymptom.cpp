@@ -1,5 +1,8 @@
 #include "StateSymptom.h"
 
+#include "cg/Dialect/Unread.h"
+#include "cg/Support/Text.h"
+
 using namespace mlir;
 using namespace cg;
 using namespace cg::symptoms;
@@ -11,7 +14,7 @@ bool Scope::covers(StringRef function) const {
   return wanted.empty() ||
          llvm::any_of(llvm::split(function, "::"), [&](StringRef name) {
            name.consume_front("@");
-           name.consume_front("__spv__");
+           name.consume_front(analysis::spirvModulePrefix);
            return name.consume_front(wanted) &&
                   (name.empty() || !llvm::isAlnum(name.front()));
          });
@@ -21,9 +24,7 @@ Operation *Scope::findOp(Operation *root, StringRef name) const {
   bool isDialect = name.consume_back("*");
   Operation *found = nullptr;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    StringRef own = op->getName().getStringRef();
-    // The importer's name for an op that it could not parse.
-    own.consume_front("cg_unread.");
+    StringRef own = getWrittenName(op->getName().getStringRef());
     if ((isDialect ? own.starts_with(name) : own == name) &&
         covers(getSymbolPath(op)))
       found = op;
@@ -64,6 +65,22 @@ llvm::Error symptoms::checkOpName(StringRef name) {
     return llvm::createStringError(
         "'" + name + "' is not the full name of an op, as 'memref.alloc' is");
   return llvm::Error::success();
+}
+
+std::string symptoms::describeUnknownOp(History &history, StringRef name) {
+  SharedIR input = history.getIR(0);
+  if (!input || name.ends_with("*"))
+    return "";
+  MLIRContext *context = input->getContext();
+  std::vector<std::string> known;
+  if (Dialect *dialect = context->getOrLoadDialect(name.split('.').first))
+    for (RegisteredOperationName op : context->getRegisteredOperations())
+      if (&op.getDialect() == dialect)
+        known.push_back(op.getStringRef().str());
+  if (known.empty() || llvm::is_contained(known, name))
+    return "";
+  return "no op is called '" + name.str() + "' here" +
+         suggestNames(name, known);
 }
 
 FailureOr<std::optional<Finding>>

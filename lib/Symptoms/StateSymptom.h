@@ -34,6 +34,10 @@ bool mentionsOp(llvm::StringRef text, llvm::StringRef name);
 /// Fails unless `name` has the form of an op's name.
 llvm::Error checkOpName(llvm::StringRef name);
 
+/// A warning if the dialect of `name` is known here and has no such op; else
+/// empty.
+std::string describeUnknownOp(History &history, llvm::StringRef name);
+
 class StateSymptom : public Symptom {
 public:
   std::optional<Finding> find(Trial &trial) const override;

@@ -1,6 +1,5 @@
 #include "Symptoms.h"
-
-#include <unistd.h>
+#include "cg/Support/Limits.h"
 
 using namespace mlir;
 using namespace cg;
@@ -57,7 +56,9 @@ static constexpr SymptomEntry symptomTable[] = {
     {"has:OP", {}, createHas},
     {"lacks:OP", {.isRelative = true}, createLacks},
     {"metric:NAME>V|NAME<V", {}, createMetric},
-    {"slower:RATIO", {.executes = true, .isRelative = true}, createSlower},
+    {"slower:RATIO",
+     {.executes = true, .isRelative = true, .isTimed = true},
+     createSlower},
     {"script:COMMAND", {.namesCommand = true}, createScript},
     {"script-fails:COMMAND", {.namesCommand = true}, createFailingScript},
 };
@@ -106,9 +107,8 @@ Limits cg::getFirstLimits(StringRef symptom, bool isForeign,
                           std::optional<double> timeoutSeconds,
                           std::optional<size_t> memoryBytes) {
   Limits limits;
-  size_t physical = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   limits.memoryBytes =
-      memoryBytes.value_or(std::min(physical / 2, size_t{8} << 30));
+      memoryBytes.value_or(std::min(getMemoryLimit() / 2, uint64_t{8} << 30));
   // A step that is merely slow must not pass for a hang. Another tool's step
   // may be a whole compiler.
   if (timeoutSeconds)

@@ -1,6 +1,7 @@
 #include "WantSymptom.h"
 
 #include "Origins.h"
+#include "cg/Dialect/CgDialect.h"
 
 using namespace mlir;
 using namespace cg;
@@ -27,6 +28,20 @@ WantSymptom::Course WantSymptom::follow(Trial &trial) const {
   if (!course.came && history.getOutcome().kind != Outcome::Kind::Passed)
     course.isKnown = false;
   return course;
+}
+
+/// A step passes over a kernel whose strategy is not for it, without a word.
+static void noteStrategies(History &history, size_t state, const Scope &scope,
+                           Finding &finding) {
+  constexpr size_t maxNotes = 4;
+  if (SharedIR ir = history.getIR(state))
+    ir->walk([&](Operation *op) {
+      Attribute strategy = op->getAttr(CgDialect::strategyAttrName);
+      if (strategy && finding.notes.size() < maxNotes &&
+          scope.covers(getSymbolPath(op)))
+        finding.notes.push_back(
+            llvm::formatv("by then {0} has {1}", getSymbolPath(op), strategy));
+    });
 }
 
 std::optional<Finding> WantSymptom::describe(Trial &trial,
@@ -83,6 +98,7 @@ std::optional<Finding> WantSymptom::describe(Trial &trial,
         maker.empty() ? "no step gives a reason; by its name or its dialects, "
                         "this is the one that should have made it"
                       : "the step gives no reason");
+    noteStrategies(trial.getHistory(), refusal->step, scope, finding);
   }
   return trial.atStep(refusal->step, finding);
 }

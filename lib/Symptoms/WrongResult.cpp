@@ -1,9 +1,9 @@
 // The outputs differ from the input program's, or undefined behaviour appears
 // that it lacked.
 
+#include "Results/Examiner.h"
 #include "Results/Observation.h"
 #include "Symptoms.h"
-#include "cg/Emit/EntrySignature.h"
 
 #include <chrono>
 
@@ -14,97 +14,6 @@ using llvm::Error;
 using llvm::Expected;
 
 namespace {
-/// The references for all entry functions of one program.
-class Examiner {
-public:
-  /// Fails if no function can be given data. With several functions and no word
-  /// on which to run, all that can be are.
-  static Expected<Examiner> create(const SharedIR &root,
-                                   const Conditions &conditions,
-                                   StepBudget &budget) {
-    SmallVector<FunctionChoice> choices;
-    {
-      Program program(root.get());
-      for (func::FuncOp function : program.getEntries())
-        choices.push_back({function.getName().str(),
-                           /*isSelfCheck=*/conditions.data.inputs.empty()});
-    }
-    auto chosen = selectFunctions(choices, conditions.data);
-    if (!chosen)
-      return chosen.takeError();
-    Examiner examiner;
-    std::string problem;
-    for (size_t index : *chosen) {
-      auto reference =
-          Reference::create(root, choices[index].name, conditions, budget);
-      if (!reference) {
-        problem = toString(reference.takeError());
-        examiner.omissions.push_back("@" + choices[index].name + ": " +
-                                     problem);
-      } else {
-        examiner.add(choices[index].name, std::move(*reference));
-      }
-    }
-    if (examiner.references.empty() && examiner.standing.isRight())
-      return llvm::createStringError(problem);
-    return examiner;
-  }
-
-  /// The worst of the judgements on the functions.
-  Judgement judge(Operation *root, bool runWhole = false) {
-    if (!root)
-      return Judgement::unknown("the IR cannot be read here");
-    Program program(root);
-    return llvm::cantFail(judgeEach([&](Reference &reference) {
-      return reference.judge(program, runWhole);
-    }));
-  }
-
-  Expected<Judgement> judgeOnDevice(Operation *root,
-                                    const Conditions &conditions) {
-    Expected<DeviceProgram> device = DeviceProgram::create(root, conditions);
-    if (!device)
-      return device.takeError();
-    Program program(root);
-    return judgeEach([&](Reference &reference) {
-      return reference.judge(program, *device);
-    });
-  }
-
-  std::vector<std::unique_ptr<Reference>> references;
-  /// That of a function that cannot be a reference, if there is one.
-  Judgement standing;
-  /// The functions that are left out, and why.
-  std::vector<std::string> omissions;
-  /// The reference of the latest judgement that was wrong.
-  Reference *accuser = nullptr;
-
-private:
-  void add(StringRef name, std::unique_ptr<Reference> reference) {
-    const Judgement &own = reference->getStanding();
-    if (own.isRight())
-      return references.push_back(std::move(reference));
-    omissions.push_back("@" + name.str() + ": " + own.finding.detail);
-    if (own.kind > standing.kind)
-      standing = own;
-  }
-
-  Expected<Judgement>
-  judgeEach(function_ref<Expected<Judgement>(Reference &)> judgeOne) {
-    Judgement worst;
-    for (const std::unique_ptr<Reference> &reference : references) {
-      Expected<Judgement> judgement = judgeOne(*reference);
-      if (!judgement || judgement->kind == Judgement::Kind::Wrong) {
-        accuser = reference.get();
-        return judgement;
-      }
-      if (judgement->kind > worst.kind)
-        worst = std::move(*judgement);
-    }
-    return worst;
-  }
-};
-
 /// One search along one run.
 class Search {
 public:

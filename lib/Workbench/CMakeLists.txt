@@ -1,2 +1,2 @@
-cg_add_library(CgWorkbench Workbench.cpp
-  LINK CgImport CgInterpretAction CgReduceDriver CgReport)
+cg_add_library(CgWorkbench InterpretAction.cpp Workbench.cpp
+  LINK CgImport CgInterpreter CgReduceDriver CgReport)

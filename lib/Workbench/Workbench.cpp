@@ -1,18 +1,16 @@
 #include "cg/Workbench/Workbench.h"
 
+#include "InterpretAction.h"
 #include "cg/Driver/ReduceMain.h"
 #include "cg/Import/DumpLog.h"
-#include "cg/Interpreter/InterpretAction.h"
 #include "cg/Report/ReportViewer.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 int cg::workbenchMain(int argc, char **argv, Tool tool,
                       llvm::ArrayRef<FinalAction *> actions) {
-  llvm::StringRef optName = tool.name, project = tool.name;
-  project.consume_back("-opt");
-  std::string reduceName = (project + "-reduce").str();
-
+  llvm::StringRef optName = tool.name;
+  std::string reduceName = getReducerName(optName);
   // The reducer starts itself again by this path, which has no links in it.
   std::string program = llvm::sys::fs::getMainExecutable(argv[0], nullptr);
   if (llvm::sys::path::filename(program) == reduceName) {

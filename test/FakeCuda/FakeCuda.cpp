@@ -119,10 +119,12 @@ T getParameter(void **parameters, int index) {
   return value;
 }
 
-/// `scale(source, target, i64 count, f32 factor)`; any other kernel is idle.
-std::function<void()> bindKernel(const std::string &name, void **parameters) {
+/// `scale(source, target, i64 count, f32 factor)`; any other kernel is idle,
+/// for a time that grows with its grid.
+std::function<void()> bindKernel(const std::string &name, void **parameters,
+                                 unsigned gridX) {
   if (name != "scale")
-    return [] { state.clock += kernelTime; };
+    return [=] { state.clock += kernelTime * gridX; };
   auto source = getParameter<CUdeviceptr>(parameters, 0);
   auto target = getParameter<CUdeviceptr>(parameters, 1);
   auto count = getParameter<int64_t>(parameters, 2);
@@ -343,7 +345,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
     std::fprintf(stderr, "launch %s grid %u,%u,%u block %u,%u,%u shared %u\n",
                  function->name.c_str(), gridX, gridY, gridZ, blockX, blockY,
                  blockZ, shared);
-  return submit(stream, bindKernel(function->name, parameters));
+  return submit(stream, bindKernel(function->name, parameters, gridX));
 }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned) {

@@ -13,7 +13,8 @@ public:
   llvm::StringRef getFlag() const override { return "--emit"; }
   bool isRequested() const override { return artifact != Artifact::Mlir; }
 
-  int run(mlir::Operation *root, llvm::raw_ostream &os) override {
+  int run(mlir::Operation *root, llvm::raw_ostream &os,
+          llvm::json::Object &) override {
     auto module = llvm::dyn_cast<mlir::ModuleOp>(root);
     if (!module)
       mlir::emitError(root->getLoc(), "--emit needs a builtin.module");

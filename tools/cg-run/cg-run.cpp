@@ -57,7 +57,7 @@ int main(int argc, char **argv) {
                             cl::cat(category));
   cl::HideUnrelatedOptions({&category, &cg::registerDataFlags()});
   cl::SetVersionPrinter(
-      [](llvm::raw_ostream &os) { os << "cg-run " CG_VERSION "\n"; });
+      [](llvm::raw_ostream &os) { os << "cg-run version " CG_VERSION "\n"; });
   cl::ParseCommandLineOptions(argc, argv,
                               "Runs a bundle from cg-opt --emit=bundle\n");
 

@@ -10,6 +10,9 @@
 
 namespace cg::analysis {
 
+/// Conversion to SPIR-V puts this before the name of a `gpu.module`.
+constexpr llvm::StringLiteral spirvModulePrefix = "__spv__";
+
 /// Valid as long as the IR that it was found in.
 struct Kernel {
   /// Unique in the IR, and the same before and after outlining, conversion and

@@ -6,6 +6,7 @@
 #define CG_DRIVER_OPTMAIN_H
 
 #include "cg/Driver/Tool.h"
+#include "llvm/Support/JSON.h"
 
 namespace mlir {
 class Operation;
@@ -27,10 +28,13 @@ public:
   /// Whether the command line asks for this action.
   virtual bool isRequested() const = 0;
 
+  /// Whether it runs the program on what the data flags give.
+  virtual bool takesData() const { return false; }
   /// Returns the tool's exit status. `os` stands for `-o`, and a file is
   /// written only if the status is 0. Diagnostics emitted on `root` are shown
-  /// with their source lines.
-  virtual int run(mlir::Operation *root, llvm::raw_ostream &os) = 0;
+  /// with their source lines. `json` is what --json writes.
+  virtual int run(mlir::Operation *root, llvm::raw_ostream &os,
+                  llvm::json::Object &json) = 0;
 };
 
 /// Parses the command line, does what it says, and returns the exit status.

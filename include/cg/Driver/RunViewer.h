@@ -32,15 +32,13 @@ struct ObservedRun {
 };
 
 /// It owns its flags, as `llvm::cl::opt` members in `getFlagCategory()`.
-/// Several viewers may be requested together, and with --blame.
+/// Several viewers may be requested together, and with --blame. The IR is
+/// then written only where -o names a file.
 class RunViewer {
 public:
   virtual ~RunViewer() = default;
 
   virtual bool isRequested() const = 0;
-
-  /// If so, the IR is written only where -o names a file.
-  virtual bool printsToStandardOutput() const = 0;
 
   /// `os` is standard output.
   virtual llvm::Error view(const ObservedRun &run, llvm::raw_ostream &os) = 0;

@@ -49,8 +49,15 @@ Flag declareFlag(llvm::StringRef name, llvm::StringRef value,
               modifiers...);
 }
 
-/// The value of --json, which the drivers declare; empty if it is not given.
-std::string getJsonPath();
+/// The value of a flag, unless the command line lacks it.
+template <typename T>
+std::optional<T> getIfGiven(const llvm::cl::opt<T> &flag) {
+  return flag.getNumOccurrences() ? std::optional(flag.getValue())
+                                  : std::nullopt;
+}
+
+/// `NAME-reduce`, for `NAME-opt`.
+std::string getReducerName(llvm::StringRef optName);
 
 /// Registers all of mlir-opt's flags and --version. libLLVM's own flags, which
 /// exist by now, move to --help-hidden. Returns the header for --help.

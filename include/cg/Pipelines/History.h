@@ -7,6 +7,8 @@
 #ifndef CG_PIPELINES_HISTORY_H
 #define CG_PIPELINES_HISTORY_H
 
+#include "cg/Pipelines/Input.h"
+#include "cg/Pipelines/Message.h"
 #include "cg/Pipelines/Outcome.h"
 #include "cg/Pipelines/Pipeline.h"
 
@@ -17,17 +19,6 @@ class IRReader;
 
 /// IR that keeps its context alive. It is shared, so edit only a clone.
 using SharedIR = std::shared_ptr<mlir::Operation>;
-
-/// A diagnostic or an optimization remark.
-struct Message {
-  /// `Declined` is a remark on an optimization that was missed.
-  enum class Kind { Error, Warning, Remark, Declined, Note };
-  Kind kind = Kind::Error;
-  std::string text;
-  Place place;
-  /// The op in generic form, where a diagnostic came with that.
-  std::string printedOp = {};
-};
 
 struct StepRecord {
   /// A log has no times, and another tool's include its start-up.
@@ -60,13 +51,12 @@ public:
   /// invalid IR, that may be there as one more state.
   SharedIR getIR(size_t state);
 
-  /// The IR as text, without locations, in the syntax of whoever ran the steps.
-  /// It may be there where `getIR` fails.
-  virtual std::optional<std::string> getText(size_t state);
-
-  /// Likewise, with the locations of the source.
-  virtual std::optional<std::string> getSnapshotText(size_t state);
-
+  /// The IR as text, in the syntax of whoever ran the steps. It may be there
+  /// where
+  /// `getIR` fails. A log has only the form in which it was printed.
+  std::optional<std::string> getText(size_t state, PrintOptions options = {}) {
+    return print(state, options);
+  }
   /// The IR as whoever ran the steps reads it back: bytecode or text, with
   /// locations.
   virtual std::optional<std::string> getBytes(size_t state) = 0;
@@ -87,6 +77,7 @@ public:
   size_t findStateBefore(size_t step, llvm::StringRef function);
 
 protected:
+  virtual std::optional<std::string> print(size_t state, PrintOptions options);
   /// An earlier state that is known to be the same, or else `state`.
   virtual size_t getFirstEqualState(size_t state) const { return state; }
 
@@ -98,12 +89,6 @@ protected:
 private:
   std::deque<std::pair<size_t, SharedIR>> cache;
 };
-
-/// If `note` is the one that shows the op of `message`, puts that into it.
-bool takePrintedOp(llvm::StringRef note, Message &message);
-
-/// The diagnostics in what a tool wrote to standard error.
-std::vector<Message> parseMessages(llvm::StringRef log);
 
 } // namespace cg
 

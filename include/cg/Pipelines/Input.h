@@ -1,4 +1,4 @@
-// How the tools turn an input buffer into IR.
+// How the tools turn an input buffer into IR, and IR into such a buffer.
 
 #ifndef CG_PIPELINES_INPUT_H
 #define CG_PIPELINES_INPUT_H
@@ -70,6 +70,14 @@ readInput(const std::shared_ptr<llvm::SourceMgr> &sources,
 /// Flags under which printed IR reads back the same, whatever the command line
 /// says about eliding.
 mlir::OpPrintingFlags getLosslessPrintingFlags();
+
+struct PrintOptions {
+  bool generic = false;
+  bool locations = false;
+};
+
+/// Prints IR so that it reads back the same.
+std::string printIR(mlir::Operation *root, PrintOptions options);
 
 /// Prints `root` and `info` in upstream's reproducer format.
 void printReproducer(llvm::raw_ostream &os, mlir::Operation *root,

@@ -51,6 +51,9 @@ struct Outcome {
   size_t peakBytes = 0;
 };
 
+/// What a step did that ended a run so, as in `left invalid IR`.
+llvm::StringRef describeEnding(Outcome::Kind kind);
+
 /// An outcome that has the log and the measurements of `result`.
 Outcome startOutcome(const ContainedResult &result);
 

@@ -8,11 +8,6 @@
 
 namespace cg {
 
-struct PrintOptions {
-  bool generic = false;
-  bool locations = false;
-};
-
 struct RunOptions {
   /// Each step is a lap.
   Limits limits;
@@ -37,7 +32,7 @@ struct RunOptions {
 
 class Runner {
 public:
-  virtual ~Runner();
+  virtual ~Runner() = default;
 
   /// Reads and verifies `ir`, then runs the steps on one thread, verifying
   /// after each.
@@ -63,14 +58,6 @@ std::unique_ptr<Runner> createForkRunner(ContextFactory makeContext,
 /// `reader` reads what the tool prints.
 std::unique_ptr<Runner> createToolRunner(std::vector<std::string> command,
                                          std::shared_ptr<IRReader> reader);
-
-/// Splits a command line as a shell would, with no expansions, and checks that
-/// its first word can be run. `role` names it in errors.
-llvm::Expected<std::vector<std::string>> parseCommand(llvm::StringRef line,
-                                                      llvm::StringRef role);
-
-/// Prints IR so that it reads back the same.
-std::string printIR(mlir::Operation *root, PrintOptions options);
 
 } // namespace cg
 

@@ -3,6 +3,7 @@
 #ifndef CG_PIPELINES_STEPRUN_H
 #define CG_PIPELINES_STEPRUN_H
 
+#include "cg/Pipelines/Outcome.h"
 #include "cg/Pipelines/Pipeline.h"
 
 namespace cg {
@@ -15,15 +16,9 @@ struct StepActivity {
 };
 
 struct StepFailure : StepActivity {
-  enum class Kind {
-    /// The pass signalled failure.
-    Error,
-    /// The verifier rejected what the pass left.
-    InvalidIR,
-    /// The pass crashed, and the pass manager's crash recovery caught that.
-    Crash
-  };
-  Kind kind = Kind::Error;
+  /// `Error`, `InvalidIR`, or a `Crash` that the pass manager's crash recovery
+  /// caught.
+  Outcome::Kind kind = Outcome::Kind::Error;
   /// Each op directly in the root that a step failed on, by step and then by
   /// position. For a step on the whole root: those that hold an error's
   /// location.

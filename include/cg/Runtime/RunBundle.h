@@ -7,7 +7,7 @@
 
 namespace cg {
 
-struct RunOptions {
+struct BundleRunOptions {
   std::string bundlePath;
   /// Empty for the first device of the kind that the bundle is for.
   std::string device;
@@ -21,7 +21,7 @@ struct RunOptions {
 enum class RunStatus { Passed = 0, Failed = 1, Unavailable = 2 };
 
 /// Runs the chosen functions of a bundle. Results go to `out`, errors to `err`.
-RunStatus runBundle(const RunOptions &options, llvm::raw_ostream &out,
+RunStatus runBundle(const BundleRunOptions &options, llvm::raw_ostream &out,
                     llvm::raw_ostream &err);
 
 /// Prints a line for each device, or for an API without any, the reason.

@@ -20,7 +20,7 @@ constexpr int64_t maxNestingDepth = 1000;
 /// `ulimit` or in a container.
 uint64_t getMemoryLimit();
 
-struct ExceededLimit {
+struct ExceededTextLimit {
   /// From 1.
   uint64_t line;
   std::string message;
@@ -28,7 +28,7 @@ struct ExceededLimit {
 
 /// Looks in the text of IR for what would exhaust the stack or the memory of
 /// MLIR's parser or printer, which both recurse.
-std::optional<ExceededLimit> checkTextLimits(std::string_view text);
+std::optional<ExceededTextLimit> checkTextLimits(std::string_view text);
 
 } // namespace cg
 

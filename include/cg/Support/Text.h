@@ -15,6 +15,10 @@ std::string shellQuote(std::string_view word);
 /// The quoted words, with spaces between them.
 std::string shellJoin(std::span<const std::string> words);
 
+/// `text` with spaces for its control characters: one line, which cannot take
+/// over a terminal.
+std::string flattenToLine(std::string_view text);
+
 /// `; did you mean 'a' or 'b'?` with the candidates nearest to `name`, to end
 /// an error message with. Empty if none is near.
 std::string suggestNames(std::string_view name,

@@ -64,6 +64,8 @@ struct SymptomTraits {
   bool executes = false;
   /// It is the want of something, which only a baseline shows to be possible.
   bool isRelative = false;
+  /// It times a device, so runs disturb each other.
+  bool isTimed = false;
 };
 
 /// All false for text that names no symptom.

@@ -87,8 +87,7 @@ LogicalResult cg::refuseUnreadOps(ModuleOp module) {
   if (findUnreadOp(module))
     removeUnreadHostCode(module);
   if (Operation *op = findUnreadOp(module)) {
-    StringRef name = op->getName().getStringRef();
-    name.consume_front((unreadDialect + ".").str());
+    StringRef name = getWrittenName(op->getName().getStringRef());
     return emitError(op->getLoc())
            << "cannot import '" << name
            << "', whose syntax is not known here; use --tool to run the steps "

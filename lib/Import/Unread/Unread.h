@@ -9,14 +9,10 @@
 #define CG_LIB_IMPORT_UNREAD_UNREAD_H
 
 #include "Upgrade/Upgrade.h"
+#include "cg/Dialect/Unread.h"
 #include "mlir/IR/OpImplementation.h"
 
 namespace cg {
-
-/// Only text that holds this word is read so. It is also the dialect of the ops
-/// that are registered here under their own name, with another syntax.
-constexpr llvm::StringLiteral unreadDialect = "cg_unread";
-constexpr llvm::StringLiteral unreadTextAttrName = "cg_unread.text";
 
 /// The comment that has a file's unknown ops read so, and these known ones.
 std::string getUnreadMark(const std::set<std::string> &names);

@@ -74,6 +74,12 @@ struct SelectStrategy final : cg::impl::SelectStrategyPassBase<SelectStrategy> {
                          *target);
     if (!plan)
       return emitHere() << "strategy " << kind << " does not suit this op";
+    if (!kind.empty() && isForced)
+      if (StrategyKind usual =
+              planKernel(*computation, extents, *target, [](auto, auto) {})
+                  .kind;
+          usual != plan->kind)
+        declined(usual, "the option kind=" + kind + " overrides the rules");
     auto strategy = StrategyAttr::getChecked(
         emitHere, &getContext(), plan->kind,
         isForced && !tile.empty() ? ArrayRef<int64_t>(*tile) : plan->tile,

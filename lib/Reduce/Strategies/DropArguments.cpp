@@ -24,7 +24,7 @@ static bool isUnusedArgument(Operation *function, unsigned index) {
 static std::vector<Site> findArguments(const Scene &scene, unsigned variant) {
   std::vector<Site> sites =
       strategies::findIndexedSites(scene, [](Operation *op) {
-        FunctionType signature = getSignature(op);
+        FunctionType signature = getFunctionType(op);
         return signature ? signature.getNumInputs() : 0;
       });
   llvm::erase_if(sites, [&](Site site) {

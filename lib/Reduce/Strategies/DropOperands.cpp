@@ -22,7 +22,7 @@ static void dropOperand(const Scene &, Site site, Editor &editor) {
     editor.replaceUses(region.getArgument(site.index), nullptr, op);
     region.eraseArgument(site.index);
   }
-  if (auto maps = getAttributeAs<ArrayAttr>(op, "indexing_maps");
+  if (auto maps = op->getAttrOfType<ArrayAttr>("indexing_maps");
       maps && maps.size() == op->getNumOperands())
     eraseArrayElement(op, "indexing_maps", site.index);
   editor.eraseOperand(op, site.index);

@@ -18,7 +18,7 @@ static void dropRegion(const Scene &, Site site, Editor &editor) {
   Region &region = site.op->getRegion(site.index);
   while (!region.empty())
     editor.erase(&region.back());
-  if (getSignature(site.op))
+  if (getFunctionType(site.op))
     setAttribute(site.op, "sym_visibility",
                  StringAttr::get(site.op->getContext(), "private"));
 }

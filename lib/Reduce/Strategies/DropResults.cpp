@@ -7,7 +7,7 @@ using namespace cg;
 
 static std::vector<Site> findFunctionResults(const Scene &scene, unsigned) {
   return strategies::findIndexedSites(scene, [](Operation *op) {
-    FunctionType signature = getSignature(op);
+    FunctionType signature = getFunctionType(op);
     return signature ? signature.getNumResults() : 0;
   });
 }

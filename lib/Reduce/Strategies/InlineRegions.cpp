@@ -9,7 +9,7 @@ using namespace cg;
 static std::vector<Site> findInlinable(const Scene &scene, unsigned variant) {
   std::vector<Site> sites =
       strategies::findIndexedSites(scene, [](Operation *op) {
-        return getAttribute(op, "function_type") || isTerminator(op)
+        return op->hasAttr("function_type") || isTerminator(op)
                    ? 0
                    : op->getNumRegions();
       });

@@ -36,7 +36,7 @@ static void shortenName(const Scene &, Site site, Editor &editor) {
   if (before.size() <= 2)
     return;
   std::vector<Operation *> ops = collectOps(editor.getRoot());
-  StringAttr after = findFreeName(ops, !!getSignature(site.op));
+  StringAttr after = findFreeName(ops, !!getFunctionType(site.op));
   AttrTypeReplacer renamer;
   renamer.addReplacement([&](SymbolRefAttr reference) -> Attribute {
     return reference.getRootReference() == before

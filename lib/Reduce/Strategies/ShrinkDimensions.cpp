@@ -22,7 +22,7 @@ class DimensionClasses {
 public:
   explicit DimensionClasses(Operation *root) {
     for (Operation *op : collectOps(root))
-      if (!getSignature(op) && !isTerminator(op) && !linkByIndexingMaps(op))
+      if (!getFunctionType(op) && !isTerminator(op) && !linkByIndexingMaps(op))
         linkByExtents(op);
   }
 
@@ -64,7 +64,7 @@ private:
   bool linkByIndexingMaps(Operation *op) {
     auto known = dyn_cast<IndexingMapOpInterface>(op);
     ArrayAttr maps = known ? known.getIndexingMaps()
-                           : getAttributeAs<ArrayAttr>(op, "indexing_maps");
+                           : op->getAttrOfType<ArrayAttr>("indexing_maps");
     if (!maps || maps.size() != op->getNumOperands() ||
         !llvm::all_of(maps, llvm::IsaPred<AffineMapAttr>))
       return false;
@@ -128,10 +128,10 @@ static void shrinkDimension(const Scene &, Site site, Editor &editor) {
   }
   for (Operation *function :
        collectOps(editor.getRoot(), isFunctionDefinition)) {
-    FunctionType signature = getSignature(function);
+    FunctionType signature = getFunctionType(function);
     Region &body = function->getRegion(0);
     SmallVector<Operation *> exits = getExits(body);
-    editor.setSignature(
+    editor.setFunctionType(
         function,
         TypeRange(body.getArguments().take_front(signature.getNumInputs())),
         exits.empty() ? TypeRange(signature.getResults())

@@ -37,7 +37,7 @@ static void unwrapAnchors(const Scene &scene, Site site, Editor &editor) {
       StringRef name = op.getName().getStringRef();
       if ((name == disguisedModuleName ? "builtin.module" : name) !=
               anchor->opName ||
-          getSignature(&op))
+          getFunctionType(&op))
         continue;
       for (Region &region : op.getRegions())
         for (Operation &inner : llvm::make_early_inc_range(region.getOps()))

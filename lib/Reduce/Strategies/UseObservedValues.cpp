@@ -16,7 +16,7 @@ static std::vector<Site> findObservables(const Scene &scene, unsigned variant) {
       return isPlainOp(op) && !op->use_empty() && !isSource(op);
     });
   return strategies::findIndexedSites(scene, [](Operation *op) -> size_t {
-    return isFunctionDefinition(op) ? getSignature(op).getNumInputs() : 0;
+    return isFunctionDefinition(op) ? getFunctionType(op).getNumInputs() : 0;
   });
 }
 

@@ -1,4 +1,5 @@
-#include "Executor.h"
+#include "DeviceProgram.h"
+
 #include "cg/Emit/Emit.h"
 #include "cg/Runtime/Npy.h"
 #include "cg/Support/Files.h"

@@ -7,6 +7,8 @@
 using namespace cg;
 using namespace cg::symptoms;
 using llvm::formatv;
+using llvm::SmallVector;
+using llvm::StringRef;
 
 namespace {
 /// For one dimension: the indices that were compared, and those of mismatches.
@@ -143,4 +145,24 @@ std::optional<Mismatch> symptoms::compareWithin(const HostTensor &actual,
     llvm::raw_string_ostream(mismatch.first)
         << llvm::format(" within %.2g", limit);
   return mismatch;
+}
+
+bool symptoms::isPrintedAlike(StringRef actual, StringRef wanted,
+                              double relative) {
+  auto getSortedLines = [](StringRef text) {
+    SmallVector<StringRef> lines(llvm::split(text, '\n'));
+    llvm::sort(lines);
+    return lines;
+  };
+  SmallVector<StringRef> got, want;
+  llvm::SplitString(actual, got, " \n,()[]");
+  llvm::SplitString(wanted, want, " \n,()[]");
+  auto isAlike = [&](StringRef a, StringRef b) {
+    double x = 0, y = 0;
+    return a == b || a.starts_with("0x") ||
+           (relative > 0 && !a.getAsDouble(x) && !b.getAsDouble(y) &&
+            std::abs(x - y) <= (relative + 1e-5) * std::max(std::abs(y), 1.0));
+  };
+  return llvm::equal(got, want, isAlike) ||
+         getSortedLines(actual) == getSortedLines(wanted);
 }

@@ -1,4 +1,4 @@
-// Where two tensors differ by more than rounding explains.
+// Where two results differ by more than rounding explains.
 
 #ifndef CG_SYMPTOMS_RESULTS_MISMATCH_H
 #define CG_SYMPTOMS_RESULTS_MISMATCH_H
@@ -29,6 +29,11 @@ struct Mismatch {
 std::optional<Mismatch> compareWithin(const HostTensor &actual,
                                       const HostTensor &expected,
                                       const Allowance &allowance);
+
+/// Whether two runs print the same, given that numbers are printed with six
+/// digits, and that threads print in any order.
+bool isPrintedAlike(llvm::StringRef actual, llvm::StringRef wanted,
+                    double relative);
 
 /// The root of the mean square of the finite elements that are known.
 double getTypicalSize(const HostTensor &tensor);

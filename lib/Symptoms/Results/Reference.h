@@ -4,7 +4,7 @@
 #ifndef CG_SYMPTOMS_RESULTS_REFERENCE_H
 #define CG_SYMPTOMS_RESULTS_REFERENCE_H
 
-#include "Executor.h"
+#include "DeviceProgram.h"
 #include "Mismatch.h"
 #include "Rounding.h"
 

@@ -18,10 +18,26 @@ static bool nameHasAnyOf(Operation *op, ArrayRef<StringRef> words) {
 
 /// The float type in which `op` rounds, or null.
 static FloatType getRoundedType(Operation *op) {
-  bool rounds = nameHasAnyOf(
-      op, {"addf", "subf", "mulf", "divf", "remf", "truncf", "itofp", "math.",
-           "fma", "mma.sync", "mma_compute", "wmma", "contract", "reduc",
-           "outerproduct", "scan", "softmax", "atomic", "rcp"});
+  bool rounds = nameHasAnyOf(op, {"addf",
+                                  "subf",
+                                  "mulf",
+                                  "divf",
+                                  "remf",
+                                  "truncf",
+                                  "itofp",
+                                  "math.",
+                                  "fma",
+                                  "mma.sync",
+                                  "mma_compute",
+                                  "wmma",
+                                  "hopper.multiply",
+                                  "contract",
+                                  "reduc",
+                                  "outerproduct",
+                                  "scan",
+                                  "softmax",
+                                  "atomic",
+                                  "rcp"});
   if (!rounds || op->getNumResults() == 0)
     return nullptr;
   Type type = op->getResult(0).getType();
@@ -89,7 +105,7 @@ struct SumMeasurer {
       terms /= result ? result.getNumElements() : 1;
     } else if (nameHasAnyOf(op, {"softmax", "scan", "atomic", "_reduce"})) {
       terms = longestExtent;
-    } else if (nameHasAnyOf(op, {"mma", "mfma"})) {
+    } else if (nameHasAnyOf(op, {"mma", "mfma", "hopper.multiply"})) {
       terms = 16;
     }
     return terms;

@@ -7,6 +7,9 @@
 
 namespace cg::symptoms {
 
+/// How many times the typical rounding error an element may be off.
+constexpr double roundingMargin = 4;
+
 struct Rounding {
   /// The typical size of the rounding errors, relative to the values: for each
   /// float type, its precision times the root of its longest sum.

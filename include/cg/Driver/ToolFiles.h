@@ -4,6 +4,7 @@
 #define CG_DRIVER_TOOLFILES_H
 
 #include "llvm/Support/Error.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace cg {
@@ -16,6 +17,19 @@ llvm::Error writeOutputFile(const std::string &name, llvm::StringRef contents);
 
 /// Fails if anything that went to `llvm::outs()` could not be written.
 llvm::Error flushStandardOutput();
+
+/// Writes what --json asks for, with the version of its format. Does nothing if
+/// `name` is empty.
+llvm::Error writeJsonFile(const std::string &name, llvm::json::Object result);
+
+/// The text of a pipeline, without what an editor or a web page has added.
+llvm::Expected<std::string> readPipelineFile(llvm::StringRef name);
+
+/// A place in the temporary folder for an input that cannot be read again.
+std::string getPathForSaving(llvm::StringRef toolName,
+                             llvm::StringRef contents);
+/// Writes a file that only this user can read. Safe in a signal handler.
+bool savePrivately(const char *path, llvm::StringRef contents);
 
 /// Whether a later command could read the same from this name.
 bool isRereadable(llvm::StringRef name);

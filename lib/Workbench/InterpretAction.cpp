@@ -1,10 +1,8 @@
-#include "cg/Interpreter/InterpretAction.h"
+#include "InterpretAction.h"
 
 #include "cg/Emit/EntrySignature.h"
 #include "cg/Interpreter/Interpreter.h"
-#include "cg/Support/Files.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 
 using namespace mlir;
@@ -17,7 +15,7 @@ using interp::Status;
 
 enum ExitStatus { Passed = 0, Failed = 1, Unsupported = 3, OutOfBudget = 4 };
 
-struct Outcome {
+struct FunctionRun {
   StringRef function;
   interp::Result result = {};
   /// False if an output differs from the expected one.
@@ -28,11 +26,11 @@ class InterpretAction final : public FinalAction {
 public:
   StringRef getFlag() const override { return "--interpret"; }
   bool isRequested() const override { return requested; }
-  int run(Operation *root, raw_ostream &os) override;
+  bool takesData() const override { return true; }
+  int run(Operation *root, raw_ostream &os, llvm::json::Object &json) override;
 
 private:
   FailureOr<interp::Options> getOptions(const DataOptions &data, Location loc);
-  LogicalResult writeJson(llvm::json::Array functions, Location loc);
 
   cl::opt<bool> requested{
       claimFlag("interpret"), cl::cat(getFlagCategory()),
@@ -102,7 +100,7 @@ static void reportFailure(interp::Failure failure) {
   failure.emit();
 }
 
-static ExitStatus getExitStatus(const Outcome &outcome) {
+static ExitStatus getExitStatus(const FunctionRun &outcome) {
   switch (outcome.result.getStatus()) {
   case Status::Success:
     return outcome.matched ? Passed : Failed;
@@ -125,7 +123,7 @@ static llvm::json::Object toJson(Location location, StringRef message) {
   return object;
 }
 
-static llvm::json::Object toJson(const Outcome &outcome) {
+static llvm::json::Object toJson(const FunctionRun &outcome) {
   const interp::Result &result = outcome.result;
   llvm::json::Array failures;
   for (const interp::Failure &failure : result.failures) {
@@ -159,14 +157,14 @@ static void describeSample(const interp::Result &result, raw_ostream &os) {
 }
 
 /// Fails, with an error, if the flags do not suit the function.
-static FailureOr<Outcome> runFunction(func::FuncOp function,
-                                      const DataOptions &data,
-                                      const interp::Options &options,
-                                      raw_ostream &os) {
+static FailureOr<FunctionRun> runFunction(func::FuncOp function,
+                                          const DataOptions &data,
+                                          const interp::Options &options,
+                                          raw_ostream &os) {
   FailureOr<Signature> signature = getSignature(function);
   if (failed(signature))
     return failure();
-  Outcome outcome{function.getName()};
+  FunctionRun outcome{function.getName()};
   interp::Result &result = outcome.result;
   if (auto refusal = checkArgumentSizes(function, *signature, data, options)) {
     result.failures.push_back(*refusal);
@@ -195,20 +193,8 @@ static FailureOr<Outcome> runFunction(func::FuncOp function,
   return outcome;
 }
 
-LogicalResult InterpretAction::writeJson(llvm::json::Array functions,
-                                         Location loc) {
-  std::string json = getJsonPath();
-  if (json.empty())
-    return success();
-  llvm::json::Value document =
-      llvm::json::Object{{"version", 1}, {"functions", std::move(functions)}};
-  if (std::error_code error =
-          writeFileAtomically(json, llvm::formatv("{0:2}\n", document).str()))
-    return emitError(loc, "cannot write '" + json + "': " + error.message());
-  return success();
-}
-
-int InterpretAction::run(Operation *root, raw_ostream &os) {
+int InterpretAction::run(Operation *root, raw_ostream &os,
+                         llvm::json::Object &json) {
   Location nowhere = UnknownLoc::get(root->getContext());
   DataOptions data = getDataFlags();
   FailureOr<interp::Options> options = getOptions(data, nowhere);
@@ -224,7 +210,7 @@ int InterpretAction::run(Operation *root, raw_ostream &os) {
   int status = Passed;
   llvm::json::Array records;
   for (func::FuncOp function : *functions) {
-    FailureOr<Outcome> outcome = runFunction(function, data, *options, os);
+    FailureOr<FunctionRun> outcome = runFunction(function, data, *options, os);
     if (failed(outcome))
       return Failed;
     ExitStatus own = getExitStatus(*outcome);
@@ -236,7 +222,8 @@ int InterpretAction::run(Operation *root, raw_ostream &os) {
       status = own;
     records.push_back(toJson(*outcome));
   }
-  return failed(writeJson(std::move(records), nowhere)) ? Failed : status;
+  json["functions"] = std::move(records);
+  return status;
 }
 
 std::unique_ptr<FinalAction> createInterpretAction() {

@@ -1,7 +1,7 @@
 // `cg-opt --interpret`.
 
-#ifndef CG_INTERPRETER_INTERPRETACTION_H
-#define CG_INTERPRETER_INTERPRETACTION_H
+#ifndef CG_WORKBENCH_INTERPRETACTION_H
+#define CG_WORKBENCH_INTERPRETACTION_H
 
 #include "cg/Driver/OptMain.h"
 
@@ -14,4 +14,4 @@ std::unique_ptr<FinalAction> createInterpretAction();
 
 } // namespace cg
 
-#endif // CG_INTERPRETER_INTERPRETACTION_H
+#endif // CG_WORKBENCH_INTERPRETACTION_H
