@@ -69,8 +69,9 @@ std::error_code cg::writeFileAtomically(const std::string &path,
   if (exists && access(target.c_str(), W_OK) != 0)
     return getLastError();
 
+  // Threads may write into one folder at once.
   fs::path draft =
-      target.parent_path() / (".cg-draft-" + std::to_string(getpid()));
+      target.parent_path() / (".cg-draft-" + std::to_string(gettid()));
   unlink(draft.c_str());
   int descriptor =
       open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
