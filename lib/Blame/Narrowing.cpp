@@ -124,7 +124,11 @@ void cg::narrowToRewrite(Trial &trial, const Symptom &symptom,
   const Outcome &outcome = trial.getOutcome();
   bool endsStep = outcome.step == finding.step && outcome.kind != Kind::Passed;
   if (endsStep && outcome.kind != Kind::InvalidIR) {
-    verdict.rewrite = outcome.lastRewrite;
+    // An error names its own op, and a pattern on another has no part in it.
+    if (outcome.kind != Kind::Error || outcome.isWithinRewrite ||
+        (outcome.lastRewrite &&
+         outcome.lastRewrite->place.op == finding.place.op))
+      verdict.rewrite = outcome.lastRewrite;
     // A hang may as well be patterns that undo each other.
     verdict.isRewriteAtFault =
         outcome.isWithinRewrite && outcome.kind != Kind::Hang;
