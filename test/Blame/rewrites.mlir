@@ -20,12 +20,6 @@
 // RUN: cg-opt %s -p convert-arith-to-llvm --blame=has:llvm.sub | FileCheck %s --check-prefix=CONVERSION
 // CONVERSION: last tried: {{.*}}SubIOp{{.*}}, on 'arith.subi'
 
-// The last pattern is left out where an error is about another op.
-// RUN: cg-opt %{examples}/argmax.mlir -p 'cg-vulkan{kind=general}' --skip=cg-privatize-allocations --blame \
-// RUN:   --snapshot=%t.mlir | FileCheck %s --check-prefix=OTHER
-// OTHER: op: 'memref.alloc'
-// OTHER-NEXT: origin:
-
 func.func @mix(%a: i32, %b: i32) -> i32 {
   %0 = arith.ori %a, %b : i32
   %1 = arith.subi %0, %b : i32
@@ -34,3 +28,9 @@ func.func @mix(%a: i32, %b: i32) -> i32 {
   %4 = arith.addi %2, %3 : i32
   return %4 : i32
 }
+
+// The last pattern is left out where an error is about another op.
+// RUN: cg-opt %{examples}/argmax.mlir -p 'cg-vulkan{kind=general}' --skip=cg-privatize-allocations --blame \
+// RUN:   --snapshot=%t.mlir | FileCheck %s --check-prefix=OTHER
+// OTHER: op: 'memref.alloc'
+// OTHER-NEXT: origin:
