@@ -14,10 +14,20 @@ using namespace cg;
 using namespace cg::fuzz;
 using namespace mlir;
 
+/// A context keeps each object, and making one is slow: so it serves for a
+/// while.
+static MLIRContext &getContext() {
+  constexpr unsigned usesOfOne = 1000;
+  static std::optional<MLIRContext> context;
+  static unsigned uses = 0;
+  if (uses++ % usesOfOne == 0)
+    context.emplace(MLIRContext::Threading::DISABLED)
+        .loadDialect<gpu::GPUDialect, NVVM::NVVMDialect, ROCDL::ROCDLDialect>();
+  return *context;
+}
+
 static OwningOpRef<gpu::BinaryOp> makeBinary(char kind, StringRef bytes) {
-  static MLIRContext context(MLIRContext::Threading::DISABLED);
-  context
-      .loadDialect<gpu::GPUDialect, NVVM::NVVMDialect, ROCDL::ROCDLDialect>();
+  MLIRContext &context = getContext();
   OpBuilder builder(&context);
   Attribute target = NVVM::NVVMTargetAttr::get(&context);
   if (kind == 'a' || kind == 'h')
