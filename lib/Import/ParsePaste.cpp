@@ -3,9 +3,9 @@
 #include "Dialects/ForeignDialects.h"
 #include "Dialects/Tokens.h"
 #include "Unread/Unread.h"
+#include "cg/Pipelines/GuardedParse.h"
 #include "cg/Support/Limits.h"
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "mlir/Tools/ParseUtilities.h"
 
 using namespace mlir;
 using namespace cg;
@@ -44,7 +44,7 @@ OwningOpRef<Operation *> cg::parsePaste(StringRef contents, StringRef name,
     auto sources = std::make_shared<llvm::SourceMgr>();
     sources->AddNewSourceBuffer(
         llvm::MemoryBuffer::getMemBufferCopy(text, name), SMLoc());
-    return parseSourceFileForTool(sources, with, /*insertImplicitModule=*/true);
+    return parseGuarded(sources, with, /*implicitModule=*/true);
   };
   bool hasUnread = contents.contains(unreadDialect);
   if (hasUnread)

@@ -2,6 +2,7 @@ cg_add_library(CgPipelines
   Difference.cpp
   ForkHistory.cpp
   ForkRunner.cpp
+  GuardedParse.cpp
   History.cpp
   IRReader.cpp
   Input.cpp

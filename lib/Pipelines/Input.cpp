@@ -1,10 +1,10 @@
 #include "cg/Pipelines/Input.h"
 
 #include "Nesting.h"
+#include "cg/Pipelines/GuardedParse.h"
 #include "cg/Support/Limits.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/Tools/ParseUtilities.h"
 
 using namespace mlir;
 using namespace cg;
@@ -69,7 +69,7 @@ FailureOr<Input> cg::readInput(const std::shared_ptr<llvm::SourceMgr> &sources,
         held.push_back(std::move(diagnostic));
       return success(options.importer != nullptr);
     });
-    return parseSourceFileForTool(sources, config, options.implicitModule);
+    return parseGuarded(sources, config, options.implicitModule);
   });
   if (!input.root && options.importer)
     input = readWith(context, options, [&](const ParserConfig &config) {
