@@ -85,7 +85,11 @@ LogicalResult StrategyAttr::verify(function_ref<InFlightDiagnostic()> emitError,
     if (size < 0 || size > maxTile)
       return emitError() << "tile size " << size << " is not between 0 and "
                          << maxTile;
-    if (!general && !llvm::isPowerOf2_64(size))
+    if (kind == StrategyKind::TensorCore && !isVectorTileSize(size))
+      return emitError() << "tile size " << size
+                         << " is neither a power of two nor a multiple of 64";
+    if (!general && kind != StrategyKind::TensorCore &&
+        !llvm::isPowerOf2_64(size))
       return emitError() << "tile size " << size << " is not a power of two";
   }
   if (threads < 1)

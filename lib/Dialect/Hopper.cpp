@@ -20,22 +20,35 @@ bool cg::hopper::canMap(mlir::MemRefType type) {
          *llvm::max_element(type.getShape()) <= INT32_MAX;
 }
 
-static mlir::LogicalResult
-verifyBlockRows(mlir::Operation *op, mlir::MemRefType type, uint64_t rows) {
+bool cg::hopper::isBlock(llvm::ArrayRef<int64_t> box,
+                         llvm::ArrayRef<int64_t> steps) {
+  auto isWithinLimits = [](int64_t size, int64_t step) {
+    return size >= 1 && size <= blockSide && step >= 1 && step <= 8 &&
+           size * step <= 256;
+  };
+  return !box.empty() && box.size() <= 5 &&
+         llvm::all_of_zip(box, steps, isWithinLimits) &&
+         box.back() == blockSide && steps.back() == 1 &&
+         llvm::product_of(box) == blockElements;
+}
+
+static mlir::LogicalResult verifyBlock(auto op, mlir::MemRefType type) {
   if (!cg::hopper::canMap(type))
-    return op->emitOpError("needs a dense buffer of rank 2 to 5, with rows of "
-                           "a multiple of 16 bytes");
-  if (rows >= uint64_t(type.getRank() - 1))
-    return op->emitOpError("needs its rows along a dimension before the last");
+    return op.emitOpError("needs a dense buffer of rank 2 to 5, with rows of "
+                          "a multiple of 16 bytes");
+  if (std::ssize(op.getBox()) != type.getRank() ||
+      !cg::hopper::isBlock(op.getBox(), op.getSteps()))
+    return op.emitOpError("needs a box of the buffer's rank that is 64 rows of "
+                          "64 adjacent elements, and at most 256 long");
   return mlir::success();
 }
 
 mlir::LogicalResult cg::hopper::TensorMapOp::verify() {
-  return verifyBlockRows(*this, getSource().getType(), getRows());
+  return verifyBlock(*this, getSource().getType());
 }
 
 mlir::LogicalResult cg::hopper::LoadBlockOp::verify() {
   if (std::ssize(getIndices()) != getMap().getType().getRank())
     return emitOpError("needs an index for each dimension");
-  return verifyBlockRows(*this, getMap().getType(), getRows());
+  return verifyBlock(*this, getMap().getType());
 }

@@ -104,11 +104,17 @@ std::string cg::describeUnknownArch(StringRef arch, std::optional<Api> api) {
   return text;
 }
 
-const Target *cg::getTarget(Operation *op) {
+const Target *cg::findTargetOf(Operation *op) {
   for (Operation *scope = op; scope; scope = scope->getParentOp())
     if (auto attr = scope->getAttrOfType<TargetAttr>(CgDialect::targetAttrName))
       return findTarget(attr.getArch());
-  emitError(op->getLoc()) << "no target is set; run cg-set-target{arch=...} "
-                             "before this pass";
   return nullptr;
+}
+
+const Target *cg::getTarget(Operation *op) {
+  const Target *target = findTargetOf(op);
+  if (!target)
+    emitError(op->getLoc()) << "no target is set; run cg-set-target{arch=...} "
+                               "before this pass";
+  return target;
 }

@@ -89,10 +89,8 @@ LogicalResult HostTranslator::visit(hopper::TensorMapOp map) {
   (void)append(
       command::Allocate{bytes.buffer, bytes.element, tensorMapBytes, {}});
   (void)define(map, bytes);
-  std::vector<int64_t> box(map.getType().getRank(), 1);
-  box[map.getRows()] = box.back() = hopper::blockSide;
-  return append(
-      command::MapTensor{getView(map.getSource()), box, bytes.buffer});
+  return append(command::MapTensor{getView(map.getSource()), map.getBox().vec(),
+                                   map.getSteps().vec(), bytes.buffer});
 }
 
 LogicalResult HostTranslator::visit(cf::AssertOp assertion) {

@@ -181,7 +181,11 @@ Error CudaDriver::encodeTensorMap(const DeviceTensor &tensor, CUdeviceptr start,
     return failWith("the driver has no {0}", encodeTiled.name);
   // The driver lists dimensions from the last, and leaves out its stride.
   SmallVector<cuuint64_t> sizes(reverse(tensor.sizes)), strides;
-  SmallVector<cuuint32_t> box(reverse(tensor.box)), steps(box.size(), 1);
+  SmallVector<cuuint32_t> box(reverse(tensor.box)),
+      steps(reverse(tensor.steps));
+  // Its box is the extent that the steps pass over.
+  for (auto [size, step] : zip_equal(box, steps))
+    size *= step;
   for (cuuint64_t size : sizes)
     strides.push_back(size * (strides.empty() ? 2 : strides.back()));
   CUtensorMap map;

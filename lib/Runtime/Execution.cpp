@@ -151,7 +151,8 @@ Error Executor::perform(const command::MapTensor &map) {
     return failWith("the host program cannot make a tensor map of {0}",
                     source.type.str());
   return device.writeTensorMap(
-      {source.span.address, source.type.shape, map.box}, target.address);
+      {source.span.address, source.type.shape, map.box, map.steps},
+      target.address);
 }
 
 Error Executor::perform(const command::Store &store) {

@@ -89,7 +89,8 @@ static void mapFields(auto &field, command::Fail &fail) {
   field("message", fail.message);
 }
 static void mapFields(auto &field, command::MapTensor &map) {
-  field("source", map.source)("box", map.box)("target", map.target);
+  field("source", map.source)("box", map.box)("steps", map.steps);
+  field("target", map.target);
 }
 static void mapFields(auto &field, Command &command) {
   field("do", command.action)("if", command.condition);
@@ -104,6 +105,14 @@ static void mapFields(auto &field, Bundle &bundle) {
 
 /// Names a field whose value the rest of the runtime could not rely on.
 static StringRef findInvalidField(const auto &) { return ""; }
+static StringRef findInvalidField(const command::MapTensor &map) {
+  auto isSmall = [](int64_t size) { return size >= 1 && size <= 256; };
+  if (!all_of(map.box, isSmall))
+    return "box";
+  return map.steps.size() == map.box.size() && all_of(map.steps, isSmall)
+             ? ""
+             : "steps";
+}
 static StringRef findInvalidField(const LogicalLayout &layout) {
   if (errorToBool(HostType{{}, layout.sizes}.verify()))
     return "sizes";

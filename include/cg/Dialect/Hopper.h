@@ -26,6 +26,9 @@ constexpr int64_t warpgroupSize = 128;
 /// Whether a tensor map can describe a buffer of `type`, if that is aligned.
 bool canMap(mlir::MemRefType type);
 
+/// Whether the copy engine can fetch a block as `box` elements, `steps` apart.
+bool isBlock(llvm::ArrayRef<int64_t> box, llvm::ArrayRef<int64_t> steps);
+
 } // namespace cg::hopper
 
 #endif // CG_DIALECT_HOPPER_H

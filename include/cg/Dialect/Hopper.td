@@ -29,13 +29,15 @@ def Hopper_TensorMapOp : Hopper_Op<"tensor_map", [
     Pure, ViewLikeOpInterface, AllTypesMatch<["source", "result"]>]> {
   let summary = "Describes a buffer to the copy engine, on the host";
   let description = [{
-    Only `load_block` can read the result. The rows of a block run along
-    dimension `rows`, and its columns along the last. The buffer must be aligned
-    to 16 bytes, and so must its strides.
+    Only `load_block` can read the result. A block takes `box[d]` elements along
+    dimension `d`, `steps[d]` apart: its 64 columns along the last dimension, and
+    its 64 rows along the others. The buffer must be aligned to 16 bytes, and so
+    must its strides.
   }];
-  let arguments = (ins StaticShapeMemRefOf<[F16, BF16]>:$source, I64Attr:$rows);
+  let arguments = (ins StaticShapeMemRefOf<[F16, BF16]>:$source,
+                       DenseI64ArrayAttr:$box, DenseI64ArrayAttr:$steps);
   let results = (outs StaticShapeMemRefOf<[F16, BF16]>:$result);
-  let assemblyFormat = "$source `rows` `(` $rows `)` attr-dict `:` type($source)";
+  let assemblyFormat = "$source `box` $box `steps` $steps attr-dict `:` type($source)";
   let extraClassDeclaration = [{
     ::mlir::Value getViewSource() { return getSource(); }
   }];
@@ -70,14 +72,16 @@ def Hopper_LoadBlockOp : Hopper_Op<"load_block", [AllElementTypesMatch<["map", "
   let summary = "Starts a copy of one block to shared memory";
   let description = [{
     Elements past the end of the buffer arrive as zeros. The bytes count toward
-    the barrier's phase. `rows` repeats that of the tensor map.
+    the barrier's phase. `box` and `steps` repeat those of the tensor map. The last
+    index must be a multiple of 8.
   }];
   let arguments = (ins Arg<StaticShapeMemRefOf<[F16, BF16]>, "", [MemRead]>:$map,
-                       Variadic<Index>:$indices, I64Attr:$rows,
+                       Variadic<Index>:$indices,
+                       DenseI64ArrayAttr:$box, DenseI64ArrayAttr:$steps,
                        Arg<Blocks, "", [MemWrite]>:$blocks, Index:$start,
                        Arg<Barriers, "", [MemRead, MemWrite]>:$barriers, Index:$barrier);
   let assemblyFormat = [{
-    $map `[` $indices `]` `rows` `(` $rows `)` `to` $blocks `[` $start `]`
+    $map `[` $indices `]` `box` $box `steps` $steps `to` $blocks `[` $start `]`
     `signal` $barriers `[` $barrier `]` attr-dict
     `:` type($map) `,` type($blocks) `,` type($barriers)
   }];

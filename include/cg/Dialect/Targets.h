@@ -66,6 +66,12 @@ struct Target {
 /// The widest access of one thread to memory, on every target.
 constexpr int64_t maxAccessBytes = 16;
 
+/// Whether threads can share out a vector with a dimension of `size`. Only the
+/// `tensor_core` strategy has sizes that are no powers of two.
+constexpr bool isVectorTileSize(int64_t size) {
+  return size > 0 && ((size & (size - 1)) == 0 || size % 64 == 0);
+}
+
 /// Returns null for an unknown `arch`.
 const Target *findTarget(llvm::StringRef arch);
 
@@ -74,8 +80,10 @@ const Target *findTarget(llvm::StringRef arch);
 std::string describeUnknownArch(llvm::StringRef arch,
                                 std::optional<Api> api = std::nullopt);
 
-/// The target that a module around `op` names. Reports an error at `op` and
-/// returns null if none does.
+/// The target that `op` or a module around it names; null if none does.
+const Target *findTargetOf(mlir::Operation *op);
+
+/// The same, but reports an error at `op` if there is none.
 const Target *getTarget(mlir::Operation *op);
 
 } // namespace cg

@@ -113,10 +113,11 @@ struct Fail {
 };
 
 /// Writes to the start of buffer `target` the 128 bytes that describe `source`
-/// to Hopper's copy engine, which fetches swizzled boxes of the extents `box`.
+/// to Hopper's copy engine, which fetches swizzled boxes: `box` elements along
+/// each dimension, `steps` apart.
 struct MapTensor {
   BufferView source;
-  std::vector<int64_t> box;
+  std::vector<int64_t> box, steps;
   int64_t target = 0;
 };
 

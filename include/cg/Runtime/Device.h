@@ -97,7 +97,7 @@ struct DeviceCopy {
 /// A dense tensor of 16-bit elements, and the boxes that are fetched from it.
 struct DeviceTensor {
   DeviceAddress start;
-  llvm::ArrayRef<int64_t> sizes, box;
+  llvm::ArrayRef<int64_t> sizes, box, steps;
 };
 
 constexpr int64_t tensorMapBytes = 128;

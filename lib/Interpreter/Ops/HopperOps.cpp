@@ -133,17 +133,22 @@ static void decodeBarrierWait(Decoder &d, hopper::WaitOp op) {
 static void decodeLoadBlock(Decoder &d, hopper::LoadBlockOp op) {
   d.setCost(tileSide * tileSide);
   d.emit([source = d.view(op.getMap()), origin = d.regs(op.getIndices()),
-          rows = op.getRows(), blocks = d.view(op.getBlocks()),
-          start = d.reg(op.getStart()),
+          box = op.getBox(), steps = op.getSteps(),
+          blocks = d.view(op.getBlocks()), start = d.reg(op.getStart()),
           barrier = BarrierRef(d, op)](Thread &t) {
     const View &from = t[source];
     Indices first;
     if (!t.readIndices(origin, first))
       return false;
+    if (first.back() % chunkSize != 0)
+      return t.fail(FailureKind::Misaligned,
+                    "a block must be copied from a multiple of 16 bytes");
     for (int64_t row = 0; row < tileSide; ++row) {
       std::array<Slot, tileSide> line;
       Indices index = first;
-      index[rows] += row;
+      for (int64_t dim = std::ssize(box) - 2, rest = row; dim >= 0;
+           rest /= box[dim--])
+        index[dim] += rest % box[dim] * steps[dim];
       int64_t skipped = std::clamp<int64_t>(-index.back(), 0, tileSide),
               position = 0;
       index.back() += skipped;

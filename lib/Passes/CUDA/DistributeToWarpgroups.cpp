@@ -3,6 +3,7 @@
 #include "cg/Passes/Support/Alignment.h"
 #include "cg/Passes/Support/Distribution.h"
 #include "cg/Passes/Support/Kernels.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace cg {
 #define GEN_PASS_DEF_DISTRIBUTETOWARPGROUPSPASS
@@ -20,8 +21,9 @@ struct StagedOperand {
   /// The argument that `read` reads a part of, through `views`.
   Value buffer;
   SmallVector<memref::SubViewOp> views;
-  /// The dimension of `buffer` that the rows of the tile run along.
-  unsigned rows = 0;
+  /// For each dimension of `buffer`: the elements that the tile takes, those
+  /// that one block takes, and their distance.
+  SmallVector<int64_t> extents, box, steps;
   bool endsInK = false;
   /// In shared memory, one after another along m or n.
   Value blocks;
@@ -44,37 +46,80 @@ public:
       for (Operation *user : reread.getBase().getUsers())
         if (auto write = dyn_cast<vector::TransferWriteOp>(user))
           operand.write = write;
-    if (operand.write)
-      operand.read =
-          operand.write.getVector().getDefiningOp<vector::TransferReadOp>();
+    if (operand.write) {
+      Value tile = operand.write.getVector();
+      if (auto cast = tile.getDefiningOp<vector::ShapeCastOp>())
+        tile = cast.getSource();
+      operand.read = tile.getDefiningOp<vector::TransferReadOp>();
+    }
     if (!operand.read || operand.read->getParentOp() != loop ||
         operand.read.getMask() || operand.read.hasBroadcastDim() ||
         !llvm::all_of(operand.read.getIndices(), isZeroInteger))
       return "an operand is not copied plainly to shared memory";
-    operand.buffer = operand.read.getBase();
-    while (auto view = operand.buffer.getDefiningOp<memref::SubViewOp>()) {
-      if (!view.hasUnitStride() || view.getDroppedDims().any())
-        return "an operand is strided";
-      operand.views.push_back(view);
-      operand.buffer = view.getSource();
-    }
+    if (!followViews(operand))
+      return "an operand is strided";
     auto type = cast<MemRefType>(operand.buffer.getType());
-    AffineMap dims = operand.read.getPermutationMap();
-    if (!isa<BlockArgument>(operand.buffer) || !hopper::canMap(type) ||
-        dims.getDimPosition(1) + 1 != type.getRank())
+    if (!isa<BlockArgument>(operand.buffer) || !hopper::canMap(type))
       return "an operand is not a static, dense buffer with rows of a multiple "
              "of 16 bytes";
-    if (alignment.ofBase(operand.buffer) < maxAccessBytes)
+    if (alignment.ofBase(operand.buffer) < maxAccessBytes ||
+        !startsAtChunk(operand))
       return "an operand is not aligned to 16 bytes";
-    operand.rows = dims.getDimPosition(0);
     operand.endsInK = map.getDimPosition(1) == 2;
-    if (!operand.read.isDimInBounds(operand.endsInK) &&
-        !endsWithBuffer(operand, dims.getDimPosition(operand.endsInK)))
+    if (!findBox(operand))
+      return "the tile of an operand is not made of the copy engine's blocks";
+    unsigned k = operand.endsInK ? operand.read.getTransferRank() - 1 : 0;
+    if (!operand.read.isDimInBounds(k) &&
+        !endsWithBuffer(operand,
+                        operand.read.getPermutationMap().getDimPosition(k)))
       return "the reduction ends before its buffer does";
     return std::nullopt;
   }
 
 private:
+  /// Only the last view may have steps, so that all offsets count elements.
+  static bool followViews(StagedOperand &operand) {
+    operand.buffer = operand.read.getBase();
+    operand.steps.assign(operand.read.getShapedType().getRank(), 1);
+    while (auto view = operand.buffer.getDefiningOp<memref::SubViewOp>()) {
+      if (view.getDroppedDims().any() ||
+          (!operand.views.empty() && !view.hasUnitStride()))
+        return false;
+      if (operand.views.empty())
+        operand.steps.assign(view.getStaticStrides());
+      operand.views.push_back(view);
+      operand.buffer = view.getSource();
+    }
+    return true;
+  }
+
+  static bool startsAtChunk(StagedOperand &operand) {
+    Divisibility divisibility;
+    return llvm::all_of(operand.views, [&](memref::SubViewOp view) {
+      OpFoldResult offset = view.getMixedOffsets().back();
+      std::optional<int64_t> constant = getConstantIntValue(offset);
+      return (constant ? *constant : divisibility.of(cast<Value>(offset))) %
+                 8 ==
+             0;
+    });
+  }
+
+  static bool findBox(StagedOperand &operand) {
+    AffineMap map = operand.read.getPermutationMap();
+    SmallVector<unsigned> dims;
+    operand.extents.assign(map.getNumDims(), 1);
+    for (auto [position, size] :
+         llvm::enumerate(operand.read.getVectorType().getShape()))
+      operand.extents[dims.emplace_back(map.getDimPosition(position))] = size;
+    operand.box.assign(map.getNumDims(), hopper::blockSide);
+    int64_t rows = hopper::blockSide;
+    for (size_t dim = map.getNumDims() - 1; dim-- > 0;)
+      rows /= operand.box[dim] = std::min(rows, operand.extents[dim]);
+    return llvm::is_sorted(dims) && dims.back() + 1 == map.getNumDims() &&
+           (operand.endsInK || dims.size() == 2) &&
+           hopper::isBlock(operand.box, operand.steps);
+  }
+
   /// Only past the end of the buffer does the copy engine give zeros.
   bool endsWithBuffer(StagedOperand &operand, unsigned dim) {
     return llvm::all_of(operand.views, [&](memref::SubViewOp view) {
@@ -139,16 +184,17 @@ private:
 static void emitBlockLoads(ImplicitLocOpBuilder &builder, gpu::LaunchOp launch,
                            StagedOperand &operand, Value barriers) {
   OpBuilder host(launch);
-  Value map = hopper::TensorMapOp::create(host, operand.read.getLoc(),
-                                          operand.buffer.getType(),
-                                          operand.buffer, operand.rows);
-  unsigned rank = cast<MemRefType>(map.getType()).getRank();
+  Value map = hopper::TensorMapOp::create(
+      host, operand.read.getLoc(), operand.buffer.getType(), operand.buffer,
+      operand.box, operand.steps);
+  SmallVector<int64_t> blockStrides =
+      computeStrides(*computeShapeRatio(operand.extents, operand.box));
   for (int64_t block = 0; block < operand.countBlocks(); ++block) {
     SmallVector<Value> indices;
-    for (unsigned dim = 0; dim < rank; ++dim) {
-      bool isFree = dim == (operand.endsInK ? operand.rows : rank - 1);
-      AffineExpr sum =
-          builder.getAffineConstantExpr(isFree ? block * hopper::blockSide : 0);
+    for (auto [dim, place] :
+         llvm::enumerate(delinearize(block, blockStrides))) {
+      AffineExpr sum = builder.getAffineConstantExpr(place * operand.box[dim] *
+                                                     operand.steps[dim]);
       SmallVector<Value> offsets;
       for (memref::SubViewOp view : operand.views) {
         sum = sum + builder.getAffineSymbolExpr(offsets.size());
@@ -160,7 +206,8 @@ static void emitBlockLoads(ImplicitLocOpBuilder &builder, gpu::LaunchOp launch,
     Value start =
         arith::ConstantIndexOp::create(builder, block * hopper::blockElements);
     hopper::LoadBlockOp::create(builder, operand.read.getLoc(), map, indices,
-                                operand.rows, operand.blocks, start, barriers,
+                                operand.box, operand.steps, operand.blocks,
+                                start, barriers,
                                 arith::ConstantIndexOp::create(builder, 0));
   }
 }

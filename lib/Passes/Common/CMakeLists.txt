@@ -11,6 +11,7 @@ cg_add_library(CgCommonPasses
   FoldGrid.cpp
   LowerMaskedAccesses.cpp
   MarkNoAlias.cpp
+  MergeWindows.cpp
   PackSharedMemory.cpp
   PadSharedMemory.cpp
   PrepareKernelArguments.cpp
@@ -18,6 +19,7 @@ cg_add_library(CgCommonPasses
   PromoteToSharedMemory.cpp
   PropagateAlignment.cpp
   SelectStrategy.cpp
+  StageStores.cpp
   SwizzleSharedMemory.cpp
   TileReductions.cpp
   TileToThreads.cpp

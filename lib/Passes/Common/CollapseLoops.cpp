@@ -13,15 +13,10 @@ namespace cg {
 using namespace mlir;
 using namespace cg;
 
-static bool isStaticAndDense(Value buffer) {
-  auto type = cast<MemRefType>(buffer.getType());
-  return type.hasStaticShape() && type.getLayout().isIdentity();
-}
-
 static bool canCollapse(Computation &computation) {
   linalg::GenericOp root = computation.root;
-  if (computation.loop || root.hasDynamicShape() ||
-      root->hasAttr(CgDialect::tileHintAttrName) ||
+  if (computation.loop || !computation.statistics.empty() ||
+      root.hasDynamicShape() || root->hasAttr(CgDialect::tileHintAttrName) ||
       !cast<linalg::LinalgOp>(*root).hasOnlyProjectedPermutations())
     return false;
   for (Value operand : root->getOperands())

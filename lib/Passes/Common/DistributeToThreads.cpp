@@ -66,7 +66,7 @@ public:
       return emitError(op.getLoc()) << "a tile of " << type.getNumElements()
                                     << " results cannot occupy "
                                     << workgroup.threadCount << " threads";
-    auto [rows, columns] = arrange(workgroup, type);
+    auto [rows, columns] = arrange(workgroup, op);
     rows.digits.push_back(Layout::registers(rows.run));
     return Layout({rows.digits, columns.digits}, 1, columns.run);
   }
@@ -75,8 +75,7 @@ public:
                 vector::ContractionOp op, const ContractionOperand &lhs,
                 const ContractionOperand &rhs, Pieces &sums) override {
     Location loc = op.getLoc();
-    auto [rows, columns] =
-        arrange(workgroup, cast<VectorType>(op.getAccType()));
+    auto [rows, columns] = arrange(workgroup, op);
     OperandElements left(lhs, rows.digits, rows.run);
     OperandElements right(rhs, columns.digits, columns.run);
     SmallVector<Offset> offsets = getLayout(workgroup, op)->getOffsets();
@@ -111,19 +110,32 @@ private:
   };
 
   static std::pair<Side, Side> arrange(const Workgroup &workgroup,
-                                       VectorType type) {
-    int64_t longest = std::max<int64_t>(
-        maxAccessBytes / getByteSize(type.getElementType()), 1);
-    auto getSide = [&](int64_t size, int64_t threads, int64_t stride) {
-      int64_t run = std::min(longest, size / threads);
-      return Side{{Layout::registers(size / threads / run),
-                   Layout::threads(threads, stride)},
-                  run};
-    };
+                                       vector::ContractionOp op) {
+    auto type = cast<VectorType>(op.getAccType());
     auto [down, across] = arrangeWorkers(
         workgroup.threadCount, type.getDimSize(0), type.getDimSize(1));
-    return {getSide(type.getDimSize(0), down, across),
-            getSide(type.getDimSize(1), across, 1)};
+    Layout::Digits rows = {Layout::threads(down, across)};
+    Layout::Digits columns = {Layout::threads(across, 1)};
+    // Each 32 threads take a patch of 4x8, and each 4 one of 2x2. Shared memory
+    // serves such neighbours together where they read the same piece.
+    if (down >= 4 && across >= 8) {
+      rows = {Layout::threads(down / 4, 4 * across), Layout::threads(2, 16),
+              Layout::threads(2, 2)};
+      columns = {Layout::threads(across / 8, 32), Layout::threads(4, 4),
+                 Layout::threads(2, 1)};
+    }
+    auto getSide = [](Layout::Digits digits, int64_t share, int64_t longest) {
+      int64_t run = std::min(longest, share);
+      digits.insert(digits.begin(), Layout::registers(share / run));
+      return Side{digits, run};
+    };
+    int64_t widest = std::max<int64_t>(
+        maxAccessBytes / getByteSize(type.getElementType()), 1);
+    // Rows that are fetched along k lie in different banks if they are
+    // adjacent.
+    bool lhsEndsInK = op.getIndexingMapsArray()[0].getDimPosition(1) == 2;
+    return {getSide(rows, type.getDimSize(0) / down, lhsEndsInK ? 1 : widest),
+            getSide(columns, type.getDimSize(1) / across, widest)};
   }
 };
 

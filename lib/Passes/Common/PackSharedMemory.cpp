@@ -27,9 +27,8 @@ static void nameAddressSpace(gpu::LaunchOp launch, Attribute space) {
 
 /// Without a target, shared memory is packed as for CUDA.
 static Api getApi(gpu::LaunchOp launch) {
-  auto target = launch->getParentOfType<ModuleOp>()->getAttrOfType<TargetAttr>(
-      CgDialect::targetAttrName);
-  return target ? findTarget(target.getArch())->api : Api::Cuda;
+  const Target *target = findTargetOf(launch);
+  return target ? target->api : Api::Cuda;
 }
 
 static LogicalResult packAsDynamic(gpu::LaunchOp launch,

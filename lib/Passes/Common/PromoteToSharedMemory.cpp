@@ -19,32 +19,21 @@ static Location locateOperand(Value vector) {
 }
 
 static void promoteOperands(vector::ContractionOp op, gpu::LaunchOp launch) {
-  OpBuilder builder(op);
-  Value zero = arith::ConstantIndexOp::create(builder, op.getLoc(), 0);
-  SmallVector<std::pair<OpOperand *, vector::TransferWriteOp>> staged;
-  // The writes stay together, so that one pair of barriers serves them all.
+  SmallVector<OpOperand *> operands;
+  SmallVector<std::pair<Value, Location>> vectors;
   for (OpOperand *operand : {&op.getLhsMutable(), &op.getRhsMutable()}) {
-    Value vector = operand->get();
-    auto source = vector.getDefiningOp<vector::TransferReadOp>();
+    auto source = operand->get().getDefiningOp<vector::TransferReadOp>();
     if (source && isSharedMemory(source.getBase()))
       continue;
-    auto type = cast<VectorType>(vector.getType());
-    Value buffer = createSharedBuffer(launch, locateOperand(vector),
-                                      type.getShape(), type.getElementType());
-    auto write = vector::TransferWriteOp::create(
-        builder, vector.getLoc(), vector, buffer,
-        SmallVector<Value>(type.getRank(), zero),
-        ArrayRef<bool>(SmallVector<bool>(type.getRank(), true)));
-    staged.emplace_back(operand, write);
+    operands.push_back(operand);
+    vectors.emplace_back(operand->get(), locateOperand(operand->get()));
   }
-  for (auto [operand, write] : staged) {
-    VectorType type = write.getVectorType();
-    Value padding = arith::ConstantOp::create(
-        builder, op.getLoc(), builder.getZeroAttr(type.getElementType()));
-    operand->set(vector::TransferReadOp::create(
-        builder, write.getLoc(), type, write.getBase(), write.getIndices(),
-        padding, ArrayRef<bool>(write.getInBoundsValues())));
-  }
+  if (operands.empty())
+    return;
+  OpBuilder builder(op);
+  for (auto [operand, vector] : llvm::zip_equal(
+           operands, passThroughSharedMemory(builder, launch, vectors)))
+    operand->set(vector);
 }
 
 namespace {

@@ -85,7 +85,7 @@ struct SelectStrategy final : cg::impl::SelectStrategyPassBase<SelectStrategy> {
         isForced && !tile.empty() ? ArrayRef<int64_t>(*tile) : plan->tile,
         isForced && threads ? threads : plan->threads,
         isForced && stages ? stages : plan->stages);
-    if (!strategy || failed(checkTileRank(launch, *computation, strategy)))
+    if (!strategy || failed(checkTile(launch, *computation, strategy)))
       return failure();
     if (plan->kind != StrategyKind::General)
       if (std::optional<std::string> obstacle =

@@ -2,7 +2,6 @@
 
 #include "cg/Passes/Support/Computation.h"
 #include "cg/Passes/Support/Kernels.h"
-#include "cg/Passes/Support/LoopRoles.h"
 
 namespace cg {
 #define GEN_PASS_DEF_TILETOTHREADSPASS
@@ -30,7 +29,7 @@ static void tileToThreads(gpu::LaunchOp launch,
   Location loc = computation.root.getLoc();
   OpBuilder builder(computation.stores.back());
   Tile tile(builder, getLoopExtents(builder, computation.root));
-  SmallVector<unsigned> loops = getParallelLoops(computation.root);
+  SmallVector<unsigned> loops = computation.getSharedLoops();
   // Splitting a number by constants is far cheaper than by a ragged size.
   SmallVector<OpFoldResult> counts =
       llvm::map_to_vector(loops, [&](unsigned loop) -> OpFoldResult {

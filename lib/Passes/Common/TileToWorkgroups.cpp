@@ -59,7 +59,7 @@ struct TileToWorkgroups final
     OpBuilder builder(computation.stores.back());
     ArrayRef<int64_t> sizes = computation.strategy.getTile();
     Tile tile(builder, getLoopExtents(builder, root));
-    SmallVector<unsigned> loops = getParallelLoops(root);
+    SmallVector<unsigned> loops = computation.getSharedLoops();
     SmallVector<OpFoldResult> counts =
         tile.countPieces(builder, loc, loops, sizes);
     OpFoldResult total = multiplyIndices(builder, loc, counts);

@@ -45,6 +45,8 @@ static void vectorizeKernel(gpu::LaunchOp launch,
   TileVectorizer vectorizer(computation);
   if (kind == StrategyKind::Elementwise)
     vectorizeElementwise(vectorizer);
+  else if (!computation.statistics.empty())
+    vectorizeRows(vectorizer);
   else if (kind == StrategyKind::Reduction)
     vectorizeReduction(vectorizer);
   else

@@ -3,6 +3,7 @@ cg_add_library(CgDispatchPasses
   DeduplicateKernels.cpp
   FormDispatches.cpp
   ForwardDestinations.cpp
+  Grouping.cpp
   InlineGpuFuncs.cpp
   IsolateDispatch.cpp
   Names.cpp

@@ -1,12 +1,10 @@
 #include "cg/Passes/Dispatch/Passes.h"
 
+#include "Grouping.h"
 #include "cg/Passes/Dispatch/Names.h"
 #include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Computation.h"
 #include "cg/Passes/Support/Kernels.h"
-#include "cg/Passes/Support/LoopRoles.h"
 #include "cg/Passes/Support/Producers.h"
-#include "cg/Passes/Support/TileVectorizer.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -18,29 +16,6 @@ namespace cg {
 
 using namespace mlir;
 using namespace cg;
-
-/// Whether `root` can keep its strategy with `epilogue` after it.
-static bool keepsStrategy(linalg::GenericOp root, linalg::GenericOp epilogue) {
-  return suitsVectors(epilogue) || findBodyObstacle(root) ||
-         !matchContraction(root);
-}
-
-/// The first user of `root`, if it can join the dispatch.
-static linalg::GenericOp findEpilogue(linalg::GenericOp root) {
-  Operation *first = nullptr;
-  for (Operation *user : root->getUsers()) {
-    user = root->getBlock()->findAncestorOpInBlock(*user);
-    if (user && (!first || user->isBeforeInBlock(first)))
-      first = user;
-  }
-  auto consumer = dyn_cast_or_null<linalg::GenericOp>(first);
-  if (!consumer || !consumer.hasPureTensorSemantics() ||
-      !isMemoryEffectFree(consumer) || root.getNumReductionLoops() == 0 ||
-      !keepsStrategy(root, consumer) ||
-      !matchEpilogue(root, root.getResults(), consumer))
-    return nullptr;
-  return consumer;
-}
 
 namespace {
 /// The ops that a dispatch holds and the values that it is passed.
@@ -195,45 +170,41 @@ static void prepareDestination(tensor::InsertSliceOp insert) {
       fillLike(builder, insert.getDest(), builder.clone(*empty)->getResult(0)));
 }
 
-static void formDispatches(func::FuncOp host, SymbolTable &symbols) {
+static void formDispatches(func::FuncOp host, SymbolTable &symbols,
+                           const Target *rowTarget) {
   eraseDeadOps(host);
   llvm::for_each(llvm::to_vector(host.getOps<tensor::InsertSliceOp>()),
                  prepareDestination);
   generalizeMaterializedFills(host);
   eraseDeadOps(host);
   Block::iterator position = std::next(host->getIterator());
-  // A root waits for its epilogue, so the numbers follow the order of launch.
-  DenseMap<Operation *, linalg::GenericOp> waiting;
-  unsigned number = 0;
-  for (auto op : llvm::to_vector(host.getOps<linalg::GenericOp>())) {
-    if (!op.hasPureTensorSemantics() || op->use_empty() ||
-        !isMemoryEffectFree(op))
-      continue;
-    if (linalg::GenericOp epilogue = findEpilogue(op);
-        epilogue && waiting.try_emplace(epilogue, op).second)
-      continue;
-    linalg::GenericOp root = waiting.lookup_or(op, op);
-    waiting.erase(op);
-    SmallVector<Operation *> members = {root};
-    if (root != op)
-      members.push_back(op);
-    std::string name = llvm::formatv("{0}_dispatch_{1}_{2}", host.getName(),
-                                     number++, describeDispatch(root));
-    DispatchGroup(members).outline(name, symbols, position);
+  for (auto [number, computation] :
+       llvm::enumerate(findComputations(host, rowTarget))) {
+    std::string name = llvm::formatv(
+        "{0}_dispatch_{1}_{2}", host.getName(), number,
+        computation.statistics.empty()
+            ? describeDispatch(computation.root)
+            : "rowwise" +
+                  describeExtents(computation.root.getStaticLoopRanges()));
+    DispatchGroup(llvm::to_vector_of<Operation *>(computation.getOps()))
+        .outline(name, symbols, position);
   }
   eraseDeadOps(host);
 }
 
 namespace {
 struct FormDispatches final : cg::impl::FormDispatchesPassBase<FormDispatches> {
+  using Base::Base;
+
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    const Target *rowTarget = fuseRows ? findTargetOf(module) : nullptr;
     SymbolTable symbols(module);
     DenseSet<StringRef> callees;
     module.walk([&](DispatchOp op) { callees.insert(op.getCallee()); });
     for (auto function : llvm::to_vector(module.getOps<func::FuncOp>()))
       if (!callees.contains(function.getName()))
-        formDispatches(function, symbols);
+        formDispatches(function, symbols, rowTarget);
   }
 };
 } // namespace

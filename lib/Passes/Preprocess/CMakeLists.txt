@@ -11,5 +11,7 @@ cg_add_library(CgPreprocessPasses
   PropagateReshapes.cpp
   ResolveDynamicBroadcasts.cpp
   SetTarget.cpp
+  SplitOp.cpp
+  SplitReductions.cpp
   Tensorize.cpp
   LINK CgPassSupport)

@@ -99,11 +99,13 @@ static Value gatherPadded(OpBuilder &builder, tensor::PadOp pad, Value empty) {
                           });
 }
 
-static void lowerPad(tensor::PadOp pad) {
+static void lowerPad(tensor::PadOp pad, int64_t maxGathered) {
   OpBuilder builder(pad);
   Location loc = pad.getLoc();
-  bool inPlace =
-      pad.getConstantPaddingValue() && (!isTopLevel(pad) || canPadInPlace(pad));
+  bool isLarge = pad.getType().hasStaticShape() &&
+                 pad.getType().getNumElements() > maxGathered;
+  bool inPlace = pad.getConstantPaddingValue() &&
+                 (!isTopLevel(pad) || isLarge || canPadInPlace(pad));
   ReifiedRankedShapedTypeDims shapes;
   if (failed(reifyResultShapes(builder, pad, shapes)))
     return;
@@ -121,6 +123,10 @@ static void lowerPad(tensor::PadOp pad) {
 
 namespace {
 struct LowerPads final : cg::impl::LowerPadsPassBase<LowerPads> {
-  void runOnOperation() override { getOperation().walk(lowerPad); }
+  using Base::Base;
+
+  void runOnOperation() override {
+    getOperation().walk([&](tensor::PadOp pad) { lowerPad(pad, maxGathered); });
+  }
 };
 } // namespace

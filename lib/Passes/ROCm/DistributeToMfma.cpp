@@ -5,6 +5,8 @@
 #include "cg/Passes/Support/Kernels.h"
 #include "cg/Passes/Support/LoopRoles.h"
 
+#include <numeric>
+
 namespace cg {
 #define GEN_PASS_DEF_DISTRIBUTETOMFMAPASS
 #include "cg/Passes/ROCm/Passes.h.inc"
@@ -41,7 +43,7 @@ namespace {
 struct Blocks {
   Blocks(SubgroupSplit split, VectorType operand, bool endsInK)
       : split(split), count(split.size / blockLines),
-        interleaved(endsInK ? 1 : std::min(count, getWidestPiece(operand))) {}
+        interleaved(endsInK ? 1 : std::gcd(count, getWidestPiece(operand))) {}
 
   /// The digits of a coordinate whose line is given by the digit `line`.
   Layout::Digits getDigits(Layout::Digit line) const {

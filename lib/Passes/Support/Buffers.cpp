@@ -179,6 +179,33 @@ int64_t cg::getAccessWidth(Operation *op) {
       .Default([](Operation *) { return 1; });
 }
 
+SmallVector<Value>
+cg::passThroughSharedMemory(OpBuilder &builder, gpu::LaunchOp launch,
+                            ArrayRef<std::pair<Value, Location>> vectors) {
+  Value zero = arith::ConstantIndexOp::create(builder, launch.getLoc(), 0);
+  // The writes stay together, so that one pair of barriers serves them all.
+  auto writes = llvm::map_to_vector(vectors, [&](auto located) {
+    auto [vector, loc] = located;
+    auto type = cast<VectorType>(vector.getType());
+    Value buffer =
+        createSharedBuffer(launch, loc, type.getShape(), type.getElementType());
+    return vector::TransferWriteOp::create(
+        builder, vector.getLoc(), vector, buffer,
+        SmallVector<Value>(type.getRank(), zero),
+        ArrayRef<bool>(SmallVector<bool>(type.getRank(), true)));
+  });
+  return llvm::map_to_vector(
+      writes, [&](vector::TransferWriteOp write) -> Value {
+        VectorType type = write.getVectorType();
+        Value padding = arith::ConstantOp::create(
+            builder, write.getLoc(),
+            builder.getZeroAttr(type.getElementType()));
+        return vector::TransferReadOp::create(
+            builder, write.getLoc(), type, write.getBase(), write.getIndices(),
+            padding, ArrayRef<bool>(write.getInBoundsValues()));
+      });
+}
+
 bool cg::isSharedTile(memref::AllocOp alloc) {
   MemRefType type = alloc.getType();
   return isSharedMemory(alloc) && type.getRank() == 2 &&

@@ -2,7 +2,9 @@ cg_add_library(CgPassSupport
   Alignment.cpp
   Buffers.cpp
   Computation.cpp
+  ContractionRules.cpp
   DistributeReductions.cpp
+  DistributeShapeCasts.cpp
   DistributeTransfers.cpp
   Distribution.cpp
   Divisibility.cpp
@@ -10,15 +12,18 @@ cg_add_library(CgPassSupport
   Kernels.cpp
   Layout.cpp
   LoopRoles.cpp
+  Planner.cpp
   Producers.cpp
   Reductions.cpp
+  ReductionRules.cpp
   Serialization.cpp
-  SharedBudget.cpp
+  Statistics.cpp
   StrategyRules.cpp
   TileVectorizer.cpp
   Tiling.cpp
   VectorObstacles.cpp
   VectorizeContraction.cpp
   VectorizeReduction.cpp
+  VectorizeRows.cpp
   Workgroup.cpp
   LINK CgAnalysis CgDialect CgSupport)

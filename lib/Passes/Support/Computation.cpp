@@ -17,26 +17,66 @@ OperandRange Computation::getRootInits() {
   return loop ? loop.getInitArgs() : root.getDpsInits();
 }
 
+SmallVector<linalg::GenericOp> Computation::getOps() {
+  SmallVector<linalg::GenericOp> ops(llvm::make_first_range(statistics));
+  ops.push_back(root);
+  if (epilogue)
+    ops.push_back(epilogue);
+  return ops;
+}
+
+SmallVector<unsigned> Computation::getRootLoops(linalg::GenericOp op) {
+  for (auto &[statistic, loops] : statistics)
+    if (statistic == op)
+      return loops;
+  return op == epilogue ? epilogueLoops
+                        : llvm::to_vector(llvm::seq(root.getNumLoops()));
+}
+
+SmallVector<unsigned> Computation::getSharedLoops() {
+  return llvm::filter_to_vector(getParallelLoops(root), [&](unsigned shared) {
+    return !llvm::is_contained(rowLoops, shared);
+  });
+}
+
+std::optional<unsigned> Computation::getInnermostLoop() {
+  for (linalg::GenericOp op : getOps())
+    if (OpOperand *input = getLargestInput(op);
+        input && op.getNumReductionLoops() != 0)
+      for (auto [own, other] : llvm::enumerate(getRootLoops(op)))
+        if (isInnermostFor(op, input, own))
+          return other;
+  return std::nullopt;
+}
+
 AffineMap Computation::getRootMap(OpOperand *operand) {
-  if (operand->getOwner() == root)
-    return root.getMatchingIndexingMap(operand);
-  return epilogue.getMatchingIndexingMap(operand).compose(
-      AffineMap::getMultiDimMapWithTargets(root.getNumLoops(), epilogueLoops,
+  auto op = cast<linalg::GenericOp>(operand->getOwner());
+  return op.getMatchingIndexingMap(operand).compose(
+      AffineMap::getMultiDimMapWithTargets(root.getNumLoops(), getRootLoops(op),
                                            root.getContext()));
 }
 
 AffineMap Computation::getStoreMap(MaterializeInDestinationOp store) {
   auto result = cast<OpResult>(store.getSource());
-  linalg::GenericOp op = result.getOwner() == epilogue ? epilogue : root;
+  auto op = result.getOwner() == loop
+                ? root
+                : cast<linalg::GenericOp>(result.getOwner());
   return getRootMap(op.getDpsInitOperand(result.getResultNumber()));
+}
+
+/// The ops that define the tensors of `computation`, in program order.
+static SmallVector<Operation *> getDefiningOps(Computation &computation) {
+  return llvm::map_to_vector(computation.getOps(), [&](Operation *op) {
+    return op == computation.root && computation.loop ? computation.loop : op;
+  });
 }
 
 void Computation::erase() {
   for (MaterializeInDestinationOp store : stores)
     store.erase();
-  if (epilogue)
-    epilogue.erase();
-  getRootResults().front().getOwner()->erase();
+  SmallVector<Operation *> ops = getDefiningOps(*this);
+  for (Operation *op : llvm::reverse(ops))
+    op->erase();
 }
 
 std::optional<SmallVector<unsigned>>
@@ -87,24 +127,18 @@ static bool isReductionLoop(scf::ForOp loop, linalg::GenericOp root) {
 /// Whether the ops of `computation` use only leaves and each other, and are
 /// used only by each other and by the stores.
 static bool isClosed(Computation &computation) {
-  Operation *rootOp = computation.getRootResults().front().getOwner();
-  linalg::GenericOp epilogue = computation.epilogue;
-  if (!llvm::all_of(computation.root.getInputs(), isLeaf) ||
-      !llvm::all_of(computation.getRootInits(), isLeaf))
-    return false;
-  if (epilogue && (epilogue->getBlock() != rootOp->getBlock() ||
-                   !llvm::all_of(epilogue->getOperands(), [&](Value operand) {
-                     return isLeaf(operand) ||
-                            operand.getDefiningOp() == rootOp;
-                   })))
-    return false;
-
+  SmallVector<Operation *> ops = getDefiningOps(computation);
+  auto isAvailable = [&](Value value) {
+    return isLeaf(value) || llvm::is_contained(ops, value.getDefiningOp());
+  };
   size_t storedResults = 0;
-  for (Operation *op : {rootOp, epilogue.getOperation()}) {
-    if (!op)
-      continue;
+  for (auto [generic, op] : llvm::zip_equal(computation.getOps(), ops)) {
+    if (op->getBlock() != ops.front()->getBlock() ||
+        !llvm::all_of(generic.getInputs(), isAvailable) ||
+        !llvm::all_of(op->getOperands(), isAvailable))
+      return false;
     for (Operation *user : op->getUsers()) {
-      if (user == epilogue)
+      if (llvm::is_contained(ops, user))
         continue;
       auto store = dyn_cast<MaterializeInDestinationOp>(user);
       if (!store || store->getBlock() != op->getBlock() ||
@@ -114,6 +148,32 @@ static bool isClosed(Computation &computation) {
     }
   }
   return storedResults > 0 && storedResults == computation.stores.size();
+}
+
+/// Gives each of `generics`, which are in program order, its role.
+static LogicalResult assignRoles(Computation &computation,
+                                 ArrayRef<linalg::GenericOp> generics,
+                                 bool endsInEpilogue) {
+  if (endsInEpilogue)
+    computation.epilogue = generics.consume_back();
+  if (generics.empty())
+    return failure();
+  computation.root = generics.consume_back();
+  auto parent = dyn_cast<scf::ForOp>(computation.root->getParentOp());
+  if (isReductionLoop(parent, computation.root))
+    computation.loop = parent;
+  if (endsInEpilogue) {
+    std::optional<SmallVector<unsigned>> loops = matchEpilogue(
+        computation.root, computation.getRootResults(), computation.epilogue);
+    if (!loops ||
+        (!generics.empty() && computation.root.getNumReductionLoops() == 0))
+      return failure();
+    computation.epilogueLoops = std::move(*loops);
+  }
+  for (linalg::GenericOp op : llvm::reverse(generics))
+    if (failed(computation.addStatistic(op)))
+      return failure();
+  return success(isClosed(computation));
 }
 
 std::optional<Computation> cg::matchComputation(gpu::LaunchOp launch) {
@@ -132,37 +192,31 @@ std::optional<Computation> cg::matchComputation(gpu::LaunchOp launch) {
              !wouldOpBeTriviallyDead(op))
       return std::nullopt;
   }
-  if (generics.empty() || generics.size() > 2 ||
-      !llvm::all_of(generics, [](linalg::GenericOp op) {
+  if (generics.empty() || !llvm::all_of(generics, [](linalg::GenericOp op) {
         return op.hasPureTensorSemantics() && isTileable(op);
       }))
     return std::nullopt;
-
-  computation.root = generics.front();
-  auto parent = dyn_cast<scf::ForOp>(computation.root->getParentOp());
-  if (isReductionLoop(parent, computation.root))
-    computation.loop = parent;
-  if (generics.size() == 2) {
-    computation.epilogue = generics.back();
-    std::optional<SmallVector<unsigned>> loops = matchEpilogue(
-        computation.root, computation.getRootResults(), computation.epilogue);
-    if (!loops)
-      return std::nullopt;
-    computation.epilogueLoops = std::move(*loops);
-  }
-  if (!isClosed(computation))
-    return std::nullopt;
-  return computation;
+  for (bool endsInEpilogue : {true, false})
+    if (Computation trial = computation;
+        succeeded(assignRoles(trial, generics, endsInEpilogue)))
+      return trial;
+  return std::nullopt;
 }
 
-LogicalResult cg::checkTileRank(gpu::LaunchOp launch, Computation &computation,
-                                StrategyAttr strategy) {
-  unsigned loops = computation.root.getNumLoops();
-  if (strategy.getTile().size() == loops)
-    return success();
-  return emitError(launch.getLoc())
-         << "the strategy has " << strategy.getTile().size()
-         << " tile sizes, but the kernel has " << loops << " loops";
+LogicalResult cg::checkTile(gpu::LaunchOp launch, Computation &computation,
+                            StrategyAttr strategy) {
+  ArrayRef<int64_t> tile = strategy.getTile();
+  SmallVector<int64_t> extents = computation.root.getStaticLoopRanges();
+  if (tile.size() != extents.size())
+    return emitError(launch.getLoc())
+           << "the strategy has " << tile.size()
+           << " tile sizes, but the kernel has " << extents.size() << " loops";
+  for (unsigned loop : computation.rowLoops)
+    if (tile[loop] != 0 && tile[loop] < extents[loop])
+      return emitError(launch.getLoc())
+             << "the kernel works on whole rows, so the tile must cover all "
+             << extents[loop] << " steps of loop " << loop;
+  return success();
 }
 
 LogicalResult cg::forEachPlannedKernel(
@@ -174,7 +228,7 @@ LogicalResult cg::forEachPlannedKernel(
         strategy ? matchComputation(launch) : std::nullopt;
     if (!computation)
       return success();
-    if (failed(checkTileRank(launch, *computation, strategy)))
+    if (failed(checkTile(launch, *computation, strategy)))
       return failure();
     PlannedComputation planned{std::move(*computation), strategy};
     if (failed(visit(launch, planned)))

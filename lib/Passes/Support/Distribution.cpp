@@ -35,10 +35,25 @@ static bool isMatrixProduct(vector::ContractionOp op) {
          maps[2].getDimPosition(0) == 0;
 }
 
+/// Whether `op` only splits or merges dimensions that are powers of two, so
+/// that no digit of a layout straddles two.
+static bool keepsDigits(vector::ShapeCastOp op) {
+  // The sizes that are no powers of two, each with the elements behind it.
+  auto findOthers = [](VectorType type) {
+    SmallVector<std::pair<int64_t, int64_t>> others;
+    for (auto [size, stride] :
+         llvm::zip(type.getShape(), computeStrides(type.getShape())))
+      if (!llvm::isPowerOf2_64(size))
+        others.emplace_back(size, stride);
+    return others;
+  };
+  return findOthers(op.getSourceVectorType()) == findOthers(op.getType());
+}
+
 static bool canDistribute(Operation *op) {
   for (Type type : op->getResultTypes())
     if (auto vector = dyn_cast<VectorType>(type))
-      if (!llvm::all_of(vector.getShape(), llvm::isPowerOf2_64))
+      if (!llvm::all_of(vector.getShape(), isVectorTileSize))
         return false;
   return TypeSwitch<Operation *, bool>(op)
       .Case<vector::TransferReadOp, vector::TransferWriteOp>([](auto transfer) {
@@ -46,6 +61,7 @@ static bool canDistribute(Operation *op) {
                isa<MemRefType>(transfer.getBase().getType());
       })
       .Case(isMatrixProduct)
+      .Case(keepsDigits)
       .Case([](arith::ConstantOp op) {
         return isa<SplatElementsAttr>(op.getValue());
       })
@@ -125,6 +141,14 @@ private:
       } else if (auto reduction = dyn_cast<vector::MultiDimReductionOp>(op)) {
         fixed[reduction] =
             getLayout(reduction.getSource()).select(getKeptDims(reduction));
+      } else if (auto cast = dyn_cast<vector::ShapeCastOp>(op)) {
+        if (fixed.contains(cast.getSource()))
+          fixed[cast] =
+              getLayout(cast.getSource()).reshape(cast.getType().getShape());
+      } else if (auto transpose = dyn_cast<vector::TransposeOp>(op)) {
+        if (fixed.contains(transpose.getVector()))
+          fixed[transpose] = getLayout(transpose.getVector())
+                                 .select(transpose.getPermutation());
       } else if (isa<scf::YieldOp>(op)) {
         for (auto [next, result] :
              llvm::zip(op->getOperands(), op->getParentOp()->getResults()))
@@ -274,6 +298,12 @@ private:
         .Case([&](vector::TransposeOp transpose) {
           return project(transpose.getVector(),
                          invertPermutationVector(transpose.getPermutation()));
+        })
+        .Case([&](vector::ShapeCastOp cast) {
+          Value source = cast.getSource();
+          Layout from = fixed.lookup_or(
+              source, layout.reshape(cast.getSourceVectorType().getShape()));
+          return reshapePieces(builder, cast, from, get(source, from), layout);
         })
         .Case([&](vector::StepOp) {
           Value steps = vector::StepOp::create(builder, loc, type);

@@ -2,6 +2,8 @@
 
 #include "llvm/ADT/SmallVectorExtras.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace cg;
 
@@ -18,12 +20,15 @@ Layout Layout::getCoalesced(ArrayRef<int64_t> shape, int64_t threadCount,
   if (shape.empty())
     return {};
   int64_t share = std::max<int64_t>(llvm::product_of(shape) / threadCount, 1);
-  int64_t width = std::min({maxWidth, shape.back(), share});
+  // The greatest power of two that divides both.
+  int64_t width =
+      std::gcd(std::min<int64_t>(maxWidth, llvm::bit_floor<uint64_t>(share)),
+               shape.back());
   SmallVector<Digits> dims(shape.size());
   int64_t stride = 1;
   for (size_t dim = shape.size(); dim-- > 0;) {
     int64_t pieces = shape[dim] / (dim + 1 == shape.size() ? width : 1);
-    int64_t count = std::min(pieces, threadCount / stride);
+    int64_t count = std::gcd(pieces, threadCount / stride);
     dims[dim] = {registers(pieces / count), threads(count, stride)};
     stride *= count;
   }
@@ -109,5 +114,40 @@ Layout Layout::select(ArrayRef<int64_t> kept) const {
       result.width = width;
     }
   }
+  return result;
+}
+
+Layout Layout::reshape(ArrayRef<int64_t> shape) const {
+  // All digits as those of one number, with the place of the pieces' own.
+  Digits number;
+  std::optional<size_t> pieceDigit;
+  for (auto [dim, digits] : llvm::enumerate(dims)) {
+    number.append(digits);
+    if (pieceDim == dim) {
+      pieceDigit = number.size();
+      number.push_back(registers(width));
+    }
+  }
+  Layout result;
+  result.dims.resize(shape.size());
+  for (size_t dim = shape.size(); dim-- > 0;)
+    for (int64_t missing = shape[dim]; missing > 1;) {
+      Digit &last = number.back();
+      Digit taken = {std::gcd(last.size, missing), last.threadStride};
+      // Only the least significant digit of a dimension can make pieces.
+      bool isPieces = pieceDigit == number.size() - 1;
+      if (isPieces)
+        pieceDigit.reset();
+      if (isPieces && missing == shape[dim]) {
+        result.pieceDim = dim;
+        result.width = taken.size;
+      } else {
+        result.dims[dim].insert(result.dims[dim].begin(), taken);
+      }
+      missing /= taken.size;
+      last = {last.size / taken.size, last.threadStride * taken.size};
+      if (last.size == 1)
+        number.pop_back();
+    }
   return result;
 }

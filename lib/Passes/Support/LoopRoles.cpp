@@ -44,6 +44,15 @@ bool cg::isTileable(linalg::LinalgOp op) {
   return true;
 }
 
+int64_t cg::getStep(AffineExpr expr, unsigned loop) {
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary)
+    return expr.isFunctionOfDim(loop);
+  if (auto factor = dyn_cast<AffineConstantExpr>(binary.getRHS()))
+    return getStep(binary.getLHS(), loop) * factor.getValue();
+  return getStep(binary.getLHS(), loop) + getStep(binary.getRHS(), loop);
+}
+
 SmallVector<unsigned> cg::getParallelLoops(linalg::LinalgOp op) {
   SmallVector<unsigned> loops;
   for (AffineExpr expr :
@@ -57,6 +66,23 @@ bool cg::isInnermostFor(linalg::LinalgOp op, OpOperand *operand,
                         unsigned loop) {
   ArrayRef<AffineExpr> exprs = op.getMatchingIndexingMap(operand).getResults();
   return !exprs.empty() && exprs.back().isFunctionOfDim(loop);
+}
+
+OpOperand *cg::getLargestInput(linalg::LinalgOp op) {
+  OpOperand *largest = nullptr;
+  double most = 0;
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    if (op.isScalar(input))
+      continue;
+    double elements = 1;
+    for (int64_t size : op.getShape(input))
+      elements *= ShapedType::isDynamic(size) ? 1024 : size;
+    if (elements > most) {
+      largest = input;
+      most = elements;
+    }
+  }
+  return largest;
 }
 
 /// The input that `factor` is, or is a widening cast of.
@@ -133,11 +159,19 @@ std::optional<Contraction> cg::matchContraction(linalg::LinalgOp op) {
     (m ? n : m) = pick(parallel, false, false);
   if (!m || !n || !k)
     return std::nullopt;
-  if (llvm::find(parallel, *m) < llvm::find(parallel, *n))
-    return Contraction{sources[0], sources[1], *m,        *n,
-                       *k,         factors[0], factors[1]};
-  return Contraction{sources[1], sources[0], *n,        *m,
-                     *k,         factors[1], factors[0]};
+  auto getSide = [&](unsigned main) -> SmallVector<unsigned> {
+    if (uses(0, main) == uses(1, main))
+      return {main};
+    return llvm::filter_to_vector(parallel, [&](unsigned loop) {
+      return uses(0, loop) == uses(0, main) && uses(1, loop) == uses(1, main);
+    });
+  };
+  bool swaps = llvm::find(parallel, *m) > llvm::find(parallel, *n);
+  if (swaps)
+    std::swap(m, n);
+  return Contraction{
+      sources[swaps], sources[!swaps], *m,          *n,         *k,
+      factors[swaps], factors[!swaps], getSide(*m), getSide(*n)};
 }
 
 bool Contraction::suitsTensorCores() const {

@@ -39,6 +39,22 @@ cg::matchCombiners(linalg::LinalgOp op) {
   return kinds;
 }
 
+bool cg::foldsFloats(linalg::LinalgOp op, CombiningKind kind) {
+  std::optional<SmallVector<CombiningKind>> kinds = matchCombiners(op);
+  if (!kinds || op.getNumReductionLoops() == 0)
+    return false;
+  for (auto [used, partial] : llvm::zip_equal(*kinds, op.getRegionOutputArgs()))
+    if (used == kind && isa<FloatType>(partial.getType()))
+      return true;
+  return false;
+}
+
+Value cg::getTerm(linalg::LinalgOp op, unsigned index) {
+  return getOtherOperand(
+      op.getBlock()->getTerminator()->getOperand(index).getDefiningOp(),
+      op.getRegionOutputArgs()[index]);
+}
+
 namespace {
 /// `element` compared with the best key so far.
 struct Ordering {

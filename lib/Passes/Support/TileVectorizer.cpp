@@ -7,30 +7,11 @@
 using namespace mlir;
 using namespace cg;
 
-OpOperand *cg::getLargestInput(linalg::LinalgOp op) {
-  OpOperand *largest = nullptr;
-  double most = 0;
-  for (OpOperand *input : op.getDpsInputOperands()) {
-    if (op.isScalar(input))
-      continue;
-    double elements = 1;
-    for (int64_t size : op.getShape(input))
-      elements *= ShapedType::isDynamic(size) ? 1024 : size;
-    if (elements > most) {
-      largest = input;
-      most = elements;
-    }
-  }
-  return largest;
-}
-
 TileVectorizer::TileVectorizer(PlannedComputation &computation)
     : computation(computation),
       builder(computation.getRootResults().front().getOwner()),
       loc(computation.root.getLoc()) {
-  for (linalg::GenericOp op : {computation.root, computation.epilogue}) {
-    if (!op)
-      continue;
+  for (linalg::GenericOp op : computation.getOps()) {
     for (auto apply : llvm::make_early_inc_range(
              op.getBody()->getOps<affine::AffineApplyOp>())) {
       OpBuilder inside(apply);
@@ -45,7 +26,7 @@ TileVectorizer::TileVectorizer(PlannedComputation &computation)
 
 Domain TileVectorizer::getParallelDomain() const {
   ArrayRef<int64_t> tile = computation.strategy.getTile();
-  Domain domain(getParallelLoops(computation.root));
+  Domain domain(computation.getSharedLoops());
   llvm::erase_if(domain, [&](unsigned loop) { return tile[loop] == 1; });
   return domain;
 }
@@ -91,6 +72,17 @@ Value TileVectorizer::getCoordinates(unsigned loop, const Domain &domain) {
   return spread(steps, {loop}, domain);
 }
 
+Value TileVectorizer::isBelow(unsigned loop, OpFoldResult extent,
+                              const Domain &domain) {
+  if (getConstantIntValue(extent) == computation.strategy.getTile()[loop])
+    return nullptr;
+  Value coordinates = getCoordinates(loop, domain);
+  Value end =
+      spread(getValueOrCreateConstantIndexOp(builder, loc, extent), {}, domain);
+  return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::slt,
+                               coordinates, end);
+}
+
 namespace {
 /// How a vector over some domain lies in a buffer.
 struct Transfer {
@@ -101,32 +93,24 @@ struct Transfer {
 };
 } // namespace
 
-/// The value of `expr` where `loop` is 1 and all other loops are 0.
-static int64_t evaluateAtUnit(AffineExpr expr, unsigned loops,
-                              std::optional<unsigned> loop) {
-  SmallVector<int64_t> point(loops);
-  if (loop)
-    point[*loop] = 1;
-  return AffineMap::get(loops, 0, expr).compose(point).front();
-}
-
 /// Plans the transfer of a vector of `shape` over `domain`, where `map` takes
 /// loops to positions in `buffer`.
 static Transfer planTransfer(OpBuilder &builder, Location loc, Value buffer,
                              AffineMap map, const Domain &domain,
                              ArrayRef<int64_t> shape) {
-  unsigned rank = map.getNumResults(), loops = map.getNumDims();
+  unsigned rank = map.getNumResults();
   SmallVector<AffineExpr> results(domain.size(),
                                   builder.getAffineConstantExpr(0));
   SmallVector<int64_t> strides(rank, 1);
   Transfer transfer;
   for (auto [dim, expr] : llvm::enumerate(map.getResults())) {
+    auto constant = dyn_cast<AffineConstantExpr>(expr);
     transfer.indices.push_back(arith::ConstantIndexOp::create(
-        builder, loc, evaluateAtUnit(expr, loops, std::nullopt)));
+        builder, loc, constant ? constant.getValue() : 0));
     for (auto [position, loop] : llvm::enumerate(domain))
       if (expr.isFunctionOfDim(loop)) {
         results[position] = builder.getAffineDimExpr(dim);
-        strides[dim] = evaluateAtUnit(expr, loops, loop);
+        strides[dim] = getStep(expr, loop);
       }
   }
   if (llvm::any_of(strides, [](int64_t stride) { return stride != 1; })) {
@@ -155,6 +139,8 @@ Value TileVectorizer::readTensor(Value tensor, AffineMap map,
                                  const Domain &domain) {
   if (!isa<ShapedType>(tensor.getType()))
     return spread(tensor, {}, domain);
+  if (Value statistic = statistics.lookupOrNull(tensor))
+    return spread(statistic, getParallelDomain(), domain);
   if (auto fill = tensor.getDefiningOp<linalg::FillOp>())
     return spread(fill.getInputs().front(), {}, domain);
   Type element = getElementTypeOrSelf(tensor);
@@ -204,9 +190,7 @@ Value TileVectorizer::evaluate(linalg::GenericOp op, Value value,
     if (auto constant = dyn_cast<arith::ConstantOp>(scalar))
       return splat(constant.getValue(), domain).getDefiningOp()->getResults();
     if (auto index = dyn_cast<linalg::IndexOp>(scalar))
-      return getCoordinates(op == computation.root
-                                ? index.getDim()
-                                : computation.epilogueLoops[index.getDim()],
+      return getCoordinates(computation.getRootLoops(op)[index.getDim()],
                             domain)
           .getDefiningOp()
           ->getResults();
@@ -230,6 +214,30 @@ Value TileVectorizer::evaluate(linalg::GenericOp op, Value value,
     if (needed.contains(&scalar) && !vectors.contains(scalar.getResult(0)))
       vectors.map(scalar.getResults(), vectorize(scalar));
   return lookUp(value);
+}
+
+SmallVector<Value> TileVectorizer::evaluateResults(linalg::GenericOp op,
+                                                   const Domain &domain) {
+  IRMapping vectors;
+  return llvm::map_to_vector(
+      op.getBody()->getTerminator()->getOperands(),
+      [&](Value scalar) { return evaluate(op, scalar, domain, vectors); });
+}
+
+Value TileVectorizer::merge(vector::CombiningKind kind, Value terms,
+                            const Domain &domain, Value init) {
+  Domain kept = getParallelDomain(), order;
+  SmallVector<bool> reduced;
+  for (unsigned loop : domain) {
+    reduced.push_back(!llvm::is_contained(kept, loop));
+    if (!reduced.back())
+      order.push_back(loop);
+  }
+  init = kept.empty() ? vector::ExtractOp::create(builder, loc, init)
+                      : spread(init, kept, order);
+  return spread(vector::MultiDimReductionOp::create(builder, loc, terms, init,
+                                                    reduced, kind),
+                order, kept);
 }
 
 SmallVector<Value> TileVectorizer::reduce(ValueRange inits, Step step) {
@@ -263,9 +271,11 @@ void TileVectorizer::finish(ValueRange results, const Domain &domain) {
   }
   for (auto store : computation.stores) {
     builder.setInsertionPoint(store);
-    Value vector = vectors.lookup(store.getSource());
+    Value statistic = statistics.lookupOrNull(store.getSource());
+    Value vector = statistic ? statistic : vectors.lookup(store.getSource());
     Transfer transfer = planTransfer(
-        builder, loc, store.getDest(), computation.getStoreMap(store), domain,
+        builder, loc, store.getDest(), computation.getStoreMap(store),
+        statistic ? getParallelDomain() : domain,
         cast<VectorType>(vector.getType()).getShape());
     vector::TransferWriteOp::create(
         builder, store.getLoc(), vector, transfer.buffer, transfer.indices,
@@ -275,11 +285,7 @@ void TileVectorizer::finish(ValueRange results, const Domain &domain) {
 }
 
 void cg::vectorizeElementwise(TileVectorizer &vectorizer) {
-  linalg::GenericOp root = vectorizer.computation.root;
   Domain domain = vectorizer.getParallelDomain();
-  IRMapping vectors;
-  SmallVector<Value> results;
-  for (Value scalar : root.getBody()->getTerminator()->getOperands())
-    results.push_back(vectorizer.evaluate(root, scalar, domain, vectors));
-  vectorizer.finish(results, domain);
+  vectorizer.finish(
+      vectorizer.evaluateResults(vectorizer.computation.root, domain), domain);
 }

@@ -16,8 +16,9 @@ static OpFoldResult getTensorExtent(OpBuilder &builder, Location loc,
         builder.createOrFold<memref::DimOp>(loc, load.getBuffer(), dim));
   if (auto empty = tensor.getDefiningOp<tensor::EmptyOp>())
     return empty.getMixedSizes()[dim];
-  if (auto fill = tensor.getDefiningOp<linalg::FillOp>())
-    return getTensorExtent(builder, loc, fill.getOutputs().front(), dim);
+  if (auto op = tensor.getDefiningOp<DestinationStyleOpInterface>())
+    return getTensorExtent(
+        builder, loc, op.getTiedOpOperand(cast<OpResult>(tensor))->get(), dim);
   if (auto argument = dyn_cast<BlockArgument>(tensor))
     if (auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp()))
       return getTensorExtent(builder, loc,
@@ -178,25 +179,23 @@ void cg::tileComputation(OpBuilder &builder, Computation &computation,
                            computation.getStoreMap(store), tile));
 
   IRMapping tiles;
-  tiles.map(computation.root.getResults(),
-            tileOp(builder, computation.root, tile).getResults());
-  if (linalg::GenericOp epilogue = computation.epilogue) {
+  for (linalg::GenericOp op : computation.getOps()) {
     Tile paired(builder, {});
-    for (unsigned loop : computation.epilogueLoops) {
+    for (unsigned loop : computation.getRootLoops(op)) {
       paired.offsets.push_back(tile.offsets[loop]);
       paired.sizes.push_back(tile.sizes[loop]);
     }
-    linalg::GenericOp tiled = tileOp(builder, epilogue, paired);
-    for (OpOperand &operand : epilogue->getOpOperands()) {
-      Value rootTile = tiles.lookupOrNull(operand.get());
-      if (!rootTile)
+    linalg::GenericOp tiled = tileOp(builder, op, paired);
+    for (OpOperand &operand : op->getOpOperands()) {
+      Value computed = tiles.lookupOrNull(operand.get());
+      if (!computed)
         continue;
       Value slice = tiled->getOperand(operand.getOperandNumber());
-      tiled->setOperand(operand.getOperandNumber(), rootTile);
+      tiled->setOperand(operand.getOperandNumber(), computed);
       if (slice != operand.get())
         slice.getDefiningOp()->erase();
     }
-    tiles.map(epilogue.getResults(), tiled.getResults());
+    tiles.map(op.getResults(), tiled.getResults());
   }
   for (auto [store, destination] : llvm::zip(computation.stores, destinations))
     storeTensor(builder, store.getLoc(), tiles.lookup(store.getSource()),

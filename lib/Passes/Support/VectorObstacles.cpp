@@ -46,6 +46,11 @@ static Obstacle findMapObstacle(AffineMap map, ArrayRef<int64_t> tile) {
   return std::nullopt;
 }
 
+static std::string listLoops(ArrayRef<unsigned> loops) {
+  return llvm::formatv("[{0:$[, ]}]",
+                       llvm::make_range(loops.begin(), loops.end()));
+}
+
 static Obstacle findContractionObstacle(linalg::GenericOp root,
                                         StrategyKind kind,
                                         ArrayRef<int64_t> tile) {
@@ -54,12 +59,22 @@ static Obstacle findContractionObstacle(linalg::GenericOp root,
     return "the root op is not a contraction";
   if (kind == StrategyKind::TensorCore && !contraction->suitsTensorCores())
     return "tensor cores need operands of f16, bf16, f32 or signed i8";
-  for (auto [loop, size] : llvm::enumerate(tile))
-    if ((size > 1) != (loop == contraction->m || loop == contraction->n ||
-                       loop == contraction->k))
-      return "the tile must span loops " + std::to_string(contraction->m) +
-             ", " + std::to_string(contraction->n) + " and " +
-             std::to_string(contraction->k) + ", and no other";
+  int64_t spanned = tile[contraction->k] > 1;
+  for (ArrayRef<unsigned> side : {contraction->rows, contraction->columns}) {
+    SmallVector<int64_t> sizes;
+    for (unsigned loop : side)
+      if (tile[loop] > 1)
+        sizes.push_back(tile[loop]);
+    if (sizes.empty())
+      return "the tile must span one of the loops " + listLoops(side);
+    if (sizes.size() > 1 && !llvm::all_of(sizes, llvm::isPowerOf2_64))
+      return "the loops " + listLoops(side) + " need powers of two";
+    spanned += sizes.size();
+  }
+  if (tile[contraction->k] == 1 ||
+      llvm::count_if(tile, [](int64_t size) { return size > 1; }) != spanned)
+    return "the tile must span loop " + std::to_string(contraction->k) +
+           ", and no batch or other reduction loop";
   return std::nullopt;
 }
 
@@ -76,15 +91,21 @@ static Obstacle findReductionObstacle(linalg::GenericOp root,
 
 Obstacle cg::findVectorObstacle(Computation &computation, StrategyKind kind,
                                 ArrayRef<int64_t> tile) {
-  for (linalg::GenericOp op : {computation.root, computation.epilogue}) {
-    if (!op)
-      continue;
+  for (linalg::GenericOp op : computation.getOps()) {
     if (Obstacle obstacle = findBodyObstacle(op))
       return obstacle;
     for (OpOperand &operand : op->getOpOperands())
       if (Obstacle obstacle =
               findMapObstacle(computation.getRootMap(&operand), tile))
         return obstacle;
+  }
+  if (!computation.statistics.empty()) {
+    if (kind != StrategyKind::Reduction)
+      return "the kernel reduces rows before its root op";
+    for (unsigned loop : computation.rowLoops)
+      if (tile[loop] == 1)
+        return "the tile must span each loop of a row";
+    return std::nullopt;
   }
   switch (kind) {
   case StrategyKind::General:

@@ -37,8 +37,9 @@ public:
     });
     SmallVector<Value> results;
     for (auto [index, kind] : llvm::enumerate(kinds))
-      results.push_back(merge(kind, partials[index],
-                              vectorizer.readInit(index, resultDomain)));
+      results.push_back(
+          vectorizer.merge(kind, partials[index], domain,
+                           vectorizer.readInit(index, resultDomain)));
     vectorizer.finish(results, resultDomain);
   }
 
@@ -85,14 +86,10 @@ private:
   /// `next` inside a ragged tile, and `current` past its end.
   SmallVector<Value> keepOutsideTile(SmallVector<Value> next,
                                      ValueRange current) {
-    OpFoldResult extent = getLoopExtents(builder, root)[loop];
-    if (getConstantIntValue(extent) == tileSize)
+    Value inside =
+        vectorizer.isBelow(loop, getLoopExtents(builder, root)[loop], domain);
+    if (!inside)
       return next;
-    Value coordinates = vectorizer.getCoordinates(loop, domain);
-    Value end = vectorizer.spread(
-        getValueOrCreateConstantIndexOp(builder, loc, extent), {}, domain);
-    Value inside = arith::CmpIOp::create(
-        builder, loc, arith::CmpIPredicate::slt, coordinates, end);
     for (auto [value, old] : llvm::zip(next, current))
       value = arith::SelectOp::create(builder, loc, inside, value, old);
     return next;
@@ -127,20 +124,11 @@ private:
                                    getNeutral(kind, values, domain));
   }
 
-  Value merge(CombiningKind kind, Value partials, Value init) {
-    if (resultDomain.empty())
-      init = vector::ExtractOp::create(builder, loc, init);
-    SmallVector<bool> reduced =
-        llvm::map_to_vector(domain, [&](unsigned dim) { return dim == loop; });
-    Value merged = vector::MultiDimReductionOp::create(builder, loc, partials,
-                                                       init, reduced, kind);
-    return vectorizer.spread(merged, resultDomain, resultDomain);
-  }
-
   /// Where `values` equals its merge by `kind`; a NaN equals anything.
   Value isMerged(CombiningKind kind, Value values) {
     Value merged = vectorizer.spread(
-        merge(kind, values, getNeutral(kind, values, resultDomain)),
+        vectorizer.merge(kind, values, domain,
+                         getNeutral(kind, values, resultDomain)),
         resultDomain, domain);
     if (isa<FloatType>(getElementTypeOrSelf(values)))
       return arith::CmpFOp::create(builder, loc, arith::CmpFPredicate::UEQ,
@@ -162,8 +150,9 @@ private:
           builder, loc, vectorizer.getType(resultDomain, element), picked);
     }
     Value kept = keepWhere(isWinner, values, CombiningKind::OR);
-    return merge(CombiningKind::OR, kept,
-                 getNeutral(CombiningKind::OR, values, resultDomain));
+    return vectorizer.merge(
+        CombiningKind::OR, kept, domain,
+        getNeutral(CombiningKind::OR, values, resultDomain));
   }
 
   TileVectorizer &vectorizer;

@@ -61,7 +61,9 @@ LogicalResult cg::checkSubgroupTile(const Workgroup &workgroup,
   auto [rows, columns] = splitAmongSubgroups(workgroup, op);
   SmallVector<int64_t> bounds;
   op.getIterationBounds(bounds);
-  if (std::min({rows.size, columns.size, bounds[2]}) >= side)
+  if (llvm::all_of(
+          ArrayRef{rows.size, columns.size, bounds[2]},
+          [&](int64_t size) { return size >= side && size % side == 0; }))
     return success();
   return emitError(op.getLoc())
          << "a " << bounds[0] << "x" << bounds[1] << "x" << bounds[2]

@@ -43,6 +43,17 @@ struct ExtractOptions : PassPipelineOptions<ExtractOptions> {
   }
 };
 
+constexpr StringLiteral splitHelp =
+    "Parts to cut each reduction into; 0 chooses, and 1 cuts none";
+
+struct DispatchOptions : PassPipelineOptions<DispatchOptions> {
+  Option<unsigned> split{*this, "split", llvm::cl::desc(splitHelp)};
+
+  llvm::Expected<Substitutions> getSubstitutions() const {
+    return Substitutions{{"split", std::to_string(split)}};
+  }
+};
+
 /// Overrides that are handed to `cg-select-strategy`.
 struct StrategyOptions : PassPipelineOptions<StrategyOptions> {
   Option<std::string> kind{*this, "kind", llvm::cl::desc("Kind of strategy")};
@@ -72,7 +83,13 @@ struct StrategyOptions : PassPipelineOptions<StrategyOptions> {
     if (!tile.empty())
       llvm::interleave(tile, os << "tile=", ",");
     os << " threads=" << threads.getValue() << " stages=" << stages.getValue();
-    return Substitutions{{"strategy", StringRef(text).trim().str()}};
+    return Substitutions{{"strategy", StringRef(text).trim().str()},
+                         {"windows", keepsOps() ? "max-channels=0" : ""}};
+  }
+
+  /// A kind or a tile for every kernel is meant for the ops as they are.
+  bool keepsOps() const {
+    return only.empty() && (!kind.empty() || !tile.empty());
   }
 };
 
@@ -85,14 +102,18 @@ struct TargetOptions : StrategyOptions {
   Option<std::string> arch{*this, "arch",
                            llvm::cl::desc("The GPU to compile for"),
                            llvm::cl::init(getDefaultArch(TargetApi).str())};
+  Option<unsigned> split{*this, "split", llvm::cl::desc(splitHelp)};
 
   llvm::Expected<Substitutions> getSubstitutions() const {
     const Target *target = findTarget(arch);
     if (!target || target->api != TargetApi)
       return llvm::createStringError(describeUnknownArch(arch, TargetApi));
     llvm::Expected<Substitutions> values = StrategyOptions::getSubstitutions();
-    if (values)
-      (*values)["arch"] = arch;
+    if (!values)
+      return values;
+    (*values)["arch"] = arch;
+    (*values)["split"] =
+        std::to_string(!split.hasValue() && keepsOps() ? 1 : split.getValue());
     return values;
   }
 };
@@ -151,8 +172,8 @@ void cg::registerCodegen() {
   registerText<ExtractOptions>("cg-extract-dispatch",
                                "Make one dispatch a program of its own");
   registerText<StageOptions>("cg-stage-import", "Convert pasted dialects");
-  registerText<StageOptions>("cg-stage-dispatch",
-                             "Split a program into host code and kernels");
+  registerText<DispatchOptions>("cg-stage-dispatch",
+                                "Split a program into host code and kernels");
   registerText<StrategyOptions>("cg-stage-tile",
                                 "Choose strategies, tile and vectorize");
   registerText<StageOptions>("cg-stage-threads",

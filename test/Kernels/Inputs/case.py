@@ -40,6 +40,8 @@ class Case:
     before: str = ""
     # What each dispatch is, in the order of launch; None where that does not matter.
     dispatches: list | None = None
+    # Or just how many there are.
+    kernels: int | None = None
 
     def make_inputs(self):
         rng = np.random.default_rng(zlib.crc32(self.name.encode()))

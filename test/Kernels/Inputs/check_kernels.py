@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 
 GROUPS = """contractions control fusions generated layers mfma models operations programs
-reductions warpgroups written""".split()
+reductions rows splits tiles warpgroups written""".split()
 LAST_INTERPRETABLE = "cg-mark-noalias"
 LONGEST_SECONDS = 500
 
@@ -66,12 +66,12 @@ def check_strategies(case, args):
 
 
 def check_dispatches(case, args):
-    if case.dispatches is None:
+    if case.dispatches is None and case.kernels is None:
         return
     text = run(cg_opt(case, args, "--stop-before=cg-deduplicate-kernels"))
     formed = re.findall(r"call @main_(?:dispatch_\d+_)?([a-z2_]+?)_[\dD]", text)
-    if formed != case.dispatches:
-        raise Failure(f"dispatches are {formed}, not {case.dispatches}")
+    if case.dispatches not in (None, formed) or case.kernels not in (None, len(formed)):
+        raise Failure(f"dispatches are {formed}, not {case.dispatches or case.kernels}")
 
 
 def check_outputs(case, args, command):

@@ -132,20 +132,6 @@ def horner():
     return Case("horner", program, [x], reference, ["general"])
 
 
-def softmax(rows, columns):
-    x = f"{rows}x{columns}xf32"
-    body = f"""{empty("%e", x)}
-    %r = linalg.softmax dimension(1) ins(%x : tensor<{x}>) outs(%e : tensor<{x}>) -> tensor<{x}>"""
-    return Case(
-        f"softmax_{x}",
-        function({"%x": x}, body, {"%r": x}),
-        [x],
-        lambda x: np.exp(x) / np.exp(x).sum(1, keepdims=True),
-        ["reduction", "reduction", "elementwise"],
-        tolerance=1e-6,
-    )
-
-
 def max_pool():
     x, y = "2x11x13x5xf32", "2x5x6x5xf32"
     body = f"""{filled("%y", y, "-100.0")} {empty("%w", "3x3xf32")}
@@ -190,15 +176,12 @@ CASES = [
     moments(5, 1100, dynamic=True),
     moments(3, 0, dynamic=True),
     horner(),
-    softmax(6, 100),
     max_pool(),
 ]
 
 DEVICE_CASES = [
     reduce((4096, 1000), (1,)),
     reduce((1000, 4099), (0,)),
-    reduce((1000003,), (0,)),
     argmax((600, 3200), 1),
     argmax((3200, 5000), 0),
-    softmax(500, 4096),
 ]

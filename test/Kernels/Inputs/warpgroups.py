@@ -17,6 +17,10 @@ CASES = [
     einsum("km,kn->mn", "f16", options=tile(128, 64, 2), m=136, n=40, k=70),
     einsum("bmk,bkn->bmn", "f16", "f16", tile(64, 64, 4, "1,"), b=2, m=33, n=24, k=128),
     dataclasses.replace(convolution("f16", 32, 1, 2), options="tile=1,1,64,64,1,1,64 threads=128"),
+    matmul(70, 200, 128, options=tile(64, 192, 2)),
+    # Blocks that take several images, rows and columns, with and without gaps.
+    dataclasses.replace(convolution("f16", 8, 1, 1), options="tile=2,8,8,64,1,1,64 threads=256"),
+    dataclasses.replace(convolution("f16", 72, 2, 2), options="tile=2,16,4,64,1,1,64 threads=256"),
 ]
 DEVICE_CASES = [
     matmul(3000, 4104, 1000),

@@ -6,7 +6,7 @@
 // RUN: cg-opt %s -p 'cg-cuda{arch=sm_90 tile=64,64,32 threads=128}' --remarks-filter=cg --emit=ptx 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=DECLINED
 
-// PLAIN: cg_hopper.tensor_map %arg0 rows(0)
+// PLAIN: cg_hopper.tensor_map %arg0 box [64, 64] steps [1, 1]
 // PLAIN: scf.for %[[STEP:[a-z0-9]+]]
 // PLAIN:   gpu.barrier
 // PLAIN:     cg_hopper.arrive {{.*}} bytes(16384)
@@ -38,6 +38,11 @@
 // RUN: grep -v 'cg_hopper.arrive .*\] :' %t.mlir | not cg-opt --interpret 2>&1 | FileCheck %s --check-prefix=STUCK
 // RACE: error: data race
 // STUCK: error: {{.*}}this phase of the barrier never ends
+
+// On the GPU, a copy from the middle of 16 bytes is a fault.
+// RUN: sed -E 's/(load_block %[0-9]+\[[^,]+, )[^]]+/\1%%c1/' %t.mlir \
+// RUN:   | not cg-opt --interpret 2>&1 | FileCheck %s --check-prefix=ODD
+// ODD: error: {{.*}}a block must be copied from a multiple of 16 bytes
 
 // RUN: %{python} %{inputs}/check_steps.py %s -p 'cg-cuda{arch=sm_90 tile=64,64,64 threads=128 stages=2}'
 func.func @main(%a: tensor<64x256xf16>, %b: tensor<256x64xf16>) -> tensor<64x64xf32> {

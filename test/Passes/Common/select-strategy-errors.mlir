@@ -11,8 +11,8 @@
 // KIND: unknown strategy 'fastest'; expected general, elementwise
 // SUITS: error: strategy elementwise does not suit this op
 // RANK: error: the strategy has 2 tile sizes, but the kernel has 3 loops
-// POWER: error: tile size 48 is not a power of two
-// SPAN: error: cannot use #cg.strategy<{{.*}}>: the tile must span loops 0, 1 and 2, and no other
+// POWER: error: tile size 48 is neither a power of two nor a multiple of 64
+// SPAN: error: cannot use #cg.strategy<{{.*}}>: the tile must span one of the loops [0]
 // WARPS: error: a 16x16x16 tile is too small for 128 threads
 // THREADS: error: the strategy has 16 threads; it needs a multiple of 32, up to 1024
 // SHARED: error: kernel '{{.*}}' needs 131072 bytes of shared memory, but sm_86 has 101376

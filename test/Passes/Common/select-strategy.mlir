@@ -31,7 +31,7 @@ func.func @hinted(%a: tensor<80x1280xf16>, %b: tensor<1280x1280xf16>, %c: tensor
 
 // -----
 
-// CHECK: #cg.strategy<register_tiled, tile = [128, 128, 8], threads = 256
+// CHECK: #cg.strategy<register_tiled, tile = [256, 128, 16], threads = 256
 func.func @single(%a: tensor<4096x4096xf32>, %b: tensor<4096x4096xf32>, %c: tensor<4096x4096xf32>) -> tensor<4096x4096xf32> {
   %r = linalg.matmul ins(%a, %b : tensor<4096x4096xf32>, tensor<4096x4096xf32>) outs(%c : tensor<4096x4096xf32>) -> tensor<4096x4096xf32>
   return %r : tensor<4096x4096xf32>

@@ -115,6 +115,20 @@ def MarkNoAliasPass : ModulePass<"cg-mark-noalias"> {
   let dependentDialects = [Llvm];
 }
 
+def MergeWindowsPass : FuncPass<"cg-merge-windows"> {
+  let summary = "Make one loop of a convolution's few channels and its window's width";
+  let description = [{
+    With channels last, a row of a window is adjacent in memory. As one loop it
+    fills a step of k that three or four channels would leave mostly empty. The
+    image is read through a view whose rows overlap.
+  }];
+  let options = [
+    Option<"maxChannels", "max-channels", "unsigned", "15",
+           "The most channels of such a convolution">
+  ];
+  let dependentDialects = [Bufferization, MemRef];
+}
+
 def PackSharedMemoryPass : FuncPass<"cg-pack-shared-memory"> {
   let summary = "Give a kernel's shared allocations the form that its target takes";
   let description = [{
@@ -193,6 +207,20 @@ def SelectStrategyPass : FuncPass<"cg-select-strategy"> {
            "Override only the kernels with this name, part of a name or number">
   ];
   let dependentDialects = [Affine, Arith, Cg, MemRef, Tensor];
+}
+
+def StageStoresPass : FuncPass<"cg-stage-stores"> {
+  let summary = "Pass a product's results through shared memory, to store them wide";
+  let description = [{
+    A matrix unit leaves each thread a few adjacent results. Where those are
+    narrow or stored transposed, and the sums are so short that storing takes
+    most of the time, the tile is first put in the order of its buffer.
+  }];
+  let options = [
+    Option<"maxTerms", "max-terms", "unsigned", "512",
+           "The most terms that each sum of such a kernel has">
+  ];
+  let dependentDialects = [Arith, Gpu, MemRef, Vector];
 }
 
 def SwizzleSharedMemoryPass : FuncPass<"cg-swizzle-shared-memory"> {

@@ -29,7 +29,15 @@ def FormDispatchesPass : ModulePass<"cg-form-dispatches"> {
     `main_dispatch_0_matmul_80x1280x1280`. The numbers follow the order of
     launch. Only ops at the top level of a function are taken. A contraction
     refuses a consumer that cannot be vectorized.
+
+    Reductions whose results are broadcast back over their rows, as in a softmax
+    or a layer norm, join the op that uses them, if a workgroup of the module's
+    target can hold a row. Such a dispatch is named `rowwise`.
   }];
+  let options = [
+    Option<"fuseRows", "fuse-rows", "bool", "true",
+           "Put the reductions of a row and their user in one dispatch">
+  ];
   let dependentDialects = [Affine, Arith, Cg, Func, Linalg, Tensor];
 }
 

@@ -48,11 +48,16 @@ def FuseElementwisePass : FuncPass<"cg-fuse-elementwise"> {
 }
 
 def LowerPadsPass : FuncPass<"cg-lower-pads"> {
-  let summary = "Rewrite tensor.pad so that it takes one kernel";
+  let summary = "Rewrite tensor.pad as ops that become kernels";
   let description = [{
     Where a kernel computes the source for the pad alone, the result is filled
-    and that kernel writes into it. Any other pad becomes a guarded gather.
+    and that kernel writes into it. A large result is filled too, and the source
+    copied into it with wide accesses. Any other pad becomes a guarded gather.
   }];
+  let options = [
+    Option<"maxGathered", "max-gathered", "unsigned", "524288",
+           "The most elements of a static result that is gathered">
+  ];
   let dependentDialects = [Affine, Arith, Linalg, Scf, Tensor];
 }
 
@@ -101,6 +106,22 @@ def SetTargetPass : ModulePass<"cg-set-target"> {
     Option<"arch", "arch", "std::string", "", "Name of the GPU, such as sm_90">
   ];
   let dependentDialects = [Cg];
+}
+
+def SplitReductionsPass : FuncPass<"cg-split-reductions"> {
+  let summary = "Cut a long reduction with few results into parallel parts";
+  let description = [{
+    One op reduces each part and a second merges them, so the result is the same
+    from run to run. Takes static contractions, sums and their like, and
+    selections that keep the first of equal keys. Parts of an f16 or bf16 product
+    are kept in f32.
+  }];
+  let options = [
+    Option<"parts", "parts", "unsigned", "0",
+           "About how many parts to make of every reduction; 0 chooses by the "
+           "shape and the target, and 1 splits none">
+  ];
+  let dependentDialects = [Affine, Arith, Linalg, Tensor];
 }
 
 def TensorizePass : FuncPass<"cg-tensorize"> {

@@ -50,9 +50,20 @@ mlir::Value createSharedBuffer(mlir::gpu::LaunchOp launch, mlir::Location loc,
                                llvm::ArrayRef<int64_t> shape,
                                mlir::Type elementType);
 
+/// Writes each of the workgroup-wide `vectors` to a new shared tile with the
+/// location beside it, and gives them as read back.
+llvm::SmallVector<mlir::Value> passThroughSharedMemory(
+    mlir::OpBuilder &builder, mlir::gpu::LaunchOp launch,
+    llvm::ArrayRef<std::pair<mlir::Value, mlir::Location>> vectors);
+
 /// The allocations of shared memory in `launch`.
 llvm::SmallVector<mlir::memref::AllocOp>
 collectSharedBuffers(mlir::gpu::LaunchOp launch);
+
+inline bool isStaticAndDense(mlir::Value buffer) {
+  auto type = mlir::cast<mlir::MemRefType>(buffer.getType());
+  return type.hasStaticShape() && type.getLayout().isIdentity();
+}
 
 /// Such elements lie differently in a vector and in memory.
 inline bool hasSubByteElements(mlir::ShapedType type) {

@@ -8,7 +8,8 @@
 namespace cg {
 
 /// A root op and an optional elementwise epilogue, which read loaded, filled or
-/// empty tensors and whose results are stored.
+/// empty tensors and whose results are stored. They may also read *statistics*
+/// of the rows that they work on, such as a softmax's maximum and sum.
 struct Computation {
   mlir::linalg::GenericOp root;
   /// Steps through the root's reduction, once that is tiled; null before.
@@ -16,7 +17,31 @@ struct Computation {
   mlir::linalg::GenericOp epilogue;
   /// For each loop of the epilogue, the root's loop that it runs in step with.
   llvm::SmallVector<unsigned> epilogueLoops;
+  /// In program order, each with the like for its own loops. One either reduces
+  /// `rowLoops`, or lacks them and is elementwise.
+  llvm::SmallVector<
+      std::pair<mlir::linalg::GenericOp, llvm::SmallVector<unsigned>>, 0>
+      statistics;
+  /// The root's loops along a row, which no tile may cut. They are static.
+  llvm::SmallVector<unsigned> rowLoops;
   llvm::SmallVector<mlir::bufferization::MaterializeInDestinationOp> stores;
+
+  /// Makes `op` the first statistic, if it is one of the ops so far.
+  mlir::LogicalResult addStatistic(mlir::linalg::GenericOp op);
+
+  /// The statistics, the root and the epilogue.
+  llvm::SmallVector<mlir::linalg::GenericOp> getOps();
+
+  /// For each loop of `op`, the root's loop that it runs in step with.
+  llvm::SmallVector<unsigned> getRootLoops(mlir::linalg::GenericOp op);
+
+  /// The parallel loops that workgroups and threads share out, in the order of
+  /// the root's result.
+  llvm::SmallVector<unsigned> getSharedLoops();
+
+  /// The root's loop that walks adjacent elements of the first reduction's
+  /// largest input, if one does.
+  std::optional<unsigned> getInnermostLoop();
 
   /// The root's results after its whole reduction, and what they start from.
   mlir::ResultRange getRootResults();
@@ -26,7 +51,7 @@ struct Computation {
   mlir::AffineMap
   getStoreMap(mlir::bufferization::MaterializeInDestinationOp store);
 
-  /// The indexing map of an operand of either op, over the root's loops.
+  /// The indexing map of an operand of any of the ops, over the root's loops.
   mlir::AffineMap getRootMap(mlir::OpOperand *operand);
 
   /// Erases the stores and the ops.
@@ -36,10 +61,10 @@ struct Computation {
 /// None unless `launch` has one thread and holds just such a computation.
 std::optional<Computation> matchComputation(mlir::gpu::LaunchOp launch);
 
-/// Reports an error unless `strategy` has a tile size for each loop.
-mlir::LogicalResult checkTileRank(mlir::gpu::LaunchOp launch,
-                                  Computation &computation,
-                                  StrategyAttr strategy);
+/// Reports an error unless `strategy` has a tile size for each loop, and leaves
+/// rows whole.
+mlir::LogicalResult checkTile(mlir::gpu::LaunchOp launch,
+                              Computation &computation, StrategyAttr strategy);
 
 /// A computation with the strategy that its kernel has.
 struct PlannedComputation : Computation {

@@ -49,6 +49,12 @@ void writePieces(mlir::OpBuilder &builder, const Workgroup &workgroup,
                  mlir::vector::TransferWriteOp op, const Layout &layout,
                  llvm::ArrayRef<mlir::Value> pieces);
 
+/// The result of `op` in the layout `to`, which gives each thread the elements
+/// that it holds in `source`.
+Pieces reshapePieces(mlir::OpBuilder &builder, mlir::vector::ShapeCastOp op,
+                     const Layout &from, llvm::ArrayRef<mlir::Value> source,
+                     const Layout &to);
+
 /// The dimensions that `op` does not reduce.
 llvm::SmallVector<int64_t> getKeptDims(mlir::vector::MultiDimReductionOp op);
 
@@ -119,7 +125,7 @@ struct SubgroupSplit {
 std::pair<SubgroupSplit, SubgroupSplit>
 splitAmongSubgroups(const Workgroup &workgroup, mlir::vector::ContractionOp op);
 
-/// Reports an error unless each subgroup gets at least a cube of `side`.
+/// Reports an error unless each subgroup gets whole cubes of `side`.
 mlir::LogicalResult checkSubgroupTile(const Workgroup &workgroup,
                                       mlir::vector::ContractionOp op,
                                       int64_t side);

@@ -14,8 +14,8 @@ using Offset = llvm::SmallVector<int64_t, 4>;
 
 /// Each coordinate of the vector is a number in a mixed radix. A digit of it is
 /// either taken from the thread id or runs over the thread's registers. A
-/// thread holds *pieces*: short vectors of adjacent elements. All sizes are
-/// powers of two.
+/// thread holds *pieces*: short vectors of adjacent elements. All sizes but
+/// those of registers are powers of two.
 class Layout {
 public:
   struct Digit {
@@ -62,6 +62,10 @@ public:
 
   /// The layout whose dimension `i` is this one's dimension `kept[i]`.
   Layout select(llvm::ArrayRef<int64_t> kept) const;
+
+  /// The layout of the same elements in the same threads, after a cast to
+  /// `shape`. Pieces get narrower where the new dimensions would cut them.
+  Layout reshape(llvm::ArrayRef<int64_t> shape) const;
 
   bool operator==(const Layout &) const = default;
 

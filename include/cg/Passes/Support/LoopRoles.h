@@ -16,6 +16,9 @@ bool isTileable(mlir::AffineMap map);
 /// disjoint parts that cover the results.
 bool isTileable(mlir::linalg::LinalgOp op);
 
+/// How far a step of `loop` moves `expr`, a result of such a map.
+int64_t getStep(mlir::AffineExpr expr, unsigned loop);
+
 /// The parallel loops in the order of the first result's dimensions, so that
 /// the last walks adjacent elements. `op` must be tileable.
 llvm::SmallVector<unsigned> getParallelLoops(mlir::linalg::LinalgOp op);
@@ -24,17 +27,23 @@ llvm::SmallVector<unsigned> getParallelLoops(mlir::linalg::LinalgOp op);
 bool isInnermostFor(mlir::linalg::LinalgOp op, mlir::OpOperand *operand,
                     unsigned loop);
 
+/// The input of `op` that takes the most memory; null if none takes any.
+mlir::OpOperand *getLargestInput(mlir::linalg::LinalgOp op);
+
 /// Whether the body of `op` adds a product to its one result.
 bool sumsProducts(mlir::linalg::LinalgOp op);
 
-/// An op seen as `result[m, n] += lhs[m, k] * rhs[k, n]`. Its other loops take
-/// one value at a time, which covers batches and convolution windows.
+/// An op seen as `result[m, n] += lhs[m, k] * rhs[k, n]`. Batches and the
+/// windows of a convolution are further loops, which take one value at a time.
 struct Contraction {
   mlir::OpOperand *lhs, *rhs;
   /// `n` comes later in the result than `m`.
   unsigned m, n, k;
   /// What the body multiplies: its arguments, or casts of them.
   mlir::Value lhsFactor, rhsFactor;
+  /// All the loops that could be `m`, and `n`, in the order of the result. A
+  /// tile may span several, such as the height and the width of an image.
+  llvm::SmallVector<unsigned> rows, columns;
 
   /// Whether it multiplies like types as some target's matrix unit does: f16,
   /// bf16 or f32 into 32 bits or fewer, or signed i8 into i32.

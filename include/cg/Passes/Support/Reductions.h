@@ -12,6 +12,13 @@ namespace cg {
 std::optional<llvm::SmallVector<mlir::vector::CombiningKind>>
 matchCombiners(mlir::linalg::LinalgOp op);
 
+/// Whether `op` is a reduction that folds floats by a combiner of `kind`. In
+/// another order a sum rounds differently, and a product may also overflow.
+bool foldsFloats(mlir::linalg::LinalgOp op, mlir::vector::CombiningKind kind);
+
+/// What `op`, which has combiners, folds into result `index`.
+mlir::Value getTerm(mlir::linalg::LinalgOp op, unsigned index);
+
 /// A reduction like argmax: one comparison of a key with the best so far
 /// decides whether all results take the values of the current element.
 struct Selection {

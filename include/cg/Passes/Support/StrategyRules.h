@@ -19,16 +19,9 @@ struct Plan {
 /// The message for a `name` that is no kind of strategy.
 std::string describeUnknownStrategy(llvm::StringRef name);
 
-/// Whether the partial results of a reduction surely fit. Other plans are made
-/// to fit, and an epilogue takes no shared memory.
-bool fitsSharedMemory(const Plan &plan, mlir::linalg::GenericOp root,
-                      const Target &target);
-
-/// Narrows the tile, and then the workgroup, until `plan` fits. Fails if it
-/// never does.
-mlir::LogicalResult shrinkToSharedMemory(Plan &plan,
-                                         mlir::linalg::GenericOp root,
-                                         const Target &target);
+/// Whether a workgroup can hold the rows of `computation` in its registers, and
+/// still read memory in runs of some length.
+bool holdsRows(Computation &computation, const Target &target);
 
 /// The best plan of `kind`; none if the root op is not of that kind at all.
 /// `extents` has an estimate for each loop.

@@ -16,9 +16,6 @@ std::optional<std::string> findVectorObstacle(Computation &computation,
 /// Why the body of `op` cannot be computed on vectors; none if it can.
 std::optional<std::string> findBodyObstacle(mlir::linalg::GenericOp op);
 
-/// The input of `op` that takes the most memory; null if none takes any.
-mlir::OpOperand *getLargestInput(mlir::linalg::LinalgOp op);
-
 /// The dimensions of a vector, as loops of the root op.
 using Domain = llvm::SmallVector<unsigned, 4>;
 
@@ -39,6 +36,10 @@ public:
   /// Each position's distance from the tile's start along `loop`, as `index`.
   mlir::Value getCoordinates(unsigned loop, const Domain &domain);
 
+  /// Whether those distances are below `extent`; null if they all are.
+  mlir::Value isBelow(unsigned loop, mlir::OpFoldResult extent,
+                      const Domain &domain);
+
   /// The tile of an operand; zero where it runs past the operand's end.
   mlir::Value read(mlir::OpOperand *operand, const Domain &domain);
 
@@ -49,6 +50,15 @@ public:
   /// `vectors` holds the values known so far, and gains the new ones.
   mlir::Value evaluate(mlir::linalg::GenericOp op, mlir::Value value,
                        const Domain &domain, mlir::IRMapping &vectors);
+
+  /// Evaluates all that the elementwise `op` yields.
+  llvm::SmallVector<mlir::Value> evaluateResults(mlir::linalg::GenericOp op,
+                                                 const Domain &domain);
+
+  /// Folds `terms`, which are over `domain`, into `init`, which is over the
+  /// parallel domain.
+  mlir::Value merge(mlir::vector::CombiningKind kind, mlir::Value terms,
+                    const Domain &domain, mlir::Value init);
 
   /// Applies `step` once for each tile of the reduction, starting from `inits`.
   /// It gets the number of the tile, and returns the next values.
@@ -63,6 +73,8 @@ public:
   PlannedComputation &computation;
   mlir::OpBuilder builder;
   mlir::Location loc;
+  /// The statistics computed so far, over the parallel domain.
+  mlir::IRMapping statistics;
 
 private:
   mlir::Value readTensor(mlir::Value tensor, mlir::AffineMap map,
@@ -73,6 +85,7 @@ private:
 void vectorizeContraction(TileVectorizer &vectorizer);
 void vectorizeElementwise(TileVectorizer &vectorizer);
 void vectorizeReduction(TileVectorizer &vectorizer);
+void vectorizeRows(TileVectorizer &vectorizer);
 
 } // namespace cg
 

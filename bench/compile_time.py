@@ -1,0 +1,58 @@
+"""Times cg-opt beside iree-compile, from one dispatch to PTX for the same GPU.
+
+usage: compile_time.py CG_OPT IREE_COMPILE [ARCH]
+
+iree-compile comes with PyPI's iree-base-compiler. It stops at PTX, so ptxas is left out of the
+ratio; the time with it is shown as well.
+"""
+
+import math
+import resource
+import statistics
+import subprocess
+import sys
+import time
+
+from workloads import SUITE
+
+RUNS = 3
+
+
+def measure(command: list[str], program: str) -> tuple[float, float]:
+    """The least wall and CPU seconds of several runs; NaN if the command fails."""
+    walls, cpus = [], []
+    for _ in range(RUNS):
+        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+        if subprocess.run(command, input=program.encode(), capture_output=True).returncode:
+            return math.nan, math.nan
+        walls.append(time.perf_counter() - start)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        cpus.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+    return min(walls), min(cpus)
+
+
+def main() -> None:
+    if len(sys.argv) not in (3, 4):
+        sys.exit(__doc__)
+    cg_opt, iree_compile, arch = [*sys.argv[1:], "sm_90"][:3]
+    ours = [cg_opt, "-p", f"cg-cuda{{arch={arch}}}", "--emit=bundle"]
+    theirs = [iree_compile, "-", "--iree-hal-target-device=cuda", f"--iree-cuda-target={arch}"]
+    print("| Workload | To a cubin, s | To PTX, s | iree-compile, s | Ratio | Ratio of CPU time |")
+    print("|---|---|---|---|---|---|")
+    ratios = []
+    for workload in SUITE:
+        cubin = measure(ours, workload.program)
+        ptx = measure([*ours, "--skip=cg-cuda-assemble-cubin"], workload.program)
+        peer = measure(theirs, workload.program)
+        if math.isnan(cubin[0]):
+            sys.exit(f"cg-opt failed on {workload.name}")
+        ratios.append(peer[0] / ptx[0])
+        figures = [cubin[0], ptx[0], peer[0], ratios[-1], peer[1] / ptx[1]]
+        cells = ["failed" if math.isnan(figure) else f"{figure:.2f}" for figure in figures]
+        print(f"| {' | '.join([workload.name, *cells])} |", flush=True)
+    if ratios := [ratio for ratio in ratios if not math.isnan(ratio)]:
+        print(f"\nGeometric mean of {len(ratios)} ratios: {statistics.geometric_mean(ratios):.1f}")
+
+
+if __name__ == "__main__":
+    main()
