@@ -60,6 +60,9 @@ def generate(seed):
         None,
         tolerance=[0 if x.is_exact else TOLERANCE_OF_FRACTIONS for x in results],
         before=choose.choice(["", "", IMG2COL, f"{IMG2COL},{PAD}"]),
+        # Left alone, a pipeline splits only reductions that are longer than these.
+        options=choose.choice(["", "", "", "split=2", "split=3"]),
+        tuned_for="",
     )
 
 
