@@ -5,7 +5,9 @@
 #include "Readers.h"
 #include "cg/Analysis/Elf.h"
 #include "llvm-c/Disassembler.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/BinaryFormat/MsgPackDocument.h"
+#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/TargetParser.h"
@@ -136,9 +138,12 @@ static void disassembleFunction(LLVMDisasmContextRef disassembler,
   std::set<int64_t> targets;
   for (size_t at = 0, size = 0; at + 4 <= code.size(); at += size) {
     std::array<char, 256> text;
-    size = LLVMDisasmInstruction(
-        disassembler, const_cast<uint8_t *>(code.bytes_begin()) + at,
-        code.size() - at, at, text.data(), text.size());
+    size = 0;
+    llvm::CrashRecoveryContext().RunSafely([&] {
+      size = LLVMDisasmInstruction(
+          disassembler, const_cast<uint8_t *>(code.bytes_begin()) + at,
+          code.size() - at, at, text.data(), text.size());
+    });
     std::string line = size ? StringRef(text.data()).trim().str() : ".long ?";
     size = std::max<size_t>(size, 4);
     if (startsWithAny(line, {"s_branch", "s_cbranch"})) {
@@ -174,6 +179,12 @@ static std::string disassemble(const ElfFile &object, StringRef chip) {
       LLVMDisasmDispose);
   if (!disassembler)
     return "";
+  // LLVM crashes on some words that are no instruction. Recovery is switched on
+  // for the whole process, so threads take turns.
+  static std::mutex mutex;
+  std::scoped_lock lock(mutex);
+  llvm::CrashRecoveryContext::Enable();
+  llvm::scope_exit disable(llvm::CrashRecoveryContext::Disable);
   std::string text;
   llvm::raw_string_ostream os(text);
   for (auto [name, code] : object.symbols) {

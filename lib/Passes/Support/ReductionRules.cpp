@@ -102,10 +102,16 @@ static void shareWorkgroups(Planner &planner, int64_t mostRows) {
                                           planner.target.computeUnits)));
 }
 
+/// A device with small subgroups limits their number, not only the threads.
+static int64_t countRowThreads(const Target &target) {
+  constexpr int64_t maxSubgroups = 32;
+  return std::min(target.maxThreads, maxSubgroups * target.getThreadGranule());
+}
+
 /// How many rows of `computation` the registers of a workgroup hold.
 static int64_t countRowsHeld(Computation &computation, const Target &target) {
   SmallVector<int64_t> extents = computation.root.getStaticLoopRanges();
-  int64_t rows = maxRowShare * target.maxThreads;
+  int64_t rows = maxRowShare * countRowThreads(target);
   for (unsigned loop : computation.rowLoops)
     rows /= std::max<int64_t>(roundUpToPower(extents[loop], INT32_MAX), 2);
   return rows;
@@ -139,7 +145,7 @@ static std::optional<Plan> planRows(Planner &planner) {
   shareWorkgroups(planner, 64 * share / llvm::product_of(planner.tile));
   if (planner.countWorkgroups() < 4 * planner.target.computeUnits)
     share = planner.getWidth();
-  planner.busyThreads = planner.target.maxThreads;
+  planner.busyThreads = countRowThreads(planner.target);
   return finishReduction(planner, planner.getThreadsFor(share));
 }
 

@@ -127,6 +127,26 @@ def minus_sums(read, dispatches):
     )
 
 
+def two_sums():
+    """Both are results of one kernel of one thread, and start from the same fill."""
+    x, s = "2x11xi32", "i32"
+    add = "%v = arith.addi %x0, %x1 : i32\n linalg.yield %v : i32"
+    add_both = """%d = arith.addi %x0, %x1 : i32
+      %v = arith.addi %d, %x2 : i32
+      linalg.yield %v : i32"""
+    body = f"""{filled("%z", s, "1")}
+    %s = {generic("a b -> ", {"%x": x}, {"%z": s}, add, "a b")}
+    %t = {generic("a b, -> ", {"%x": x, "%s": s}, {"%z": s}, add_both, "a b")}"""
+    return Case(
+        "two_sums",
+        function({"%x": x}, body, {"%s": s, "%t": s}),
+        [x],
+        lambda x: (x.sum() + 1, (x + x.sum() + 1).sum() + 1),
+        ["general"],
+        dispatches=["rowwise"],
+    )
+
+
 SEPARATE = ("reduction", "reduction", "elementwise")
 CASES = [
     softmax((6, 100), 1),
@@ -144,6 +164,7 @@ CASES = [
     layer_norm((6, 10, 24), 2),
     layer_norm((5, 320), 1, keeps_mean=True, options="kind=general"),
     log_sum_exp(9, 200),
+    two_sums(),
     # Only sums that are laid the same way can share a workgroup's tile.
     minus_sums("a", ["reduction", "rowwise"]),
     minus_sums("b", ["rowwise"]),
