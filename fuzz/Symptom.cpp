@@ -11,7 +11,7 @@ static bool trySymptom(llvm::StringRef bytes) {
   if (!isAccepted(symptom))
     return false;
   require(symptom->get(), "accepted text gives a symptom");
-  require(getSymptomTraits(bytes).namesCommand == bytes.starts_with("script:"),
+  require(getSymptomTraits(bytes).namesCommand == bytes.starts_with("script"),
           "only a script runs a command");
   return true;
 }

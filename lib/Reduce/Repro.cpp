@@ -156,6 +156,9 @@ static Error readNotes(std::map<std::string, std::string> notes, Repro &repro) {
       (notes.contains("repeat") &&
        StringRef(notes["repeat"]).getAsInteger(10, repro.repeats)))
     return createStringError("the repro's timeout or repeat is not a number");
+  if (double seconds = repro.timeoutSeconds.value_or(0);
+      !std::isfinite(seconds) || seconds < 0)
+    return createStringError("the repro's timeout is negative or not finite");
   repro.device = flattenToLine(notes["device"]);
   if (notes.contains("baseline"))
     repro.baseline = notes["baseline"];
