@@ -6,12 +6,6 @@
 using namespace mlir;
 using namespace cg;
 
-static bool hasWindow(linalg::GenericOp op) {
-  return llvm::any_of(op.getIndexingMapsArray(), [](AffineMap map) {
-    return !map.isProjectedPermutation(/*allowZeroInResults=*/true);
-  });
-}
-
 static StringRef describeElementwise(linalg::GenericOp op) {
   if (onlyMovesElements(op)) {
     SmallVector<AffineMap> maps = op.getIndexingMapsArray();

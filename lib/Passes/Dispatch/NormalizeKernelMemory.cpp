@@ -88,9 +88,8 @@ namespace {
 struct NormalizeKernelMemory final
     : cg::impl::NormalizeKernelMemoryPassBase<NormalizeKernelMemory> {
   void runOnOperation() override {
-    auto target = getOperation()->getParentOp()->getAttrOfType<TargetAttr>(
-        CgDialect::targetAttrName);
-    bool isVulkan = target && findTarget(target.getArch())->api == Api::Vulkan;
+    const Target *target = findTargetOf(getOperation());
+    bool isVulkan = target && target->api == Api::Vulkan;
     getOperation().walk([&](gpu::LaunchOp launch) {
       if (isVulkan && launch.getDynamicSharedMemorySize())
         allocateDynamicViews(launch);

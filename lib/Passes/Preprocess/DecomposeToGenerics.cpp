@@ -167,10 +167,7 @@ struct GeneralizeNamedOp final : OpInterfaceRewritePattern<linalg::LinalgOp> {
                                 PatternRewriter &rewriter) const override {
     if (isa<linalg::FillOp, linalg::GenericOp>(op))
       return failure();
-    SmallVector<NamedAttribute> hints = llvm::filter_to_vector(
-        op->getDiscardableAttrs(), [](NamedAttribute attr) {
-          return attr.getName().strref().starts_with("cg.");
-        });
+    SmallVector<NamedAttribute> hints = getHints(op);
     FailureOr<linalg::GenericOp> generic =
         linalg::generalizeNamedOp(rewriter, op);
     if (succeeded(generic))

@@ -1,5 +1,7 @@
 #include "FusedOp.h"
 
+#include "cg/Passes/Support/Producers.h"
+
 using namespace mlir;
 using namespace cg;
 
@@ -42,9 +44,7 @@ public:
         [&](OpBuilder &inside, Location, ValueRange arguments) {
           buildBody(inside, arguments);
         });
-    for (NamedAttribute attr : consumer->getDiscardableAttrs())
-      if (attr.getName().strref().starts_with("cg."))
-        fused->setAttr(attr.getName(), attr.getValue());
+    fused->setDiscardableAttrs(getHints(consumer));
     return fused;
   }
 

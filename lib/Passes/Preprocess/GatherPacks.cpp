@@ -1,5 +1,7 @@
 #include "GatherPacks.h"
 
+#include "cg/Passes/Support/Producers.h"
+
 using namespace mlir;
 using namespace cg;
 
@@ -10,21 +12,14 @@ template <typename OpT>
 static LogicalResult
 replaceByGather(OpT op, PatternRewriter &rewriter,
                 function_ref<Value(ImplicitLocOpBuilder &, Point)> getElement) {
-  auto type = dyn_cast<RankedTensorType>(op.getDest().getType());
-  if (!type)
+  if (!isa<RankedTensorType>(op.getDest().getType()))
     return failure();
-  rewriter.replaceOpWithNewOp<linalg::GenericOp>(
-      op, type, ValueRange(), op.getDest(),
-      rewriter.getMultiDimIdentityMap(type.getRank()),
-      SmallVector<utils::IteratorType>(type.getRank(),
-                                       utils::IteratorType::parallel),
-      [&](OpBuilder &inside, Location loc, ValueRange) {
-        ImplicitLocOpBuilder builder(loc, inside);
-        Point position;
-        for (int64_t dim = 0; dim < type.getRank(); ++dim)
-          position.push_back(linalg::IndexOp::create(builder, dim));
-        linalg::YieldOp::create(builder, getElement(builder, position));
-      });
+  rewriter.replaceOp(
+      op, createTabulation(rewriter, op.getLoc(), op.getDest(),
+                           [&](OpBuilder &inside, ValueRange position) {
+                             ImplicitLocOpBuilder builder(op.getLoc(), inside);
+                             return getElement(builder, position);
+                           }));
   return success();
 }
 

@@ -1,12 +1,12 @@
 // Finding and running the parts of a vendor's toolchain.
 
 #include "cg/Passes/Support/Serialization.h"
+#include "cg/Support/Files.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 
-#include "cg/Support/Files.h"
 using namespace mlir;
 using namespace cg;
 

@@ -69,15 +69,15 @@ bool cg::onlyMovesElements(linalg::GenericOp op) {
   return getOnlyYield(op) == op.getBody()->getArgument(0);
 }
 
-static bool readsWithoutWindows(linalg::GenericOp op) {
-  return llvm::all_of(op.getIndexingMapsArray(), [](AffineMap map) {
-    return map.isProjectedPermutation(/*allowZeroInResults=*/true);
+bool cg::hasWindow(linalg::GenericOp op) {
+  return llvm::any_of(op.getIndexingMapsArray(), [](AffineMap map) {
+    return !map.isProjectedPermutation(/*allowZeroInResults=*/true);
   });
 }
 
 bool cg::isFreeToRepeat(linalg::GenericOp op) {
   Value yielded = getOnlyYield(op);
-  if (!yielded || !readsWithoutWindows(op))
+  if (!yielded || hasWindow(op))
     return false;
   if (isa_and_nonnull<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(
           yielded.getDefiningOp()))
@@ -86,7 +86,7 @@ bool cg::isFreeToRepeat(linalg::GenericOp op) {
 }
 
 bool cg::suitsVectors(linalg::GenericOp op) {
-  return readsWithoutWindows(op) && !findBodyObstacle(op);
+  return !hasWindow(op) && !findBodyObstacle(op);
 }
 
 /// Whether no user of `value` needs all of it before an epilogue is over.
@@ -142,6 +142,13 @@ linalg::GenericOp cg::createElementMove(OpBuilder &builder, Location loc,
       SmallVector<utils::IteratorType>(loops, utils::IteratorType::parallel),
       [](OpBuilder &inside, Location loc, ValueRange arguments) {
         linalg::YieldOp::create(inside, loc, arguments.front());
+      });
+}
+
+SmallVector<NamedAttribute> cg::getHints(Operation *op) {
+  return llvm::filter_to_vector(
+      op->getDiscardableAttrs(), [](NamedAttribute attr) {
+        return attr.getName().strref().starts_with("cg.");
       });
 }
 

@@ -54,5 +54,6 @@ CASES = [
 DEVICE_CASES = [
     chosen(reduce((1000003,), (0,)), 3),
     chosen(argmax((3, 1 << 20), 1), 2),
+    chosen(argmax((3200, 5000), 0), 2),
     chosen(matmul(128, 128, 16384), 2),
 ]

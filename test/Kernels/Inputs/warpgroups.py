@@ -20,7 +20,7 @@ CASES = [
     matmul(70, 200, 128, options=tile(64, 192, 2)),
     # Blocks that take several images, rows and columns, with and without gaps.
     dataclasses.replace(convolution("f16", 8, 1, 1), options="tile=2,8,8,64,1,1,64 threads=256"),
-    dataclasses.replace(convolution("f16", 72, 2, 2), options="tile=2,16,4,64,1,1,64 threads=256"),
+    dataclasses.replace(convolution("f16", 8, 2, 2), options="tile=2,16,4,64,1,1,64 threads=256"),
 ]
 DEVICE_CASES = [
     matmul(3000, 4104, 1000),

@@ -130,6 +130,15 @@ mlir::LogicalResult checkSubgroupTile(const Workgroup &workgroup,
                                       mlir::vector::ContractionOp op,
                                       int64_t side);
 
+inline bool isVector(mlir::Value value) {
+  return mlir::isa<mlir::VectorType>(value.getType());
+}
+
+/// Replaces `ops`, which are all those of a kernel that touch vectors, in program
+/// order.
+mlir::LogicalResult distributeOps(const Workgroup &workgroup, ContractionUnit &unit,
+                                  llvm::ArrayRef<mlir::Operation *> ops);
+
 /// Distributes the vector code of `launch` as its strategy says. A kernel
 /// without any, or with threads already, is left alone.
 mlir::LogicalResult distributeKernel(mlir::gpu::LaunchOp launch,

@@ -32,6 +32,9 @@ mlir::linalg::GenericOp asRoot(mlir::Operation *op);
 /// Whether `op` is elementwise and yields the elements of its one input.
 bool onlyMovesElements(mlir::linalg::GenericOp op);
 
+/// Whether an operand's dimension follows anything but one loop or none.
+bool hasWindow(mlir::linalg::GenericOp op);
+
 /// Whether `op` transposes or broadcasts, and at most widens the elements. A
 /// consumer can do that at no cost.
 bool isFreeToRepeat(mlir::linalg::GenericOp op);
@@ -52,6 +55,9 @@ mlir::linalg::GenericOp createElementMove(mlir::OpBuilder &builder,
                                           mlir::Location loc, mlir::Value input,
                                           mlir::AffineMap map,
                                           mlir::Value init);
+
+/// Our attributes on `op`, which an op that replaces it takes over.
+llvm::SmallVector<mlir::NamedAttribute> getHints(mlir::Operation *op);
 
 /// A generic without inputs whose `body` computes each element of `init` from
 /// its indices.
