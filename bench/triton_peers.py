@@ -1,10 +1,14 @@
 """Triton kernels for the workloads of bench/workloads.py. Each tunes itself on its first call."""
 
+from functools import partial
+
 import torch
 import triton
 import triton.language as tl
 from torch import Tensor
 
+# Candidates are timed as the benchmark times the winner: by graph replay.
+autotune = partial(triton.autotune, do_bench=partial(triton.testing.do_bench_cudagraph, rep=2))
 TILES = [
     triton.Config({"ROWS": m, "COLUMNS": n, "DEPTH": k}, num_warps=warps, num_stages=stages)
     for m, n, k, warps, stages in [
@@ -23,7 +27,7 @@ def fitting(configs: list[triton.Config], args: dict[str, Tensor], **_: object) 
     return [c for c in configs if not is_wide or c.kwargs["ROWS"] * c.kwargs["DEPTH"] <= 4096]
 
 
-@triton.autotune(TILES, key=["m", "n", "k"], prune_configs_by={"early_config_prune": fitting})
+@autotune(TILES, key=["m", "n", "k"], prune_configs_by={"early_config_prune": fitting})
 @triton.jit
 def matmul_kernel(
     a: tl.tensor,
@@ -70,7 +74,7 @@ def matmul(
     return [c]
 
 
-@triton.autotune(TILES[:4], key=["pixels", "side", "channels", "filters"])
+@autotune(TILES[:4], key=["pixels", "side", "channels", "filters"])
 @triton.jit
 def convolution_kernel(
     image: tl.tensor,
@@ -143,7 +147,7 @@ def argmax(x: Tensor) -> list[Tensor]:
     return [places]
 
 
-@triton.autotune([triton.Config({}, num_warps=warps) for warps in (4, 8, 16)], key=["columns"])
+@autotune([triton.Config({}, num_warps=warps) for warps in (4, 8, 16)], key=["columns"])
 @triton.jit
 def softmax_kernel(x: tl.tensor, y: tl.tensor, columns: int, COLUMNS: tl.constexpr) -> None:
     j = tl.arange(0, COLUMNS)

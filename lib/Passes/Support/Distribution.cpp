@@ -335,6 +335,8 @@ private:
 };
 } // namespace
 
-LogicalResult cg::distributeOps(const Workgroup &workgroup, ContractionUnit &unit, ArrayRef<Operation *> ops) {
+LogicalResult cg::distributeOps(const Workgroup &workgroup,
+                                ContractionUnit &unit,
+                                ArrayRef<Operation *> ops) {
   return Distributor(workgroup, unit, ops).run();
 }

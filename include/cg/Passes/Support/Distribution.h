@@ -134,9 +134,10 @@ inline bool isVector(mlir::Value value) {
   return mlir::isa<mlir::VectorType>(value.getType());
 }
 
-/// Replaces `ops`, which are all those of a kernel that touch vectors, in program
-/// order.
-mlir::LogicalResult distributeOps(const Workgroup &workgroup, ContractionUnit &unit,
+/// Replaces `ops`, which are all those of a kernel that touch vectors, in
+/// program order.
+mlir::LogicalResult distributeOps(const Workgroup &workgroup,
+                                  ContractionUnit &unit,
                                   llvm::ArrayRef<mlir::Operation *> ops);
 
 /// Distributes the vector code of `launch` as its strategy says. A kernel
