@@ -60,11 +60,12 @@ static int64_t countUsefulParts(linalg::GenericOp op, const Target &target) {
       return 1;
     return int64_t(std::min(2 * units / tiles, terms / 512));
   }
-  // A reduction down columns takes several of them in a workgroup.
+  // A reduction down columns takes several of them in a workgroup, unless its
+  // input stays in the cache.
   OpOperand *input = getLargestInput(op);
   double workgroups = results;
   for (unsigned loop : parallel)
-    if (input && isInnermostFor(op, input, loop))
+    if (input && results * terms >= 1 << 20 && isInnermostFor(op, input, loop))
       workgroups /= double(std::min<int64_t>(extents[loop], 32));
   double points = results * terms / workgroups;
   if (workgroups >= 2 * units || points <= 32768 || results * terms < 1 << 17)

@@ -233,8 +233,12 @@ private:
     int64_t steps = 1;
     for (unsigned loop : reduction)
       steps = std::min<int64_t>(
-          steps * llvm::divideCeil(extents[loop], tile[loop]), wanted);
-    return steps;
+          steps * llvm::divideCeil(extents[loop], tile[loop]), wanted + 1);
+    // So short a loop would mostly fetch past its end, and where there are many
+    // workgroups they hide each other's loads.
+    if (steps <= wanted && countWorkgroups() >= 4 * target.computeUnits)
+      return 1;
+    return std::min(steps, wanted);
   }
 
   const Contraction &contraction;
