@@ -109,10 +109,12 @@ struct StageStores final : cg::impl::StageStoresPassBase<StageStores> {
       room -=
           getBufferBytes(alloc.getType()).value_or(0) * strategy.getStages();
     SmallVector<vector::TransferWriteOp> writes;
-    for (auto write : launch.getBody().getOps<vector::TransferWriteOp>())
-      if (isScattered(write) &&
-          (room -= getByteSize(write.getVectorType())) >= 0)
-        writes.push_back(write);
+    for (auto write : launch.getBody().getOps<vector::TransferWriteOp>()) {
+      if (!isScattered(write) || getByteSize(write.getVectorType()) > room)
+        continue;
+      room -= getByteSize(write.getVectorType());
+      writes.push_back(write);
+    }
     if (!writes.empty())
       stageStores(launch, writes);
   }

@@ -248,14 +248,14 @@ private:
 };
 } // namespace
 
-std::optional<Plan> cg::planRegisterTiled(Planner planner) {
+std::optional<Plan> cg::planRegisterTiled(const Planner &planner) {
   std::optional<Contraction> contraction = matchContraction(planner.root);
   if (!contraction)
     return std::nullopt;
   return ContractionPlanner(planner, *contraction).planRegisterTiles();
 }
 
-std::optional<Plan> cg::planTensorCore(Planner planner) {
+std::optional<Plan> cg::planTensorCore(const Planner &planner) {
   std::optional<Contraction> contraction = matchContraction(planner.root);
   const std::optional<MatrixUnit> &unit = planner.target.matrixUnit;
   if (!contraction || !contraction->suitsTensorCores() || !unit ||

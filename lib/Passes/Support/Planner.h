@@ -10,7 +10,7 @@ namespace cg {
 /// The least power of two that is no less than `extent`, or else `limit`.
 int64_t roundUpToPower(int64_t extent, int64_t limit);
 
-/// A tile in the making. Each rule takes its own copy.
+/// A tile in the making. Each rule works on its own copy.
 struct Planner {
   Planner(Computation &computation, llvm::ArrayRef<int64_t> extents,
           const Target &target);
@@ -44,8 +44,8 @@ struct Planner {
 Plan planGeneral(Planner planner);
 std::optional<Plan> planElementwise(Planner planner);
 std::optional<Plan> planReduction(Planner planner);
-std::optional<Plan> planRegisterTiled(Planner planner);
-std::optional<Plan> planTensorCore(Planner planner);
+std::optional<Plan> planRegisterTiled(const Planner &planner);
+std::optional<Plan> planTensorCore(const Planner &planner);
 
 /// Whether the reduction is long enough to gain from several threads.
 bool hasLongReduction(const Planner &planner);
