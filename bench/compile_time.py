@@ -3,7 +3,7 @@
 usage: compile_time.py CG_OPT IREE_COMPILE [ARCH]
 
 iree-compile comes with PyPI's iree-base-compiler. It stops at PTX, so ptxas is left out of the
-ratio; the time with it is shown as well.
+ratio; the time with it is shown as well. ARCH is sm_80 unless given: IREE has no sm_90.
 """
 
 import math
@@ -34,7 +34,7 @@ def measure(command: list[str], program: str) -> tuple[float, float]:
 def main() -> None:
     if len(sys.argv) not in (3, 4):
         sys.exit(__doc__)
-    cg_opt, iree_compile, arch = [*sys.argv[1:], "sm_90"][:3]
+    cg_opt, iree_compile, arch = [*sys.argv[1:], "sm_80"][:3]
     ours = [cg_opt, "-p", f"cg-cuda{{arch={arch}}}", "--emit=bundle"]
     theirs = [iree_compile, "-", "--iree-hal-target-device=cuda", f"--iree-cuda-target={arch}"]
     print("| Workload | To a cubin, s | To PTX, s | iree-compile, s | Ratio | Ratio of CPU time |")
