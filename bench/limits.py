@@ -15,6 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CAP_BYTES = 1_500_000_000
+BYTECODE_KINDS = ["regions", "arrays", "types", "locations"]
 HUGE = "100000x100000x100xf32"
 
 
@@ -22,6 +23,11 @@ def write_inputs(build: Path) -> None:
     extreme = [sys.executable, str(ROOT / "test" / "Fuzz" / "Inputs" / "extreme.py")]
     for kind in ["regions", "arrays", "types", "locations", "aliases", "sums", "pipeline"]:
         Path(kind).write_bytes(subprocess.check_output([*extreme, kind, "50000"]))
+    for kind in BYTECODE_KINDS:
+        # mlir-opt needs a large stack to write these.
+        write = 'ulimit -s unlimited; mlir-opt-22 --mlir-disable-threading --emit-bytecode -o "$0"'
+        text = subprocess.check_output([*extreme, kind, "20000"])
+        subprocess.run(["sh", "-c", write, f"{kind}.bytecode"], input=text, check=True)
     Path("doubling").write_bytes(subprocess.check_output([*extreme, "doubling", "80"]))
     with open("large", "wb") as file:
         file.truncate(3 << 30)
@@ -52,6 +58,7 @@ def list_cases(build: Path) -> dict[str, list[str]]:
     cases = {
         "file": ["cg-opt large", "cg-reduce --check large", "cg-run large", "cg-opt /dev/zero"],
         "nesting": [f"{tool} {kind} -p cse" for kind in nested for tool in ["cg-opt", "cg-reduce"]],
+        "bytecode": [f"cg-opt {kind}.bytecode" for kind in BYTECODE_KINDS],
         "pipeline": ["cg-opt copy --pipeline-file=pipeline", "cg-opt copy --pipeline-file=large"],
         "manifest": ["cg-run nested.bundle"],
         "tensor": ["cg-opt tensor --interpret"],

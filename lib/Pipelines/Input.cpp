@@ -5,6 +5,7 @@
 #include "cg/Support/Limits.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Verifier.h"
 
 using namespace mlir;
 using namespace cg;
@@ -40,13 +41,14 @@ static void attachReproducerParsers(ParserConfig &config,
 }
 
 static Input
-readWith(MLIRContext &context, const ReadOptions &options,
+readWith(MLIRContext &context, const ReadOptions &options, bool &isTooDeep,
          function_ref<OwningOpRef<Operation *>(const ParserConfig &)> parse) {
   Input input;
   input.resources = std::make_unique<FallbackAsmResourceMap>();
   ParserConfig config(&context, options.verify, input.resources.get());
   if (options.takeReproducer)
     attachReproducerParsers(config, input.reproducer);
+  stopAtDeepAttributes(config, isTooDeep);
   input.root = parse(config);
   return input;
 }
@@ -62,37 +64,44 @@ std::shared_ptr<llvm::SourceMgr> cg::makeSources(StringRef text,
 FailureOr<Input> cg::readInput(const std::shared_ptr<llvm::SourceMgr> &sources,
                                MLIRContext &context,
                                const ReadOptions &options) {
-  std::vector<Diagnostic> held;
-  Input input = readWith(context, options, [&](const ParserConfig &config) {
-    ScopedDiagnosticHandler holder(&context, [&](Diagnostic &diagnostic) {
-      if (options.importer)
-        held.push_back(std::move(diagnostic));
-      return success(options.importer != nullptr);
-    });
-    return parseGuarded(sources, config, options.implicitModule);
-  });
-  if (!input.root && options.importer)
-    input = readWith(context, options, [&](const ParserConfig &config) {
-      auto imported = options.importer->import(sources, config);
-      if (!imported)
-        return OwningOpRef<Operation *>();
-      held.clear();
-      return std::move(*imported);
-    });
-  for (Diagnostic &diagnostic : held)
-    context.getDiagEngine().emit(std::move(diagnostic));
+  // The verifier, too, must wait until the nesting is known.
   bool isUsersBytecode =
       options.verify &&
       isBytecode(*sources->getMemoryBuffer(sources->getNumBuffers()));
-  if (input.root && (hasTooDeepRegions(*input.root) ||
-                     (isUsersBytecode && hasTooDeepAttributes(*input.root)))) {
+  ReadOptions reading = options;
+  reading.verify &= !isUsersBytecode;
+  bool isTooDeep = false;
+  std::vector<Diagnostic> held;
+  Input input =
+      readWith(context, reading, isTooDeep, [&](const ParserConfig &config) {
+        ScopedDiagnosticHandler holder(&context, [&](Diagnostic &diagnostic) {
+          if (options.importer)
+            held.push_back(std::move(diagnostic));
+          return success(options.importer != nullptr);
+        });
+        return parseGuarded(sources, config, options.implicitModule);
+      });
+  if (!input.root && options.importer && !isTooDeep)
+    input =
+        readWith(context, reading, isTooDeep, [&](const ParserConfig &config) {
+          auto imported = options.importer->import(sources, config);
+          if (!imported)
+            return OwningOpRef<Operation *>();
+          held.clear();
+          return std::move(*imported);
+        });
+  if (isTooDeep || (input.root &&
+                    (hasTooDeepRegions(*input.root) ||
+                     (isUsersBytecode && hasTooDeepAttributes(*input.root))))) {
     // Erasing it would recurse too.
     std::ignore = input.root.release();
     return emitError(UnknownLoc::get(&context))
            << "regions, attributes, types or locations are nested more than "
            << maxNestingDepth << " deep, which is the limit";
   }
-  if (!input.root ||
+  for (Diagnostic &diagnostic : held)
+    context.getDiagEngine().emit(std::move(diagnostic));
+  if (!input.root || (isUsersBytecode && failed(verify(*input.root))) ||
       (options.importer && failed(options.importer->annotate(*input.root))))
     return failure();
   return input;

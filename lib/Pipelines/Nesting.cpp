@@ -1,6 +1,7 @@
 #include "Nesting.h"
 
 #include "cg/Support/Limits.h"
+#include "mlir/Bytecode/BytecodeImplementation.h"
 
 using namespace mlir;
 using namespace cg;
@@ -66,4 +67,31 @@ bool cg::hasTooDeepAttributes(Operation *root) {
         measureAll(block.getArguments());
   });
   return gauge.isTooDeep;
+}
+
+void cg::stopAtDeepAttributes(const ParserConfig &config, bool &isTooDeep) {
+  // The reader gives up on an entry whose parts lie too far below it, and tries
+  // again in turn. Each level thus fails once or twice between two successes.
+  auto failures = std::make_shared<int64_t>(0);
+  auto read = [failures,
+               &isTooDeep]<typename Entry>(DialectBytecodeReader &reader,
+                                           StringRef dialect, Entry &entry) {
+    isTooDeep |= *failures > 4 * maxNestingDepth;
+    if (isTooDeep)
+      return failure();
+    auto *interface = dyn_cast_or_null<BytecodeDialectInterface>(
+        reader.getContext()->getLoadedDialect(dialect));
+    if (!interface)
+      return success();
+    if constexpr (std::is_same_v<Entry, Type>)
+      entry = interface->readType(reader);
+    else
+      entry = interface->readAttribute(reader);
+    *failures = entry ? 0 : *failures + 1;
+    return success(entry != nullptr);
+  };
+  // Attaching moves from its argument, even from a named one.
+  auto readType = read;
+  config.getBytecodeReaderConfig().attachAttributeCallback(read);
+  config.getBytecodeReaderConfig().attachTypeCallback(readType);
 }

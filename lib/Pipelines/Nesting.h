@@ -4,6 +4,7 @@
 #ifndef CG_LIB_PIPELINES_NESTING_H
 #define CG_LIB_PIPELINES_NESTING_H
 
+#include "mlir/IR/AsmState.h"
 #include "mlir/IR/Operation.h"
 
 namespace cg {
@@ -12,6 +13,11 @@ bool hasTooDeepRegions(mlir::Operation *root);
 
 /// Types and locations count too. The regions must not be too deep.
 bool hasTooDeepAttributes(mlir::Operation *root);
+
+/// MLIR reads bytecode's deep attributes in quadratic time, and a damaged one
+/// that contains itself for ever. Under `config` it then fails early instead,
+/// with `isTooDeep` set.
+void stopAtDeepAttributes(const mlir::ParserConfig &config, bool &isTooDeep);
 
 } // namespace cg
 
