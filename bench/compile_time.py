@@ -15,20 +15,22 @@ import time
 
 from workloads import SUITE
 
-RUNS = 3
+RUNS = 10
 
 
-def measure(command: list[str], program: str) -> tuple[float, float]:
-    """The least wall and CPU seconds of several runs; NaN if the command fails."""
-    walls, cpus = [], []
-    for _ in range(RUNS):
-        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        if subprocess.run(command, input=program.encode(), capture_output=True).returncode:
-            return math.nan, math.nan
-        walls.append(time.perf_counter() - start)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        cpus.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
-    return min(walls), min(cpus)
+def run_once(command: list[str], program: str) -> tuple[float, float]:
+    """The wall and CPU seconds; NaN if the command fails."""
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    if subprocess.run(command, input=program.encode(), capture_output=True).returncode:
+        return math.nan, math.nan
+    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def measure(commands: list[list[str]], program: str) -> list[tuple[float, float]]:
+    """Each command's fastest run. They take turns, so a slow spell of the machine hits all."""
+    rounds = [[run_once(command, program) for command in commands] for _ in range(RUNS)]
+    return [min(runs) for runs in zip(*rounds, strict=True)]
 
 
 def main() -> None:
@@ -41,9 +43,8 @@ def main() -> None:
     print("|---|---|---|---|---|---|")
     ratios = []
     for workload in SUITE:
-        cubin = measure(ours, workload.program)
-        ptx = measure([*ours, "--skip=cg-cuda-assemble-cubin"], workload.program)
-        peer = measure(theirs, workload.program)
+        commands = [ours, [*ours, "--skip=cg-cuda-assemble-cubin"], theirs]
+        cubin, ptx, peer = measure(commands, workload.program)
         if math.isnan(cubin[0]):
             sys.exit(f"cg-opt failed on {workload.name}")
         ratios.append(peer[0] / ptx[0])
