@@ -56,3 +56,20 @@ LogicalResult DispatchOp::verifySymbolUses(SymbolTableCollection &symbols) {
                          << "'";
   return success();
 }
+
+LogicalResult PaddedViewOp::verify() {
+  MemRefType source = getSource().getType(), padded = getType();
+  if (!source.getLayout().isIdentity() || !padded.getLayout().isIdentity() ||
+      source.getMemorySpace() != padded.getMemorySpace())
+    return emitOpError("needs dense buffers in one memory space");
+  auto holdsSource = [](int64_t size, int64_t low, int64_t whole) {
+    return low >= 0 && low <= whole - size;
+  };
+  if (!llvm::all_of_zip(source.getShape(), getLow(), padded.getShape(),
+                        holdsSource))
+    return emitOpError("needs a result that holds the source at `low`");
+  if (source.getRank() == 0 ||
+      source.getShape().back() != padded.getShape().back())
+    return emitOpError("needs a last dimension without a border");
+  return success();
+}

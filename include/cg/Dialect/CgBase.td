@@ -28,6 +28,8 @@ def Cg_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral tileHintAttrName = "cg.tile_hint";
     /// On a linalg op: the number of threads that pasted IR asks for.
     static constexpr ::llvm::StringLiteral threadsHintAttrName = "cg.threads_hint";
+    /// On a `tensor.pad`: the kernels that use it pad as they load.
+    static constexpr ::llvm::StringLiteral onLoadAttrName = "cg.on_load";
   }];
 }
 

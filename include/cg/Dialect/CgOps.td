@@ -6,6 +6,7 @@ include "cg/Dialect/CgCheckOps.td"
 include "mlir/IR/OpBase.td"
 include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
+include "mlir/Interfaces/ViewLikeInterface.td"
 
 class Cg_Op<string mnemonic, list<Trait> traits = []>
     : Op<Cg_Dialect, mnemonic, traits>;
@@ -57,6 +58,29 @@ def Cg_DispatchOp : Cg_Op<"dispatch", [
   let assemblyFormat = [{
     $callee `(` $inputs `)` `outs` `(` $outputs `:` type($outputs) `)` attr-dict
     `:` functional-type($inputs, $results)
+  }];
+  let hasVerifier = 1;
+}
+
+def Cg_PaddedViewOp : Cg_Op<"padded_view", [
+    Pure, ViewLikeOpInterface, AllElementTypesMatch<["source", "result"]>]> {
+  let summary = "Shows a dense buffer with a border of zeros, which takes no memory";
+  let description = [{
+    Element `i` of the result is element `i - low` of `source`, or zero where
+    there is none. The last dimension has no border. The view can only be read,
+    and nothing may write `source` while it is in use.
+
+    ```mlir
+    %v = cg.padded_view %image low [0, 1, 1, 0]
+        : memref<2x8x8x64xf16> to memref<2x10x10x64xf16>
+    ```
+  }];
+  let arguments = (ins StaticShapeMemRefOf<[AnyFloat, AnySignlessInteger]>:$source,
+                       DenseI64ArrayAttr:$low);
+  let results = (outs StaticShapeMemRefOf<[AnyFloat, AnySignlessInteger]>:$result);
+  let assemblyFormat = "$source `low` $low attr-dict `:` type($source) `to` type($result)";
+  let extraClassDeclaration = [{
+    ::mlir::Value getViewSource() { return getSource(); }
   }];
   let hasVerifier = 1;
 }

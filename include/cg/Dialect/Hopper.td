@@ -71,9 +71,9 @@ def Hopper_WaitOp : Hopper_Op<"wait", [MemoryEffects<[MemRead, MemWrite]>]> {
 def Hopper_LoadBlockOp : Hopper_Op<"load_block", [AllElementTypesMatch<["map", "blocks"]>]> {
   let summary = "Starts a copy of one block to shared memory";
   let description = [{
-    Elements past the end of the buffer arrive as zeros. The bytes count toward
-    the barrier's phase. `box` and `steps` repeat those of the tensor map. The last
-    index must be a multiple of 8.
+    Elements outside the buffer, on either side, arrive as zeros. The bytes count
+    toward the barrier's phase. `box` and `steps` repeat those of the tensor map.
+    The last index must be a multiple of 8.
   }];
   let arguments = (ins Arg<StaticShapeMemRefOf<[F16, BF16]>, "", [MemRead]>:$map,
                        Variadic<Index>:$indices,

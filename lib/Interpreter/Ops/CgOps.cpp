@@ -3,6 +3,7 @@
 #include "cg/Interpreter/HostData.h"
 #include "cg/Interpreter/Ops/Control.h"
 #include "cg/Interpreter/Ops/Ops.h"
+#include "cg/Interpreter/Ops/Views.h"
 
 using namespace mlir;
 
@@ -14,6 +15,19 @@ static void decodeDispatch(Decoder &d, DispatchOp op) {
 
 static void decodeOpaque(Decoder &d, OpaqueOp op) {
   d.emitMoves(op.getInput(), op.getResult());
+}
+
+/// A copy stands for the view, since neither it nor its source may change.
+static void decodePaddedView(Decoder &d, PaddedViewOp op) {
+  d.emit([source = d.view(op.getSource()), result = d.view(op),
+          low = op.getLow(), shape = op.getType().getShape()](Thread &t) {
+    const View &from = t[source];
+    View inner;
+    return allocate(t, t[result], from.element, shape, Storage::Heap,
+                    Taint()) &&
+           takeSlice(t, t[result], low, from.sizes, inner) &&
+           copy(t, from, inner);
+  });
 }
 
 /// A failed check is noted, and the run goes on.
@@ -40,6 +54,7 @@ void addCgOps(OpTable &table) {
   table.add(decodeCheck);
   table.add(decodeDispatch);
   table.add(decodeOpaque);
+  table.add(decodePaddedView);
   // Whoever calls the function has placed the view.
   table.addAll<BindingOp>([](Decoder &, Operation *) {});
 }

@@ -20,6 +20,8 @@ struct StagedOperand {
   vector::TransferWriteOp write;
   /// The argument that `read` reads a part of, through `views`.
   Value buffer;
+  /// Where `buffer` starts in what `views` look at: a padded view of it.
+  SmallVector<int64_t> border;
   SmallVector<memref::SubViewOp> views;
   /// For each dimension of `buffer`: the elements that the tile takes, those
   /// that one block takes, and their distance.
@@ -89,6 +91,11 @@ private:
         operand.steps.assign(view.getStaticStrides());
       operand.views.push_back(view);
       operand.buffer = view.getSource();
+    }
+    operand.border.assign(operand.steps.size(), 0);
+    if (auto padded = operand.buffer.getDefiningOp<PaddedViewOp>()) {
+      operand.buffer = padded.getSource();
+      operand.border.assign(padded.getLow());
     }
     return true;
   }
@@ -193,8 +200,8 @@ static void emitBlockLoads(ImplicitLocOpBuilder &builder, gpu::LaunchOp launch,
     SmallVector<Value> indices;
     for (auto [dim, place] :
          llvm::enumerate(delinearize(block, blockStrides))) {
-      AffineExpr sum = builder.getAffineConstantExpr(place * operand.box[dim] *
-                                                     operand.steps[dim]);
+      AffineExpr sum = builder.getAffineConstantExpr(
+          place * operand.box[dim] * operand.steps[dim] - operand.border[dim]);
       SmallVector<Value> offsets;
       for (memref::SubViewOp view : operand.views) {
         sum = sum + builder.getAffineSymbolExpr(offsets.size());

@@ -10,6 +10,7 @@ cg_add_library(CgCommonPasses
   ExtractAddressComputations.cpp
   FoldGrid.cpp
   LowerMaskedAccesses.cpp
+  LowerPaddedViews.cpp
   MarkNoAlias.cpp
   MergeWindows.cpp
   PackSharedMemory.cpp
@@ -19,6 +20,8 @@ cg_add_library(CgCommonPasses
   PromoteToSharedMemory.cpp
   PropagateAlignment.cpp
   SelectStrategy.cpp
+  SeparateFills.cpp
+  ShiftAffineDivisions.cpp
   StageStores.cpp
   SwizzleSharedMemory.cpp
   TileReductions.cpp

@@ -29,8 +29,10 @@ struct Window {
 
 static Value getLoadedBuffer(OpOperand *operand) {
   auto load = operand->get().getDefiningOp<bufferization::ToTensorOp>();
-  return load && isStaticAndDense(load.getBuffer()) ? load.getBuffer()
-                                                    : Value();
+  return load && isStaticAndDense(load.getBuffer()) &&
+                 !load.getBuffer().getDefiningOp<PaddedViewOp>()
+             ? load.getBuffer()
+             : Value();
 }
 
 static std::optional<Window> matchWindow(linalg::GenericOp op, OpOperand *image,

@@ -61,19 +61,6 @@ static void tileToThreads(gpu::LaunchOp launch,
   tileComputation(builder, computation, tile);
 }
 
-/// Bufferization computes a fill in the buffer of the first result that starts
-/// from it. It does not see that storing that result overwrites another one
-/// that starts from the same fill, so each gets a fill of its own.
-static void separateFills(gpu::LaunchOp launch) {
-  SmallVector<linalg::FillOp> fills;
-  launch.walk([&](linalg::FillOp fill) { fills.push_back(fill); });
-  for (linalg::FillOp fill : fills) {
-    OpBuilder builder(fill);
-    while (!fill->use_empty() && !fill->hasOneUse())
-      fill->use_begin()->set(builder.clone(*fill)->getResult(0));
-  }
-}
-
 namespace {
 struct TileToThreads final : cg::impl::TileToThreadsPassBase<TileToThreads> {
   void runOnOperation() override {
@@ -84,8 +71,7 @@ struct TileToThreads final : cg::impl::TileToThreadsPassBase<TileToThreads> {
                 tileToThreads(launch, planned);
               return success();
             })))
-      return signalPassFailure();
-    getOperation().walk(separateFills);
+      signalPassFailure();
   }
 };
 } // namespace

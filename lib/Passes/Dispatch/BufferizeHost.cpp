@@ -2,6 +2,7 @@
 
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Kernels.h"
+#include "cg/Passes/Support/Producers.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 
 namespace cg {
@@ -40,6 +41,21 @@ static void bufferizeArguments(OpBuilder &builder, func::FuncOp function,
   }
 }
 
+/// Has `launch` load `pad` from a view, if that pads one of its arguments.
+static void convertToView(tensor::PadOp pad, gpu::LaunchOp launch) {
+  auto load = pad.getSource().getDefiningOp<ToTensorOp>();
+  if (!load || !isa<BlockArgument>(load.getBuffer()) ||
+      !pad->hasAttr(CgDialect::onLoadAttrName) || !hasZeroBorder(pad))
+    return;
+  Value(load.getBuffer()).setType(getDenseType(load.getType()));
+  OpBuilder builder(launch);
+  Value view =
+      PaddedViewOp::create(builder, pad.getLoc(), getDenseType(pad.getType()),
+                           load.getBuffer(), pad.getStaticLow());
+  builder.setInsertionPoint(pad);
+  pad.replaceAllUsesWith(loadTensor(builder, pad.getLoc(), view));
+}
+
 /// Makes a function on tensors one that launches its body on buffers, with an
 /// argument appended for each result.
 static void convertToKernel(func::FuncOp function) {
@@ -61,6 +77,7 @@ static void convertToKernel(func::FuncOp function) {
         .setRestrict(true);
   }
   exit->setOperands({});
+  launch.walk([&](tensor::PadOp pad) { convertToView(pad, launch); });
   // The kernel then survives a second run of the pipeline, with its name.
   function.setNoInline(true);
   updateFunctionType(function);
@@ -79,7 +96,7 @@ static void convertToKernel(func::FuncOp function) {
   eraseDeadOps(launch);
 }
 
-static func::CallOp convertToCall(DispatchOp dispatch) {
+static func::CallOp convertToCall(DispatchOp dispatch, func::FuncOp kernel) {
   OpBuilder builder(dispatch);
   Location loc = dispatch.getLoc();
   SmallVector<Value> buffers;
@@ -92,10 +109,9 @@ static func::CallOp convertToCall(DispatchOp dispatch) {
     buffers.push_back(memref::AllocOp::create(builder, loc, type, sizes));
   }
   SmallVector<Value> operands = dispatch.getInputs();
-  for (Value &operand : operands)
+  for (auto [operand, type] : llvm::zip(operands, kernel.getArgumentTypes()))
     if (isa<RankedTensorType>(operand.getType()))
-      operand = ToBufferOp::create(builder, loc,
-                                   getAnyLayoutType(operand.getType()), operand,
+      operand = ToBufferOp::create(builder, loc, type, operand,
                                    /*read_only=*/true);
   llvm::append_range(operands, buffers);
   auto call = func::CallOp::create(builder, loc, dispatch.getCallee(),
@@ -335,7 +351,10 @@ struct BufferizeHost final : cg::impl::BufferizeHostPassBase<BufferizeHost> {
     llvm::for_each(hosts, copyOverwrittenLoads);
     llvm::for_each(callees, convertToKernel);
     SmallVector<func::CallOp> calls =
-        llvm::map_to_vector(dispatches, convertToCall);
+        llvm::map_to_vector(dispatches, [&](DispatchOp dispatch) {
+          return convertToCall(
+              dispatch, symbols.lookup<func::FuncOp>(dispatch.getCallee()));
+        });
     bufferization::BufferizationState state;
     for (func::FuncOp host : hosts)
       if (failed(bufferizeHostBody(host, state)))

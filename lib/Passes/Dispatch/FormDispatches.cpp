@@ -87,7 +87,8 @@ private:
   /// Whether each dispatch gets its own copy of `op`: tensors that take no
   /// memory, and scalars that the host cannot compute.
   bool isRecomputed(Operation *op) {
-    if (isa<tensor::EmptyOp, linalg::FillOp, tensor::ExtractOp>(op))
+    if (isa<tensor::EmptyOp, linalg::FillOp, tensor::ExtractOp>(op) ||
+        isPaddedOnLoad(op))
       return true;
     if (op->getNumRegions() != 0 || !isMemoryEffectFree(op) ||
         isa_and_nonnull<CgDialect>(op->getDialect()) ||

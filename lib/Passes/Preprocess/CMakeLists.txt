@@ -8,6 +8,7 @@ cg_add_library(CgPreprocessPasses
   InputContractions.cpp
   LowerPads.cpp
   PadLinalgOps.cpp
+  PadOnLoad.cpp
   PropagateReshapes.cpp
   ResolveDynamicBroadcasts.cpp
   SetTarget.cpp

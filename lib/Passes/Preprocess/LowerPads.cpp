@@ -126,7 +126,10 @@ struct LowerPads final : cg::impl::LowerPadsPassBase<LowerPads> {
   using Base::Base;
 
   void runOnOperation() override {
-    getOperation().walk([&](tensor::PadOp pad) { lowerPad(pad, maxGathered); });
+    getOperation().walk([&](tensor::PadOp pad) {
+      if (!isPaddedOnLoad(pad))
+        lowerPad(pad, maxGathered);
+    });
   }
 };
 } // namespace

@@ -132,6 +132,32 @@ bool cg::isInEpilogue(linalg::GenericOp op) {
   return llvm::any_of(getFullInputs(op), continuesEpilogue);
 }
 
+bool cg::hasZeroBorder(tensor::PadOp pad) {
+  Value value = pad.getConstantPaddingValue();
+  ArrayRef<int64_t> low = pad.getStaticLow(), high = pad.getStaticHigh();
+  // A dynamic width is stored as a negative one.
+  auto isWidth = [](int64_t width) { return width >= 0; };
+  return value &&
+         (matchPattern(value, m_PosZeroFloat()) ||
+          (value.getType().isSignlessInteger() &&
+           matchPattern(value, m_Zero()))) &&
+         pad.getSourceType().hasStaticShape() &&
+         pad.getType().hasStaticShape() && !low.empty() && low.back() == 0 &&
+         high.back() == 0 && llvm::all_of(low, isWidth) &&
+         llvm::all_of(high, isWidth) &&
+         !skipReshapes(pad.getSource()).getDefiningOp<tensor::EmptyOp>();
+}
+
+bool cg::isPaddedOnLoad(Operation *op) {
+  auto pad = dyn_cast<tensor::PadOp>(op);
+  return pad && pad->hasAttr(CgDialect::onLoadAttrName) && hasZeroBorder(pad) &&
+         llvm::all_of(pad->getUses(), [](OpOperand &use) {
+           linalg::GenericOp root = asRoot(use.getOwner());
+           return root && isTopLevel(root) && isMemoryEffectFree(root) &&
+                  hasWindow(root) && root.isDpsInput(&use);
+         });
+}
+
 linalg::GenericOp cg::createElementMove(OpBuilder &builder, Location loc,
                                         Value input, AffineMap map,
                                         Value init) {

@@ -18,8 +18,8 @@ from pathlib import Path
 
 import numpy as np
 
-GROUPS = """contractions control fusions generated layers mfma models operations programs
-reductions rows splits tiles warpgroups written""".split()
+GROUPS = """contractions control fusions generated layers mfma models operations padding
+programs reductions rows splits tiles warpgroups written""".split()
 LAST_INTERPRETABLE = "cg-mark-noalias"
 LONGEST_SECONDS = 500
 

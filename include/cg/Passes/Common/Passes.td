@@ -106,6 +106,15 @@ def LowerMaskedAccessesPass : FuncPass<"cg-lower-masked-accesses"> {
   let dependentDialects = [Arith, MemRef, Scf, Vector];
 }
 
+def LowerPaddedViewsPass : FuncPass<"cg-lower-padded-views"> {
+  let summary = "Replace loads from a cg.padded_view by masked loads from its source";
+  let description = [{
+    Expects per-thread code. A load from the border gets an empty mask, and so
+    gives zeros; `cp.async` can still take its place.
+  }];
+  let dependentDialects = [Affine, Arith, Vector];
+}
+
 def MarkNoAliasPass : ModulePass<"cg-mark-noalias"> {
   let summary = "Mark the kernel arguments that no other argument overwrites";
   let description = [{
@@ -207,6 +216,25 @@ def SelectStrategyPass : FuncPass<"cg-select-strategy"> {
            "Override only the kernels with this name, part of a name or number">
   ];
   let dependentDialects = [Affine, Arith, Cg, MemRef, Tensor];
+}
+
+def SeparateFillsPass : FuncPass<"cg-separate-fills"> {
+  let summary = "Give each user of a kernel's linalg.fill a fill of its own";
+  let description = [{
+    Bufferization computes a fill in the buffer of the first result that starts
+    from it. It does not see that storing that result overwrites another one that
+    starts from the same fill.
+  }];
+}
+
+def ShiftAffineDivisionsPass : Pass<"cg-shift-affine-divisions"> {
+  let summary = "Take divisions by powers of two out of affine.apply, as shifts and masks";
+  let description = [{
+    A `floordiv` becomes `arith.shrsi` and a `mod` becomes `arith.andi`, which is
+    exact for negative numbers too. `lower-affine` makes up to seven ops of each,
+    and the backend then spends its time on removing them.
+  }];
+  let dependentDialects = [Affine, Arith];
 }
 
 def StageStoresPass : FuncPass<"cg-stage-stores"> {

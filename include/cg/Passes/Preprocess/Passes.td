@@ -52,13 +52,28 @@ def LowerPadsPass : FuncPass<"cg-lower-pads"> {
   let description = [{
     Where a kernel computes the source for the pad alone, the result is filled
     and that kernel writes into it. A large result is filled too, and the source
-    copied into it with wide accesses. Any other pad becomes a guarded gather.
+    copied into it with wide accesses. Any other pad becomes a guarded gather,
+    unless it is marked `cg.on_load`.
   }];
   let options = [
     Option<"maxGathered", "max-gathered", "unsigned", "524288",
            "The most elements of a static result that is gathered">
   ];
   let dependentDialects = [Affine, Arith, Linalg, Scf, Tensor];
+}
+
+def PadOnLoadPass : FuncPass<"cg-pad-on-load"> {
+  let summary = "Leave a convolution's padding to the loads of its own kernel";
+  let description = [{
+    Marks as `cg.on_load` a static pad of zeros around the image of a convolution
+    of f16 or bf16 with channels last. It then joins that dispatch, as a
+    `cg.padded_view`. Applies to targets whose asynchronous copies supply zeros.
+  }];
+  let options = [
+    Option<"minChannels", "min-channels", "unsigned", "16",
+           "The fewest channels of such an image">
+  ];
+  let dependentDialects = [Cg, Tensor];
 }
 
 def PadLinalgOpsPass : Pass<"cg-pad-linalg-ops"> {

@@ -49,6 +49,14 @@ bool continuesEpilogue(mlir::Value value);
 /// Whether the elementwise `op` can join the epilogue of some root op.
 bool isInEpilogue(mlir::linalg::GenericOp op);
 
+/// Whether `pad` puts a static border of zeros round all but the last dimension
+/// of a tensor that has memory, as a `cg.padded_view` does.
+bool hasZeroBorder(mlir::tensor::PadOp pad);
+
+/// Whether `op` is such a pad, is marked `cg.on_load`, and feeds only
+/// convolutions that become dispatches.
+bool isPaddedOnLoad(mlir::Operation *op);
+
 /// A generic that yields its input, which `map` takes the loops to, into
 /// `init`.
 mlir::linalg::GenericOp createElementMove(mlir::OpBuilder &builder,
