@@ -1,5 +1,6 @@
 #include "cg/Passes/Dispatch/Passes.h"
 
+#include "cg/Dialect/Targets.h"
 #include "cg/Passes/Dispatch/Names.h"
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Kernels.h"
@@ -219,6 +220,10 @@ struct IsolateDispatch final
   void runOnOperation() override {
     ModuleOp module = getOperation();
     FailureOr<Site> site = selectSite(module, name);
+    if (!findTargetOf(module))
+      emitWarning(UnknownLoc::get(&getContext()))
+          << "no target is set, so a pipeline may form and number its "
+             "dispatches differently; write cg-extract-dispatch{arch=...}";
     if (failed(site))
       return signalPassFailure();
     auto host = site->op->getParentOfType<func::FuncOp>();

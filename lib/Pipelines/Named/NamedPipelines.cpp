@@ -30,21 +30,29 @@ struct StageOptions : PassPipelineOptions<StageOptions> {
   }
 };
 
+constexpr StringLiteral splitHelp =
+    "Parts to cut each reduction into; 0 chooses, and 1 cuts none";
+
 struct ExtractOptions : PassPipelineOptions<ExtractOptions> {
   Option<std::string> name{
       *this, "name",
       llvm::cl::desc("The dispatch's name, a part of it, or its number")};
+  Option<std::string> arch{
+      *this, "arch", llvm::cl::desc("The GPU whose dispatches are meant")};
+  Option<unsigned> split{*this, "split", llvm::cl::desc(splitHelp)};
 
   llvm::Expected<Substitutions> getSubstitutions() const {
     llvm::Expected<std::string> quoted = quoteName(name);
     if (!quoted)
       return quoted.takeError();
-    return Substitutions{{"name", *quoted}};
+    if (!arch.empty() && !findTarget(arch))
+      return llvm::createStringError(describeUnknownArch(arch));
+    return Substitutions{
+        {"name", *quoted},
+        {"split", std::to_string(split)},
+        {"setTarget", arch.empty() ? "" : "cg-set-target{arch=" + arch + "},"}};
   }
 };
-
-constexpr StringLiteral splitHelp =
-    "Parts to cut each reduction into; 0 chooses, and 1 cuts none";
 
 struct DispatchOptions : PassPipelineOptions<DispatchOptions> {
   Option<unsigned> split{*this, "split", llvm::cl::desc(splitHelp)};

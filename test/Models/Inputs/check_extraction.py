@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 model, pipeline, every = sys.argv[1:]
+options = " ".join(re.findall(r"(?:arch|split)=\w+", pipeline))
 
 
 def cg_opt(*arguments, text=None):
@@ -25,5 +26,5 @@ def binaries(text=None):
 whole = binaries()
 names = list(whole)[:: int(every)]
 for name in names:
-    alone = binaries(cg_opt(model, "-p", f"cg-extract-dispatch{{name={name}}}"))
+    alone = binaries(cg_opt(model, "-p", f"cg-extract-dispatch{{name={name} {options}}}"))
     print(name, "is the same" if alone == {name: whole[name]} else "DIFFERS")
