@@ -85,6 +85,9 @@ public:
   /// Changes `plan` if another run would tell more.
   bool revise(RunPlan &plan) const;
   bool reliesOnAtomics() const { return machine.graph && machine.hasAcquires; }
+  bool reliesOnMbarriers() const {
+    return machine.graph && machine.hasMbarriers;
+  }
 
 private:
   Places makePlaces(TypeRange types);
@@ -184,7 +187,8 @@ bool EntryRun::revise(RunPlan &plan) const {
   if (!suspect)
     return false;
   if (worker.outcome.failure->kind == FailureKind::DataRace &&
-      (machine.hasAcquires || machine.hasSubgroupJoins) &&
+      (machine.hasAcquires || machine.hasMbarriers ||
+       machine.hasSubgroupJoins) &&
       !llvm::is_contained(plan.ordered, suspect->origin))
     plan.ordered.push_back(suspect->origin);
   else if (suspect == plan.watch)
@@ -198,7 +202,7 @@ Result interpret(FunctionOpInterface function, const Signature &signature,
   Options effective = options;
   effective.checks |= options.sample != 0;
   RunPlan plan;
-  bool reliesOnAtomics = false;
+  bool reliesOnAtomics = false, reliesOnMbarriers = false;
   auto runUntilSettled = [&] {
     while (true) {
       if (options.observer)
@@ -206,12 +210,14 @@ Result interpret(FunctionOpInterface function, const Signature &signature,
       EntryRun entry(function, signature, effective, plan);
       Result result = entry.run(call);
       reliesOnAtomics = entry.reliesOnAtomics();
+      reliesOnMbarriers = entry.reliesOnMbarriers();
       if (!entry.revise(plan))
         return result;
     }
   };
   Result result = runUntilSettled();
-  if (!reliesOnAtomics || result.getStatus() != Status::Success)
+  if (!(reliesOnAtomics || reliesOnMbarriers) ||
+      result.getStatus() != Status::Success)
     return result;
 
   // The order in which the atomics came may have hidden a race. The opposite
@@ -223,6 +229,9 @@ Result interpret(FunctionOpInterface function, const Signature &signature,
   Result reversed = runUntilSettled();
   if (reversed.getStatus() == Status::UndefinedBehavior)
     return reversed;
+  // Every kernel that uses the copy engine would draw this warning.
+  if (!reliesOnAtomics)
+    return result;
   for (Location origin : plan.ordered)
     result.warnings.push_back(
         {origin, "only atomics order the accesses to this buffer; no race "

@@ -8,6 +8,8 @@ namespace cg::interp {
 
 /// Makes a node dear enough that the step budget also bounds the graph's size.
 constexpr int64_t stepsPerNode = 32;
+/// About the time that an access to an ordered buffer takes.
+constexpr int64_t stepsPerAccess = 4;
 
 ArrayRef<SyncNode> SyncGraph::getEdges(SyncNode node) const {
   return ArrayRef(edges).slice(edgeStarts[node],
@@ -37,11 +39,14 @@ void SyncGraph::joinThreads(ArrayRef<Thread *> threads) {
 
 SyncNode SyncGraph::getOwnNode(Thread &thread) {
   if (!thread.point.isOwn)
-    thread.point = {join(thread, thread.point.node), /*isOwn=*/true};
+    thread.point = {join(thread, thread.point.node), /*isOwn=*/true,
+                    thread.point.found};
   return thread.point.node;
 }
 
 bool SyncGraph::precedes(SyncNode node, Thread &thread) {
+  if (node != 0 && node == thread.point.found)
+    return true;
   // The threads that leave a barrier then share one search.
   SyncNode start = thread.point.node;
   if (start > node && getEdges(start).size() == 1)
@@ -63,17 +68,24 @@ bool SyncGraph::precedes(SyncNode node, Thread &thread) {
       if (std::exchange(reachedBy[next], searches) != searches)
         frontier.push(next);
   }
-  return reachedBy[node] == searches;
+  if (reachedBy[node] != searches)
+    return false;
+  thread.point.found = node;
+  return true;
 }
 
 const OrderedHistory::Access *OrderedHistory::findRace(Thread &thread,
                                                        int64_t granule,
                                                        AccessMode mode,
                                                        bool isRepeat) {
-  auto entry = accesses.find(granule);
-  if (entry == accesses.end())
+  thread.worker.steps += stepsPerAccess;
+  auto entry = granules.find(granule);
+  if (entry == granules.end())
     return nullptr;
-  ArrayRef<Access> earlier = entry->second;
+  ArrayRef<Access> earlier = *entry->second.list;
+  // Mostly one write comes first, and then only reads, or only atomics.
+  if (getConflict(earlier.back().laterModes | mode) == Conflict::Never)
+    earlier = earlier.take_front();
   thread.worker.steps += earlier.size() / 4;
   for (const Access &access : earlier) {
     Conflict conflict = getConflict(access.mode | mode);
@@ -86,28 +98,51 @@ const OrderedHistory::Access *OrderedHistory::findRace(Thread &thread,
   return nullptr;
 }
 
+OrderedHistory::List OrderedHistory::extend(List list, const Access &access,
+                                            bool replaces) {
+  auto endsInAccess = [&](const List &other) {
+    return other && other->back().node == access.node &&
+           other->back().mode == access.mode;
+  };
+  if (!replaces && endsInAccess(list))
+    return list;
+  if (list == lastCopy.before && replaces == lastCopy.replaces &&
+      endsInAccess(lastCopy.after))
+    return lastCopy.after;
+  lastCopy = {};
+  if (list.use_count() != 1) {
+    List copy = std::make_shared<List::element_type>();
+    if (list && !replaces)
+      *copy = *list;
+    lastCopy = {std::exchange(list, copy), copy, replaces};
+  }
+  if (replaces)
+    list->clear();
+  uint8_t laterModes =
+      list->empty() ? 0 : list->back().laterModes | access.mode;
+  list->emplace_back(access).laterModes = laterModes;
+  return list;
+}
+
 bool OrderedHistory::add(Thread &thread, int64_t granule, AccessMode mode,
                          bool isRepeat) {
-  auto [entry, isNew] = accesses.try_emplace(granule);
-  SmallVector<Access, 1> &list = entry->second;
+  auto &[list, charged] = granules[granule];
   SyncNode node = thread.machine.graph->getOwnNode(thread);
   // Such a write comes after all the others, and so stands for them.
-  if (mode == Writing && !isRepeat)
-    list.clear();
-  if (!list.empty() && list.back().node == node && list.back().mode == mode)
+  bool replaces = mode == Writing && !isRepeat;
+  list = extend(std::move(list), {thread.accessor, node, mode, 0}, replaces);
+  if (list->size() <= charged)
     return true;
   // A table and a list each take up to about twice what they hold.
-  if ((isNew || list.size() == list.capacity()) &&
-      !reservation.grow(sizeof(Access) * (list.size() + 3)))
-    return false;
-  list.push_back({thread.accessor, node, mode});
-  return true;
+  size_t added = charged == 0 ? 4 : 2;
+  charged = list->size();
+  return reservation.grow(added * sizeof(Access));
 }
 
 void OrderedHistory::acquire(Thread &thread, int64_t granule) {
   thread.point = {thread.machine.graph->join(
                       thread, {thread.point.node, released.lookup(granule)}),
-                  /*isOwn=*/true};
+                  /*isOwn=*/true, thread.point.found};
 }
 
 void OrderedHistory::release(Thread &thread, int64_t granule) {

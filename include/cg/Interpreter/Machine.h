@@ -63,11 +63,14 @@ public:
   /// Keyed by the `memref.global`.
   llvm::DenseMap<mlir::Operation *, View> globals;
   /// The order of atomic updates shows in results, so a program that has some
-  /// runs its workgroups one after another, and all of them.
+  /// outside workgroup memory runs its workgroups one after another, and all of
+  /// them.
   bool hasAtomics = false;
-  /// Whether an atomic acquires, and whether the lanes of a subgroup are
-  /// ordered without a barrier. Only the graph knows of these.
+  /// Whether an atomic acquires, whether there are mbarriers, and whether the
+  /// lanes of a subgroup are ordered without a barrier. Only the graph knows of
+  /// these.
   bool hasAcquires = false;
+  bool hasMbarriers = false;
   bool hasSubgroupJoins = false;
   /// How many host threads are running workgroups.
   unsigned jobs = 1;

@@ -9,6 +9,7 @@
 
 #include "cg/Interpreter/AccessHistory.h"
 
+#include <memory>
 #include <queue>
 
 namespace cg::interp {
@@ -23,6 +24,9 @@ struct SyncPoint {
   SyncNode node = 0;
   /// If not, the thread comes after `node`, and others may too.
   bool isOwn = false;
+  /// The last node that a search found before the thread. Each wait for an
+  /// mbarrier would otherwise search back to its initialization.
+  SyncNode found = 0;
 };
 
 class SyncGraph {
@@ -59,6 +63,8 @@ public:
     Accessor accessor;
     SyncNode node;
     AccessMode mode;
+    /// The modes of the list up to here, without its first access.
+    uint8_t laterModes;
   };
 
   explicit OrderedHistory(MemoryBudget &budget) : reservation(budget, 0) {}
@@ -76,7 +82,22 @@ public:
   void release(Thread &thread, int64_t granule);
 
 private:
-  llvm::DenseMap<int64_t, llvm::SmallVector<Access, 1>> accesses;
+  /// Granules with the same past, such as those of a tile, share one list.
+  using List = std::shared_ptr<llvm::SmallVector<Access, 1>>;
+  struct Granule {
+    List list;
+    /// How many accesses the budget has been charged for.
+    size_t charged = 0;
+  };
+
+  List extend(List list, const Access &access, bool replaces);
+
+  llvm::DenseMap<int64_t, Granule> granules;
+  /// The latest list that was not extended in place, and what became of it.
+  struct {
+    List before, after;
+    bool replaces = false;
+  } lastCopy;
   llvm::DenseMap<int64_t, SyncNode> released;
   Reservation reservation;
 };

@@ -8,6 +8,7 @@
 #include "cg/Interpreter/Decoder.h"
 #include "cg/Interpreter/Memory.h"
 #include "cg/Interpreter/Ops/Ops.h"
+#include "cg/Interpreter/Ops/Views.h"
 
 using namespace mlir;
 
@@ -24,7 +25,8 @@ struct BarrierRef {
   template <typename OpT>
   BarrierRef(Decoder &d, OpT op)
       : view(d.view(op.getBarriers())), index(d.reg(op.getBarrier())) {
-    d.machine.hasAtomics = d.machine.hasAcquires = true;
+    d.machine.hasMbarriers = true;
+    d.machine.hasAtomics |= !isWorkgroupMemory(op.getBarriers().getType());
   }
 
   bool read(Thread &t, BarrierState &state, AccessKind kind) const {

@@ -143,7 +143,7 @@ static void decodeCopy(Decoder &d, memref::CopyOp op) {
 /// result. No other thread runs in between.
 static void emitAtomic(Decoder &d, Value memref, ValueRange indices,
                        Value previous, function_ref<Reg()> emitUpdated) {
-  d.machine.hasAtomics = true;
+  d.machine.hasAtomics |= !isWorkgroupMemory(memref.getType());
   d.machine.hasAcquires |= !previous.use_empty();
   AccessKind kind =
       previous.use_empty() ? AccessKind::Atomic : AccessKind::Acquire;
