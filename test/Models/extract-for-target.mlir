@@ -2,6 +2,8 @@
 // DEFINE: %{check} = %{python} %S/Inputs/check_extraction.py %s
 // RUN: %{check} 'cg-cuda{arch=sm_90}' 1 | FileCheck %s --check-prefixes=SAME,CUDA --implicit-check-not=DIFFERS
 // RUN: %{check} 'cg-rocm{arch=gfx942 split=1}' 1 | FileCheck %s --check-prefix=SAME --implicit-check-not=DIFFERS
+// A copy is the same even though canonicalization takes its op away.
+// SAME: main_copy_0_8x100 is the same
 // CUDA: main_dispatch_0_conv_1x8x8x3x16 is the same
 // SAME: rowwise_8x100 is the same
 // SAME: reduction{{.*}} is the same
@@ -14,7 +16,7 @@
 
 func.func @main(%image: tensor<1x8x16xf16>, %filter: tensor<3x16x8xf16>, %init: tensor<1x8x8xf32>,
                 %rows: tensor<8x100xf32>, %long: tensor<1048576xf32>, %start: tensor<f32>)
-    -> (tensor<1x8x8xf32>, tensor<8x100xf32>, tensor<f32>) {
+    -> (tensor<1x8x8xf32>, tensor<8x100xf32>, tensor<f32>, tensor<8x100xf32>) {
   %zero = arith.constant 0.0 : f16
   %padded = tensor.pad %image low[0, 1, 0] high[0, 1, 0] {
   ^bb0(%n: index, %w: index, %c: index):
@@ -25,5 +27,5 @@ func.func @main(%image: tensor<1x8x16xf16>, %filter: tensor<3x16x8xf16>, %init: 
   %empty = tensor.empty() : tensor<8x100xf32>
   %softmax = linalg.softmax dimension(1) ins(%rows : tensor<8x100xf32>) outs(%empty : tensor<8x100xf32>) -> tensor<8x100xf32>
   %sum = linalg.reduce { arith.addf } ins(%long : tensor<1048576xf32>) outs(%start : tensor<f32>) dimensions = [0]
-  return %conv, %softmax, %sum : tensor<1x8x8xf32>, tensor<8x100xf32>, tensor<f32>
+  return %conv, %softmax, %sum, %rows : tensor<1x8x8xf32>, tensor<8x100xf32>, tensor<f32>, tensor<8x100xf32>
 }

@@ -13,6 +13,30 @@ namespace cg {
 using namespace mlir;
 using namespace cg;
 
+/// Strategies apply to a linalg op, so a kernel that only stores what it loads
+/// gets one. Canonicalization takes such an op away.
+static void copyByGeneric(gpu::LaunchOp launch) {
+  auto stores =
+      collectKernelOps<bufferization::MaterializeInDestinationOp>(launch);
+  if (stores.size() != 1 || !hasOneThread(launch))
+    return;
+  auto store = stores.front();
+  auto load = store.getSource().getDefiningOp<bufferization::ToTensorOp>();
+  if (!load || !isa<MemRefType>(store.getDest().getType()) ||
+      mayOverlap(load.getBuffer(), store.getDest()))
+    return;
+  OpBuilder builder(store);
+  Location loc = store.getLoc();
+  SmallVector<OpFoldResult> sizes =
+      memref::getMixedSizes(builder, loc, store.getDest());
+  Value empty = tensor::EmptyOp::create(builder, loc, sizes,
+                                        getElementTypeOrSelf(store.getDest()));
+  store.getSourceMutable().assign(
+      createElementMove(builder, loc, load,
+                        builder.getMultiDimIdentityMap(sizes.size()), empty)
+          .getResult(0));
+}
+
 static func::FuncOp createCopyKernel(memref::CopyOp copy, const Twine &name) {
   OpBuilder builder(copy.getContext());
   Location loc = copy.getLoc();
@@ -24,17 +48,10 @@ static func::FuncOp createCopyKernel(memref::CopyOp copy, const Twine &name) {
   setAccess(function, 1, Access::Write);
   builder.setInsertionPointToStart(function.addEntryBlock());
   builder.setInsertionPoint(func::ReturnOp::create(builder, loc));
-  Value target = function.getArgument(1);
-  SmallVector<OpFoldResult> sizes = memref::getMixedSizes(builder, loc, target);
-
   createSerialLaunch(builder, loc);
-  Value source = loadTensor(builder, loc, function.getArgument(0));
-  Value empty = tensor::EmptyOp::create(builder, loc, sizes,
-                                        getElementTypeOrSelf(target));
-  linalg::GenericOp identity =
-      createElementMove(builder, loc, source,
-                        builder.getMultiDimIdentityMap(sizes.size()), empty);
-  storeTensor(builder, loc, identity.getResult(0), target).setRestrict(true);
+  storeTensor(builder, loc, loadTensor(builder, loc, function.getArgument(0)),
+              function.getArgument(1))
+      .setRestrict(true);
   return function;
 }
 
@@ -58,6 +75,7 @@ struct OutlineCopies final : cg::impl::OutlineCopiesPassBase<OutlineCopies> {
         copy.erase();
       }
     }
+    getOperation().walk(copyByGeneric);
   }
 };
 } // namespace

@@ -91,6 +91,10 @@ def NormalizeKernelMemoryPass : FuncPass<"cg-normalize-kernel-memory"> {
 
 def OutlineCopiesPass : ModulePass<"cg-outline-copies"> {
   let summary = "Turn the host's memref.copy ops into kernels";
+  let description = [{
+    Any kernel that only stores what it loads gets a `linalg.generic` for that,
+    without which it would run in one thread.
+  }];
   let dependentDialects = [Arith, Bufferization, Cg, Func, Gpu, Linalg, MemRef,
                            Tensor];
 }
