@@ -1,8 +1,10 @@
 #include "cg/Blame/Comparison.h"
 
 #include "cg/Analysis/Metrics.h"
+#include "llvm/Support/Regex.h"
 
 #include <numeric>
+#include <set>
 
 using namespace mlir;
 using namespace cg;
@@ -44,6 +46,37 @@ static Readings readLastMetrics(History &history) {
   return readings;
 }
 
+/// Gives the kernels of `readings` the names that they have in `own`, where
+/// other dispatches before them have changed their numbers.
+static Readings matchNames(const Readings &readings, const Readings &own) {
+  auto listUnpaired = [](const Readings &side, const Readings &other) {
+    std::set<std::string> names;
+    for (const Readings::key_type &key : llvm::make_first_range(side))
+      names.insert(key.first);
+    for (const Readings::key_type &key : llvm::make_first_range(other))
+      names.erase(key.first);
+    std::vector<StringRef> inOrder(names.begin(), names.end());
+    llvm::sort(inOrder, [](StringRef a, StringRef b) {
+      return a.compare_numeric(b) < 0;
+    });
+    static const llvm::Regex number("^(.*_dispatch)_[0-9]+");
+    std::map<std::string, std::vector<std::string>> byKind;
+    for (StringRef name : inOrder)
+      byKind[number.sub("\\1", name)].push_back(name.str());
+    return byKind;
+  };
+  auto theirs = listUnpaired(own, readings);
+  std::map<std::string, std::string> renamed;
+  for (const auto &[kind, names] : listUnpaired(readings, own))
+    for (auto [name, twin] : llvm::zip(names, theirs[kind]))
+      renamed[name] = twin;
+  Readings matched;
+  for (const auto &[key, value] : readings)
+    matched[{renamed.try_emplace(key.first, key.first).first->second,
+             key.second}] = value;
+  return matched;
+}
+
 static std::optional<int64_t> lookUp(const Readings &readings,
                                      const Readings::key_type &key) {
   auto found = readings.find(key);
@@ -56,14 +89,17 @@ compareMetrics(Trial &trial, Trial &baseline,
   constexpr size_t mostEdits = 12;
   size_t edits = difference.getEdits().size();
   Readings own = readLastMetrics(trial.getHistory()),
-           other = readLastMetrics(baseline.getHistory()), all = own;
+           other = matchNames(readLastMetrics(baseline.getHistory()), own),
+           all = own;
   all.insert(other.begin(), other.end());
   std::map<std::vector<size_t>, Readings> mixtures;
   auto readMixture = [&](ArrayRef<size_t> chosen) -> const Readings & {
     auto [entry, isNew] = mixtures.try_emplace(chosen.vec());
     if (isNew)
-      entry->second = readLastMetrics(
-          trial.vary(trial.ir, difference.apply(chosen)).getHistory());
+      entry->second = matchNames(
+          readLastMetrics(
+              trial.vary(trial.ir, difference.apply(chosen)).getHistory()),
+          own);
     return entry->second;
   };
 

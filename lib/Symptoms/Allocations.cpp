@@ -1,5 +1,5 @@
-// The steps that made and grew the allocations of a kernel that is over a
-// limit.
+// The steps that made and grew the allocations, or the launch, of a kernel that
+// is over a limit.
 
 #include "Origins.h"
 #include "StateSymptom.h"
@@ -138,12 +138,41 @@ static void explainAllocations(History &history, size_t state,
       symptoms::findSource(history, largest.location)};
 }
 
+static bool exceeds(Operation *root, StringRef name, StringRef metric) {
+  return llvm::any_of(findKernels(root), [&](const Kernel &kernel) {
+    return kernel.name == name &&
+           llvm::any_of(findExceededLimits(profileKernel(kernel)),
+                        [&](const ExceededLimit &excess) {
+                          return excess.metric == metric;
+                        });
+  });
+}
+
+/// The origin is the step since which there are too many threads or workgroups.
+static void explainLaunch(History &history, size_t state, const Kernel &kernel,
+                          const ExceededLimit &excess, Finding &finding) {
+  for (size_t step = state; step-- > 0 && !history.isRecorded();) {
+    if (!history.getRecord(step).hasChanged)
+      continue;
+    SharedIR before = history.getIR(step);
+    if (before && exceeds(before.get(), kernel.name, excess.metric))
+      continue;
+    if (before)
+      finding.origin = {step,
+                        formatv("took the {0} over the limit", excess.metric),
+                        symptoms::findSource(history, finding.place.location)};
+    return;
+  }
+}
+
 bool symptoms::explainExcess(Trial &trial, size_t state, StringRef message,
                              Finding &finding) {
   bool mayBeAboutMemory = message.empty() || message.contains("memory") ||
                           message.contains("bytes") ||
                           message.contains("shared data");
-  SharedIR ir = mayBeAboutMemory ? trial.getHistory().getIR(state) : nullptr;
+  SharedIR ir = mayBeAboutMemory || message.contains(" allows ")
+                    ? trial.getHistory().getIR(state)
+                    : nullptr;
   if (!ir)
     return false;
   for (const Kernel &kernel : findKernels(ir.get())) {
@@ -153,7 +182,12 @@ bool symptoms::explainExcess(Trial &trial, size_t state, StringRef message,
       continue;
     for (const ExceededLimit &excess :
          findExceededLimits(profileKernel(kernel))) {
-      if (excess.allocations.empty())
+      if (excess.allocations.empty() && message == excess.message) {
+        finding.place = place;
+        explainLaunch(trial.getHistory(), state, kernel, excess, finding);
+        return true;
+      }
+      if (excess.allocations.empty() || !mayBeAboutMemory)
         continue;
       finding.notes.clear();
       if (finding.place.op.empty() || finding.place.function.empty())

@@ -7,9 +7,15 @@
 using namespace mlir;
 using namespace cg;
 
+/// `gpu.dynamic_shared_memory` has this type even where its size is a constant.
+constexpr StringLiteral sharedBytesType =
+    "memref<?xi8, #gpu.address_space<workgroup>";
+
 static bool isDynamic(Type type) {
   auto shaped = dyn_cast<ShapedType>(type);
-  return shaped && !shaped.hasStaticShape();
+  return shaped && !shaped.hasStaticShape() &&
+         !StringRef(llvm::formatv("{0}", type).str())
+              .starts_with(sharedBytesType);
 }
 
 static Value findDynamicValue(Operation *function) {
@@ -115,8 +121,8 @@ private:
     for (StringRef line : llvm::split(text, '\n')) {
       if (line.contains("func") && definition.match(line, &groups))
         place.function = groups[1];
-      if (!line.contains('?') || !scope.covers(place.function) ||
-          !type.match(line, &groups))
+      if (!line.contains('?') || line.contains(sharedBytesType) ||
+          !scope.covers(place.function) || !type.match(line, &groups))
         continue;
       if (auto known = wasDynamic.find(place.function);
           known != wasDynamic.end() && known->second)

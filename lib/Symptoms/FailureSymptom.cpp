@@ -27,8 +27,24 @@ static bool isPrintedAs(Operation *op, StringRef printed) {
          llvm::all_of(op->getResultTypes(), shows);
 }
 
+/// The symbol at the error's location whose name the error quotes, if it names
+/// no op. The host's call of a kernel and its buffers have that location too.
+static Operation *findQuotedSymbol(Operation *root, const Message &error) {
+  Operation *found = nullptr;
+  if (error.place.op.empty())
+    root->walk<WalkOrder::PreOrder>([&](SymbolOpInterface symbol) {
+      if (!found && symbol->hasAttr(SymbolTable::getSymbolAttrName()) &&
+          formatLocation(symbol.getLoc()) == error.place.location &&
+          StringRef(error.text).contains(("'" + symbol.getName() + "'").str()))
+        found = symbol;
+    });
+  return found;
+}
+
 /// Many ops may share a name and a location, above all where that is unknown.
 static Operation *findOpOfError(Operation *root, const Message &error) {
+  if (Operation *symbol = findQuotedSymbol(root, error))
+    return symbol;
   Operation *first = findOp(root, error.place), *found = nullptr;
   if (!first || error.printedOp.empty() || isPrintedAs(first, error.printedOp))
     return first;
@@ -115,9 +131,11 @@ void symptoms::FailureSymptom::explain(Trial &trial, Finding &finding) const {
 
   if (op) {
     Place own = Place::of(op);
-    place = {own.function, own.op,
+    place = {own.function.empty() ? place.function : own.function, own.op,
              own.location.empty() ? place.location : own.location};
-    finding.origin = traceOrigin(history, state, op);
+    // Which step made a whole kernel says nothing of what is wrong in it.
+    if (!isa<SymbolOpInterface>(op))
+      finding.origin = traceOrigin(history, state, op);
     if (finding.origin && finding.origin->step >= step)
       finding.origin.reset();
   } else if (Operation *source =

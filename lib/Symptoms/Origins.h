@@ -19,8 +19,8 @@ Place findSource(History &history, llvm::StringRef location);
 std::string describeSource(const Place &source);
 
 /// If a kernel exceeds a limit after that many steps, adds its allocations and
-/// their origins to `finding`. Only a limit that `message` mentions counts,
-/// unless that is empty.
+/// the origins of the excess to `finding`. Only a limit that `message` mentions
+/// counts, unless that is empty.
 bool explainExcess(Trial &trial, size_t state, llvm::StringRef message,
                    Finding &finding);
 

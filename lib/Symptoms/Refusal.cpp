@@ -18,6 +18,7 @@ static constexpr Topic topics[] = {
     {"mma mfma matrix Matrix contract",
      "tensor_core tensor-core matrix mma mfma vectoriz"},
     {"hopper wgmma warpgroup", "warpgroup tensor_core"},
+    {"padded_view", "on-load"},
     {"async", "async vectoriz"},
     {"vector. load-bytes store-bytes",
      "vectoriz elementwise register_tiled reduction align"},

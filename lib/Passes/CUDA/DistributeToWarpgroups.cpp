@@ -257,6 +257,16 @@ static void fetchByCopyEngine(gpu::LaunchOp launch, scf::ForOp loop,
     operand.write.erase();
 }
 
+/// wgmma cannot spill its sums. Registers are dealt out to whole warpgroups,
+/// one of which may be there to fetch tiles.
+static bool fitsRegisters(StrategyAttr strategy, int64_t columns) {
+  constexpr int64_t registerFile = 65536, granule = 8, besidesSums = 26;
+  int64_t threads = strategy.getThreads() +
+                    (strategy.getStages() > 1 ? hopper::warpgroupSize : 0);
+  return columns / 2 + besidesSums <=
+         registerFile / threads / granule * granule;
+}
+
 static std::optional<StringRef>
 findObstacle(gpu::LaunchOp launch, vector::ContractionOp op,
              AlignmentAnalysis &alignment,
@@ -270,6 +280,8 @@ findObstacle(gpu::LaunchOp launch, vector::ContractionOp op,
       tile[2] != hopper::blockSide)
     return "the tile must have 64 rows for each 128 threads, 64 to 256 "
            "columns, and a depth of 64";
+  if (!fitsRegisters(getStrategy(launch), tile[1]))
+    return "so many threads have too few registers for the sums";
   auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
   if (!loop || loop->getParentOp() != launch ||
       !isZeroInteger(loop.getLowerBound()) || !isOneInteger(loop.getStep()))
@@ -303,11 +315,13 @@ struct DistributeToWarpgroups final
         !hasOneThread(launch))
       return success();
     const Target *target = getTarget(launch);
-    if (!target || !target->hasWarpgroups)
-      return success(target != nullptr);
+    if (!target)
+      return failure();
     std::array<StagedOperand, 2> operands;
     if (std::optional<StringRef> obstacle =
-            findObstacle(launch, op, alignment, operands)) {
+            target->hasWarpgroups
+                ? findObstacle(launch, op, alignment, operands)
+                : "the target has none") {
       remarkDeclined(launch, getArgument(), "not on warpgroups: " + *obstacle);
       return success();
     }

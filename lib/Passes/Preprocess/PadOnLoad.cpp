@@ -51,23 +51,40 @@ struct PadOnLoad final : cg::impl::PadOnLoadPassBase<PadOnLoad> {
   using Base::Base;
 
   void runOnOperation() override {
-    const Target *target = findTargetOf(getOperation());
-    if (!target || !target->hasAsyncCopies)
-      return;
     for (auto op : getOperation().getOps<linalg::GenericOp>()) {
       std::optional<Contraction> contraction =
           asRoot(op) && hasWindow(op) ? matchContraction(op) : std::nullopt;
-      if (!contraction || !contraction->multipliesHalves())
+      if (!contraction)
         continue;
       for (OpOperand *image : {contraction->lhs, contraction->rhs}) {
         tensor::PadOp pad = findPad(image->get());
-        if (pad && hasZeroBorder(pad) && !isPaddedOnLoad(pad) &&
-            isInnermostFor(op, image, contraction->k) &&
-            op.getShape(image).back() >= minChannels)
+        if (!pad || isPaddedOnLoad(pad))
+          continue;
+        if (std::optional<StringRef> obstacle =
+                findObstacle(*contraction, image, pad))
+          remarkDeclined(op, getArgument(), "not padded on load: " + *obstacle);
+        else
           padOnLoad(*image, pad);
       }
     }
     eraseDeadOps(getOperation());
+  }
+
+  std::optional<StringRef> findObstacle(const Contraction &contraction,
+                                        OpOperand *image, tensor::PadOp pad) {
+    auto op = cast<linalg::GenericOp>(image->getOwner());
+    const Target *target = findTargetOf(op);
+    if (!target || !target->hasAsyncCopies)
+      return "the target's copies supply no zeros";
+    if (!contraction.multipliesHalves())
+      return "the image is not of f16 or bf16";
+    if (!isInnermostFor(op, image, contraction.k))
+      return "the channels do not come last";
+    if (!hasZeroBorder(pad))
+      return "the pad is not a static border of zeros that spares the channels";
+    if (op.getShape(image).back() < minChannels)
+      return "the image has fewer than min-channels channels";
+    return std::nullopt;
   }
 };
 } // namespace

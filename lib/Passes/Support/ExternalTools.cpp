@@ -5,6 +5,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
 using namespace mlir;
@@ -68,10 +69,16 @@ FailureOr<std::string> cg::runAssembler(ArrayRef<StringRef> command,
       /*SecondsToWait=*/0, /*MemoryLimit=*/0, &problem);
   if (status == 0)
     return output.read();
-  return emitError(binary.getLoc())
-         << program << " failed on '" << binary.getName() << "' ("
-         << (status < 0 ? problem : "exit code " + std::to_string(status))
-         << "); stop before this step with --emit=" << inputKind
-         << " to get its input\n"
-         << StringRef(log.read()).trim().str();
+  // Blame and a repro keep the first line only, so the reason is there.
+  std::string said = log.read();
+  auto [reason, rest] = StringRef(said).trim().split('\n');
+  InFlightDiagnostic failure = emitError(binary.getLoc());
+  failure << llvm::sys::path::filename(program) << " failed on '"
+          << binary.getName() << "' ("
+          << (status < 0 ? problem : "exit code " + std::to_string(status))
+          << ")" << (reason.empty() ? "" : ": ") << reason.str()
+          << (rest.empty() ? "" : "\n") << rest.str();
+  failure.attachNote() << "stop before this step with --emit=" << inputKind
+                       << " to get the input of " << program;
+  return failure;
 }

@@ -2,6 +2,7 @@
 
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/Remarks.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace cg;
@@ -27,9 +28,15 @@ cg::forEachKernel(func::FuncOp function,
 }
 
 bool cg::isNamedBy(StringRef name, StringRef part) {
-  bool isNumber = llvm::all_of(part, llvm::isDigit);
-  return StringRef(("_" + name + "_").str())
-      .contains(((isNumber ? "_dispatch_" : "_") + part + "_").str());
+  std::string words = ("_" + name + "_").str();
+  if (!llvm::all_of(part, llvm::isDigit))
+    return StringRef(words).contains(("_" + part + "_").str());
+  // The entry function of a pasted dispatch has a number too, and its copies
+  // have no other.
+  static const llvm::Regex copy("_copy_[0-9]+_[0-9Dx]+$");
+  return !copy.match(name) && StringRef(words)
+                                  .rsplit("_dispatch_")
+                                  .second.starts_with((part + "_").str());
 }
 
 StrategyAttr cg::getStrategy(gpu::LaunchOp launch) {
@@ -86,10 +93,9 @@ void cg::eraseDeadOps(Operation *root) {
   });
 }
 
-void cg::remarkDeclined(gpu::LaunchOp launch, StringRef pass,
-                        const Twine &reason) {
-  auto function = launch->getParentOfType<func::FuncOp>();
-  remark::missed(launch.getLoc(),
+void cg::remarkDeclined(Operation *op, StringRef pass, const Twine &reason) {
+  auto function = op->getParentOfType<func::FuncOp>();
+  remark::missed(op->getLoc(),
                  remark::RemarkOpts::name(pass).category("cg").function(
                      function.getName()))
       << StringRef(reason.str());

@@ -5,6 +5,15 @@
 // RUN: %{cuda} --emit=ptx | FileCheck %s --check-prefix=PTX
 // RUN: cg-opt %s -p 'cg-cuda{arch=sm_90 tile=64,64,32 threads=128}' --remarks-filter=cg --emit=ptx 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=DECLINED
+// RUN: cg-opt %s -p 'cg-cuda{arch=sm_90 tile=256,256,64 threads=512 stages=2}' --remarks-filter=cg \
+// RUN:   --stop-after=cg-cuda-specialize-warps 2>&1 | FileCheck %s --check-prefix=CROWDED
+// CROWDED: not on warpgroups: so many threads have too few registers for the sums
+
+// Barriers stay within a workgroup, so a sample can be run, and they draw no warning about atomics.
+// RUN: sed 's/64x64xf32/128x64xf32/g; s/64x256xf16/128x256xf16/g' %s \
+// RUN:   | cg-opt -p 'cg-cuda{arch=sm_90 tile=64,64,64 threads=128 stages=2}' --stop-after=cg-cuda-specialize-warps \
+// RUN:   --interpret --sample=1 2>&1 | FileCheck %s --check-prefix=SAMPLED --implicit-check-not=warning
+// SAMPLED: sampled: 1 of
 
 // PLAIN: cg_hopper.tensor_map %arg0 box [64, 64] steps [1, 1]
 // PLAIN: scf.for %[[STEP:[a-z0-9]+]]

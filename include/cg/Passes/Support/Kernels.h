@@ -52,8 +52,9 @@ mlir::Value applyAffine(mlir::OpBuilder &builder, mlir::Location loc,
 /// Erases the unused ops without side effects inside `root`.
 void eraseDeadOps(mlir::Operation *root);
 
-/// Says why `pass` left `launch` alone. Shown by `--remarks-filter=cg`.
-void remarkDeclined(mlir::gpu::LaunchOp launch, llvm::StringRef pass,
+/// Says why `pass` left `op`, a kernel or an op that is to become one, alone.
+/// Shown by `--remarks-filter=cg`.
+void remarkDeclined(mlir::Operation *op, llvm::StringRef pass,
                     const llvm::Twine &reason);
 
 } // namespace cg
