@@ -69,15 +69,13 @@ FailureOr<std::string> cg::runAssembler(ArrayRef<StringRef> command,
       /*SecondsToWait=*/0, /*MemoryLimit=*/0, &problem);
   if (status == 0)
     return output.read();
-  // Blame and a repro keep the first line only, so the reason is there.
-  std::string said = log.read();
-  auto [reason, rest] = StringRef(said).trim().split('\n');
+  // Blame and a repro keep the first line only, so the reason starts there.
+  std::string reason = StringRef(log.read()).trim().str();
   InFlightDiagnostic failure = emitError(binary.getLoc());
   failure << llvm::sys::path::filename(program) << " failed on '"
           << binary.getName() << "' ("
           << (status < 0 ? problem : "exit code " + std::to_string(status))
-          << ")" << (reason.empty() ? "" : ": ") << reason.str()
-          << (rest.empty() ? "" : "\n") << rest.str();
+          << ")" << (reason.empty() ? "" : ": ") << reason;
   failure.attachNote() << "stop before this step with --emit=" << inputKind
                        << " to get the input of " << program;
   return failure;
