@@ -90,12 +90,20 @@ bool RaceShadow::recordInGraph(Thread &thread, const Touch &touch,
   AccessMode mode = getMode(touch.kind);
   if (touch.kind == AccessKind::Acquire)
     inGraph->acquire(thread, begin);
-  for (int64_t granule = begin; isOrdered && granule < end; ++granule) {
-    bool repeats = isRepeat(touch, granule);
-    if (const auto *other = inGraph->findRace(thread, granule, mode, repeats))
-      return report(thread, touch, granule, &other->accessor);
-    if (!inGraph->add(thread, granule, mode, repeats))
+  for (int64_t next = begin; isOrdered && next < end;) {
+    std::optional<OrderedHistory::Span> span = inGraph->getSpan(next, end);
+    if (!span)
       return failHistory(thread, *touch.view.buffer);
+    int64_t changed = span->begin;
+    while (changed < span->end && isRepeat(touch, changed))
+      ++changed;
+    bool repeats = changed == span->end;
+    if (const auto *other = inGraph->findRace(thread, *span, mode, repeats))
+      return report(thread, touch, repeats ? span->begin : changed,
+                    &other->accessor);
+    if (!inGraph->add(thread, *span, mode, repeats))
+      return failHistory(thread, *touch.view.buffer);
+    next = span->end;
   }
   if (touch.kind == AccessKind::Atomic)
     inGraph->release(thread, begin);

@@ -74,15 +74,47 @@ bool SyncGraph::precedes(SyncNode node, Thread &thread) {
   return true;
 }
 
+std::optional<OrderedHistory::Span> OrderedHistory::getSpan(int64_t begin,
+                                                            int64_t end) {
+  int64_t block = begin / blockGranules, first = block * blockGranules;
+  if (splitBlocks.contains(block))
+    return Span{begin, begin + 1};
+  if (begin == first && end - begin >= blockGranules)
+    return Span{begin, begin + blockGranules};
+  splitBlocks.insert(block);
+  if (auto whole = blocks.find(block); whole != blocks.end()) {
+    for (int64_t granule : llvm::seq(first, first + blockGranules))
+      if (!charge(granules[granule] = {whole->second.list}))
+        return std::nullopt;
+    blocks.erase(whole);
+  }
+  return Span{begin, begin + 1};
+}
+
+OrderedHistory::Past &OrderedHistory::getPast(Span span) {
+  return span.end - span.begin == 1 ? granules[span.begin]
+                                    : blocks[span.begin / blockGranules];
+}
+
+bool OrderedHistory::charge(Past &past) {
+  size_t size = past.list->size();
+  if (size <= past.charged)
+    return true;
+  // A table and a list each take up to about twice what they hold.
+  size_t added = 2 * (size - past.charged + (past.charged == 0));
+  past.charged = size;
+  return reservation.grow(added * sizeof(Access));
+}
+
 const OrderedHistory::Access *OrderedHistory::findRace(Thread &thread,
-                                                       int64_t granule,
+                                                       Span span,
                                                        AccessMode mode,
                                                        bool isRepeat) {
   thread.worker.steps += stepsPerAccess;
-  auto entry = granules.find(granule);
-  if (entry == granules.end())
+  const List &list = getPast(span).list;
+  if (!list)
     return nullptr;
-  ArrayRef<Access> earlier = *entry->second.list;
+  ArrayRef<Access> earlier = *list;
   // Mostly one write comes first, and then only reads, or only atomics.
   if (getConflict(earlier.back().laterModes | mode) == Conflict::Never)
     earlier = earlier.take_front();
@@ -124,19 +156,15 @@ OrderedHistory::List OrderedHistory::extend(List list, const Access &access,
   return list;
 }
 
-bool OrderedHistory::add(Thread &thread, int64_t granule, AccessMode mode,
+bool OrderedHistory::add(Thread &thread, Span span, AccessMode mode,
                          bool isRepeat) {
-  auto &[list, charged] = granules[granule];
+  Past &past = getPast(span);
   SyncNode node = thread.machine.graph->getOwnNode(thread);
   // Such a write comes after all the others, and so stands for them.
   bool replaces = mode == Writing && !isRepeat;
-  list = extend(std::move(list), {thread.accessor, node, mode, 0}, replaces);
-  if (list->size() <= charged)
-    return true;
-  // A table and a list each take up to about twice what they hold.
-  size_t added = charged == 0 ? 4 : 2;
-  charged = list->size();
-  return reservation.grow(added * sizeof(Access));
+  past.list =
+      extend(std::move(past.list), {thread.accessor, node, mode, 0}, replaces);
+  return charge(past);
 }
 
 void OrderedHistory::acquire(Thread &thread, int64_t granule) {

@@ -8,6 +8,7 @@
 #define CG_INTERPRETER_SYNCHRONIZATION_H
 
 #include "cg/Interpreter/AccessHistory.h"
+#include "llvm/ADT/DenseSet.h"
 
 #include <memory>
 #include <queue>
@@ -67,14 +68,22 @@ public:
     uint8_t laterModes;
   };
 
+  /// Adjacent granules that have one past.
+  struct Span {
+    int64_t begin, end;
+  };
+
   explicit OrderedHistory(MemoryBudget &budget) : reservation(budget, 0) {}
 
+  /// The first span of an access to the granules in [begin, end); none if the
+  /// budget lacks the room.
+  std::optional<Span> getSpan(int64_t begin, int64_t end);
   /// An earlier access that races with this one, if any. `isRepeat` says that
   /// this is a write that changes nothing.
-  const Access *findRace(Thread &thread, int64_t granule, AccessMode mode,
+  const Access *findRace(Thread &thread, Span span, AccessMode mode,
                          bool isRepeat);
   /// Returns false if the budget lacks the room.
-  bool add(Thread &thread, int64_t granule, AccessMode mode, bool isRepeat);
+  bool add(Thread &thread, Span span, AccessMode mode, bool isRepeat);
 
   /// What came before an atomic on a granule comes before whatever follows a
   /// later one that acquires.
@@ -84,15 +93,22 @@ public:
 private:
   /// Granules with the same past, such as those of a tile, share one list.
   using List = std::shared_ptr<llvm::SmallVector<Access, 1>>;
-  struct Granule {
+  struct Past {
     List list;
     /// How many accesses the budget has been charged for.
     size_t charged = 0;
   };
 
+  /// An aligned block of this many granules has a single past, until an access
+  /// takes only a part of it. The rows of a tensor copy are such blocks.
+  static constexpr int64_t blockGranules = 64;
+
+  Past &getPast(Span span);
+  bool charge(Past &past);
   List extend(List list, const Access &access, bool replaces);
 
-  llvm::DenseMap<int64_t, Granule> granules;
+  llvm::DenseMap<int64_t, Past> granules, blocks;
+  llvm::DenseSet<int64_t> splitBlocks;
   /// The latest list that was not extended in place, and what became of it.
   struct {
     List before, after;

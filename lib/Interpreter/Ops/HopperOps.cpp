@@ -10,6 +10,8 @@
 #include "cg/Interpreter/Ops/Ops.h"
 #include "cg/Interpreter/Ops/Views.h"
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace cg::interp {
@@ -67,23 +69,28 @@ struct BarrierRef {
 };
 
 constexpr int64_t tileSide = 64, chunkSize = 8;
+using Line = std::array<Slot, tileSide>;
 } // namespace
 
-/// Calls `visit` with each chunk of row `row` of the swizzled rows at `start`,
-/// and its position.
-static bool forEachChunk(Thread &t, const View &view, Reg start, int64_t row,
-                         function_ref<bool(int64_t, int64_t)> visit) {
+/// Finds row `row` of the swizzled rows at `start`.
+static bool locateBlockRow(Thread &t, const View &view, Reg start, int64_t row,
+                           int64_t &position) {
   Indices first;
-  int64_t position = 0;
   if (!t.readIndices(start, first) ||
       !locateRow(t, view, first[0] + row * tileSide, tileSide, position))
     return false;
-  if ((position - row * tileSide) % (8 * tileSide) != 0)
-    return t.fail(FailureKind::Misaligned,
-                  "a block must start at a multiple of 1024 bytes");
-  return llvm::all_of(llvm::seq(tileSide / chunkSize), [&](int64_t chunk) {
-    return visit(chunk * chunkSize, position + (chunk ^ row % 8) * chunkSize);
-  });
+  return (position - row * tileSide) % (8 * tileSide) == 0 ||
+         t.fail(FailureKind::Misaligned,
+                "a block must start at a multiple of 1024 bytes");
+}
+
+/// Moves the chunks of row `row` to their places in shared memory, or back.
+static void swizzle(Line &line, int64_t row) {
+  for (int64_t chunk = 0; chunk < tileSide / chunkSize; ++chunk)
+    if (int64_t other = chunk ^ row % 8; other > chunk)
+      std::swap_ranges(line.begin() + chunk * chunkSize,
+                       line.begin() + (chunk + 1) * chunkSize,
+                       line.begin() + other * chunkSize);
 }
 
 static void decodeTensorMap(Decoder &d, hopper::TensorMapOp op) {
@@ -146,7 +153,7 @@ static void decodeLoadBlock(Decoder &d, hopper::LoadBlockOp op) {
       return t.fail(FailureKind::Misaligned,
                     "a block must be copied from a multiple of 16 bytes");
     for (int64_t row = 0; row < tileSide; ++row) {
-      std::array<Slot, tileSide> line;
+      Line line;
       Indices index = first;
       for (int64_t dim = std::ssize(box) - 2, rest = row; dim >= 0;
            rest /= box[dim--])
@@ -161,11 +168,9 @@ static void decodeLoadBlock(Decoder &d, hopper::LoadBlockOp op) {
             load(t, from, position,
                  MutableArrayRef(line).slice(skipped, count))))
         return false;
-      if (!forEachChunk(t, t[blocks], start, row,
-                        [&](int64_t column, int64_t at) {
-                          return store(t, t[blocks], at,
-                                       ArrayRef(line).slice(column, chunkSize));
-                        }))
+      swizzle(line, row);
+      if (!locateBlockRow(t, t[blocks], start, row, position) ||
+          !store(t, t[blocks], position, ArrayRef(line)))
         return false;
     }
     return barrier.advance(t, 0, -2 * tileSide * tileSide);
@@ -180,7 +185,6 @@ struct WarpProduct {
     Reg start;
     bool isTransposed;
   };
-  using Line = std::array<Slot, tileSide>;
 
   /// The elements along k for each of the operand's first `count` rows or
   /// columns.
@@ -188,19 +192,33 @@ struct WarpProduct {
                         std::vector<Line> &lines) {
     lines.resize(count);
     const View &view = t[operand.blocks];
-    for (int64_t row = 0; row < count; ++row)
-      if (!forEachChunk(
-              t, view, operand.start, row, [&](int64_t column, int64_t at) {
-                return load(
-                    t, view, at,
-                    MutableArrayRef(lines[row]).slice(column, chunkSize));
-              }))
+    for (int64_t row = 0; row < count; ++row) {
+      int64_t position = 0;
+      if (!locateBlockRow(t, view, operand.start, row, position) ||
+          !load(t, view, position, MutableArrayRef(lines[row])))
         return false;
+      swizzle(lines[row], row);
+    }
     for (int64_t row = 0; operand.isTransposed && row < count; ++row)
       for (int64_t k = 0; k < row % tileSide; ++k)
         std::swap(lines[row][k],
                   lines[row - row % tileSide + k][row % tileSide]);
     return true;
+  }
+
+  struct Factors {
+    std::array<double, tileSide> values;
+    Taint taint = 0;
+  };
+
+  std::vector<Factors> widen(ArrayRef<Line> lines) const {
+    std::vector<Factors> wide(lines.size());
+    for (auto [line, factors] : llvm::zip(lines, wide))
+      for (auto [slot, value] : llvm::zip(line, factors.values)) {
+        value = factor.toDouble(slot.bits);
+        factors.taint = std::max(factors.taint, slot.taint);
+      }
+    return wide;
   }
 
   bool run(Lanes lanes) const {
@@ -210,18 +228,20 @@ struct WarpProduct {
       if (!readLines(*reader, lhs, tileSide, left) ||
           !readLines(*reader, rhs, 2 * sums.count, right))
         return false;
+    int64_t warp = lanes.front()->linearId / 32 % 4;
+    std::vector<Factors> rows = widen(ArrayRef(left).slice(16 * warp, 16)),
+                         columns = widen(right);
     for (Thread *t : lanes) {
-      int64_t lane = t->linearId % 32, warp = t->linearId / 32 % 4;
+      int64_t lane = t->linearId % 32;
       for (int64_t i = 0; i < sums.count; ++i) {
-        const Line &a = left[16 * warp + 8 * (i / 2 % 2) + lane / 4];
-        const Line &b = right[8 * (i / 4) + 2 * (lane % 4) + i % 2];
+        const Factors &a = rows[8 * (i / 2 % 2) + lane / 4];
+        const Factors &b = columns[8 * (i / 4) + 2 * (lane % 4) + i % 2];
         Slot sum = (*t)[sums][i];
-        double total = std::bit_cast<float>(uint32_t(sum.bits));
-        for (int64_t k = 0; k < tileSide; ++k) {
-          total += factor.toDouble(a[k].bits) * factor.toDouble(b[k].bits);
-          sum.taint = std::max({sum.taint, a[k].taint, b[k].taint});
-        }
-        (*t)[result][i] = {std::bit_cast<uint32_t>(float(total)), sum.taint};
+        double total = std::inner_product(
+            a.values.begin(), a.values.end(), b.values.begin(),
+            double(std::bit_cast<float>(uint32_t(sum.bits))));
+        (*t)[result][i] = {std::bit_cast<uint32_t>(float(total)),
+                           std::max({sum.taint, a.taint, b.taint})};
       }
     }
     return true;
