@@ -210,9 +210,12 @@ static void decodeReinterpretCast(Decoder &d, memref::ReinterpretCastOp op) {
 }
 
 static void decodeView(Decoder &d, memref::ViewOp op) {
+  ElementLayout element = ElementLayout::of(op.getType());
+  // Only what a launcher passes is packed; lowering gives an element a byte.
+  if (isWorkgroupMemory(op.getType()))
+    element.log2Bits = std::max(element.log2Bits, 3U);
   d.emit([source = d.view(op.getSource()), shift = d.reg(op.getByteShift()),
-          sizes = d.sizes(op.getType().getShape(), op.getSizes()),
-          element = ElementLayout::of(op.getType()),
+          sizes = d.sizes(op.getType().getShape(), op.getSizes()), element,
           result = d.view(op)](Thread &t) {
     Indices shape;
     if (!t.requireDefined(t.scalar(shift), "as an address") ||

@@ -35,9 +35,7 @@ public:
   }
 
   Pieces load(int64_t free, int64_t k) {
-    auto read = operand.vector.getDefiningOp<vector::TransferReadOp>();
-    if (read && isSharedMemory(read.getBase()) && !read.hasOutOfBoundsDim() &&
-        read.getPermutationMap().isIdentity())
+    if (vector::TransferReadOp read = getSharedRead(operand.vector))
       return loadMatrices(read, free, k);
 
     Layout::Digits depth = {Layout::registers(operand.getDepth() / blockSide),

@@ -67,7 +67,7 @@ public:
     if (alignment.ofBase(operand.buffer) < maxAccessBytes ||
         !startsAtChunk(operand))
       return "an operand is not aligned to 16 bytes";
-    operand.endsInK = map.getDimPosition(1) == 2;
+    operand.endsInK = endsInK(map);
     if (!findBox(operand))
       return "the tile of an operand is not made of the copy engine's blocks";
     unsigned k = operand.endsInK ? operand.read.getTransferRank() - 1 : 0;

@@ -1,5 +1,6 @@
 cg_add_library(CgCommonPasses
   CheckResourceLimits.cpp
+  CoalesceStores.cpp
   CollapseLoops.cpp
   DecomposeAffineOps.cpp
   DistributeToThreads.cpp
@@ -22,7 +23,6 @@ cg_add_library(CgCommonPasses
   SelectStrategy.cpp
   SeparateFills.cpp
   ShiftAffineDivisions.cpp
-  StageStores.cpp
   SwizzleSharedMemory.cpp
   TileReductions.cpp
   TileToThreads.cpp

@@ -133,7 +133,7 @@ private:
         maxAccessBytes / getByteSize(type.getElementType()), 1);
     // Rows that are fetched along k lie in different banks if they are
     // adjacent.
-    bool lhsEndsInK = op.getIndexingMapsArray()[0].getDimPosition(1) == 2;
+    bool lhsEndsInK = endsInK(op.getIndexingMapsArray()[0]);
     return {getSide(rows, type.getDimSize(0) / down, lhsEndsInK ? 1 : widest),
             getSide(columns, type.getDimSize(1) / across, widest)};
   }

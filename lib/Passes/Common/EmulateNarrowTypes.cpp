@@ -15,9 +15,12 @@ using namespace cg;
 static bool isPacked(Value buffer) {
   auto type = cast<MemRefType>(buffer.getType());
   Type element = type.getElementType();
-  return (element.isInteger(2) || element.isInteger(4)) &&
-         type.getRank() == 1 && type.getLayout().isIdentity() &&
-         isa<BlockArgument>(getRootBuffer(buffer));
+  auto root = dyn_cast<BlockArgument>(getRootBuffer(buffer));
+  if (!(element.isInteger(2) || element.isInteger(4)) || type.getRank() != 1 ||
+      !type.getLayout().isIdentity() || !root || isSharedMemory(buffer))
+    return false;
+  auto kernel = dyn_cast<gpu::GPUFuncOp>(root.getOwner()->getParentOp());
+  return !kernel || !llvm::is_contained(kernel.getPrivateAttributions(), root);
 }
 
 namespace {

@@ -139,6 +139,26 @@ private:
 };
 } // namespace
 
+/// An f64 as an f32 whose last bit says whether any were lost, so that rounding
+/// it again gives what rounding once would.
+static Value roundToOdd(ImplicitLocOpBuilder &builder, Value wide) {
+  Type real = withElement(wide.getType(), builder.getF32Type()),
+       word = withElement(real, builder.getI32Type());
+  Value nearest = arith::TruncFOp::create(builder, real, wide);
+  Value rounded = math::AbsFOp::create(
+      builder, arith::ExtFOp::create(builder, wide.getType(), nearest));
+  Value exact = math::AbsFOp::create(builder, wide);
+  auto oneIf = [&](arith::CmpFPredicate predicate) -> Value {
+    return arith::ExtUIOp::create(
+        builder, word,
+        arith::CmpFOp::create(builder, predicate, rounded, exact));
+  };
+  Value bits = arith::BitcastOp::create(builder, word, nearest);
+  bits = arith::SubIOp::create(builder, bits, oneIf(arith::CmpFPredicate::OGT));
+  bits = arith::OrIOp::create(builder, bits, oneIf(arith::CmpFPredicate::ONE));
+  return arith::BitcastOp::create(builder, real, bits);
+}
+
 static void computeInF32(Operation *op) {
   ImplicitLocOpBuilder builder(op->getLoc(), op);
   for (OpOperand &operand : op->getOpOperands())
@@ -158,8 +178,11 @@ static void computeInF32(Operation *op) {
   // A conversion may now go the other way, or nowhere.
   if (isa<arith::ExtFOp, arith::TruncFOp>(op)) {
     builder.setInsertionPoint(op);
+    Value source = op->getOperand(0);
+    if (getElementTypeOrSelf(source).isF64())
+      source = roundToOdd(builder, source);
     op->getResult(0).replaceAllUsesWith(convertScalarToDtype(
-        builder, op->getLoc(), op->getOperand(0), op->getResult(0).getType(),
+        builder, op->getLoc(), source, op->getResult(0).getType(),
         /*isUnsignedCast=*/false));
     op->erase();
   }

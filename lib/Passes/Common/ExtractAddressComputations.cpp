@@ -128,6 +128,9 @@ private:
             return addProducts(builder, loc, builder.getIndexAttr(-1), size,
                                one);
           });
+      for (auto [index, stride] : llvm::zip_equal(last, view.strides))
+        if (getConstantIntValue(stride).value_or(0) < 0)
+          index = zero;
       span = addProducts(builder, loc,
                          addProducts(builder, loc, one, view.offset, one), last,
                          view.strides);

@@ -1,5 +1,6 @@
 #include "cg/Passes/Common/Passes.h"
 
+#include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Kernels.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
 #include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
@@ -57,8 +58,9 @@ static void prepareKernel(gpu::LaunchOp launch) {
   getUsedValuesDefinedAbove(launch.getBody(), captured);
   for (Value value : captured) {
     auto type = dyn_cast<MemRefType>(value.getType());
+    // Upstream takes the strides of an empty buffer to be dynamic.
     if (type && type.isStrided() &&
-        !(type.hasStaticShape() && type.getLayout().isIdentity()))
+        (!isStaticAndDense(value) || type.getNumElements() == 0))
       passAsBaseAndSizes(value, launch);
   }
   if (!launch.getFunction())

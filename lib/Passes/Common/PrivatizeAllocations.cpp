@@ -1,8 +1,8 @@
 #include "cg/Passes/Common/Passes.h"
 
 #include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Computation.h"
 #include "cg/Passes/Support/Kernels.h"
+#include "cg/Passes/Support/Tiling.h"
 #include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 
 namespace cg {

@@ -3,6 +3,7 @@
 #include "cg/Passes/Support/Kernels.h"
 #include "cg/Passes/Support/StrategyRules.h"
 #include "cg/Passes/Support/TileVectorizer.h"
+#include "cg/Passes/Support/Tiling.h"
 
 namespace cg {
 #define GEN_PASS_DEF_SELECTSTRATEGYPASS

@@ -1,6 +1,6 @@
 #include "cg/Passes/Common/Passes.h"
 
-#include "cg/Passes/Support/Computation.h"
+#include "cg/Passes/Support/Tiling.h"
 
 namespace cg {
 #define GEN_PASS_DEF_TILEREDUCTIONSPASS

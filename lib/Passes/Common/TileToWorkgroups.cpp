@@ -1,8 +1,8 @@
 #include "cg/Passes/Common/Passes.h"
 
-#include "cg/Passes/Support/Computation.h"
 #include "cg/Passes/Support/Kernels.h"
 #include "cg/Passes/Support/LoopRoles.h"
+#include "cg/Passes/Support/Tiling.h"
 
 namespace cg {
 #define GEN_PASS_DEF_TILETOWORKGROUPSPASS

@@ -4,6 +4,7 @@ cg_add_library(CgDispatchPasses
   FormDispatches.cpp
   ForwardDestinations.cpp
   Grouping.cpp
+  HostTensors.cpp
   InlineGpuFuncs.cpp
   IsolateDispatch.cpp
   Names.cpp

@@ -2,7 +2,6 @@
 
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Computation.h"
-#include "cg/Passes/Support/Producers.h"
 
 namespace cg {
 #define GEN_PASS_DEF_FORWARDDESTINATIONSPASS
@@ -180,6 +179,8 @@ private:
         if (inPlaceInput || operand.get() != destination)
           return false;
         inPlaceInput = getKernelArgument(operand);
+        if (!inPlaceInput)
+          return false;
       }
     }
     return inPlaceInput && inPlaceOutput &&

@@ -2,8 +2,8 @@
 
 #include "cg/Passes/Dispatch/Names.h"
 #include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/Generics.h"
 #include "cg/Passes/Support/Kernels.h"
-#include "cg/Passes/Support/Producers.h"
 
 namespace cg {
 #define GEN_PASS_DEF_OUTLINECOPIESPASS

@@ -1,9 +1,9 @@
 #include "cg/Passes/Preprocess/Passes.h"
 
 #include "InputContractions.h"
-#include "cg/Passes/Support/Computation.h"
+#include "cg/Passes/Support/Generics.h"
 #include "cg/Passes/Support/LoopRoles.h"
-#include "cg/Passes/Support/Producers.h"
+#include "cg/Passes/Support/Tiling.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 
 namespace cg {

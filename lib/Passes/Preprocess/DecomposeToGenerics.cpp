@@ -1,8 +1,8 @@
 #include "cg/Passes/Preprocess/Passes.h"
 
 #include "GatherPacks.h"
+#include "cg/Passes/Support/Generics.h"
 #include "cg/Passes/Support/LoopRoles.h"
-#include "cg/Passes/Support/Producers.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -79,12 +79,6 @@ static LogicalResult decomposeReshape(tensor::ReshapeOp op,
   rewriter.replaceOp(op, rewriter.createOrFold<tensor::ExpandShapeOp>(
                              op.getLoc(), to, coarse, toGroups));
   return success();
-}
-
-static Value createFilled(OpBuilder &builder, Location loc, Type type,
-                          ValueRange dynamicSizes, Value scalar) {
-  Value empty = tensor::EmptyOp::create(builder, loc, type, dynamicSizes);
-  return linalg::FillOp::create(builder, loc, scalar, empty).getResult(0);
 }
 
 static LogicalResult decomposeSplat(tensor::SplatOp op,

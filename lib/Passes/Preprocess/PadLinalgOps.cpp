@@ -2,9 +2,10 @@
 
 #include "InputContractions.h"
 #include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Computation.h"
+#include "cg/Passes/Support/Generics.h"
 #include "cg/Passes/Support/LoopRoles.h"
 #include "cg/Passes/Support/Producers.h"
+#include "cg/Passes/Support/Tiling.h"
 
 namespace cg {
 #define GEN_PASS_DEF_PADLINALGOPSPASS

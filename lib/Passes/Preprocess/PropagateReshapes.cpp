@@ -1,5 +1,6 @@
 #include "cg/Passes/Preprocess/Passes.h"
 
+#include "cg/Passes/Support/Generics.h"
 #include "cg/Passes/Support/LoopRoles.h"
 #include "cg/Passes/Support/Producers.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"

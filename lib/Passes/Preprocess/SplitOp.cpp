@@ -1,9 +1,9 @@
 #include "SplitOp.h"
 
-#include "cg/Passes/Support/Computation.h"
+#include "cg/Passes/Support/Generics.h"
 #include "cg/Passes/Support/LoopRoles.h"
-#include "cg/Passes/Support/Producers.h"
 #include "cg/Passes/Support/Reductions.h"
+#include "cg/Passes/Support/Tiling.h"
 
 using namespace mlir;
 using namespace cg;
@@ -30,7 +30,7 @@ public:
       Tile rest(builder, getAsIndexOpFoldResult(op.getContext(), extents));
       rest.offsets[loop] = builder.getIndexAttr(parts * length);
       rest.sizes[loop] = builder.getIndexAttr(extents[loop] - parts * length);
-      linalg::GenericOp tail = tileOp(builder, op, rest);
+      linalg::GenericOp tail = sliceOp(builder, op, rest);
       tail.getOutputsMutable().assign(results);
       results = tail.getResults();
     }
@@ -71,20 +71,23 @@ private:
             AffineMap::get(map.getNumDims() + 1, 0, exprs, op.getContext())};
   }
 
-  Value createFilled(ArrayRef<int64_t> shape, TypedAttr value) {
-    Value scalar = arith::ConstantOp::create(builder, value);
-    Value empty = tensor::EmptyOp::create(builder, shape, value.getType());
-    return linalg::FillOp::create(builder, scalar, empty).getResult(0);
+  Value createConstant(ArrayRef<int64_t> shape, TypedAttr value) {
+    return createFilled(builder, op.getLoc(),
+                        RankedTensorType::get(shape, value.getType()), {},
+                        arith::ConstantOp::create(builder, value));
   }
 
-  /// A part of a selection starts from the initial key, as the whole does.
+  /// A part of a selection starts from the initial key, as the whole does. So
+  /// does one of a signed minimum or maximum, whose neutral value a target
+  /// without 64-bit integers would refuse.
   Value createPartialInit(unsigned index) {
     Value init = op.getOutputs()[index];
     SmallVector<int64_t> shape = {parts};
     llvm::append_range(shape, cast<ShapedType>(init.getType()).getShape());
     Type element = widens ? builder.getF32Type() : getElementTypeOrSelf(init);
-    if (kinds)
-      return createFilled(shape, getNeutralValue((*kinds)[index], element));
+    using enum vector::CombiningKind;
+    if (kinds && !llvm::is_contained({MINSI, MAXSI}, (*kinds)[index]))
+      return createConstant(shape, getNeutralValue((*kinds)[index], element));
     Value empty = tensor::EmptyOp::create(builder, shape, element);
     if (auto fill = init.getDefiningOp<linalg::FillOp>())
       return linalg::FillOp::create(builder, fill.getInputs(), empty)
@@ -160,8 +163,8 @@ private:
   SmallVector<Value> merge(ValueRange partials) {
     SmallVector<Value> inits = op.getOutputs();
     if (widens)
-      inits = {createFilled(op.getShape(op.getDpsInitOperand(0)),
-                            builder.getF32FloatAttr(-0.0F))};
+      inits = {createConstant(op.getShape(op.getDpsInitOperand(0)),
+                              builder.getF32FloatAttr(-0.0F))};
     // The parallel loops, and then the parts.
     SmallVector<unsigned> parallel = getParallelLoops(op);
     SmallVector<AffineExpr> renamed(extents.size(),

@@ -185,8 +185,8 @@ private:
                                              vector::ContractionOp op) {
     auto [rows, columns] = splitAmongSubgroups(workgroup, op);
     SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-    return {{rows, op.getLhsType(), maps[0].getDimPosition(1) == 2},
-            {columns, op.getRhsType(), maps[1].getDimPosition(1) == 2}};
+    return {{rows, op.getLhsType(), endsInK(maps[0])},
+            {columns, op.getRhsType(), endsInK(maps[1])}};
   }
 
   static Pieces regroup(OpBuilder &builder, Location loc,

@@ -236,3 +236,17 @@ cg::storeTensor(OpBuilder &builder, Location loc, Value tensor, Value buffer) {
       builder, loc, /*result=*/Type(), tensor, buffer, /*restrict=*/false,
       /*writable=*/true);
 }
+
+LogicalResult cg::hoistAbove(Value value, Operation *point) {
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getBlock() != point->getBlock() || op->isBeforeInBlock(point))
+    return success();
+  if (op == point || op->getNumRegions() != 0 ||
+      (!isMemoryEffectFree(op) && !isa<memref::AllocOp>(op)))
+    return failure();
+  for (Value operand : op->getOperands())
+    if (failed(hoistAbove(operand, point)))
+      return failure();
+  op->moveBefore(point);
+  return success();
+}

@@ -10,6 +10,7 @@ cg_add_library(CgPassSupport
   Distribution.cpp
   Divisibility.cpp
   ExternalTools.cpp
+  Generics.cpp
   Kernels.cpp
   Layout.cpp
   LoopRoles.cpp

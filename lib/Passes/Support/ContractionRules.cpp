@@ -1,6 +1,7 @@
 // Tiles for the `register_tiled` and `tensor_core` strategies.
 
 #include "Planner.h"
+#include "cg/Dialect/Hopper.h"
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/LoopRoles.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -84,14 +85,15 @@ public:
   /// A tile for wgmma, if the product is large enough to occupy half the GPU
   /// with them. The caches bound its speed, so a tile costs mostly its sides.
   std::optional<Plan> planWarpgroups() {
-    constexpr int64_t block = 64;
+    constexpr int64_t block = hopper::blockSide;
     if (!target.hasWarpgroups || !suitsCopyEngine() ||
         countTiles(rowSide) < block / 2 || extents[contraction.k] < block)
       return std::nullopt;
     bool isFlat = countTiles(rowSide) <= block;
     depth = block;
     span(block, block);
-    if (countWorkgroups() < target.computeUnits / 2)
+    // The copy engine's tiles are fetched in the loop over k.
+    if (countWorkgroups() < target.computeUnits / 2 || countSteps(2) < 2)
       return std::nullopt;
     // Several small workgroups on a compute unit hide each other's latencies.
     if (countWorkgroups() < 4 * target.computeUnits || isFlat)
@@ -136,6 +138,15 @@ private:
       count = std::min<int64_t>(
           count * llvm::divideCeil(extents[loop], tile[loop]), INT32_MAX);
     return count;
+  }
+
+  /// The iterations of the loop over k, up to `most`.
+  int64_t countSteps(int64_t most) const {
+    int64_t steps = 1;
+    for (unsigned loop : reduction)
+      steps = std::min<int64_t>(
+          steps * llvm::divideCeil(extents[loop], tile[loop]), most);
+    return steps;
   }
 
   /// Has the tile span `size` points of `side`, in the shape that needs the
@@ -230,10 +241,7 @@ private:
     // The other half is for the padding of rows.
     while (isTooLarge() && depth > 2)
       depth /= 2;
-    int64_t steps = 1;
-    for (unsigned loop : reduction)
-      steps = std::min<int64_t>(
-          steps * llvm::divideCeil(extents[loop], tile[loop]), wanted + 1);
+    int64_t steps = countSteps(wanted + 1);
     // So short a loop would mostly fetch past its end, and where there are many
     // workgroups they hide each other's loads.
     if (steps <= wanted && countWorkgroups() >= 4 * target.computeUnits)

@@ -317,8 +317,8 @@ private:
     SmallVector<AffineMap> maps = op.getIndexingMapsArray();
     Pieces sums = get(op.getAcc(), layout);
     unit.multiply(builder, workgroup, op,
-                  {op.getLhs(), maps[0].getDimPosition(1) == 2, getLhs},
-                  {op.getRhs(), maps[1].getDimPosition(1) == 2, getRhs}, sums);
+                  {op.getLhs(), endsInK(maps[0]), getLhs},
+                  {op.getRhs(), endsInK(maps[1]), getRhs}, sums);
     return sums;
   }
 

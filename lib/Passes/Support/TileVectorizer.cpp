@@ -135,6 +135,26 @@ static Transfer planTransfer(OpBuilder &builder, Location loc, Value buffer,
   return transfer;
 }
 
+/// `buffer` without what lies past the last of its windows over `extents`. A
+/// ragged tile must find zeros there.
+static Value cutSlack(OpBuilder &builder, Location loc, Value buffer,
+                      AffineMap map, ArrayRef<int64_t> extents) {
+  auto type = cast<MemRefType>(buffer.getType());
+  if (!type.hasStaticShape() ||
+      llvm::any_of(extents, [](int64_t extent) { return extent <= 0; }))
+    return buffer;
+  SmallVector<int64_t> used(type.getShape());
+  SmallVector<int64_t> last = map.compose(
+      llvm::map_to_vector(extents, [](int64_t extent) { return extent - 1; }));
+  for (auto [size, index] : llvm::zip_equal(used, last))
+    size = std::min(size, index + 1);
+  if (ArrayRef(used) == type.getShape())
+    return buffer;
+  return memref::SubViewOp::create(builder, loc, buffer,
+                                   SmallVector<int64_t>(used.size(), 0), used,
+                                   SmallVector<int64_t>(used.size(), 1));
+}
+
 Value TileVectorizer::readTensor(Value tensor, AffineMap map,
                                  const Domain &domain) {
   if (!isa<ShapedType>(tensor.getType()))
@@ -148,8 +168,10 @@ Value TileVectorizer::readTensor(Value tensor, AffineMap map,
   if (!load)
     return splat(builder.getZeroAttr(element), domain);
   VectorType type = getType(domain, element);
-  Transfer transfer = planTransfer(builder, loc, load.getBuffer(), map, domain,
-                                   type.getShape());
+  Value buffer = cutSlack(builder, loc, load.getBuffer(), map,
+                          computation.root.getStaticLoopRanges());
+  Transfer transfer =
+      planTransfer(builder, loc, buffer, map, domain, type.getShape());
   Value zero =
       arith::ConstantOp::create(builder, loc, builder.getZeroAttr(element));
   return vector::TransferReadOp::create(

@@ -1,7 +1,6 @@
-// Tiling a computation.
+#include "cg/Passes/Support/Tiling.h"
 
 #include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Computation.h"
 #include "mlir/Interfaces/TilingInterface.h"
 #include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
@@ -137,13 +136,18 @@ static Value sliceAtSource(OpBuilder &builder, tensor::ExtractSliceOp slice) {
   return fillLike(builder, slice.getSource(), empty);
 }
 
-linalg::GenericOp cg::tileOp(OpBuilder &builder, linalg::GenericOp op,
-                             const Tile &tile) {
+linalg::GenericOp cg::sliceOp(OpBuilder &builder, linalg::GenericOp op,
+                              const Tile &tile) {
   // Tiling a linalg op cannot fail.
-  auto tiled = cast<linalg::GenericOp>(
+  return cast<linalg::GenericOp>(
       cast<TilingInterface>(*op)
           .getTiledImplementation(builder, tile.offsets, tile.sizes)
           ->tiledOps.front());
+}
+
+linalg::GenericOp cg::tileOp(OpBuilder &builder, linalg::GenericOp op,
+                             const Tile &tile) {
+  linalg::GenericOp tiled = sliceOp(builder, op, tile);
   OpBuilder before(tiled);
   for (OpOperand &operand : tiled->getOpOperands())
     if (auto slice = operand.get().getDefiningOp<tensor::ExtractSliceOp>())

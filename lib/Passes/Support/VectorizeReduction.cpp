@@ -4,6 +4,7 @@
 #include "cg/Passes/Support/LoopRoles.h"
 #include "cg/Passes/Support/Reductions.h"
 #include "cg/Passes/Support/TileVectorizer.h"
+#include "cg/Passes/Support/Tiling.h"
 
 using namespace mlir;
 using namespace cg;

@@ -1,5 +1,6 @@
 // Index arithmetic on the threads of a workgroup.
 
+#include "cg/Analysis/Memory.h"
 #include "cg/Passes/Support/Distribution.h"
 #include "cg/Passes/Support/Kernels.h"
 
@@ -32,6 +33,14 @@ Value Workgroup::hasOnlyBits(OpBuilder &builder, Location loc,
       arith::ConstantIndexOp::create(builder, loc, others));
   return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq, present,
                                arith::ConstantIndexOp::create(builder, loc, 0));
+}
+
+vector::TransferReadOp cg::getSharedRead(Value vector) {
+  auto read = vector.getDefiningOp<vector::TransferReadOp>();
+  return read && isSharedMemory(read.getBase()) && !read.hasOutOfBoundsDim() &&
+                 read.getPermutationMap().isIdentity()
+             ? read
+             : nullptr;
 }
 
 int64_t ContractionOperand::getDepth() const {

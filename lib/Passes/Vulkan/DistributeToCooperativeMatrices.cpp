@@ -95,15 +95,6 @@ public:
   Value threadId;
 
 private:
-  static vector::TransferReadOp getSharedRead(Value operand) {
-    auto read = operand.getDefiningOp<vector::TransferReadOp>();
-    return read && isSharedMemory(read.getBase()) &&
-                   !read.hasOutOfBoundsDim() &&
-                   read.getPermutationMap().isIdentity()
-               ? read
-               : nullptr;
-  }
-
   /// A subgroup's matrices of `operand` at depth `k`.
   static SmallVector<Value> load(OpBuilder &builder, const Workgroup &workgroup,
                                  const ContractionOperand &operand,

@@ -15,3 +15,15 @@ gpu.module @kernels {
     gpu.return
   }
 }
+
+// -----
+
+// CHECK-LABEL: @attributions
+// CHECK-NOT: llvm.
+gpu.module @kernels {
+  gpu.func @attributions(%i: index) workgroup(%tile: memref<64xi4, 3>) private(%own: memref<64xi4>) kernel {
+    %v = memref.load %tile[%i] : memref<64xi4, 3>
+    memref.store %v, %own[%i] : memref<64xi4>
+    gpu.return
+  }
+}

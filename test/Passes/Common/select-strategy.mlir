@@ -14,6 +14,15 @@ func.func @large(%a: tensor<4096x4096xf16>, %b: tensor<4096x4096xf16>, %c: tenso
 
 // -----
 
+// Without a loop over k there is no wgmma, and so no tile for it.
+// CHECK: #cg.strategy<tensor_core, tile = [128, 128, 64], threads = 128>
+func.func @shallow(%a: tensor<4096x64xf16>, %b: tensor<64x4096xf16>, %c: tensor<4096x4096xf32>) -> tensor<4096x4096xf32> {
+  %r = linalg.matmul ins(%a, %b : tensor<4096x64xf16>, tensor<64x4096xf16>) outs(%c : tensor<4096x4096xf32>) -> tensor<4096x4096xf32>
+  return %r : tensor<4096x4096xf32>
+}
+
+// -----
+
 // Small tiles that divide the extents, so that most compute units get one.
 // CHECK: #cg.strategy<tensor_core, tile = [16, 64, 64]
 func.func @skinny(%a: tensor<80x1280xf16>, %b: tensor<1280x1280xf16>, %c: tensor<80x1280xf32>) -> tensor<80x1280xf32> {

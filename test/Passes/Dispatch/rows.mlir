@@ -1,6 +1,6 @@
 // RUN: cg-opt %s -p cg-cuda --stop-after=cg-form-dispatches | FileCheck %s
 // RUN: cg-opt %s -p cg-vulkan --stop-after=cg-form-dispatches | FileCheck %s --check-prefix=APART
-// RUN: cg-opt %s -p cg-cuda --stop-after=cg-stage-stores | FileCheck %s --check-prefix=ONCE
+// RUN: cg-opt %s -p cg-cuda --stop-after=cg-coalesce-stores | FileCheck %s --check-prefix=ONCE
 // RUN: not cg-opt %s -p 'cg-cuda{tile=1,1024}' 2>&1 | FileCheck %s --check-prefix=CUT
 
 // CHECK: cg.dispatch @main_dispatch_0_rowwise_600x5000

@@ -64,8 +64,9 @@ def DistributeToWarpgroupsPass : ModulePass<"cg-cuda-distribute-to-warpgroups"> 
   let description = [{
     The copy engine fetches the operands, and `wgmma` multiplies them from shared
     memory. Applies where the tile has 64 rows for each 128 threads, 64 to 256
-    columns and a depth of 64, and the operands are static, dense and aligned to
-    16 bytes. Other kernels are left to `mma.sync`, with a remark that says why.
+    columns and a depth of 64, its sums fit the registers, the reduction takes
+    several steps, and the operands are static, dense and aligned to 16 bytes.
+    Other kernels are left to `mma.sync`, with a remark that says why.
   }];
   let dependentDialects = [Affine, Arith, Gpu, Hopper, MemRef, Scf, Vector];
 }

@@ -9,12 +9,26 @@ def CheckResourceLimitsPass : FuncPass<"cg-check-resource-limits"> {
   }];
 }
 
+def CoalesceStoresPass : FuncPass<"cg-coalesce-stores"> {
+  let summary = "Pass a product's results through shared memory, to store them wide";
+  let description = [{
+    A matrix unit leaves each thread a few adjacent results. Where those are
+    narrow or stored transposed, and the sums are so short that storing takes
+    most of the time, the tile is first put in the order of its buffer.
+  }];
+  let options = [
+    Option<"maxTerms", "max-terms", "unsigned", "512",
+           "The most terms that each sum of such a kernel has">
+  ];
+  let dependentDialects = [Arith, Gpu, MemRef, Vector];
+}
+
 def CollapseLoopsPass : FuncPass<"cg-collapse-loops"> {
   let summary = "Merge the loops of a kernel that walk memory as one";
   let description = [{
     An elementwise op on 12x77x77 elements becomes one on 71148, which tiles and
-    vectorizes without ragged rows. Applies to kernels of a single op on static,
-    dense buffers.
+    vectorizes without ragged rows. Applies to a root op, with or without an
+    epilogue, on static, dense buffers.
   }];
   let dependentDialects = [Affine, Arith, Bufferization, Linalg, MemRef, Tensor];
 }
@@ -235,20 +249,6 @@ def ShiftAffineDivisionsPass : Pass<"cg-shift-affine-divisions"> {
     and the backend then spends its time on removing them.
   }];
   let dependentDialects = [Affine, Arith];
-}
-
-def StageStoresPass : FuncPass<"cg-stage-stores"> {
-  let summary = "Pass a product's results through shared memory, to store them wide";
-  let description = [{
-    A matrix unit leaves each thread a few adjacent results. Where those are
-    narrow or stored transposed, and the sums are so short that storing takes
-    most of the time, the tile is first put in the order of its buffer.
-  }];
-  let options = [
-    Option<"maxTerms", "max-terms", "unsigned", "512",
-           "The most terms that each sum of such a kernel has">
-  ];
-  let dependentDialects = [Arith, Gpu, MemRef, Vector];
 }
 
 def SwizzleSharedMemoryPass : FuncPass<"cg-swizzle-shared-memory"> {

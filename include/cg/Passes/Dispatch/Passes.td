@@ -24,8 +24,9 @@ def DeduplicateKernelsPass : ModulePass<"cg-deduplicate-kernels"> {
 def FormDispatchesPass : ModulePass<"cg-form-dispatches"> {
   let summary = "Outline each linalg op, with its epilogue, as a dispatch";
   let description = [{
-    A dispatch holds one root op, the fills that initialize it, and at most one
-    elementwise consumer. Its name says what it computes, as in
+    A dispatch holds one root op, the fills that initialize it, the pads marked
+    `cg.on_load` that it reads, and at most one elementwise consumer. Its name
+    says what it computes, as in
     `main_dispatch_0_matmul_80x1280x1280`. The numbers follow the order of
     launch. Only ops at the top level of a function are taken. A contraction
     refuses a consumer that cannot be vectorized.

@@ -45,6 +45,10 @@ void updateFunctionType(mlir::func::FuncOp function);
 
 void eraseDeallocs(mlir::Value buffer);
 
+/// Moves what defines `value` above `point`, in the same block. On failure
+/// some of those ops may have moved, which changes nothing.
+mlir::LogicalResult hoistAbove(mlir::Value value, mlir::Operation *point);
+
 /// A static buffer in shared memory, allocated at the top of `launch`.
 mlir::Value createSharedBuffer(mlir::gpu::LaunchOp launch, mlir::Location loc,
                                llvm::ArrayRef<int64_t> shape,

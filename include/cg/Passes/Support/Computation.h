@@ -1,4 +1,4 @@
-// The form of kernel that the strategies apply to, and tiling it.
+// The form of kernel that the strategies apply to.
 
 #ifndef CG_PASSES_SUPPORT_COMPUTATION_H
 #define CG_PASSES_SUPPORT_COMPUTATION_H
@@ -85,49 +85,6 @@ mlir::LogicalResult forEachPlannedKernel(
 std::optional<llvm::SmallVector<unsigned>>
 matchEpilogue(mlir::linalg::LinalgOp root, mlir::ValueRange results,
               mlir::linalg::LinalgOp consumer);
-
-/// The extent of each loop of `op`, from the buffers behind its operands.
-llvm::SmallVector<mlir::OpFoldResult> getLoopExtents(mlir::OpBuilder &builder,
-                                                     mlir::linalg::LinalgOp op);
-
-/// The greatest value of a size; none if it has no constant bound.
-std::optional<int64_t> getUpperBound(mlir::OpFoldResult size);
-
-/// An offset and a size for each loop of an op.
-struct Tile {
-  /// The tile that covers all of `extents`.
-  Tile(mlir::OpBuilder &builder, llvm::ArrayRef<mlir::OpFoldResult> extents);
-
-  /// How many pieces cover each of `loops`. `pieceSizes` has an entry for every
-  /// loop of the op; 0 stands for all of it.
-  llvm::SmallVector<mlir::OpFoldResult>
-  countPieces(mlir::OpBuilder &builder, mlir::Location loc,
-              llvm::ArrayRef<unsigned> loops,
-              llvm::ArrayRef<int64_t> pieceSizes) const;
-
-  /// Narrows `loop` to piece `index` of pieces of `size`.
-  void narrow(mlir::OpBuilder &builder, mlir::Location loc, unsigned loop,
-              mlir::OpFoldResult index, int64_t size);
-
-  llvm::SmallVector<mlir::OpFoldResult> offsets, sizes;
-};
-
-mlir::OpFoldResult multiplyIndices(mlir::OpBuilder &builder, mlir::Location loc,
-                                   llvm::ArrayRef<mlir::OpFoldResult> factors);
-
-/// The digits of `index` in the mixed radix `counts`, outermost first.
-llvm::SmallVector<mlir::OpFoldResult>
-splitIndex(mlir::OpBuilder &builder, mlir::Location loc, mlir::Value index,
-           llvm::ArrayRef<mlir::OpFoldResult> counts);
-
-/// A copy of `op` that computes `tile`. Its operands load or fill just their
-/// part.
-mlir::linalg::GenericOp tileOp(mlir::OpBuilder &builder,
-                               mlir::linalg::GenericOp op, const Tile &tile);
-
-/// Replaces `computation` by one that computes and stores only `tile`.
-void tileComputation(mlir::OpBuilder &builder, Computation &computation,
-                     const Tile &tile);
 
 } // namespace cg
 

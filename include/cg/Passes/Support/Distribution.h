@@ -64,6 +64,13 @@ Pieces reducePieces(mlir::OpBuilder &builder, const Workgroup &workgroup,
                     mlir::vector::MultiDimReductionOp op, const Layout &layout,
                     llvm::ArrayRef<mlir::Value> source);
 
+/// Whether the last dimension of an operand of `[m, n] += [m, k] * [k, n]` is
+/// `k`.
+inline bool endsInK(mlir::AffineMap map) { return map.getDimPosition(1) == 2; }
+
+/// What reads `vector` from shared memory, whole and as it lies there; or null.
+mlir::vector::TransferReadOp getSharedRead(mlir::Value vector);
+
 /// One operand of a contraction `[m, n] += [m, k] * [k, n]`.
 struct ContractionOperand {
   mlir::Value vector;

@@ -57,31 +57,6 @@ bool hasZeroBorder(mlir::tensor::PadOp pad);
 /// convolutions that become dispatches.
 bool isPaddedOnLoad(mlir::Operation *op);
 
-/// A generic that yields its input, which `map` takes the loops to, into
-/// `init`.
-mlir::linalg::GenericOp createElementMove(mlir::OpBuilder &builder,
-                                          mlir::Location loc, mlir::Value input,
-                                          mlir::AffineMap map,
-                                          mlir::Value init);
-
-/// Our attributes on `op`, which an op that replaces it takes over.
-llvm::SmallVector<mlir::NamedAttribute> getHints(mlir::Operation *op);
-
-/// A generic without inputs whose `body` computes each element of `init` from
-/// its indices.
-mlir::Value createTabulation(
-    mlir::OpBuilder &builder, mlir::Location loc, mlir::Value init,
-    llvm::function_ref<mlir::Value(mlir::OpBuilder &, mlir::ValueRange)> body);
-
-/// Where `op` sums products onto a broadcast tensor, such as a bias, makes it
-/// start from zero and adds the tensor afterwards.
-mlir::LogicalResult detachBias(mlir::RewriterBase &rewriter,
-                               mlir::linalg::LinalgOp op);
-
-/// Moves what defines `value` above `point`, in the same block. On failure
-/// some of those ops may have moved, which changes nothing.
-mlir::LogicalResult hoistAbove(mlir::Value value, mlir::Operation *point);
-
 } // namespace cg
 
 #endif // CG_PASSES_SUPPORT_PRODUCERS_H

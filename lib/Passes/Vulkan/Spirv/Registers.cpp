@@ -7,9 +7,11 @@ Type cg::getRegisterType(Type type, const Target &target) {
   Builder builder(type.getContext());
   if (type.isIndex())
     return builder.getI32Type();
-  if (!type.isSignlessIntOrFloat())
+  if (!type.isIntOrFloat())
     return nullptr;
   unsigned bits = type.getIntOrFloatBitWidth();
+  if (type.isInteger())
+    type = builder.getIntegerType(bits);
   if (bits == 1 || bits == 32 || (bits == 64 && target.hasWideTypes) ||
       (type.isF16() && target.hasNarrowTypes))
     return type;

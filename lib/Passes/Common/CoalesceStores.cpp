@@ -6,7 +6,7 @@
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace cg {
-#define GEN_PASS_DEF_STAGESTORESPASS
+#define GEN_PASS_DEF_COALESCESTORESPASS
 #include "cg/Passes/Common/Passes.h.inc"
 } // namespace cg
 
@@ -88,7 +88,7 @@ static std::optional<int64_t> countTerms(vector::ContractionOp op) {
 }
 
 namespace {
-struct StageStores final : cg::impl::StageStoresPassBase<StageStores> {
+struct CoalesceStores final : cg::impl::CoalesceStoresPassBase<CoalesceStores> {
   using Base::Base;
 
   void runOnOperation() override {

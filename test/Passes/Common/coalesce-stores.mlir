@@ -1,4 +1,4 @@
-// RUN: cg-opt %s --split-input-file -p 'cg-cuda{tile=32,64,16 threads=64}' --stop-after=cg-stage-stores \
+// RUN: cg-opt %s --split-input-file -p 'cg-cuda{tile=32,64,16 threads=64}' --stop-after=cg-coalesce-stores \
 // RUN:   | FileCheck %s
 
 // CHECK-LABEL: func.func private @short_sums_
