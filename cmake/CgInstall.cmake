@@ -53,7 +53,7 @@ install(DIRECTORY include/cg ${PROJECT_BINARY_DIR}/include/cg DESTINATION includ
 install(EXPORT cg NAMESPACE cg:: FILE cgTargets.cmake DESTINATION lib/cmake/cg)
 configure_file(cmake/cgConfig.cmake.in package/cgConfig.cmake @ONLY)
 write_basic_package_version_file(package/cgConfigVersion.cmake
-                                 COMPATIBILITY SameMinorVersion)
+                                 COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION lib/cmake/cg)
 
 set(CPACK_GENERATOR DEB)

@@ -348,6 +348,30 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
   return submit(stream, bindKernel(function->name, parameters, gridX));
 }
 
+CUresult cuTensorMapEncodeTiled(
+    CUtensorMap *map, CUtensorMapDataType, cuuint32_t rank, void *start,
+    const cuuint64_t *sizes, const cuuint64_t *strides, const cuuint32_t *box,
+    const cuuint32_t *steps, CUtensorMapInterleave, CUtensorMapSwizzle,
+    CUtensorMapL2promotion, CUtensorMapFloatOOBfill) {
+  ENTER(Context);
+  auto address = reinterpret_cast<CUdeviceptr>(start);
+  REQUIRE(rank >= 1 && rank <= 5 && address % 16 == 0 &&
+              isAllocated(address, 1) &&
+              reinterpret_cast<uintptr_t>(map) % 64 == 0,
+          CUDA_ERROR_INVALID_VALUE);
+  for (cuuint32_t dim = 0; dim < rank; ++dim) {
+    cuuint64_t stride = dim ? strides[dim - 1] : 0;
+    REQUIRE(sizes[dim] && stride % 16 == 0 && box[dim] >= 1 &&
+                box[dim] <= 256 && steps[dim] >= 1 && steps[dim] <= 8,
+            CUDA_ERROR_INVALID_VALUE);
+    if (logging())
+      std::fprintf(stderr, "map size %lu stride %lu box %u step %u\n",
+                   sizes[dim], stride, box[dim], steps[dim]);
+  }
+  *map = {};
+  return CUDA_SUCCESS;
+}
+
 CUresult cuStreamCreate(CUstream *stream, unsigned) {
   ENTER(Context);
   return create(stream);
