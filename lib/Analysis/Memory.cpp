@@ -118,3 +118,13 @@ std::optional<int64_t> cg::getBufferBytes(MemRefType type) {
     last += (size - 1) * stride;
   return (last + 1) * getByteSize(type.getElementType());
 }
+
+bool cg::hasDynamicShape(Value value) {
+  auto type = dyn_cast<ShapedType>(value.getType());
+  if (!type || type.hasStaticShape())
+    return false;
+  auto buffer = dyn_cast<MemRefType>(type);
+  return !buffer || buffer.getRank() != 1 ||
+         !buffer.getElementType().isInteger(8) || !isSharedMemory(buffer) ||
+         getRootBuffer(value).getDefiningOp<memref::AllocOp>();
+}

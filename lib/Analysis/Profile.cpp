@@ -149,9 +149,7 @@ void OpReader::readReference(Operation *op, bool isInLoop) {
 
 void OpReader::noteShapes(ValueRange values) {
   for (Value value : values)
-    if (auto type = dyn_cast<ShapedType>(value.getType());
-        type && !type.hasStaticShape() &&
-        !value.getDefiningOp<gpu::DynamicSharedMemoryOp>())
+    if (hasDynamicShape(value))
       dynamicValues.insert(value);
 }
 

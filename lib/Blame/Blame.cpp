@@ -143,7 +143,18 @@ Expected<Verdict> cg::blame(Trial &trial, StringRef text,
     verdict.finding = findInPlainRun(trial, **symptom);
   if (!verdict.finding && trial.isUndecidable)
     return createStringError(trial.remark);
+  if (!verdict.finding && (text.empty() || text == "crash") &&
+      trial.getHistory().getBreak() == LogBreak::Crash)
+    return createStringError("the crash came after " +
+                             trial.pipeline.steps.back().describe() +
+                             ", in a pass that the log does not name; "
+                             "-mlir-print-ir-before-all makes one that does");
   verdict.remark = trial.remark;
+  if (!verdict.finding && verdict.remark.empty() &&
+      getSymptomTraits(text).isFailure && trial.canRun())
+    if (auto other = llvm::cantFail(parseSymptom(""))->find(trial);
+        other && getSymptomTraits(other->symptom).isFailure)
+      verdict.remark = "there is another failure, " + other->describe();
   if (!verdict.finding)
     trial.leaveRestUnjudged();
   for (const auto &[step, reason] : trial.notJudged)

@@ -1,6 +1,7 @@
 cg_add_library(CgDriver
   CommandLines.cpp
   FailureReport.cpp
+  InterpreterFlags.cpp
   NextCommands.cpp
   ObservedMain.cpp
   OptMain.cpp
@@ -11,6 +12,7 @@ cg_add_library(CgDriver
   Testbed.cpp
   Tool.cpp
   ToolFiles.cpp
+  UsageStatus.cpp
   LINK CgBlame CgReduce)
 
 cg_add_library(CgReduceDriver

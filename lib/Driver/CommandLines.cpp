@@ -3,8 +3,6 @@
 #include "cg/Driver/Tool.h"
 #include "llvm/Support/Path.h"
 
-#include <unistd.h>
-
 using namespace mlir;
 using namespace cg;
 namespace cl = llvm::cl;
@@ -14,7 +12,7 @@ static std::vector<std::string>
 filterFlags(ArrayRef<std::string> arguments,
             function_ref<bool(StringRef)> isWanted) {
   std::vector<std::string> kept;
-  for (size_t i = 1; i < arguments.size(); ++i) {
+  for (size_t i = 1; i < arguments.size() && arguments[i] != "--"; ++i) {
     StringRef argument = arguments[i];
     StringRef name = argument.ltrim('-').split('=').first;
     if (!argument.starts_with("-") || name.empty())
@@ -76,27 +74,16 @@ std::vector<std::string> cg::keepLoadFlags(ArrayRef<std::string> arguments) {
   return flags;
 }
 
+std::vector<std::string>
+cg::keepInterpreterFlags(ArrayRef<std::string> arguments) {
+  return keepArguments(arguments, {"max-memory", "max-steps", "subgroup-size"});
+}
+
+std::string cg::asOperand(StringRef path) {
+  return (path.starts_with("-") && path != "-" ? "./" : "") + path.str();
+}
+
 std::string cg::getSnapshotPrefix(StringRef inputName) {
   StringRef stem = llvm::sys::path::stem(inputName).ltrim('-');
   return (stem.empty() ? "input" : stem.str()) + ".before-";
 }
-
-static int statusOnExit = 0;
-
-UsageStatus::UsageStatus(ArrayRef<std::string> arguments, StringRef flag) {
-  auto has = [&](StringRef name) {
-    return llvm::any_of(arguments, [&](StringRef argument) {
-      return argument.starts_with("-") && argument.ltrim('-').starts_with(name);
-    });
-  };
-  if (!has(flag) || has("help") || has("version"))
-    return;
-  statusOnExit = troubleStatus;
-  // LLVM's parser calls `exit(1)`.
-  std::atexit([] {
-    if (statusOnExit)
-      _exit(statusOnExit);
-  });
-}
-
-UsageStatus::~UsageStatus() { statusOnExit = 0; }

@@ -11,10 +11,6 @@
 
 namespace cg {
 
-/// The exit status of --blame and --check where they can say neither yes nor
-/// no.
-constexpr int troubleStatus = 2;
-
 /// Removes the flags in `names` with their values, and the positional input.
 std::vector<std::string> removeArguments(llvm::ArrayRef<std::string> arguments,
                                          llvm::ArrayRef<llvm::StringRef> names);
@@ -30,17 +26,15 @@ std::vector<std::string> keepArguments(llvm::ArrayRef<std::string> arguments,
 /// The flags that add dialects and passes, each as one word.
 std::vector<std::string> keepLoadFlags(llvm::ArrayRef<std::string> arguments);
 
+/// Those that hold for each run of the interpreter.
+std::vector<std::string>
+keepInterpreterFlags(llvm::ArrayRef<std::string> arguments);
+
+/// `path` in a form that no command takes for a flag.
+std::string asOperand(llvm::StringRef path);
+
 /// `in.before-`, for `dir/in.mlir`.
 std::string getSnapshotPrefix(llvm::StringRef inputName);
-
-/// While it lives, and if the command line has that flag, a flag that is
-/// refused ends the process with `troubleStatus`.
-class UsageStatus {
-public:
-  UsageStatus(llvm::ArrayRef<std::string> arguments, llvm::StringRef flag);
-  UsageStatus(const UsageStatus &) = delete;
-  ~UsageStatus();
-};
 
 } // namespace cg
 

@@ -24,7 +24,7 @@ FailureReport::FailureReport(const Tool &tool, const FailingRun &run)
 
   std::vector<std::string> stop = keepRunFlags(both);
   stop.insert(stop.begin() + 1,
-              inputToSave ? savedInputPath : run.inputName.str());
+              inputToSave ? savedInputPath : asOperand(run.inputName));
   stopCommand = shellJoin(stop);
 
   std::vector<std::string> resume =

@@ -35,9 +35,11 @@ static Words getRerunCommand(const OptRequest &opt, Rerun &rerun) {
         savePrivately(path.c_str(), rerun.input))
       rerun.savedPath = path;
   Words words = keepRunFlags(opt.arguments);
-  words.insert(words.begin() + 1,
-               rerun.savedPath.empty() ? opt.inputName : rerun.savedPath);
-  if (rerun.hasPipeline && !opt.config.shouldRunReproducer())
+  words.insert(words.begin() + 1, rerun.savedPath.empty()
+                                      ? asOperand(opt.inputName)
+                                      : rerun.savedPath);
+  if (rerun.hasPipeline &&
+      keepArguments(opt.arguments, {"run-reproducer"}).empty())
     words.emplace_back("--run-reproducer");
   return words;
 }
@@ -79,11 +81,16 @@ Error cg::writeSnapshotOf(History &history, size_t state,
 static Words getSymptomFlags(const ObservedRequest &request,
                              const Conditions &conditions,
                              const Verdict &verdict) {
-  Words flags{"--symptom=" + verdict.symptom};
+  Words flags;
   SymptomTraits traits = getSymptomTraits(verdict.symptom);
+  // A log does not tell an error from invalid IR.
+  if (!request.recorded || !traits.isFailure)
+    flags.push_back("--symptom=" + verdict.symptom);
   DataOptions data;
-  if (traits.executes)
+  if (traits.executes) {
     data = conditions.data;
+    llvm::append_range(flags, keepInterpreterFlags(request.opt.arguments));
+  }
   data.function = conditions.data.function;
   data.outputs = data.expectedOutputs = {};
   llvm::append_range(flags, data.toArguments());
@@ -109,6 +116,26 @@ static Words reduceSnapshot(const ObservedRequest &request,
   return words;
 }
 
+/// Whether a log's step, which may have had options that the log omits, does
+/// not bring the symptom without any.
+static bool lacksOptions(const Testbed &testbed, StringRef ir,
+                         const Pipeline &step, const Conditions &conditions,
+                         const Verdict &verdict) {
+  SymptomTraits traits = getSymptomTraits(verdict.symptom);
+  if (!verdict.step->options.empty() || traits.namesCommand)
+    return false;
+  auto pipeline = llvm::expectedToOptional(Pipeline::parse(step.getText()));
+  if (!pipeline)
+    return false;
+  std::string symptom = traits.isFailure ? "" : verdict.symptom;
+  RunOptions options;
+  options.limits = getFirstLimits("", /*isForeign=*/false, {}, {});
+  Trial trial(*testbed.reader, ir, *pipeline, options);
+  std::optional<Finding> finding =
+      llvm::cantFail(parseSymptom(symptom, conditions))->find(trial);
+  return !finding || finding->isInInput;
+}
+
 static Words reduceInput(const OptRequest &opt, Rerun &rerun,
                          const Conditions &conditions, const Verdict &verdict) {
   Words words = getRerunCommand(opt, rerun);
@@ -124,9 +151,9 @@ static Words reduceInput(const OptRequest &opt, Rerun &rerun,
   return words;
 }
 
-Error cg::prepareReduction(const ObservedRequest &request, Rerun &rerun,
-                           Trial &trial, const Conditions &conditions,
-                           Verdict &verdict) {
+Error cg::prepareReduction(const ObservedRequest &request,
+                           const Testbed &testbed, Rerun &rerun, Trial &trial,
+                           const Conditions &conditions, Verdict &verdict) {
   if (!verdict.step)
     return Error::success();
   History &history = trial.getHistory();
@@ -138,10 +165,8 @@ Error cg::prepareReduction(const ObservedRequest &request, Rerun &rerun,
   // A log's later steps ran on other parts of the program too.
   Pipeline rest = trial.pipeline.slice(
       step, request.recorded ? step + 1 : trial.pipeline.steps.size());
-  if (Error error = writeSnapshotOf(
-          history,
-          history.findStateBefore(step, verdict.finding->place.function), rest,
-          path))
+  size_t state = history.findStateBefore(step, verdict.finding->place.function);
+  if (Error error = writeSnapshotOf(history, state, rest, path))
     return error;
   warnOfLossyText(opt.tool, rest);
   verdict.snapshot = path;
@@ -151,6 +176,13 @@ Error cg::prepareReduction(const ObservedRequest &request, Rerun &rerun,
   Words words = needsWholeRun(verdict)
                     ? reduceInput(opt, rerun, conditions, verdict)
                     : reduceSnapshot(request, verdict);
+  if (request.recorded && lacksOptions(testbed, *history.getText(state), rest,
+                                       conditions, verdict)) {
+    verdict.finding->notes.emplace_back("the log omits the step's options, and "
+                                        "without them this does not show here");
+    rest.steps.front().options = {"ITS-OPTIONS"};
+    words.push_back("--pass-pipeline=" + rest.steps.front().getText());
+  }
   words.insert(words.begin(), getReducerName(opt.tool.name));
   llvm::append_range(words, getSymptomFlags(request, conditions, verdict));
   verdict.reduceCommand = shellJoin(words);

@@ -28,9 +28,9 @@ llvm::Error writeSnapshotOf(History &history, size_t state,
 
 /// Writes the snapshot from before the blamed step, and gives the verdict that
 /// and the command that reduces it.
-llvm::Error prepareReduction(const ObservedRequest &request, Rerun &rerun,
-                             Trial &trial, const Conditions &conditions,
-                             Verdict &verdict);
+llvm::Error prepareReduction(const ObservedRequest &request,
+                             const Testbed &testbed, Rerun &rerun, Trial &trial,
+                             const Conditions &conditions, Verdict &verdict);
 
 } // namespace cg
 

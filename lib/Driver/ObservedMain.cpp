@@ -3,6 +3,7 @@
 #include "CommandLines.h"
 #include "NextCommands.h"
 #include "StockFeatures.h"
+#include "UsageStatus.h"
 #include "cg/Pipelines/RecordedRun.h"
 
 using namespace mlir;
@@ -37,11 +38,26 @@ static Error checkObservedRequest(const ObservedRequest &request) {
     return createStringError(request.recorded->getFlag() +
                              " shows the whole run as it was; give no input, "
                              "pipeline, tool or step");
-  if (getSymptomTraits(request.blame.value_or("")).executes)
+  if (request.blame == "hang" ||
+      getSymptomTraits(request.blame.value_or("")).executes)
     return createStringError(
         "the symptom '" + *request.blame +
         "' needs a run of the whole program, which a log does not hold");
   return Error::success();
+}
+
+static void warnOfIdleFlags(const OptRequest &opt) {
+  for (StringRef name :
+       {"mlir-generate-reproducer", "mlir-pass-pipeline-crash-reproducer",
+        "mlir-pass-statistics", "mlir-print-ir-after",
+        "mlir-print-ir-after-all", "mlir-print-ir-after-failure",
+        "mlir-print-ir-before", "mlir-print-ir-before-all", "mlir-timing",
+        "no-implicit-module", "verify-roundtrip"})
+    if (!keepArguments(opt.arguments, name).empty())
+      opt.tool.warn("--" + name +
+                    " has no effect where the steps run in a child process");
+  if (!opt.config.shouldVerifyPasses())
+    opt.tool.warn("where the steps run in a child process, each is verified");
 }
 
 static BlameSummary summarize(const Verdict &verdict, const Trial &trial) {
@@ -151,17 +167,37 @@ private:
         "refused");
   }
 
+  /// Standard output, unless that is for a script.
+  llvm::raw_ostream &getTextStream() const {
+    bool emits =
+        opt.action && !opt.action->takesData() && request.outputName == "-";
+    return emits || request.flags.json == "-" ? llvm::errs() : llvm::outs();
+  }
+
+  /// What a finding owes to the command line.
+  void addCaveats(Finding &finding) const {
+    if (finding.symptom == "hang" && !request.flags.getTimeout())
+      finding.notes.emplace_back(
+          "the step may only be slow; --timeout sets another limit");
+    if (finding.isOmission && !selection.slice.remaining.steps.empty() &&
+        !selection.conditions.baseline)
+      finding.notes.emplace_back(
+          "the steps after the stop, which may make it, were not run");
+  }
+
   Expected<int> runBlame() {
     Expected<Verdict> verdict = blame(*trial, symptom, selection.conditions);
     if (!verdict)
       return verdict.takeError();
-    if (verdict->finding)
-      if (Error error = prepareReduction(request, rerun, *trial,
+    if (verdict->finding) {
+      addCaveats(*verdict->finding);
+      if (Error error = prepareReduction(request, testbed, rerun, *trial,
                                          selection.conditions, *verdict))
         opt.tool.warn(toString(std::move(error)));
+    }
     summary = summarize(*verdict, *trial);
     opt.json = verdict->toJson();
-    llvm::outs() << summary->text;
+    getTextStream() << summary->text;
     return verdict->step ? 0 : 1;
   }
 
@@ -173,7 +209,7 @@ private:
       Comparison comparison =
           comparePipelines(*trial, trial->getBaseline(*steps),
                            PipelineDifference(*steps, trial->pipeline));
-      printComparison(comparison, {}, llvm::outs());
+      printComparison(comparison, {}, getTextStream());
       opt.json["comparison"] = toJson(comparison);
     }
     if (outcome.kind == Outcome::Kind::Passed || request.recorded)
@@ -196,7 +232,7 @@ private:
                     },
                     opt.json};
     for (RunViewer *viewer : request.viewers)
-      if (Error error = viewer->view(run, llvm::outs()))
+      if (Error error = viewer->view(run, getTextStream()))
         return error;
     return Error::success();
   }
@@ -225,6 +261,16 @@ private:
     return actionStatus;
   }
 
+  /// Those that no dialect owns pass through, as in a plain run.
+  std::unique_ptr<FallbackAsmResourceMap> readForeignResources() const {
+    std::unique_ptr<MLIRContext> context = testbed.makeContext();
+    ScopedDiagnosticHandler silence(context.get(), [](Diagnostic &) {});
+    FailureOr<Input> read =
+        readInput(makeSources("{-#" + input.resources + "#-}"), *context, {});
+    return succeeded(read) ? std::move(read->resources)
+                           : std::make_unique<FallbackAsmResourceMap>();
+  }
+
   Expected<std::string> finishHere(const SharedIR &root) {
     if (!root)
       return createStringError("what the steps leave cannot be read here");
@@ -232,7 +278,7 @@ private:
     SourceMgrDiagnosticHandler printer(sources, root->getContext());
     std::string output;
     llvm::raw_string_ostream os(output);
-    Input result{root->clone(), {}, std::make_unique<FallbackAsmResourceMap>()};
+    Input result{root->clone(), {}, readForeignResources()};
     actionStatus = opt.action ? opt.action->run(*result.root, os, opt.json)
                               : failed(printOutput(result, opt.config, os));
     return output;
@@ -266,6 +312,7 @@ static Expected<int> tryObserved(const ObservedRequest &request) {
   const OptRequest &opt = request.opt;
   if (Error error = checkObservedRequest(request))
     return error;
+  warnOfIdleFlags(opt);
   Expected<Testbed> testbed =
       Testbed::create(opt.tool, opt.tool.name, opt.config, opt.pipelineFlags,
                       request.flags, /*allowsAnyOp=*/false);

@@ -3,6 +3,7 @@
 #include "CommandLines.h"
 #include "ObservedMain.h"
 #include "StockFeatures.h"
+#include "UsageStatus.h"
 #include "cg/Pipelines/RecordedRun.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/ThreadPool.h"
@@ -133,6 +134,21 @@ static Error refuseIdleFlags(const OptRequest &request) {
   return Error::success();
 }
 
+/// Whether the input is a reproducer, and the command line names no steps.
+static bool hasOnlyItsOwnSteps(const OptRequest &request) {
+  if (request.pipelineFlags.getText() || !isRereadable(request.inputName))
+    return false;
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  PassManager manager(&context, ModuleOp::getOperationName());
+  if (errorToBool(request.pipelineFlags.build(manager, request.config, {})) ||
+      !manager.empty())
+    return false;
+  auto file = llvm::expectedToOptional(readInputFile(request.inputName));
+  return file && llvm::expectedToOptional(parseRepro((*file)->getBuffer()))
+                     .value_or(Repro())
+                     .pipeline;
+}
+
 static Error showRecordedRun(const OptRequest &request, RecordedRun &recorded,
                              raw_ostream &os) {
   SliceRequest cut = request.pipelineFlags.getSliceRequest();
@@ -244,9 +260,12 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
     observed.recorded = recorded;
   llvm::copy_if(viewers, std::back_inserter(observed.viewers),
                 std::mem_fn(&RunViewer::isRequested));
-  if (Error error =
-          joinErrors(pipelineFlags.load(), chooseAction(request, actions)))
+  if (Error error = joinErrors(
+          joinErrors(pipelineFlags.load(), chooseAction(request, actions)),
+          checkDistinctOutputs(inputName, outputName)))
     return tool.fail(std::move(error), observed.blame ? troubleStatus : 1);
+  if ((listSteps || !observed.viewers.empty()) && hasOnlyItsOwnSteps(request))
+    config.runReproducer(true);
   request.arguments = pipelineFlags.makeRepeatable(arguments);
   if (Error error = observed.blame ? Error::success()
                                    : joinErrors(checkSnapshotRequest(request),

@@ -21,6 +21,10 @@ static Expected<Slice> selectSteps(const OptRequest &request,
   if (Error error =
           request.pipelineFlags.build(manager, request.config, reproducerText))
     return error;
+  if (request.config.shouldRunReproducer() && !reproducerText &&
+      manager.empty())
+    request.tool.warn(
+        "the input records no pipeline: it is cut off, or it is no reproducer");
   SliceRequest wanted = request.pipelineFlags.getSliceRequest();
   Expected<Slice> slice =
       sliceAndNote(request.tool, Pipeline::flatten(manager), wanted);

@@ -6,6 +6,7 @@
 #include "ReproCommands.h"
 #include "StockFeatures.h"
 #include "Testbed.h"
+#include "UsageStatus.h"
 #include "cg/Reduce/Check.h"
 #include "cg/Support/Child.h"
 #include "cg/Support/Signals.h"
@@ -14,19 +15,11 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Threading.h"
 
-#include <sys/time.h>
-
 using namespace mlir;
 using namespace cg;
 using llvm::createStringError;
 using llvm::Error;
 using llvm::Expected;
-
-static void raiseAlarmAfter(double seconds) {
-  auto micros = std::max<int64_t>(1, seconds * 1e6);
-  itimerval timer{{}, {micros / 1'000'000, micros % 1'000'000}};
-  setitimer(ITIMER_REAL, &timer, nullptr);
-}
 
 namespace {
 class ReduceDriver {
@@ -54,6 +47,9 @@ public:
       return 0;
     }
     if (Error error = joinErrors(flags.validate(), pipelineFlags.load()))
+      return error;
+    if (Error error =
+            checkDistinctOutputs(inputName, flags.check ? "" : outputName))
       return error;
     Expected<std::string> symptom = anchorSymptom(flags.getSymptom());
     if (!symptom)

@@ -16,7 +16,8 @@ ReproCommands::ReproCommands(ArrayRef<std::string> arguments,
                              const Setup &setup)
     : reduceName(reduceName), optName(optName), setup(setup),
       ownPath(fs::getMainExecutable(arguments.front().c_str(), nullptr)),
-      loadFlags(keepLoadFlags(arguments)) {
+      loadFlags(keepLoadFlags(arguments)),
+      interpreterFlags(keepInterpreterFlags(arguments)) {
   // A repro is replayed from anywhere.
   for (std::string &flag : loadFlags)
     if (auto [name, path] = StringRef(flag).split('='); !path.empty())
@@ -26,6 +27,7 @@ ReproCommands::ReproCommands(ArrayRef<std::string> arguments,
 std::vector<std::string>
 ReproCommands::getCheckFlags(const Repro &repro) const {
   std::vector<std::string> flags = loadFlags;
+  llvm::append_range(flags, interpreterFlags);
   if (setup.isForeign())
     flags.push_back("--tool=" + setup.tool);
   if (getSymptomTraits(setup.symptom).namesCommand)

@@ -30,7 +30,7 @@ private:
   const Setup &setup;
   std::string ownPath;
   /// The flags that add dialects and passes.
-  std::vector<std::string> loadFlags;
+  std::vector<std::string> loadFlags, interpreterFlags;
 };
 
 } // namespace cg

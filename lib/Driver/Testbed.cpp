@@ -1,6 +1,7 @@
 #include "Testbed.h"
 
 #include "StockFeatures.h"
+#include "cg/Driver/InterpreterFlags.h"
 #include "cg/Pipelines/Difference.h"
 #include "cg/Support/Command.h"
 #include "cg/Support/PastedText.h"
@@ -34,6 +35,7 @@ TestbedFlags::TestbedFlags()
           "timeout", "seconds",
           "A step that takes longer hangs; by default, derived from the other "
           "steps")) {
+  registerInterpreterFlags();
   cl::OptionCategory *dataFlags = &registerDataFlags();
   for (auto &[name, flag] : cl::getRegisteredOptions())
     if (llvm::is_contained(flag->Categories, dataFlags))
@@ -147,8 +149,11 @@ Expected<Pipeline> Testbed::buildBaseline(const Pipeline &whole,
       return error;
   Expected<Pipeline> baseline = parse(text);
   if (!baseline)
-    return createStringError("in --baseline-pipeline: " +
-                             toString(baseline.takeError()));
+    return createStringError(
+        "in --baseline-pipeline: " + toString(baseline.takeError()) +
+        (fs::is_regular_file(flags->baseline)
+             ? "; to name a file, write @" + flags->baseline
+             : ""));
   return PipelineDifference(*baseline, whole)
       .sliceBaseline(slice.begin, slice.end);
 }
@@ -170,9 +175,11 @@ Expected<Testbed::Selection> Testbed::select(const Repro &repro) const {
               .moveInto(selection.slice))
     return error;
   Conditions &conditions = selection.conditions;
-  conditions.data = getDataFlags();
-  if (conditions.data.toArguments().empty())
-    conditions.data = repro.data;
+  conditions.data = getDataFlags(repro.data);
+  if (Error error = getInterpreterFlags().moveInto(conditions.interpreter))
+    return error;
+  conditions.knowsAllOps =
+      toolCommand.empty() && !config->shouldAllowUnregisteredDialects();
   conditions.device = flags->device.empty() ? repro.device : flags->device;
   conditions.runTool = findRunTool();
   if (flags->baseline.getNumOccurrences() || repro.baseline)

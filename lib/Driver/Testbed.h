@@ -9,7 +9,7 @@
 
 namespace cg {
 
-/// Declares these and the data flags.
+/// Declares these, the data flags and the interpreter's.
 struct TestbedFlags {
   TestbedFlags();
 

@@ -92,6 +92,21 @@ public:
   }
 
 private:
+  /// Options may hold pipelines, which their passes parse.
+  Error setOptions(PipelineElement &element, std::string options,
+                   unsigned depth) const {
+    for (unsigned inner = 0; char c : options) {
+      inner +=
+          StringRef("{(").contains(c) - (inner && StringRef("})").contains(c));
+      if (depth + inner > maxDepth)
+        return createStringError(
+            "bad pass pipeline: too deeply nested in the options of '" +
+            element.name + "'");
+    }
+    element.options = std::move(options);
+    return Error::success();
+  }
+
   Error parseElement(PipelineElement &element, unsigned depth) {
     bool isFlag = rest.starts_with("-");
     StringRef name = rest.take_until(
@@ -104,8 +119,7 @@ private:
     if (isFlag && rest.consume_front("=")) {
       StringRef value = rest.take_front(findUnnested(rest, " \t\r\n"));
       rest = rest.drop_front(value.size());
-      element.options = removeQuotes(value);
-      return Error::success();
+      return setOptions(element, removeQuotes(value).str(), depth);
     }
     rest = rest.ltrim();
     if (rest.consume_front("(")) {
@@ -117,10 +131,10 @@ private:
     size_t length = findUnnested(rest, "}");
     if (length == rest.size())
       return syntaxError("missing '}' after the options of '" + name + "'");
-    element.options =
-        llvm::join(splitPassOptions(rest.take_front(length)), " ");
+    StringRef options = rest.take_front(length);
     rest = rest.drop_front(length + 1);
-    return Error::success();
+    return setOptions(element, llvm::join(splitPassOptions(options), " "),
+                      depth);
   }
 
   Error syntaxError(const Twine &message) const {

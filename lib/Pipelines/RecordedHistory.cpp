@@ -21,6 +21,9 @@ public:
   }
 
   bool isRecorded() const override { return true; }
+  std::optional<LogBreak> getBreak() const override {
+    return recorded.getBreak();
+  }
 
   const StepRecord &getRecord(size_t step) override {
     for (size_t state : {step, step + 1})
@@ -50,7 +53,10 @@ private:
   }
 
   void takeFailure(const RecordedRun::Failure &failure) {
-    outcome.kind = Outcome::Kind::Error;
+    outcome.kind =
+        failure.isCrash ? Outcome::Kind::Crash : Outcome::Kind::Error;
+    if (failure.isCrash)
+      outcome.cause = "a stack dump follows the IR before this step";
     outcome.step = failure.step - 1;
     outcome.log = failure.diagnostics;
     outcome.messages = parseErrors(failure.diagnostics);

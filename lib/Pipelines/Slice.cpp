@@ -38,7 +38,8 @@ static Expected<size_t> findStep(const Pipeline &pipeline, StringRef flag,
 
   auto [name, useText] = spec.split(',');
   unsigned use = 0;
-  if (spec.contains(',') && useText.getAsInteger(10, use))
+  if (spec.contains(',') &&
+      (useText.getAsInteger(10, use) || llvm::all_of(name, llvm::isDigit)))
     return createStringError(where + "expected a number or PASS[,K]; to name "
                                      "several steps, repeat the flag");
   std::vector<const Step *> uses;

@@ -1,5 +1,6 @@
 cg_add_library(CgReduce
   Check.cpp
+  Consent.cpp
   Editor.cpp
   Numbers.cpp
   Oracle.cpp

@@ -1,57 +1,11 @@
 #include "cg/Reduce/Check.h"
 
 #include "cg/Support/Signals.h"
-#include "cg/Support/Text.h"
 
 using namespace mlir;
 using namespace cg;
 using llvm::createStringError;
-using llvm::Error;
 using llvm::Expected;
-
-std::optional<std::string> cg::findPathOption(StringRef pipelineText) {
-  Pipeline pipeline =
-      llvm::expectedToOptional(Pipeline::parseForeign(pipelineText))
-          .value_or(Pipeline());
-  for (const Step &step : pipeline.steps)
-    for (StringRef option : step.options)
-      for (StringRef mark :
-           {"/", "toolkit=", "file=", "filename=", "path=", "paths=", "dir="})
-        if (option.contains(mark) && !option.ends_with("="))
-          return option.str();
-  return std::nullopt;
-}
-
-static Error refusePaths(const std::optional<std::string> &text,
-                         StringRef flag) {
-  if (!text)
-    return Error::success();
-  if (Error error = Pipeline::parseForeign(*text).takeError())
-    return error;
-  if (std::optional<std::string> option = findPathOption(*text))
-    return createStringError("the repro's pipeline names a path, in '" +
-                             *option + "'; if you trust it, add " + flag + "=" +
-                             shellQuote(*text));
-  return Error::success();
-}
-
-Error cg::requireConsent(const Repro &repro, const Setup &setup,
-                         bool isPipelineGiven, bool isBaselineGiven) {
-  if (!repro.tool.empty() && !setup.isForeign())
-    return createStringError(
-        "the repro was made with another tool, which is not run unasked; if "
-        "you trust it, add --tool=" +
-        shellQuote(repro.tool));
-  if (getSymptomTraits(repro.symptom).namesCommand && setup.symptom.empty())
-    return createStringError(
-        "the repro's symptom is a script, which is not run unasked; if you "
-        "trust it, add --symptom=" +
-        shellQuote(repro.symptom));
-  return joinErrors(refusePaths(isPipelineGiven ? std::nullopt : repro.pipeline,
-                                "--pass-pipeline"),
-                    refusePaths(isBaselineGiven ? std::nullopt : repro.baseline,
-                                "--baseline-pipeline"));
-}
 
 static void reportDifferences(const Repro &repro, const Setup &setup,
                               raw_ostream &report) {
@@ -96,6 +50,11 @@ Expected<bool> cg::checkRepro(const Repro &repro, const Pipeline &pipeline,
     }
     absence = finding ? "there is another failure, " + finding->describe()
                       : describeAbsence(trial, setup);
+    // The file is as it was written, so what is broken or other is the tool.
+    if (!finding && !pipeline.steps.empty() &&
+        trial.getOutcome().kind == Outcome::Kind::NotRun &&
+        repro.computeDigest() == repro.digest)
+      return createStringError(absence);
   }
   report << "does not show: " << absence << "\n";
   reportDifferences(repro, setup, report);

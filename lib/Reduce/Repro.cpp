@@ -3,7 +3,9 @@
 #include "ReproData.h"
 #include "cg/Pipelines/Input.h"
 #include "cg/Pipelines/OpaqueText.h"
+#include "cg/Support/PastedText.h"
 #include "cg/Support/Text.h"
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/xxhash.h"
@@ -94,10 +96,12 @@ std::string cg::printRepro(const Repro &repro, ArrayRef<RunLine> runLines) {
 
 /// `external_resources: {...}` in the file's last metadata block, or empty.
 static StringRef findExternalResources(StringRef text) {
-  size_t block = text.starts_with("{-#") ? 0 : StringRef::npos;
-  for (StringRef start : {"\r{-#", "\n{-#"})
-    if (size_t last = text.rfind(start); last != StringRef::npos)
-      block = last;
+  size_t block = text.size();
+  while ((block = text.take_front(block).rfind("{-#")) != StringRef::npos) {
+    StringRef before = text.take_front(block).rtrim(" \t");
+    if (before.empty() || StringRef("\r\n").contains(before.back()))
+      break;
+  }
   StringRef section = text.substr(text.find("external_resources", block));
   int depth = 0;
   for (size_t end = 0; end < section.size();) {
@@ -168,6 +172,12 @@ static Error readNotes(std::map<std::string, std::string> notes, Repro &repro) {
 Expected<Repro> cg::parseRepro(StringRef text) {
   Repro repro;
   StringRef section = findExternalResources(text);
+  std::string decoded;
+  if (section.empty() && !isBytecode({text, ""})) {
+    decoded = decodeText(text);
+    section = findExternalResources(decoded);
+    text = section.empty() ? text : decoded;
+  }
   if (section.empty()) {
     repro.ir = text;
     // The reproducers of MLIR 14 and before.
@@ -179,6 +189,7 @@ Expected<Repro> cg::parseRepro(StringRef text) {
     return repro;
   }
   repro.ir = removeSection(text, section);
+  repro.resources = section;
   Expected<ReproducerInfo> info = parseResources(section);
   if (!info)
     return info.takeError();

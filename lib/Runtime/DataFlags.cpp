@@ -50,15 +50,26 @@ cl::OptionCategory &cg::registerDataFlags() {
   return getDataFlagSet().category;
 }
 
-DataOptions cg::getDataFlags() {
+DataOptions cg::getDataFlags(const DataOptions &recorded) {
   DataFlagSet &flags = getDataFlagSet();
-  auto ifGiven = [](const cl::opt<double> &flag) {
-    return flag.getNumOccurrences() ? std::optional(flag.getValue())
-                                    : std::nullopt;
+  bool isOtherFunction = !flags.function.empty() &&
+                         !recorded.function.empty() &&
+                         StringRef(flags.function).ltrim('@') !=
+                             StringRef(recorded.function).ltrim('@');
+  DataOptions data = isOtherFunction ? DataOptions() : recorded;
+  auto take = [](auto &flag, auto &field) {
+    if (flag.getNumOccurrences())
+      field = flag;
   };
-  return {flags.function,        flags.inputs,       flags.outputs,
-          flags.expectedOutputs, flags.constants,    flags.seed,
-          ifGiven(flags.rtol),   ifGiven(flags.atol)};
+  take(flags.function, data.function);
+  take(flags.inputs, data.inputs);
+  take(flags.outputs, data.outputs);
+  take(flags.expectedOutputs, data.expectedOutputs);
+  take(flags.constants, data.constants);
+  take(flags.seed, data.seed);
+  take(flags.rtol, data.rtol);
+  take(flags.atol, data.atol);
+  return data;
 }
 
 std::vector<std::string> DataOptions::toArguments() const {

@@ -1,6 +1,9 @@
 #include "cg/Support/Signals.h"
 
+#include <algorithm>
+#include <cmath>
 #include <memory>
+#include <sys/time.h>
 #include <unistd.h>
 
 namespace {
@@ -71,4 +74,11 @@ const char *cg::getSignalName(int signal) {
     if (number == signal)
       return name;
   return "a signal";
+}
+
+void cg::raiseAlarmAfter(double seconds) {
+  constexpr double year = 365 * 24 * 3600, second = 1e6;
+  auto micros = int64_t(std::ceil(std::min(seconds, year) * second));
+  itimerval timer{{}, {micros / int64_t(second), micros % int64_t(second)}};
+  setitimer(ITIMER_REAL, &timer, nullptr);
 }

@@ -21,6 +21,7 @@ cg_add_library(CgSymptoms
   Results/Reference.cpp
   Results/Rounding.cpp
   Results/Signatures.cpp
+  Scope.cpp
   Script.cpp
   Slower.cpp
   StateSymptom.cpp

@@ -7,22 +7,15 @@
 using namespace mlir;
 using namespace cg;
 
-/// `gpu.dynamic_shared_memory` has this type even where its size is a constant.
+/// The text of the type that `hasDynamicShape` passes over.
 constexpr StringLiteral sharedBytesType =
     "memref<?xi8, #gpu.address_space<workgroup>";
-
-static bool isDynamic(Type type) {
-  auto shaped = dyn_cast<ShapedType>(type);
-  return shaped && !shaped.hasStaticShape() &&
-         !StringRef(llvm::formatv("{0}", type).str())
-              .starts_with(sharedBytesType);
-}
 
 static Value findDynamicValue(Operation *function) {
   Value found;
   auto look = [&](ValueRange values) {
     for (Value value : values)
-      found = !found && isDynamic(value.getType()) ? value : found;
+      found = !found && hasDynamicShape(value) ? value : found;
   };
   function->walk<WalkOrder::PreOrder>([&](Operation *op) {
     look(op->getResults());
@@ -63,21 +56,26 @@ public:
       : StateSymptom(conditions) {}
 
   std::optional<Finding> find(Trial &trial) const override {
-    std::optional<Finding> inInput = surveyInput(trial);
+    if (!scope.enter(trial))
+      return std::nullopt;
+    // A log may begin after its first step.
+    History &history = trial.getHistory();
+    size_t start = history.isRecorded() && !history.getBytes(0);
+    std::optional<Finding> inInput = survey(history.getIR(start));
     bool anyIsStatic =
         llvm::is_contained(llvm::make_second_range(wasDynamic), false);
     if (!inInput || anyIsStatic)
       if (std::optional<Finding> finding = StateSymptom::find(trial))
         return finding;
-    return inInput ? std::optional(trial.atState(0, *inInput)) : std::nullopt;
+    return inInput ? std::optional(trial.atState(start, *inInput))
+                   : std::nullopt;
   }
 
   bool lasts(Trial &trial) const override { return find(trial).has_value(); }
 
 private:
-  std::optional<Finding> surveyInput(Trial &trial) const {
+  std::optional<Finding> survey(const SharedIR &input) const {
     wasDynamic.clear();
-    SharedIR input = trial.getHistory().getIR(0);
     if (!input)
       return std::nullopt;
     std::optional<Finding> first;

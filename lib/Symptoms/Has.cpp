@@ -10,12 +10,15 @@ namespace {
 class Has final : public symptoms::StateSymptom {
 public:
   Has(StringRef name, const Conditions &conditions)
-      : StateSymptom(conditions), name(name) {}
+      : StateSymptom(conditions), name(name),
+        knowsAllOps(conditions.knowsAllOps) {}
 
   std::optional<Finding> find(Trial &trial) const override {
     std::optional<Finding> finding = StateSymptom::find(trial);
-    if (!finding)
+    if (!finding && !trial.isUndecidable) {
       trial.remark = symptoms::describeUnknownOp(trial.getHistory(), name);
+      trial.isUndecidable = knowsAllOps && !trial.remark.empty();
+    }
     return finding;
   }
 
@@ -46,6 +49,7 @@ private:
   }
 
   std::string name;
+  bool knowsAllOps;
 };
 } // namespace
 

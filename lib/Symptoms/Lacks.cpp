@@ -19,7 +19,16 @@ namespace {
 class Lacks final : public symptoms::WantSymptom {
 public:
   Lacks(StringRef name, const Conditions &conditions)
-      : WantSymptom("lacks", name.str(), "a '" + name.str() + "'", conditions) {
+      : WantSymptom("lacks", name.str(), "a '" + name.str() + "'", conditions),
+        knowsAllOps(conditions.knowsAllOps) {}
+
+  std::optional<Finding> findFirst(Trial &trial) const override {
+    std::optional<Finding> finding = WantSymptom::findFirst(trial);
+    if (!finding || !finding->isOmission || !knowsAllOps)
+      return finding;
+    trial.remark = symptoms::describeUnknownOp(trial.getHistory(), subject);
+    trial.isUndecidable = !trial.remark.empty();
+    return trial.isUndecidable ? std::nullopt : finding;
   }
 
   void explain(Trial &trial, Finding &finding) const override {
@@ -64,6 +73,8 @@ private:
            (StringRef(subject).starts_with("vector.") &&
             scope.findOp(after.get(), "vector.*"));
   }
+
+  bool knowsAllOps;
 };
 } // namespace
 

@@ -55,7 +55,12 @@ public:
   /// If the baseline passes the bound on its way too, it is the end that tells
   /// the two apart, and no one step.
   std::optional<Finding> findFirst(Trial &trial) const override {
+    wasRead = false;
     std::optional<Finding> first = find(trial);
+    for (size_t step = 0; !wasRead && step < trial.pipeline.steps.size();
+         ++step)
+      trial.notJudged.try_emplace(step, "no kernel has a value of " +
+                                            metric.name.str());
     if (!first || !baseline || !lasts(trial))
       return first;
     Trial &other = trial.getBaseline(*baseline);
@@ -80,6 +85,7 @@ public:
 private:
   std::optional<Finding> inspect(Trial &, Operation *root) const override {
     std::optional<Reading> reading = readMetric(metric, scope, root);
+    wasRead |= reading.has_value();
     if (!reading || reading->value <= bound)
       return std::nullopt;
     return Finding{.symptom = "metric",
@@ -91,6 +97,7 @@ private:
   const Metric &metric;
   int64_t bound;
   std::optional<Pipeline> baseline;
+  mutable bool wasRead = false;
 };
 
 class MetricBelow final : public symptoms::WantSymptom {

@@ -30,27 +30,33 @@ public:
 
   std::optional<Finding> findFirst(Trial &trial) const override {
     History &history = trial.getHistory();
+    std::string obstacle;
     for (size_t state = 0; state <= history.countPassed(); ++state) {
-      if (state > 0 && !history.getRecord(state - 1).hasChanged)
-        continue;
-      std::optional<std::string> text = history.getText(state);
-      if (!text && state > 0)
-        trial.notJudged[state - 1] = "the IR is not at hand";
-      if (auto finding = text ? judge(trial, *text) : std::nullopt)
-        return trial.atState(state, *finding);
+      if (state == 0 || history.getRecord(state - 1).hasChanged) {
+        std::optional<std::string> text = history.getText(state);
+        obstacle = text ? "" : "the IR is not at hand";
+        if (auto finding = text ? judge(trial, *text, &obstacle) : std::nullopt)
+          return trial.atState(state, *finding);
+      }
+      if (!obstacle.empty() && state > 0)
+        trial.notJudged[state - 1] = obstacle;
     }
     trial.leaveRestUnjudged();
     return std::nullopt;
   }
 
 private:
-  std::optional<Finding> judge(Trial &trial, StringRef ir) const {
+  /// `obstacle` gets the reason if the script gives no answer.
+  std::optional<Finding> judge(Trial &trial, StringRef ir,
+                               std::string *obstacle = nullptr) const {
     ContainedResult result = runCommandOn(command, ir, trial.options.limits);
     trial.seconds = std::max(trial.seconds, result.seconds);
     trial.peakBytes = std::max(trial.peakBytes, result.peakBytes);
     std::string detail = "the script " + result.describeEnd();
     bool hasEnded = result.end == ContainedResult::End::Exited ||
                     result.end == ContainedResult::End::Signalled;
+    if (!hasEnded && obstacle)
+      *obstacle = detail;
     if (hasEnded && result.hasSucceeded() != mustFail)
       return Finding{.symptom = mustFail ? "script-fails" : "script",
                      .detail = detail};

@@ -1,45 +1,10 @@
 #include "StateSymptom.h"
 
-#include "cg/Dialect/Unread.h"
 #include "cg/Support/Text.h"
 
 using namespace mlir;
 using namespace cg;
 using namespace cg::symptoms;
-
-Scope::Scope(const Conditions &conditions)
-    : wanted(StringRef(conditions.data.function).ltrim('@')) {}
-
-bool Scope::covers(StringRef function) const {
-  return wanted.empty() ||
-         llvm::any_of(llvm::split(function, "::"), [&](StringRef name) {
-           name.consume_front("@");
-           name.consume_front(analysis::spirvModulePrefix);
-           return name.consume_front(wanted) &&
-                  (name.empty() || !llvm::isAlnum(name.front()));
-         });
-}
-
-Operation *Scope::findOp(Operation *root, StringRef name) const {
-  bool isDialect = name.consume_back("*");
-  Operation *found = nullptr;
-  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    StringRef own = getWrittenName(op->getName().getStringRef());
-    if ((isDialect ? own.starts_with(name) : own == name) &&
-        covers(getSymbolPath(op)))
-      found = op;
-    return found ? WalkResult::interrupt() : WalkResult::advance();
-  });
-  return found;
-}
-
-std::vector<analysis::Profile> Scope::profileKernels(Operation *root) const {
-  std::vector<analysis::Profile> profiles;
-  for (const analysis::Kernel &kernel : analysis::findKernels(root))
-    if (covers(kernel.name) || covers(getSymbolPath(kernel.op)))
-      profiles.push_back(analysis::profileKernel(kernel));
-  return profiles;
-}
 
 Place symptoms::getPlace(const analysis::Kernel &kernel) {
   Place place = Place::of(kernel.op);
@@ -73,10 +38,19 @@ std::string symptoms::describeUnknownOp(History &history, StringRef name) {
     return "";
   MLIRContext *context = input->getContext();
   std::vector<std::string> known;
-  if (Dialect *dialect = context->getOrLoadDialect(name.split('.').first))
-    for (RegisteredOperationName op : context->getRegisteredOperations())
-      if (&op.getDialect() == dialect)
-        known.push_back(op.getStringRef().str());
+  StringRef prefix = name.split('.').first;
+  Dialect *dialect = context->getOrLoadDialect(prefix);
+  if (!dialect) {
+    for (StringRef other : context->getAvailableDialects())
+      known.push_back(other.str());
+    std::string near = suggestNames(prefix, known);
+    return near.empty()
+               ? ""
+               : "no dialect is called '" + prefix.str() + "' here" + near;
+  }
+  for (RegisteredOperationName op : context->getRegisteredOperations())
+    if (&op.getDialect() == dialect)
+      known.push_back(op.getStringRef().str());
   if (known.empty() || llvm::is_contained(known, name))
     return "";
   return "no op is called '" + name.str() + "' here" +
@@ -95,6 +69,8 @@ StateSymptom::inspectState(Trial &trial, size_t state) const {
 }
 
 std::optional<Finding> StateSymptom::find(Trial &trial) const {
+  if (!scope.enter(trial))
+    return std::nullopt;
   History &history = trial.getHistory();
   bool wasJudged = false;
   for (size_t state = 0; state <= history.countPassed(); ++state) {
@@ -113,7 +89,7 @@ std::optional<Finding> StateSymptom::find(Trial &trial) const {
 
 bool StateSymptom::lasts(Trial &trial) const {
   History &history = trial.getHistory();
-  if (history.getOutcome().kind != Outcome::Kind::Passed)
+  if (history.getOutcome().kind != Outcome::Kind::Passed || !scope.enter(trial))
     return false;
   return inspectState(trial, history.countPassed())
       .value_or(std::nullopt)

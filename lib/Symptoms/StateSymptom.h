@@ -3,27 +3,10 @@
 #ifndef CG_SYMPTOMS_STATESYMPTOM_H
 #define CG_SYMPTOMS_STATESYMPTOM_H
 
+#include "Scope.h"
 #include "Symptoms.h"
-#include "cg/Analysis/Profile.h"
 
 namespace cg::symptoms {
-
-/// The functions and kernels that --function names: `f` covers `f_dispatch_3`.
-class Scope {
-public:
-  explicit Scope(const Conditions &conditions);
-
-  /// Takes a name, or a path such as `@a::@b`.
-  bool covers(llvm::StringRef function) const;
-
-  /// The first op with this name; `dialect.*` stands for any of a dialect.
-  mlir::Operation *findOp(mlir::Operation *root, llvm::StringRef name) const;
-
-  std::vector<analysis::Profile> profileKernels(mlir::Operation *root) const;
-
-private:
-  std::string wanted;
-};
 
 /// The place of a kernel, at the op that holds its code.
 Place getPlace(const analysis::Kernel &kernel);
@@ -34,8 +17,8 @@ bool mentionsOp(llvm::StringRef text, llvm::StringRef name);
 /// Fails unless `name` has the form of an op's name.
 llvm::Error checkOpName(llvm::StringRef name);
 
-/// A warning if the dialect of `name` is known here and has no such op; else
-/// empty.
+/// A warning if no op here has this name, though one of its dialect or of a
+/// like one might; else empty.
 std::string describeUnknownOp(History &history, llvm::StringRef name);
 
 class StateSymptom : public Symptom {

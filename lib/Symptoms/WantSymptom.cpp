@@ -10,6 +10,8 @@ using namespace cg::symptoms;
 WantSymptom::Course WantSymptom::follow(Trial &trial) const {
   History &history = trial.getHistory();
   Course course;
+  if (!scope.enter(trial))
+    return course;
   for (size_t state = 0; state <= history.countPassed(); ++state) {
     if (state > 0 && !history.getRecord(state - 1).hasChanged)
       continue;
@@ -25,7 +27,8 @@ WantSymptom::Course WantSymptom::follow(Trial &trial) const {
   if (course.lost && isLoweredBy(history, *course.lost))
     course.lost.reset();
   // It might have come later.
-  if (!course.came && history.getOutcome().kind != Outcome::Kind::Passed)
+  if (!course.came && (history.getOutcome().kind != Outcome::Kind::Passed ||
+                       history.getBreak()))
     course.isKnown = false;
   return course;
 }
@@ -47,6 +50,8 @@ static void noteStrategies(History &history, size_t state, const Scope &scope,
 std::optional<Finding> WantSymptom::describe(Trial &trial,
                                              bool needsBaseline) const {
   Course course = follow(trial);
+  if (trial.isUndecidable)
+    return std::nullopt;
   if (!course.isWanting()) {
     trial.leaveRestUnjudged();
     if (course.came)
@@ -55,6 +60,8 @@ std::optional<Finding> WantSymptom::describe(Trial &trial,
           (*course.came
                ? " after " + trial.pipeline.steps[*course.came - 1].describe()
                : " in the input");
+    else if (trial.getHistory().getBreak())
+      trial.remark = "the log breaks off, and there may be " + wish + " later";
     else if (trial.notJudged.empty())
       trial.remark = "no step's IR tells of " + subject;
     return std::nullopt;

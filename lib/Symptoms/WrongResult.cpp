@@ -212,7 +212,8 @@ private:
 class WrongResult final : public Symptom {
 public:
   explicit WrongResult(Conditions conditions)
-      : conditions(std::move(conditions)) {}
+      : conditions(std::move(conditions)),
+        budget{this->conditions.interpreter.maxSteps} {}
 
   std::optional<Finding> find(Trial &trial) const override {
     std::optional<Finding> finding = search(trial, /*isThorough=*/false);

@@ -1,5 +1,6 @@
 #include "InterpretAction.h"
 
+#include "cg/Driver/InterpreterFlags.h"
 #include "cg/Emit/EntrySignature.h"
 #include "cg/Interpreter/Interpreter.h"
 #include "llvm/Support/CommandLine.h"
@@ -46,19 +47,6 @@ private:
       cl::value_desc("N"),
       cl::desc("Interpret only N workgroups of each launch (default 8), and "
                "compare only what they write")};
-  cl::opt<uint64_t> maxSteps{
-      claimFlag("max-steps"), cl::cat(getFlagCategory()),
-      cl::init(interp::Options().maxSteps), cl::value_desc("N"),
-      cl::desc("The interpreter's budget of steps, each about one scalar op")};
-  cl::opt<uint64_t> maxMemory{
-      claimFlag("max-memory"), cl::cat(getFlagCategory()),
-      cl::init(interp::Options().maxBytes >> 20), cl::value_desc("MiB"),
-      cl::desc("The interpreter's budget of memory")};
-  cl::opt<unsigned> subgroupSize{
-      claimFlag("subgroup-size"), cl::cat(getFlagCategory()),
-      cl::value_desc("N"),
-      cl::desc(
-          "Lanes in an interpreted subgroup (default: the target's, or 32)")};
   cl::opt<unsigned> jobs{
       claimFlag("interpret-jobs"), cl::cat(getFlagCategory()),
       cl::value_desc("N"),
@@ -70,13 +58,11 @@ private:
 FailureOr<interp::Options> InterpretAction::getOptions(const DataOptions &data,
                                                        Location loc) {
   constexpr int64_t defaultSample = 8;
-  constexpr uint64_t hugeBudget = uint64_t{1} << 60;
   interp::Options options;
+  if (llvm::Error error = getInterpreterFlags().moveInto(options))
+    return emitError(loc, toString(std::move(error)));
   options.checks = !unchecked;
-  options.maxSteps = std::min<uint64_t>(maxSteps, hugeBudget);
-  options.maxBytes = std::min<uint64_t>(maxMemory, hugeBudget >> 20) << 20;
   options.seed = data.seed;
-  options.subgroupSize = subgroupSize;
   options.jobs = jobs;
   if (sample.getNumOccurrences())
     options.sample = defaultSample;
@@ -86,9 +72,6 @@ FailureOr<interp::Options> InterpretAction::getOptions(const DataOptions &data,
   if (options.sample && unchecked)
     return emitError(loc,
                      "--sample needs the checks that --unchecked turns off");
-  if (subgroupSize.getNumOccurrences() &&
-      (!llvm::isPowerOf2_32(subgroupSize) || subgroupSize > 128))
-    return emitError(loc, "--subgroup-size takes a power of two up to 128");
   return options;
 }
 

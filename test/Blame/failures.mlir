@@ -58,6 +58,7 @@
 // CLEAN-NEXT: status 1
 // RUN: sh -c '%{blame}=error:other -p "cse,test-fail,cse"; echo status $?' | FileCheck %s --check-prefix=OTHER
 // OTHER:      error:other shows at no step that could be judged
+// OTHER-NEXT: note: there is another failure, error in test-fail
 // OTHER-NEXT: not judged: step 2 (test-fail,0) to step 3 (cse,1): step 2 (test-fail,0) fails
 // OTHER-NEXT: status 1
 

@@ -1,12 +1,12 @@
 #include "cg/Runtime/RunBundle.h"
 #include "cg/Support/Files.h"
+#include "cg/Support/Signals.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
 
 #include <cmath>
 #include <csignal>
-#include <sys/time.h>
 #include <unistd.h>
 
 namespace cl = llvm::cl;
@@ -24,10 +24,7 @@ static void endAfter(double seconds) {
                                 "limit; --timeout sets another\n");
     _exit(int(cg::RunStatus::Failed));
   });
-  constexpr double year = 365 * 24 * 3600, second = 1e6;
-  auto micros = int64_t(std::ceil(std::min(seconds, year) * second));
-  itimerval timer{{}, {micros / int64_t(second), micros % int64_t(second)}};
-  setitimer(ITIMER_REAL, &timer, nullptr);
+  cg::raiseAlarmAfter(seconds);
 }
 
 int main(int argc, char **argv) {

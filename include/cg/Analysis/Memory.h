@@ -36,6 +36,10 @@ bool isSharedMemory(mlir::MemRefType type);
 /// The allocation, global or argument that `buffer` is a view of.
 mlir::Value getRootBuffer(mlir::Value buffer);
 
+/// Not counting the bytes of `gpu.dynamic_shared_memory`, whose type is dynamic
+/// even where their number is a constant.
+bool hasDynamicShape(mlir::Value value);
+
 /// Each shared buffer starts at a multiple of this: a row of all the banks.
 constexpr int64_t sharedBufferAlignment = 128;
 

@@ -6,6 +6,8 @@
 #include "cg/Pipelines/RecordedRun.h"
 #include "llvm/Support/CommandLine.h"
 
+#include <map>
+
 namespace cg {
 
 /// The steps of a log, and where their IR is. The text stays in the file.
@@ -55,6 +57,13 @@ struct DumpLog {
   llvm::StringMap<std::vector<size_t>> exports;
   /// The last dump ends inside its op.
   bool isCutOff = false;
+  /// A stack dump follows the last dump.
+  bool endsInCrash = false;
+  /// The step of the last dump, if that is from before it.
+  std::optional<unsigned> startedStep;
+  /// The dumps at which the module's `cg.target` changes, and its text from
+  /// there.
+  std::map<size_t, llvm::StringRef> targets;
   std::shared_ptr<llvm::BumpPtrAllocator> names;
 };
 

@@ -20,6 +20,9 @@ class IRReader;
 /// IR that keeps its context alive. It is shared, so edit only a clone.
 using SharedIR = std::shared_ptr<mlir::Operation>;
 
+/// Why a log ends before its run did.
+enum class LogBreak { CutOff, Crash };
+
 struct StepRecord {
   /// A log has no times, and another tool's include its start-up.
   std::optional<double> seconds;
@@ -68,6 +71,9 @@ public:
   /// Whether this is a log. Its states hold only the ops that a step ran on,
   /// and their locations need not be those of the source.
   virtual bool isRecorded() const { return false; }
+
+  /// Set if steps that are not known would have followed.
+  virtual std::optional<LogBreak> getBreak() const { return std::nullopt; }
 
   /// Whether the state has the function with this path, or need not have it.
   bool showsFunction(size_t state, llvm::StringRef function);

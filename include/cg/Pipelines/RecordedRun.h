@@ -33,8 +33,10 @@ public:
     unsigned step;
     /// The lines of the diagnostics that came with it.
     std::string diagnostics;
+    bool isCrash = false;
   };
   virtual std::optional<Failure> findFailure() const = 0;
+  virtual std::optional<LogBreak> getBreak() const { return std::nullopt; }
 };
 
 llvm::Expected<std::unique_ptr<History>>

@@ -11,6 +11,8 @@ namespace cg {
 struct Repro {
   std::string ir;
   std::optional<std::string> pipeline;
+  /// The file's `external_resources`, which `ir` lacks. They are not written.
+  std::string resources;
 
   // The rest is empty for any other file, upstream's reproducers included.
   /// As `parseSymptom` takes it.

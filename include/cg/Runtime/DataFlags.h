@@ -33,8 +33,9 @@ struct DataOptions {
 /// Declares the data flags. Call it before the command line is parsed.
 llvm::cl::OptionCategory &registerDataFlags();
 
-/// What the parsed command line says.
-DataOptions getDataFlags();
+/// What the parsed command line says. What it leaves open is as in `recorded`,
+/// unless it names another function.
+DataOptions getDataFlags(const DataOptions &recorded = {});
 
 /// The public functions of a program, as `selectFunctions` sees them.
 struct FunctionChoice {

@@ -21,6 +21,9 @@ void handleCrashes(void (*handler)(int signal, siginfo_t *info, void *context));
 /// From now on SIGINT, SIGTERM, SIGHUP and SIGALRM are only noted.
 void noteInterrupts();
 
+/// Has SIGALRM come after this long, or at the latest after a year.
+void raiseAlarmAfter(double seconds);
+
 /// The signal that was noted, or 0.
 int getInterrupt();
 void clearInterrupt();

@@ -4,6 +4,7 @@
 #ifndef CG_SYMPTOMS_SYMPTOM_H
 #define CG_SYMPTOMS_SYMPTOM_H
 
+#include "cg/Interpreter/Options.h"
 #include "cg/Runtime/DataFlags.h"
 #include "cg/Symptoms/Trial.h"
 
@@ -20,6 +21,10 @@ struct Conditions {
   std::string runTool = {};
   /// The interpreter's host threads; 0 is one for each core.
   unsigned jobs = 0;
+  /// Its budgets and its size of a subgroup.
+  interp::Options interpreter = {};
+  /// Whether the steps can make only the ops that are registered here.
+  bool knowsAllOps = false;
 };
 
 /// A constant for each value that was seen.

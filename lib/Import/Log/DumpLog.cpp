@@ -36,6 +36,7 @@ private:
 
   size_t getFirstPossibleEntry() const;
   Position addVisit();
+  void noteTarget(StringRef moduleLine);
 
   DumpLog &log;
   llvm::UniqueStringSaver saver;
@@ -57,7 +58,7 @@ void LogIndexer::onBanner(const Banner &banner) {
   finishDump();
   ++dumps;
   isAfter = banner.isAfter;
-  isOpen = sawOp = false;
+  isOpen = sawOp = log.endsInCrash = false;
   current = {saver.save(banner.pass),    saver.save(banner.options),
              saver.save(banner.scopeOp), banner.hasFailed,
              !banner.scopeOp.empty(),    {}};
@@ -67,7 +68,12 @@ void LogIndexer::onBanner(const Banner &banner) {
 }
 
 void LogIndexer::onLine(StringRef line) {
-  if (dumps == 0 || (sawOp && !isOpen))
+  if (dumps == 0)
+    return;
+  if (!isOpen && (line.starts_with("Stack dump") ||
+                  line.starts_with("PLEASE submit a bug report")))
+    log.endsInCrash = true;
+  if (sawOp && !isOpen)
     return;
   StringRef text = line.ltrim(' ');
   if (text.empty() || text.front() == '%')
@@ -84,6 +90,8 @@ void LogIndexer::onLine(StringRef line) {
     indent = line.size() - text.size();
     isOpen = text.rtrim().ends_with("{");
     current.opName = current.showsModule ? current.opName : saver.save(op);
+    if (op == "builtin.module")
+      noteTarget(text);
   }
   if (op == "hal.executable.export" || op == "iree_codegen.dispatch_config")
     log.exports[getDefinedSymbol(text)].push_back(dumps - 1);
@@ -92,6 +100,14 @@ void LogIndexer::onLine(StringRef line) {
                     : op.ends_with("func") || (isTop && op != "builtin.module");
   if (StringRef symbol = counts ? getDefinedSymbol(text) : ""; !symbol.empty())
     symbols.push_back(saver.save(symbol));
+}
+
+void LogIndexer::noteTarget(StringRef moduleLine) {
+  StringRef target =
+      moduleLine.substr(moduleLine.find("cg.target = #cg.target<"));
+  target = target.take_front(target.find('>') + 1);
+  if (target != (log.targets.empty() ? "" : log.targets.rbegin()->second))
+    log.targets[dumps - 1] = saver.save(target);
 }
 
 size_t LogIndexer::getFirstPossibleEntry() const {
@@ -137,6 +153,8 @@ void LogIndexer::finishDump() {
   DumpLog::Visit &visit = entry.visits[position.visit];
   (isAfter ? visit.after : visit.before) = dumps - 1;
   entry.hasFailed |= current.hasFailed;
+  log.startedStep =
+      isAfter ? std::nullopt : std::optional<unsigned>(position.entry + 1);
   for (StringRef symbol : symbols)
     positions[symbol] = position;
   if (current.opName == "builtin.module")

@@ -27,6 +27,11 @@ public:
                 raw_ostream &os) override;
   std::string getName() const override { return path; }
   std::optional<Failure> findFailure() const override;
+  std::optional<LogBreak> getBreak() const override {
+    if (log.endsInCrash)
+      return LogBreak::Crash;
+    return log.isCutOff ? std::optional(LogBreak::CutOff) : std::nullopt;
+  }
 
 private:
   Expected<std::vector<std::string>> readDumps(ArrayRef<size_t> dumps,
@@ -67,6 +72,8 @@ struct FailureCollector final : LogListener {
 std::optional<RecordedRun::Failure> LogReader::findFailure() const {
   auto entry = llvm::find_if(
       log.entries, [](const DumpLog::Entry &entry) { return entry.hasFailed; });
+  if (entry == log.entries.end() && log.endsInCrash && log.startedStep)
+    return Failure{*log.startedStep, "", /*isCrash=*/true};
   if (entry == log.entries.end())
     return std::nullopt;
   FailureCollector collector;
@@ -105,6 +112,8 @@ Expected<Pipeline> LogReader::readSteps() {
       note() << "step " << index + 1 << " (" << entry.pass << ") failed\n";
   if (log.isCutOff)
     note() << "the log is cut off inside its last dump\n";
+  if (log.endsInCrash)
+    note() << "the log ends in a crash\n";
   return log.getPipeline();
 }
 
@@ -218,6 +227,13 @@ Error LogReader::printIR(unsigned step, bool after, MLIRContext &context,
       text += *launch;
     }
   }
+  // Nor has the dump of a nested op the target.
+  if (auto next = log.targets.upper_bound(dumps.front());
+      next != log.targets.begin() && !std::prev(next)->second.empty() &&
+      (StringRef(text).starts_with("func") ||
+       StringRef(text).starts_with("gpu.module")))
+    text = "module attributes {" + std::prev(next)->second.str() + "} {\n" +
+           text + "}\n";
   printCompleted(text, context, os);
   return Error::success();
 }

@@ -78,7 +78,7 @@ private:
   }
 
   /// A part of a selection starts from the initial key, as the whole does. So
-  /// does one of a signed minimum or maximum, whose neutral value a target
+  /// does one of a minimum or maximum of i64, whose neutral value a target
   /// without 64-bit integers would refuse.
   Value createPartialInit(unsigned index) {
     Value init = op.getOutputs()[index];
@@ -86,7 +86,8 @@ private:
     llvm::append_range(shape, cast<ShapedType>(init.getType()).getShape());
     Type element = widens ? builder.getF32Type() : getElementTypeOrSelf(init);
     using enum vector::CombiningKind;
-    if (kinds && !llvm::is_contained({MINSI, MAXSI}, (*kinds)[index]))
+    if (kinds && !(element.isInteger(64) &&
+                   llvm::is_contained({MINSI, MAXSI}, (*kinds)[index])))
       return createConstant(shape, getNeutralValue((*kinds)[index], element));
     Value empty = tensor::EmptyOp::create(builder, shape, element);
     if (auto fill = init.getDefiningOp<linalg::FillOp>())

@@ -255,7 +255,7 @@ ObservedValues symptoms::observeFirstValues(Operation *root,
   if (!module)
     return ObservedValues();
   FirstValueObserver observer;
-  interp::Options options;
+  interp::Options options = conditions.interpreter;
   options.jobs = 1;
   options.observer = &observer;
   for (func::FuncOp function :

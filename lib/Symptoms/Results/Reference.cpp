@@ -84,7 +84,7 @@ CallResult Reference::interpret(func::FuncOp function, const Signature &own,
                                 const Call &data, bool runWhole,
                                 interp::Observer *observer) {
   constexpr int64_t quickSteps = 50'000'000, sampledWorkgroups = 8;
-  interp::Options options;
+  interp::Options options = conditions.interpreter;
   options.seed = conditions.data.seed;
   options.jobs = observer ? 1 : conditions.jobs;
   options.observer = observer;

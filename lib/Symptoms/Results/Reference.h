@@ -26,7 +26,7 @@ struct Judgement {
 
 /// For each run of the interpreter.
 struct StepBudget {
-  int64_t limit = interp::Options().maxSteps;
+  int64_t limit;
   int64_t mostUsed = 0;
 };
 

@@ -1,0 +1,99 @@
+#include "Scope.h"
+
+#include "cg/Dialect/Unread.h"
+#include "cg/Support/Text.h"
+
+#include <set>
+
+using namespace mlir;
+using namespace cg;
+using namespace cg::symptoms;
+
+Scope::Scope(const Conditions &conditions)
+    : wanted(StringRef(conditions.data.function).ltrim('@')) {}
+
+/// Whether a part of `path` is `stem`, or is named after it.
+static bool isNamedAfter(StringRef path, StringRef stem) {
+  return llvm::any_of(llvm::split(path, "::"), [&](StringRef name) {
+    name.consume_front("@");
+    name.consume_front(analysis::spirvModulePrefix);
+    return name.consume_front(stem) &&
+           (name.empty() || !llvm::isAlnum(name.front()));
+  });
+}
+
+bool Scope::covers(StringRef function) const {
+  return wanted.empty() || (isNamedAfter(function, wanted) &&
+                            llvm::none_of(others, [&](StringRef other) {
+                              return isNamedAfter(function, other);
+                            }));
+}
+
+static std::vector<std::string> findLongerEntries(Operation *root,
+                                                  StringRef stem) {
+  std::vector<std::string> names;
+  for (Operation *function : collectFunctions(root)) {
+    auto symbol = dyn_cast<SymbolOpInterface>(function);
+    if (symbol && function->getParentOp() == root && symbol.isPublic() &&
+        isNamedAfter(symbol.getName(), stem))
+      names.push_back(symbol.getName().str());
+  }
+  // A stem that is no function's whole name stands for all of them.
+  if (std::erase(names, stem) == 0)
+    names.clear();
+  return names;
+}
+
+bool Scope::enter(Trial &trial) const {
+  if (wanted.empty())
+    return true;
+  History &history = trial.getHistory();
+  SharedIR input = history.getIR(0);
+  others = input ? findLongerEntries(input.get(), wanted)
+                 : std::vector<std::string>();
+  std::set<std::string> known;
+  for (size_t state = 0; state <= history.countPassed(); ++state) {
+    if (state > 0 && !history.getRecord(state - 1).hasChanged)
+      continue;
+    SharedIR ir = history.getIR(state);
+    if (!ir && StringRef(history.getText(state).value_or("")).contains(wanted))
+      return true;
+    if (ir && ir->walk([&](Operation *op) {
+                  auto name = op->getAttrOfType<StringAttr>(
+                      SymbolTable::getSymbolAttrName());
+                  if (name)
+                    known.insert(name.str());
+                  return name && covers(name) ? WalkResult::interrupt()
+                                              : WalkResult::advance();
+                }).wasInterrupted())
+      return true;
+  }
+  // It might have come later.
+  if (history.getOutcome().kind != Outcome::Kind::Passed)
+    return true;
+  trial.isUndecidable = true;
+  trial.remark = "no step's IR has a function called '" + wanted + "'" +
+                 suggestNames(wanted, std::vector(known.begin(), known.end()));
+  return false;
+}
+
+Operation *Scope::findOp(Operation *root, StringRef name) const {
+  bool isDialect = name.consume_back("*");
+  Operation *found = nullptr;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    StringRef own = getWrittenName(op->getName().getStringRef());
+    if ((isDialect ? own.starts_with(name) : own == name) &&
+        covers(getSymbolPath(op)))
+      found = op;
+    return found ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return found;
+}
+
+std::vector<analysis::Profile> Scope::profileKernels(Operation *root) const {
+  std::vector<analysis::Profile> profiles;
+  for (const analysis::Kernel &kernel : analysis::findKernels(root))
+    if (covers(kernel.name) || covers(getSymbolPath(kernel.op)))
+      profiles.push_back(analysis::profileKernel(kernel));
+  return profiles;
+}
