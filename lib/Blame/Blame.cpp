@@ -147,8 +147,8 @@ Expected<Verdict> cg::blame(Trial &trial, StringRef text,
       trial.getHistory().getBreak() == LogBreak::Crash)
     return createStringError("the crash came after " +
                              trial.pipeline.steps.back().describe() +
-                             ", in a pass that the log does not name; "
-                             "-mlir-print-ir-before-all makes one that does");
+                             ", or in it on a later function; a log of "
+                             "-mlir-print-ir-before-all names the pass");
   verdict.remark = trial.remark;
   if (!verdict.finding && verdict.remark.empty() &&
       getSymptomTraits(text).isFailure && trial.canRun())

@@ -1,5 +1,6 @@
 cg_add_library(CgDriver
   CommandLines.cpp
+  DistinctFiles.cpp
   FailureReport.cpp
   InterpreterFlags.cpp
   NextCommands.cpp

@@ -59,18 +59,24 @@ std::vector<std::string> cg::keepArguments(ArrayRef<std::string> arguments,
   });
 }
 
-std::vector<std::string> cg::keepLoadFlags(ArrayRef<std::string> arguments) {
-  std::vector<std::string> flags = keepArguments(
-                               arguments, {"allow-unregistered-dialect"}),
-                           words = keepArguments(
-                               arguments, {"load-pass-plugin",
-                                           "load-dialect-plugin", "irdl-file"});
+std::vector<std::string> cg::getFlagValues(ArrayRef<std::string> arguments,
+                                           StringRef name) {
+  std::vector<std::string> words = keepArguments(arguments, name), values;
   for (size_t i = 0; i < words.size(); ++i) {
-    auto [name, path] = StringRef(words[i]).split('=');
-    if (!StringRef(words[i]).contains('=') && i + 1 < words.size())
-      path = words[++i];
-    flags.push_back((name + "=" + path).str());
+    bool follows = !StringRef(words[i]).contains('=') && i + 1 < words.size();
+    values.push_back(follows ? words[++i]
+                             : StringRef(words[i]).split('=').second.str());
   }
+  return values;
+}
+
+std::vector<std::string> cg::keepLoadFlags(ArrayRef<std::string> arguments) {
+  std::vector<std::string> flags =
+      keepArguments(arguments, {"allow-unregistered-dialect"});
+  for (StringRef name :
+       {"load-dialect-plugin", "load-pass-plugin", "irdl-file"})
+    for (const std::string &path : getFlagValues(arguments, name))
+      flags.push_back("--" + name.str() + "=" + path);
   return flags;
 }
 

@@ -23,6 +23,10 @@ std::vector<std::string> keepRunFlags(llvm::ArrayRef<std::string> arguments);
 std::vector<std::string> keepArguments(llvm::ArrayRef<std::string> arguments,
                                        llvm::ArrayRef<llvm::StringRef> names);
 
+/// The value of each use of the flag, which must be one that needs a value.
+std::vector<std::string> getFlagValues(llvm::ArrayRef<std::string> arguments,
+                                       llvm::StringRef name);
+
 /// The flags that add dialects and passes, each as one word.
 std::vector<std::string> keepLoadFlags(llvm::ArrayRef<std::string> arguments);
 

@@ -108,12 +108,20 @@ static bool needsWholeRun(const Verdict &verdict) {
 
 static Words reduceSnapshot(const ObservedRequest &request,
                             const Verdict &verdict) {
-  Words words{verdict.snapshot};
+  Words words{asOperand(verdict.snapshot)};
   llvm::append_range(words, keepLoadFlags(request.opt.arguments));
   llvm::append_range(words, getToolFlag(request));
   if (request.recorded && !PassInfo::lookup(verdict.step->name))
     words.emplace_back("--tool=YOUR-OPT-TOOL");
   return words;
+}
+
+static bool takesOptions(const Pass &pass) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  // Printing changes nothing, but is not declared so.
+  const_cast<Pass &>(pass).printAsTextualPipeline(os);
+  return StringRef(text).contains('{');
 }
 
 /// Whether a log's step, which may have had options that the log omits, does
@@ -125,7 +133,8 @@ static bool lacksOptions(const Testbed &testbed, StringRef ir,
   if (!verdict.step->options.empty() || traits.namesCommand)
     return false;
   auto pipeline = llvm::expectedToOptional(Pipeline::parse(step.getText()));
-  if (!pipeline)
+  if (!pipeline || pipeline->steps.empty() ||
+      !takesOptions(*pipeline->steps.front().pass))
     return false;
   std::string symptom = traits.isFailure ? "" : verdict.symptom;
   RunOptions options;

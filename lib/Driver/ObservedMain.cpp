@@ -114,6 +114,9 @@ private:
       return history.takeError();
     trial.emplace(std::move(*history));
     selection.conditions.data = getDataFlags();
+    // A log shows only that a step failed.
+    if (StringRef rest = symptom; rest.consume_front("invalid-ir"))
+      symptom = "error" + rest.str();
     return Error::success();
   }
 

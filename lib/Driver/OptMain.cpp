@@ -1,6 +1,7 @@
 #include "cg/Driver/OptMain.h"
 
 #include "CommandLines.h"
+#include "DistinctFiles.h"
 #include "ObservedMain.h"
 #include "StockFeatures.h"
 #include "UsageStatus.h"
@@ -262,7 +263,7 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
                 std::mem_fn(&RunViewer::isRequested));
   if (Error error = joinErrors(
           joinErrors(pipelineFlags.load(), chooseAction(request, actions)),
-          checkDistinctOutputs(inputName, outputName)))
+          checkDistinctFiles(arguments, inputName, outputName)))
     return tool.fail(std::move(error), observed.blame ? troubleStatus : 1);
   if ((listSteps || !observed.viewers.empty()) && hasOnlyItsOwnSteps(request))
     config.runReproducer(true);

@@ -1,6 +1,7 @@
 #include "cg/Driver/ReduceMain.h"
 
 #include "CommandLines.h"
+#include "DistinctFiles.h"
 #include "ReduceFlags.h"
 #include "ReduceProgress.h"
 #include "ReproCommands.h"
@@ -48,8 +49,8 @@ public:
     }
     if (Error error = joinErrors(flags.validate(), pipelineFlags.load()))
       return error;
-    if (Error error =
-            checkDistinctOutputs(inputName, flags.check ? "" : outputName))
+    if (Error error = checkDistinctFiles(arguments, inputName,
+                                         flags.check ? "" : outputName))
       return error;
     Expected<std::string> symptom = anchorSymptom(flags.getSymptom());
     if (!symptom)

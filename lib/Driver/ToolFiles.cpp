@@ -1,12 +1,10 @@
 #include "cg/Driver/ToolFiles.h"
 
-#include "cg/Driver/Tool.h"
 #include "cg/Support/Files.h"
 #include "cg/Support/InputFile.h"
 #include "cg/Support/Limits.h"
 #include "cg/Support/PastedText.h"
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
@@ -34,42 +32,6 @@ cg::readInputFile(StringRef name) {
                                    llvm::Twine(exceeded->line) + ": " +
                                    exceeded->message);
   return buffer;
-}
-
-/// Streams and devices can take any number of writers.
-static bool isSameFile(StringRef first, StringRef second) {
-  namespace fs = llvm::sys::fs;
-  if (first.empty() || first == "-" || second.empty() || second == "-")
-    return false;
-  if (fs::exists(first))
-    return cg::isRereadable(first) && fs::equivalent(first, second);
-  auto normalize = [](llvm::SmallString<128> path) {
-    (void)fs::make_absolute(path);
-    llvm::sys::path::remove_dots(path);
-    return path;
-  };
-  return normalize(first) == normalize(second);
-}
-
-llvm::Error cg::checkDistinctOutputs(StringRef inputName,
-                                     StringRef outputName) {
-  std::vector<std::pair<std::string, StringRef>> taken = {
-      {"the input", inputName}, {"-o", outputName}};
-  for (StringRef name :
-       {"pipeline-file", "from-log", "json", "report", "snapshot"}) {
-    llvm::cl::Option *flag = llvm::cl::getRegisteredOptions().lookup(name);
-    if (!flag || !llvm::is_contained(flag->Categories, &getFlagCategory()))
-      continue;
-    StringRef path = *static_cast<llvm::cl::opt<std::string> *>(flag);
-    for (const auto &[other, otherPath] : taken)
-      // A snapshot may replace the one that it was resumed from.
-      if (isSameFile(path, otherPath) &&
-          (name != "snapshot" || other != "the input"))
-        return llvm::createStringError("--" + name + " and " + other +
-                                       " are the same file, '" + path + "'");
-    taken.emplace_back("--" + name.str(), path);
-  }
-  return llvm::Error::success();
 }
 
 llvm::Error cg::writeOutputFile(const std::string &name, StringRef contents) {

@@ -45,3 +45,5 @@ size_t History::findStateBefore(size_t step, StringRef function) {
       return state;
   return step;
 }
+
+MLIRContext &History::getContext() { return reader->getContext(); }

@@ -18,15 +18,19 @@ static SharedIR readInto(const std::shared_ptr<MLIRContext> &context,
   return {input->root.release(), [context](Operation *root) { root->erase(); }};
 }
 
-SharedIR IRReader::read(StringRef bytes) {
+MLIRContext &IRReader::getContext() {
   if (!context)
     context = makeContext();
+  return *context;
+}
+
+SharedIR IRReader::read(StringRef bytes) {
   MutedStandardError muted;
   // The importer's dialects come in only where the stock parser fails, and some
   // of its upgrades only where the verifier does.
   bool isText = !isBytecode({bytes, ""});
   for (bool isStrict : {true, false}) {
-    context->allowUnregisteredDialects(!isStrict);
+    getContext().allowUnregisteredDialects(!isStrict);
     if (SharedIR ir =
             readInto(context, bytes, {.importer = importer, .verify = isText}))
       return ir;

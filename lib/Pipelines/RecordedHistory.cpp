@@ -56,7 +56,8 @@ private:
     outcome.kind =
         failure.isCrash ? Outcome::Kind::Crash : Outcome::Kind::Error;
     if (failure.isCrash)
-      outcome.cause = "a stack dump follows the IR before this step";
+      outcome.cause = "a stack dump follows this step's input; if the log "
+                      "omits passes, it may be from a later one";
     outcome.step = failure.step - 1;
     outcome.log = failure.diagnostics;
     outcome.messages = parseErrors(failure.diagnostics);

@@ -19,6 +19,22 @@ static void reportDifferences(const Repro &repro, const Setup &setup,
     report << "  the IR or the pipeline has been edited\n";
 }
 
+static bool reportIfSame(const Finding &finding, const Finding &recorded,
+                         raw_ostream &report) {
+  Finding portable = finding.getPortable();
+  bool isRecorded = finding.symptom == recorded.symptom;
+  // One build may name the functions that another does not.
+  bool lacksNames = portable.frames.empty() || recorded.frames.empty();
+  if (lacksNames)
+    portable.frames = recorded.frames;
+  if (isRecorded && !portable.isSameFailure(recorded))
+    return false;
+  report << "still shows: " << finding.describe() << "\n";
+  if (isRecorded && lacksNames && !finding.frames.empty())
+    report << "  the stacks could not be compared, for want of names\n";
+  return true;
+}
+
 Expected<bool> cg::checkRepro(const Repro &repro, const Pipeline &pipeline,
                               Setup setup, raw_ostream &report) {
   if (setup.symptom.empty())
@@ -42,12 +58,8 @@ Expected<bool> cg::checkRepro(const Repro &repro, const Pipeline &pipeline,
       return createStringError("interrupted");
     if (!finding && trial.isUndecidable)
       return createStringError(trial.remark);
-    bool isRecorded = finding && finding->symptom == repro.finding.symptom;
-    if (finding &&
-        (!isRecorded || finding->getPortable().isSameFailure(repro.finding))) {
-      report << "still shows: " << finding->describe() << "\n";
+    if (finding && reportIfSame(*finding, repro.finding, report))
       return true;
-    }
     absence = finding ? "there is another failure, " + finding->describe()
                       : describeAbsence(trial, setup);
     // The file is as it was written, so what is broken or other is the tool.

@@ -2,6 +2,7 @@
 
 #include "cg/Reduce/Search.h"
 #include "cg/Support/Signals.h"
+#include "cg/Support/Text.h"
 
 using namespace mlir;
 using namespace cg;
@@ -188,7 +189,7 @@ Expected<ReductionState> cg::reduce(const Case &input, const Setup &setup,
     place = " at step " +
             std::to_string(input.pipeline.steps[*finding.step].number);
   if (!finding.place.function.empty())
-    place += " in " + finding.place.function;
+    place += " in " + flattenToLine(finding.place.function);
   setup.note("reducing" + (place.empty() ? "" : " the failure" + place) + ": " +
              finding.describe());
   return Reduction(setup, *oracle, strategies, hooks).run(input);

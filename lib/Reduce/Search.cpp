@@ -59,7 +59,7 @@ constexpr Phase schedule[] = {{Strategy::Stage::Coarse, true},
                               {Strategy::Stage::Fine, false},
                               {Strategy::Stage::Polish, false}};
 
-struct Verdict {
+struct TestResult {
   /// Of the candidate, if it was tested.
   std::optional<uint64_t> hash;
   bool isInteresting = false;
@@ -69,7 +69,7 @@ struct Verdict {
 struct Job {
   Batch batch;
   Pipeline pipeline;
-  std::shared_ptr<Verdict> verdict = makeSharedWithChildren<Verdict>();
+  std::shared_ptr<TestResult> verdict = makeSharedWithChildren<TestResult>();
   std::unique_ptr<Child> child = nullptr;
 
   bool hasWon() const {
@@ -271,7 +271,7 @@ private:
     return candidate;
   }
 
-  void judge(const Case &candidate, Verdict &verdict) const {
+  void judge(const Case &candidate, TestResult &verdict) const {
     std::string content = candidate.pipeline.getText() + candidate.ir;
     for (const Step &step : candidate.pipeline.steps)
       content += " " + std::to_string(step.number);

@@ -55,6 +55,18 @@ static fs::path followLinks(fs::path path) {
   return path;
 }
 
+bool cg::isSameFile(const std::string &first, const std::string &second) {
+  if (first.empty() || first == "-" || second.empty() || second == "-")
+    return false;
+  std::error_code error;
+  fs::path one = followLinks(first), other = followLinks(second);
+  if (fs::exists(one, error))
+    return fs::is_regular_file(fs::symlink_status(one, error)) &&
+           fs::equivalent(one, other, error);
+  return fs::weakly_canonical(fs::absolute(one, error), error) ==
+         fs::weakly_canonical(fs::absolute(other, error), error);
+}
+
 std::error_code cg::writeFileAtomically(const std::string &path,
                                         std::string_view contents) {
   if (path == "-")

@@ -58,9 +58,8 @@ public:
   std::optional<Finding> find(Trial &trial) const override {
     if (!scope.enter(trial))
       return std::nullopt;
-    // A log may begin after its first step.
     History &history = trial.getHistory();
-    size_t start = history.isRecorded() && !history.getBytes(0);
+    size_t start = history.getFirstState();
     std::optional<Finding> inInput = survey(history.getIR(start));
     bool anyIsStatic =
         llvm::is_contained(llvm::make_second_range(wasDynamic), false);

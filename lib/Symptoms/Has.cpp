@@ -15,10 +15,8 @@ public:
 
   std::optional<Finding> find(Trial &trial) const override {
     std::optional<Finding> finding = StateSymptom::find(trial);
-    if (!finding && !trial.isUndecidable) {
-      trial.remark = symptoms::describeUnknownOp(trial.getHistory(), name);
-      trial.isUndecidable = knowsAllOps && !trial.remark.empty();
-    }
+    if (!finding && !trial.isUndecidable)
+      symptoms::doubtOpName(trial, name, knowsAllOps);
     return finding;
   }
 

@@ -24,19 +24,10 @@ public:
 
   std::optional<Finding> findFirst(Trial &trial) const override {
     std::optional<Finding> finding = WantSymptom::findFirst(trial);
-    if (!finding || !finding->isOmission || !knowsAllOps)
-      return finding;
-    trial.remark = symptoms::describeUnknownOp(trial.getHistory(), subject);
-    trial.isUndecidable = !trial.remark.empty();
+    if (finding && finding->isOmission &&
+        symptoms::doubtOpName(trial, subject, knowsAllOps))
+      finding->notes.insert(finding->notes.begin(), trial.remark);
     return trial.isUndecidable ? std::nullopt : finding;
-  }
-
-  void explain(Trial &trial, Finding &finding) const override {
-    WantSymptom::explain(trial, finding);
-    if (std::string doubt =
-            symptoms::describeUnknownOp(trial.getHistory(), subject);
-        finding.isOmission && !doubt.empty())
-      finding.notes.insert(finding.notes.begin(), doubt);
   }
 
 private:

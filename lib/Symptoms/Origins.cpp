@@ -48,23 +48,29 @@ static size_t bisectStates(History &history, size_t state,
       });
 }
 
-/// A log's dumps show single functions, so only those of `function` count.
-/// Returns 0 if all of them have the op.
+/// A log's dumps show single functions, so only those of `function` count, and
+/// before its first those of the function that it is named after. Returns 0 if
+/// all of them have the op.
 static size_t scanDumps(History &history, size_t state,
                         const Identity &identity, StringRef function) {
   StringRef name = function.substr(function.rfind('@'));
   size_t first = state;
-  for (size_t at = state; at-- > 0;) {
-    SharedIR ir = history.getIR(at);
-    for (Operation *other :
-         ir ? collectFunctions(ir.get()) : std::vector<Operation *>()) {
-      if (!StringRef(getSymbolPath(other)).ends_with(name))
-        continue;
-      if (!identity.findIn(other))
+  for (bool isOwn : {true, false})
+    for (size_t at = first; at-- > 0;) {
+      SharedIR ir = history.getIR(at);
+      std::optional<bool> hasOp;
+      for (Operation *other :
+           ir ? collectFunctions(ir.get()) : std::vector<Operation *>()) {
+        std::string path = getSymbolPath(other);
+        if (isOwn ? StringRef(path).ends_with(name)
+                  : name.starts_with(
+                        StringRef(path).substr(path.rfind('@')).str() + "_"))
+          hasOp = hasOp.value_or(false) || identity.findIn(other);
+      }
+      if (hasOp == false)
         return first;
-      first = at;
+      first = hasOp ? at : first;
     }
-  }
   return 0;
 }
 

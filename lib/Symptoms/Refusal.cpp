@@ -65,7 +65,12 @@ static bool isNamedFor(const Step &step, StringRef subject) {
   else if (containsAnyOf(name, "lower expand"))
     return false;
   SmallVector<StringRef> words;
-  llvm::SplitString(subject, words, "._-");
+  // Of a dialect such as `iree_vector_ext`, the passes of its project share too
+  // many words.
+  StringRef dialect = subject.split('.').first;
+  llvm::SplitString(dialect.contains('_') ? subject.drop_front(dialect.size())
+                                          : subject,
+                    words, "._-");
   return isAbout(name, subject) || llvm::any_of(words, [&](StringRef word) {
            return word.size() >= 3 && name.contains(word);
          });

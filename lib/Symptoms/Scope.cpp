@@ -9,8 +9,13 @@ using namespace mlir;
 using namespace cg;
 using namespace cg::symptoms;
 
+/// `b`, for `@a::@b`.
+static StringRef getLastName(StringRef path) {
+  return (path.contains("::") ? path.rsplit("::").second : path).ltrim('@');
+}
+
 Scope::Scope(const Conditions &conditions)
-    : wanted(StringRef(conditions.data.function).ltrim('@')) {}
+    : wanted(getLastName(conditions.data.function)) {}
 
 /// Whether a part of `path` is `stem`, or is named after it.
 static bool isNamedAfter(StringRef path, StringRef stem) {
@@ -31,16 +36,20 @@ bool Scope::covers(StringRef function) const {
 
 static std::vector<std::string> findLongerEntries(Operation *root,
                                                   StringRef stem) {
+  Operation *own = root->hasTrait<OpTrait::SymbolTable>()
+                       ? SymbolTable::lookupSymbolIn(root, stem)
+                       : nullptr;
+  // A stem that is no function's whole name stands for all of them.
+  if (!own)
+    return {};
   std::vector<std::string> names;
   for (Operation *function : collectFunctions(root)) {
     auto symbol = dyn_cast<SymbolOpInterface>(function);
-    if (symbol && function->getParentOp() == root && symbol.isPublic() &&
-        isNamedAfter(symbol.getName(), stem))
+    if (symbol && function != own && function->getParentOp() == root &&
+        symbol.isPublic() && isNamedAfter(symbol.getName(), stem) &&
+        SymbolTable::symbolKnownUseEmpty(function, own))
       names.push_back(symbol.getName().str());
   }
-  // A stem that is no function's whole name stands for all of them.
-  if (std::erase(names, stem) == 0)
-    names.clear();
   return names;
 }
 
@@ -48,7 +57,7 @@ bool Scope::enter(Trial &trial) const {
   if (wanted.empty())
     return true;
   History &history = trial.getHistory();
-  SharedIR input = history.getIR(0);
+  SharedIR input = history.getIR(history.getFirstState());
   others = input ? findLongerEntries(input.get(), wanted)
                  : std::vector<std::string>();
   std::set<std::string> known;

@@ -32,29 +32,28 @@ llvm::Error symptoms::checkOpName(StringRef name) {
   return llvm::Error::success();
 }
 
-std::string symptoms::describeUnknownOp(History &history, StringRef name) {
-  SharedIR input = history.getIR(0);
-  if (!input || name.ends_with("*"))
-    return "";
-  MLIRContext *context = input->getContext();
-  std::vector<std::string> known;
+bool symptoms::doubtOpName(Trial &trial, StringRef name, bool knowsAllOps) {
+  MLIRContext &context = trial.getHistory().getContext();
   StringRef prefix = name.split('.').first;
-  Dialect *dialect = context->getOrLoadDialect(prefix);
-  if (!dialect) {
-    for (StringRef other : context->getAvailableDialects())
+  Dialect *dialect = context.getOrLoadDialect(prefix);
+  if (dialect ? name.ends_with("*") || context.isOperationRegistered(name)
+              : !knowsAllOps)
+    return false;
+  std::vector<std::string> known;
+  if (dialect) {
+    for (RegisteredOperationName op : context.getRegisteredOperations())
+      if (&op.getDialect() == dialect)
+        known.push_back(op.getStringRef().str());
+    trial.remark =
+        "no op is called '" + name.str() + "' here" + suggestNames(name, known);
+  } else {
+    for (StringRef other : context.getAvailableDialects())
       known.push_back(other.str());
-    std::string near = suggestNames(prefix, known);
-    return near.empty()
-               ? ""
-               : "no dialect is called '" + prefix.str() + "' here" + near;
+    trial.remark = "no dialect is called '" + prefix.str() + "' here" +
+                   suggestNames(prefix, known);
   }
-  for (RegisteredOperationName op : context->getRegisteredOperations())
-    if (&op.getDialect() == dialect)
-      known.push_back(op.getStringRef().str());
-  if (known.empty() || llvm::is_contained(known, name))
-    return "";
-  return "no op is called '" + name.str() + "' here" +
-         suggestNames(name, known);
+  trial.isUndecidable = knowsAllOps;
+  return true;
 }
 
 FailureOr<std::optional<Finding>>

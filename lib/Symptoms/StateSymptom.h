@@ -17,9 +17,10 @@ bool mentionsOp(llvm::StringRef text, llvm::StringRef name);
 /// Fails unless `name` has the form of an op's name.
 llvm::Error checkOpName(llvm::StringRef name);
 
-/// A warning if no op here has this name, though one of its dialect or of a
-/// like one might; else empty.
-std::string describeUnknownOp(History &history, llvm::StringRef name);
+/// For an op that was not found: if its name looks misspelt, makes that the
+/// remark of `trial` and returns true. Where all ops are known, the trial is
+/// then undecidable.
+bool doubtOpName(Trial &trial, llvm::StringRef name, bool knowsAllOps);
 
 class StateSymptom : public Symptom {
 public:

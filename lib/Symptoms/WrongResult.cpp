@@ -36,6 +36,7 @@ public:
       return finding;
     for (const std::string &omission : examiner.omissions)
       addRemark("left out " + omission);
+    noteWideAllowance();
     if (conditions.device.empty() ||
         history.getOutcome().kind != Outcome::Kind::Passed)
       return std::nullopt;
@@ -45,6 +46,18 @@ public:
 private:
   void addRemark(const std::string &line) {
     trial.remark += (trial.remark.empty() ? "" : "\n") + line;
+  }
+
+  void noteWideAllowance() {
+    constexpr double wide = 0.1;
+    double widest = 0;
+    for (const auto &reference : examiner.references)
+      widest = std::max(widest, reference->getRelativeAllowance());
+    if (isThorough && widest > wide && !conditions.data.rtol &&
+        !conditions.data.atol)
+      addRemark(llvm::formatv("narrow sums were allowed to be off by {0:P0}; "
+                              "--rtol sets another bound",
+                              widest));
   }
 
   /// The reference is the input. If that is too large for the interpreter, it

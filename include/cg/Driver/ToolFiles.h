@@ -12,11 +12,6 @@ namespace cg {
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readInputFile(llvm::StringRef name);
 
-/// Fails if two flags of the parsed command line would write one file, or one
-/// other than -o would write the input.
-llvm::Error checkDistinctOutputs(llvm::StringRef inputName,
-                                 llvm::StringRef outputName);
-
 /// Replaces the file at once, or leaves it as it is.
 llvm::Error writeOutputFile(const std::string &name, llvm::StringRef contents);
 

@@ -54,9 +54,12 @@ public:
   /// invalid IR, that may be there as one more state.
   SharedIR getIR(size_t state);
 
+  /// The context that knows our dialects, whether or not a state can be read in
+  /// it.
+  mlir::MLIRContext &getContext();
+
   /// The IR as text, in the syntax of whoever ran the steps. It may be there
-  /// where
-  /// `getIR` fails. A log has only the form in which it was printed.
+  /// where `getIR` fails. A log has only the form in which it was printed.
   std::optional<std::string> getText(size_t state, PrintOptions options = {}) {
     return print(state, options);
   }
@@ -71,6 +74,9 @@ public:
   /// Whether this is a log. Its states hold only the ops that a step ran on,
   /// and their locations need not be those of the source.
   virtual bool isRecorded() const { return false; }
+
+  /// 0, or 1 for a log that begins after its first step.
+  size_t getFirstState() { return isRecorded() && !getBytes(0); }
 
   /// Set if steps that are not known would have followed.
   virtual std::optional<LogBreak> getBreak() const { return std::nullopt; }

@@ -22,6 +22,8 @@ public:
   /// fails.
   SharedIR read(llvm::StringRef bytes);
 
+  mlir::MLIRContext &getContext();
+
 private:
   ContextFactory makeContext;
   Importer *importer;

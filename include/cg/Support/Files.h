@@ -9,6 +9,10 @@
 
 namespace cg {
 
+/// Whether writing one would replace the other. They need not exist yet.
+/// Streams and devices can take any number of writers.
+bool isSameFile(const std::string &first, const std::string &second);
+
 /// Replaces the file at `path`, so that at any moment it holds either what it
 /// did or all of `contents`. Symbolic links are followed and permissions kept.
 /// Devices and pipes are simply written to, and `-` is standard output.

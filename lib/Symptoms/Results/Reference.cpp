@@ -45,8 +45,8 @@ Error Reference::establish(StringRef name) {
                              "of '" +
                              name + "'");
   signature = std::move(*own);
-  if (auto refusal =
-          interp::checkArgumentSizes(function, signature, conditions.data, {}))
+  if (auto refusal = interp::checkArgumentSizes(
+          function, signature, conditions.data, conditions.interpreter))
     return createStringError(refusal->getMessage());
   if (Error error = prepareCall(signature, conditions.data).moveInto(call))
     return error;
@@ -54,7 +54,7 @@ Error Reference::establish(StringRef name) {
   for (const Placement &argument : call.arguments)
     for (int64_t extent : argument.type.shape)
       longestExtent = std::max(longestExtent, extent);
-  rounding = Rounding::estimate(program.getModule(), longestExtent);
+  rounding = Rounding::estimate(function, longestExtent);
 
   expected = interpret(function, signature, call, /*runWhole=*/false);
   if (expected.kind != CallResult::Kind::Finished)

@@ -52,6 +52,10 @@ public:
 
   /// What rounding may do to a value of this type.
   Allowance getAllowance(ElementType type) const;
+  /// The same for any type, relative to the value.
+  double getRelativeAllowance() const {
+    return roundingMargin * rounding.relative;
+  }
 
 private:
   using Execute = llvm::function_ref<CallResult(const Call &)>;

@@ -133,12 +133,30 @@ struct SumMeasurer {
 };
 } // namespace
 
-Rounding Rounding::estimate(Operation *root, int64_t longestExtent) {
+/// Visits the ops of `entry`, and of all that it calls or launches.
+static void walkReachable(Operation *entry,
+                          function_ref<void(Operation *)> visit) {
+  SymbolTableCollection tables;
+  SetVector<Operation *> reached;
+  reached.insert(entry);
+  for (size_t next = 0; next < reached.size(); ++next)
+    reached[next]->walk([&](Operation *op) {
+      visit(op);
+      op->getAttrDictionary().walk<WalkOrder::PreOrder>(
+          [&](SymbolRefAttr name) {
+            if (Operation *symbol = tables.lookupNearestSymbolFrom(op, name))
+              reached.insert(symbol);
+            return WalkResult::skip();
+          });
+    });
+}
+
+Rounding Rounding::estimate(Operation *entry, int64_t longestExtent) {
   SumMeasurer measurer{static_cast<double>(longestExtent)};
   // For each precision, the roundings on the way to one result.
   std::map<unsigned, std::pair<double, double>> longestAndCount;
   Rounding rounding;
-  root->walk([&](Operation *op) {
+  walkReachable(entry, [&](Operation *op) {
     FloatType type = getRoundedType(op);
     if (!type)
       return;

@@ -22,7 +22,7 @@ struct Rounding {
   bool approximates = false;
 
   /// `longestExtent` stands for sizes and trip counts that are dynamic.
-  static Rounding estimate(mlir::Operation *root, int64_t longestExtent);
+  static Rounding estimate(mlir::Operation *entry, int64_t longestExtent);
 };
 
 } // namespace cg::symptoms
