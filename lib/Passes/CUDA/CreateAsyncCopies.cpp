@@ -119,7 +119,7 @@ static void createAsyncCopies(gpu::LaunchOp launch) {
     VectorType type = store.getVectorType();
     gpu::BarrierOp barrier = findPublishingBarrier(load->op, store);
     if (!barrier || !type.getElementType().isIntOrFloat() ||
-        hasSubByteElements(type) || getByteSize(type) % bytes != 0)
+        hasOddElements(type) || getByteSize(type) % bytes != 0)
       continue;
     emitCopies(store, *load, bytes, pending[barrier]);
     store.erase();

@@ -30,7 +30,7 @@ static bool isScattered(vector::TransferWriteOp write) {
   auto buffer = dyn_cast<MemRefType>(write.getBase().getType());
   if (!buffer || isSharedMemory(buffer) || write.getMask() ||
       type.getRank() < 2 || !type.getElementType().isIntOrFloat() ||
-      hasSubByteElements(type) || !buffer.isLastDimUnitStride())
+      hasOddElements(type) || !buffer.isLastDimUnitStride())
     return false;
   int64_t inner = getMemoryOrder(write).back();
   int64_t bytes = getByteSize(type.getElementType());

@@ -1,5 +1,7 @@
 #include "cg/Passes/Common/Passes.h"
 
+#include "cg/Passes/Support/Conversions.h"
+
 namespace cg {
 #define GEN_PASS_DEF_EMULATESMALLFLOATSPASS
 #include "cg/Passes/Common/Passes.h.inc"
@@ -12,11 +14,6 @@ using enum arith::CmpIPredicate;
 static bool isSmallFloat(Type type) {
   auto element = dyn_cast<FloatType>(getElementTypeOrSelf(type));
   return element && element.getWidth() <= 8;
-}
-
-static Type withElement(Type type, Type element) {
-  auto vector = dyn_cast<VectorType>(type);
-  return vector ? vector.clone(element) : element;
 }
 
 namespace {
@@ -138,26 +135,6 @@ private:
   int width, fraction, minExponent;
 };
 } // namespace
-
-/// An f64 as an f32 whose last bit says whether any were lost, so that rounding
-/// it again gives what rounding once would.
-static Value roundToOdd(ImplicitLocOpBuilder &builder, Value wide) {
-  Type real = withElement(wide.getType(), builder.getF32Type()),
-       word = withElement(real, builder.getI32Type());
-  Value nearest = arith::TruncFOp::create(builder, real, wide);
-  Value rounded = math::AbsFOp::create(
-      builder, arith::ExtFOp::create(builder, wide.getType(), nearest));
-  Value exact = math::AbsFOp::create(builder, wide);
-  auto oneIf = [&](arith::CmpFPredicate predicate) -> Value {
-    return arith::ExtUIOp::create(
-        builder, word,
-        arith::CmpFOp::create(builder, predicate, rounded, exact));
-  };
-  Value bits = arith::BitcastOp::create(builder, word, nearest);
-  bits = arith::SubIOp::create(builder, bits, oneIf(arith::CmpFPredicate::OGT));
-  bits = arith::OrIOp::create(builder, bits, oneIf(arith::CmpFPredicate::ONE));
-  return arith::BitcastOp::create(builder, real, bits);
-}
 
 static void computeInF32(Operation *op) {
   ImplicitLocOpBuilder builder(op->getLoc(), op);

@@ -20,6 +20,73 @@ static LogicalResult expandClamp(math::ClampFOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Compares the size of `value` with the number that `pick` takes from its
+/// format.
+static Value compareSize(PatternRewriter &rewriter, Value value,
+                         arith::CmpFPredicate predicate,
+                         APFloat (*pick)(const llvm::fltSemantics &, bool)) {
+  Location loc = value.getLoc();
+  auto element = cast<FloatType>(getElementTypeOrSelf(value));
+  Value bound = createScalarOrSplatConstant(
+      rewriter, loc, value.getType(), pick(element.getFloatSemantics(), false));
+  return arith::CmpFOp::create(rewriter, loc, predicate,
+                               math::AbsFOp::create(rewriter, loc, value),
+                               bound);
+}
+
+static LogicalResult expandIsInfinite(math::IsInfOp op,
+                                      PatternRewriter &rewriter) {
+  rewriter.replaceOp(op, compareSize(rewriter, op.getOperand(),
+                                     arith::CmpFPredicate::OGT,
+                                     APFloat::getLargest));
+  return success();
+}
+
+static LogicalResult expandIsNormal(math::IsNormalOp op,
+                                    PatternRewriter &rewriter) {
+  using enum arith::CmpFPredicate;
+  Value isLarge = compareSize(rewriter, op.getOperand(), OGE,
+                              APFloat::getSmallestNormalized);
+  rewriter.replaceOpWithNewOp<arith::AndIOp>(
+      op, isLarge,
+      compareSize(rewriter, op.getOperand(), OLE, APFloat::getLargest));
+  return success();
+}
+
+static bool isTrivialComparison(Operation *op) {
+  using enum arith::CmpFPredicate;
+  auto comparison = dyn_cast<arith::CmpFOp>(op);
+  return comparison && llvm::is_contained({AlwaysFalse, AlwaysTrue},
+                                          comparison.getPredicate());
+}
+
+static LogicalResult foldComparison(arith::CmpFOp op,
+                                    PatternRewriter &rewriter) {
+  if (!isTrivialComparison(op))
+    return failure();
+  APInt answer(1, op.getPredicate() == arith::CmpFPredicate::AlwaysTrue);
+  rewriter.replaceOp(op, createScalarOrSplatConstant(rewriter, op.getLoc(),
+                                                     op.getType(), answer));
+  return success();
+}
+
+static bool convertsToBit(Operation *op) {
+  return isa<arith::FPToSIOp, arith::FPToUIOp>(op) &&
+         getElementTypeOrSelf(op->getOperand(0)).isBF16() &&
+         getElementTypeOrSelf(op->getResult(0)).isInteger(1);
+}
+
+/// AMD's backend cannot do that for a bf16. Whatever is out of range is poison.
+template <typename OpT>
+static LogicalResult expandConversionToBit(OpT op, PatternRewriter &rewriter) {
+  if (!convertsToBit(op))
+    return failure();
+  rewriter.replaceOp(op,
+                     compareSize(rewriter, op.getIn(),
+                                 arith::CmpFPredicate::OGE, APFloat::getOne));
+  return success();
+}
+
 /// Squares and multiplies for each bit of the exponent, on scalars or vectors.
 static LogicalResult expandIntegerPower(math::IPowIOp op,
                                         PatternRewriter &rewriter) {
@@ -218,7 +285,9 @@ struct ExpandUnsupportedOps final
       return signalPassFailure();
     SmallVector<Operation *> ops;
     getOperation()->walk([&](Operation *op) {
-      if (isa<math::ClampFOp, math::IPowIOp, gpu::SubgroupReduceOp>(op))
+      if (isa<math::ClampFOp, math::IPowIOp, math::IsInfOp, math::IsNormalOp,
+              gpu::SubgroupReduceOp>(op) ||
+          isTrivialComparison(op) || convertsToBit(op))
         ops.push_back(op);
     });
     if (ops.empty())
@@ -227,7 +296,13 @@ struct ExpandUnsupportedOps final
     if (!target)
       return signalPassFailure();
     RewritePatternSet patterns(&getContext());
-    patterns.add(expandClamp).add(expandIntegerPower);
+    patterns.add(expandClamp)
+        .add(expandIntegerPower)
+        .add(expandIsInfinite)
+        .add(expandIsNormal)
+        .add(expandConversionToBit<arith::FPToSIOp>)
+        .add(expandConversionToBit<arith::FPToUIOp>)
+        .add(foldComparison);
     populateGpuBreakDownSubgroupReducePatterns(patterns);
     if (target->subgroupSize) {
       populateGpuLowerSubgroupReduceToShufflePatterns(patterns,

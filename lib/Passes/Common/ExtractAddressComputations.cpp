@@ -128,12 +128,19 @@ private:
             return addProducts(builder, loc, builder.getIndexAttr(-1), size,
                                one);
           });
-      for (auto [index, stride] : llvm::zip_equal(last, view.strides))
-        if (getConstantIntValue(stride).value_or(0) < 0)
-          index = zero;
+      // A dimension that runs backwards stays below the offset.
+      SmallVector<OpFoldResult> forwards =
+          llvm::map_to_vector(view.strides, [&](OpFoldResult stride) {
+            AffineMap map = AffineMap::get(0, 1,
+                                           {builder.getAffineSymbolExpr(0),
+                                            builder.getAffineConstantExpr(0)},
+                                           builder.getContext());
+            return affine::makeComposedFoldedAffineMax(builder, loc, map,
+                                                       {stride});
+          });
       span = addProducts(builder, loc,
                          addProducts(builder, loc, one, view.offset, one), last,
-                         view.strides);
+                         forwards);
     }
     auto flatType = MemRefType::get(
         {getConstantIntValue(span).value_or(ShapedType::kDynamic)},

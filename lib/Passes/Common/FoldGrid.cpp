@@ -77,13 +77,22 @@ static void foldGrid(gpu::LaunchOp launch, int64_t limit) {
                                             id, count));
 }
 
+/// AMD's queues count the threads along a dimension in 32 bits.
+static int64_t getLimit(gpu::LaunchOp launch, const Target &target) {
+  int64_t threads = getConstantIntValue(launch.getBlockSizeX()).value_or(1);
+  if (target.api != Api::Rocm || !getConstantIntValue(launch.getGridSizeX()) ||
+      threads < 1)
+    return target.maxWorkgroupCount[0];
+  return std::min<int64_t>(target.maxWorkgroupCount[0], UINT32_MAX / threads);
+}
+
 namespace {
 struct FoldGrid final : cg::impl::FoldGridPassBase<FoldGrid> {
   void runOnOperation() override {
     if (failed(forEachKernel(getOperation(), [](gpu::LaunchOp launch) {
           const Target *target = getTarget(launch);
           if (target && collectKernelOps<gpu::GlobalIdOp>(launch).empty())
-            foldGrid(launch, target->maxWorkgroupCount[0]);
+            foldGrid(launch, getLimit(launch, *target));
           return success(target != nullptr);
         })))
       signalPassFailure();

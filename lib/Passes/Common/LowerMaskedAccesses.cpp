@@ -100,7 +100,7 @@ struct VectorAccess {
 
   void lower(Divisibility &divisibility) const {
     if (type.getRank() != 1 || indices.empty() ||
-        (!mask && !hasSubByteElements(type)))
+        (!mask && !hasOddElements(type)))
       return;
     OpBuilder builder(op);
     int64_t width = type.getNumElements();
@@ -108,7 +108,7 @@ struct VectorAccess {
     bool allOrNothing = count && divisibility.of(count) % width == 0;
     bool isWide = int64_t(alignment.valueOrOne().value()) >= getByteSize(type);
     Value result;
-    if (!count || width == 1 || hasSubByteElements(type) ||
+    if (!count || width == 1 || hasOddElements(type) ||
         !(allOrNothing || isWide))
       result = emitByElement(builder);
     else

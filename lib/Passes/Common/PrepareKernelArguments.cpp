@@ -43,6 +43,20 @@ static void passAsBaseAndSizes(Value buffer, gpu::LaunchOp launch) {
   replaceAllUsesInRegionWith(buffer, rebuilt, launch.getBody());
 }
 
+/// PTX has no parameters of an odd width.
+static void passWidened(Value scalar, gpu::LaunchOp launch) {
+  unsigned width = scalar.getType().getIntOrFloatBitWidth();
+  if (width == 1 || width > 64 || (width >= 8 && llvm::isPowerOf2_32(width)))
+    return;
+  ImplicitLocOpBuilder builder(scalar.getLoc(), launch);
+  Value wide = arith::ExtSIOp::create(
+      builder, builder.getIntegerType(width < 32 ? 32 : 64), scalar);
+  builder.setInsertionPointToStart(&launch.getBody().front());
+  replaceAllUsesInRegionWith(
+      scalar, arith::TruncIOp::create(builder, scalar.getType(), wide),
+      launch.getBody());
+}
+
 static std::string getKernelName(func::FuncOp function) {
   std::string name = function.getName().str();
   std::replace_if(
@@ -57,6 +71,8 @@ static void prepareKernel(gpu::LaunchOp launch) {
   SetVector<Value> captured;
   getUsedValuesDefinedAbove(launch.getBody(), captured);
   for (Value value : captured) {
+    if (value.getType().isSignlessInteger())
+      passWidened(value, launch);
     auto type = dyn_cast<MemRefType>(value.getType());
     // Upstream takes the strides of an empty buffer to be dynamic.
     if (type && type.isStrided() &&

@@ -23,7 +23,7 @@ struct PropagateAlignment final
                 vector::MaskedStoreOp>([&](auto access) {
             MemRefType type = access.getMemRefType();
             if (type.getRank() != 1 || !type.getLayout().isIdentity() ||
-                access.getAlignment() || hasSubByteElements(type))
+                access.getAlignment() || hasOddElements(type))
               return;
             access.setAlignment(std::min(
                 analysis.ofElement(access.getBase(),

@@ -69,7 +69,7 @@ static std::optional<Temporary> matchTemporary(memref::AllocOp alloc) {
 
 static bool canShare(MemRefType type) {
   return type.hasStaticShape() && type.getElementType().isIntOrIndexOrFloat() &&
-         !hasSubByteElements(type);
+         !hasOddElements(type);
 }
 
 /// The smallest free slot that is large enough, or else the largest, which then

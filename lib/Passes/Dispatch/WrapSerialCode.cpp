@@ -36,6 +36,24 @@ static bool needsDevice(Operation *op) {
                       llvm::IsaPred<FloatType, VectorType, ComplexType>);
 }
 
+/// Whether `op` loads an integer from which a view or an allocation is
+/// computed.
+static bool shapesBuffer(Operation *op) {
+  if (!isa<memref::LoadOp>(op) || !op->getResult(0).getType().isIntOrIndex())
+    return false;
+  SetVector<Operation *> users(llvm::from_range, op->getUsers());
+  for (size_t next = 0; next < users.size(); ++next) {
+    Operation *user = users[next];
+    if (user->getBlock() != op->getBlock() || needsDevice(user) ||
+        needsHost(user))
+      continue;
+    if (llvm::any_of(user->getResultTypes(), llvm::IsaPred<BaseMemRefType>))
+      return true;
+    users.insert_range(user->getUsers());
+  }
+  return false;
+}
+
 /// Hands `value`, which `launch` computes, to its users after the launch.
 static LogicalResult passThroughMemory(Value value, gpu::LaunchOp launch) {
   SmallVector<OpOperand *> uses;
@@ -46,8 +64,8 @@ static LogicalResult passThroughMemory(Value value, gpu::LaunchOp launch) {
     return success();
   Location loc = value.getLoc();
   if (isa<BaseMemRefType>(value.getType()))
-    return emitError(loc) << "which buffer this is depends on data, so the "
-                             "host cannot pass it on";
+    return emitError(loc) << "which buffer this is depends on data or on a "
+                             "branch, so the host cannot pass it on";
   OpBuilder builder(launch);
   Value slot = memref::AllocOp::create(builder, loc,
                                        MemRefType::get({}, value.getType()));
@@ -87,7 +105,7 @@ static LogicalResult wrapSerialCode(Block &body) {
   };
   for (Operation &op : llvm::make_early_inc_range(body)) {
     if (isa<memref::DeallocOp, scf::YieldOp>(op) || needsHost(&op) ||
-        (isa<cf::AssertOp>(op) && !dependsOnRun(&op))) {
+        shapesBuffer(&op) || (isa<cf::AssertOp>(op) && !dependsOnRun(&op))) {
       if (!run.empty() && failed(wrapInKernel(run.takeVector(), &op)))
         return failure();
       if (isa<scf::IfOp>(op))

@@ -14,5 +14,6 @@ cg_add_library(CgPreprocessPasses
   SetTarget.cpp
   SplitOp.cpp
   SplitReductions.cpp
+  TensorOps.cpp
   Tensorize.cpp
   LINK CgPassSupport)

@@ -1,6 +1,7 @@
 #include "cg/Passes/Preprocess/Passes.h"
 
 #include "GatherPacks.h"
+#include "TensorOps.h"
 #include "cg/Passes/Support/Generics.h"
 #include "cg/Passes/Support/LoopRoles.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -43,42 +44,6 @@ static LogicalResult decomposeUnPack(linalg::UnPackOp op,
 static LogicalResult decomposeGenerate(tensor::GenerateOp op,
                                        PatternRewriter &rewriter) {
   return linalg::rewriteInDestinationPassingStyle(rewriter, op);
-}
-
-/// A reshape to a static shape need not read its shape operand.
-static LogicalResult decomposeReshape(tensor::ReshapeOp op,
-                                      PatternRewriter &rewriter) {
-  auto from = dyn_cast<RankedTensorType>(op.getSource().getType());
-  auto to = dyn_cast<RankedTensorType>(op.getType());
-  if (!from || !to || !from.hasStaticShape() || !to.hasStaticShape() ||
-      from.getRank() == 0 || to.getRank() == 0 || to.getNumElements() == 0)
-    return failure();
-  // Through the coarsest shape that keeps apart what both shapes keep apart.
-  SmallVector<ReassociationIndices> fromGroups(1), toGroups(1);
-  int64_t fromCount = 1, toCount = 1;
-  for (int64_t i = 0, j = 0; i < from.getRank() || j < to.getRank();) {
-    bool canSplit = fromCount == toCount && !fromGroups.back().empty() &&
-                    !toGroups.back().empty();
-    if (canSplit && i < from.getRank() && j < to.getRank()) {
-      fromGroups.emplace_back();
-      toGroups.emplace_back();
-    }
-    bool takesFrom = i < from.getRank() &&
-                     (j == to.getRank() || fromGroups.back().empty() ||
-                      (!toGroups.back().empty() && fromCount < toCount));
-    if (takesFrom) {
-      fromCount *= from.getDimSize(i);
-      fromGroups.back().push_back(i++);
-    } else {
-      toCount *= to.getDimSize(j);
-      toGroups.back().push_back(j++);
-    }
-  }
-  Value coarse = rewriter.createOrFold<tensor::CollapseShapeOp>(
-      op.getLoc(), op.getSource(), fromGroups);
-  rewriter.replaceOp(op, rewriter.createOrFold<tensor::ExpandShapeOp>(
-                             op.getLoc(), to, coarse, toGroups));
-  return success();
 }
 
 static LogicalResult decomposeSplat(tensor::SplatOp op,
@@ -179,13 +144,13 @@ struct DecomposeToGenerics final
         .add(decomposePack)
         .add(decomposeUnPack)
         .add(decomposeGenerate)
-        .add(decomposeReshape)
         .add(decomposeSplat)
         .add(decomposeSplatConstant)
         .add(gatherIrregularInput)
         .add(addBiasAfterwards)
         .add(roundConstant)
         .add<GeneralizeNamedOp>(&getContext());
+    addTensorDecompositions(patterns);
     linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
     tensor::populateDecomposeTensorConcatPatterns(patterns);
     if (failed(applyPatternsGreedily(getOperation(), std::move(patterns))))

@@ -3,6 +3,7 @@ cg_add_library(CgPassSupport
   Buffers.cpp
   Computation.cpp
   ContractionRules.cpp
+  Conversions.cpp
   DistributeKernel.cpp
   DistributeReductions.cpp
   DistributeShapeCasts.cpp

@@ -152,12 +152,29 @@ std::optional<Contraction> cg::matchContraction(linalg::LinalgOp op) {
   SmallVector<unsigned> parallel = getParallelLoops(op), reduction;
   op.getReductionDims(reduction);
   std::optional<unsigned> m = pick(parallel, true, false),
-                          n = pick(parallel, false, true),
-                          k = pick(reduction, true, true);
+                          n = pick(parallel, false, true);
   // A factor that is broadcast does not depend on its own loop.
   if (!m || !n)
     (m ? n : m) = pick(parallel, false, false);
-  if (!m || !n || !k)
+  if (!m || !n)
+    return std::nullopt;
+  // A tile cannot span both a window and the loop that slides it.
+  auto isApart = [&](unsigned loop) {
+    return llvm::none_of(sources, [&](OpOperand *source) {
+      return llvm::any_of(op.getMatchingIndexingMap(source).getResults(),
+                          [&](AffineExpr index) {
+                            return index.isFunctionOfDim(loop) &&
+                                   llvm::any_of(parallel, [&](unsigned other) {
+                                     return index.isFunctionOfDim(other);
+                                   });
+                          });
+    });
+  };
+  std::optional<unsigned> k =
+      pick(llvm::filter_to_vector(reduction, isApart), true, true);
+  if (!k)
+    k = pick(reduction, true, true);
+  if (!k)
     return std::nullopt;
   auto getSide = [&](unsigned main) -> SmallVector<unsigned> {
     if (uses(0, main) == uses(1, main))

@@ -1,6 +1,7 @@
 // Tiles for the `reduction` strategy.
 
 #include "Planner.h"
+#include "cg/Analysis/Memory.h"
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/LoopRoles.h"
 #include "cg/Passes/Support/Reductions.h"
@@ -12,7 +13,7 @@ using namespace cg;
 constexpr int64_t minSpreadReduction = 32;
 /// A kernel of so few points takes about as long as its launch, in any order.
 constexpr int64_t maxTinyPoints = 512;
-/// The elements of a row that one thread can keep in registers.
+/// The 32-bit elements of a row that one thread can keep in registers.
 constexpr int64_t maxRowShare = 32;
 
 bool cg::hasLongReduction(const Planner &planner) {
@@ -111,7 +112,9 @@ static int64_t countRowThreads(const Target &target) {
 /// How many rows of `computation` the registers of a workgroup hold.
 static int64_t countRowsHeld(Computation &computation, const Target &target) {
   SmallVector<int64_t> extents = computation.root.getStaticLoopRanges();
-  int64_t rows = maxRowShare * countRowThreads(target);
+  bool isWide = llvm::any_of(computation.root.getBody()->getArgumentTypes(),
+                             [](Type type) { return getByteSize(type) > 4; });
+  int64_t rows = maxRowShare / (isWide ? 2 : 1) * countRowThreads(target);
   for (unsigned loop : computation.rowLoops)
     rows /= std::max<int64_t>(roundUpToPower(extents[loop], INT32_MAX), 2);
   return rows;

@@ -5,6 +5,7 @@ cg_add_library(CgVulkanPasses
   EmulateNarrowArithmetic.cpp
   ExpandAtomics.cpp
   ExpandMath.cpp
+  FloatFunctions.cpp
   ScalarizeVectors.cpp
   Scalarizer.cpp
   ScalarizerAccesses.cpp

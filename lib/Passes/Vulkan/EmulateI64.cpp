@@ -61,7 +61,8 @@ static void guardShift(Operation *op) {
 
 static bool computesInI64(Operation *op) {
   auto isWide = [](Type type) { return type.isInteger(64); };
-  return isa_and_present<arith::ArithDialect>(op->getDialect()) &&
+  return isa_and_present<arith::ArithDialect, math::MathDialect>(
+             op->getDialect()) &&
          !isa<arith::SelectOp>(op) &&
          (llvm::any_of(op->getOperandTypes(), isWide) ||
           llvm::any_of(op->getResultTypes(), isWide));

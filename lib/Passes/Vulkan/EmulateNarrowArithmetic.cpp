@@ -2,6 +2,7 @@
 
 #include "Overflow.h"
 #include "cg/Dialect/Targets.h"
+#include "cg/Passes/Support/Conversions.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace cg {
@@ -126,6 +127,14 @@ static LogicalResult widen(Operation *op, const Target &target) {
   return success();
 }
 
+/// Our conversions go through f32, and so may a driver's.
+static void avoidDoubleRounding(arith::TruncFOp op) {
+  if (!op.getIn().getType().isF64() || op.getType().isF32())
+    return;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  op.getInMutable().assign(roundToOdd(builder, op.getIn()));
+}
+
 namespace {
 struct EmulateNarrowArithmetic final
     : cg::impl::EmulateNarrowArithmeticPassBase<EmulateNarrowArithmetic> {
@@ -133,6 +142,7 @@ struct EmulateNarrowArithmetic final
     const Target *target = getTarget(getOperation());
     if (!target)
       return signalPassFailure();
+    getOperation()->walk(avoidDoubleRounding);
     WalkResult result = getOperation()->walk([&](Operation *op) {
       bool computes = isa_and_present<arith::ArithDialect, math::MathDialect>(
                           op->getDialect()) &&

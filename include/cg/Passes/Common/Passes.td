@@ -87,6 +87,7 @@ def ExpandUnsupportedOpsPass : Pass<"cg-expand-unsupported-ops"> {
     `gpu.subgroup_reduce` shuffles. `gpu.all_reduce` becomes a tree in shared
     memory, with an element for each thread that the workgroup may have.
     `arith.truncf` with a rounding mode rounds to nearest, and corrects that.
+    `math.isinf` and `math.isnormal` become comparisons.
   }];
   let dependentDialects = [Arith, Gpu, Math, MemRef, Scf, Vector];
 }
@@ -104,8 +105,9 @@ def ExtractAddressComputationsPass
 def FoldGridPass : FuncPass<"cg-fold-grid"> {
   let summary = "Fold a row of workgroups that may be too long into several";
   let description = [{
-    Vulkan allows 65,535 workgroups along each dimension. The kernel still sees
-    one row, and the workgroups past its end do nothing.
+    Vulkan allows 65,535 workgroups along each dimension, and ROCm fewer than
+    2^32 threads. The kernel still sees one row, and the workgroups past its end
+    do nothing.
   }];
   let dependentDialects = [Arith, Scf];
 }
@@ -114,7 +116,7 @@ def LowerMaskedAccessesPass : FuncPass<"cg-lower-masked-accesses"> {
   let summary = "Replace masked loads and stores by branches around plain ones";
   let description = [{
     An access whose mask is all or nothing keeps its width; others take their
-    ragged end one element at a time. Vectors of elements narrower than a byte,
+    ragged end one element at a time. Vectors of elements such as i4 and i48,
     which memory holds differently, are also accessed by element.
   }];
   let dependentDialects = [Arith, MemRef, Scf, Vector];
@@ -178,8 +180,8 @@ def PrepareKernelArgumentsPass : FuncPass<"cg-prepare-kernel-arguments"> {
   let summary = "Reduce what a kernel captures to pointers and scalars";
   let description = [{
     Constants move into the kernel. A buffer with dynamic sizes or strides is
-    passed as its base and those numbers. The kernel gets a name that every
-    assembler accepts.
+    passed as its base and those numbers, and an integer of an odd width as a
+    wider one. The kernel gets a name that every assembler accepts.
   }];
   let dependentDialects = [Affine, Arith, MemRef];
 }

@@ -117,6 +117,7 @@ def WrapSerialCodePass : FuncPass<"cg-wrap-serial-code"> {
     The host only sizes buffers and launches kernels. Loads, stores and loops
     that are still in it move to the device, where they are right but slow. A
     scalar that they compute for the caller is returned in a rank-0 buffer.
+    The host itself reads an integer that places or sizes a buffer.
   }];
   let dependentDialects = [Arith, Gpu, MemRef];
 }

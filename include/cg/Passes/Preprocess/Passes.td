@@ -14,8 +14,9 @@ def ConvertConv2DToImg2ColPass : Pass<"cg-convert-conv2d-to-img2col"> {
 def DecomposeToGenericsPass : FuncPass<"cg-decompose-to-generics"> {
   let summary = "Rewrite tensor computations as linalg.generic and linalg.fill";
   let description = [{
-    Decomposes softmax, pack, unpack, concat, generate, reshape and splat, and
-    generalizes the named linalg ops. An input whose indexing map cannot be
+    Decomposes softmax, pack, unpack, concat, generate, reshape, splat, gather,
+    scatter and casts that keep the bits of each element, and generalizes the
+    named linalg ops. An input whose indexing map cannot be
     tiled, such as a reversal, becomes a `tensor.extract` in the body. A sum of
     products that starts from a broadcast bias starts from zero instead, and the
     bias is added afterwards. A constant that is truncated is rounded here.

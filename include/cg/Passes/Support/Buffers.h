@@ -69,10 +69,12 @@ inline bool isStaticAndDense(mlir::Value buffer) {
   return type.hasStaticShape() && type.getLayout().isIdentity();
 }
 
-/// Such elements lie differently in a vector and in memory.
-inline bool hasSubByteElements(mlir::ShapedType type) {
+/// Elements such as i4 and i48, which lie differently in a vector and in
+/// memory.
+inline bool hasOddElements(mlir::ShapedType type) {
   return type.getElementType().isIntOrFloat() &&
-         type.getElementTypeBitWidth() < 8;
+         (type.getElementTypeBitWidth() < 8 ||
+          !llvm::isPowerOf2_32(type.getElementTypeBitWidth()));
 }
 
 /// The operands with which a load, store or similar op addresses one buffer.

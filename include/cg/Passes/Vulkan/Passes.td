@@ -65,7 +65,7 @@ def ExpandAtomicsPass : KernelModulePass<"cg-vulkan-expand-atomics"> {
 
 def ExpandMathPass : KernelModulePass<"cg-vulkan-expand-math"> {
   let summary = "Expand the math that GLSL lacks, or leaves imprecise or undefined";
-  let dependentDialects = [Arith, Math];
+  let dependentDialects = [Arith, Math, Scf];
 }
 
 def ScalarizeVectorsPass : KernelModulePass<"cg-vulkan-scalarize-vectors"> {
