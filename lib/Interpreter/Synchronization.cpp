@@ -83,9 +83,12 @@ std::optional<OrderedHistory::Span> OrderedHistory::getSpan(int64_t begin,
     return Span{begin, begin + blockGranules};
   splitBlocks.insert(block);
   if (auto whole = blocks.find(block); whole != blocks.end()) {
-    for (int64_t granule : llvm::seq(first, first + blockGranules))
-      if (!charge(granules[granule] = {whole->second.list}))
+    for (int64_t granule : llvm::seq(first, first + blockGranules)) {
+      Past &past = granules[granule];
+      past = {whole->second.list};
+      if (!charge(past))
         return std::nullopt;
+    }
     blocks.erase(whole);
   }
   return Span{begin, begin + 1};
