@@ -27,7 +27,8 @@ static StringRef describeElementwise(linalg::GenericOp op) {
 static StringRef describeKind(linalg::GenericOp op) {
   if (op.getNumReductionLoops() == 0)
     return describeElementwise(op);
-  std::optional<Contraction> contraction = matchContraction(op);
+  std::optional<Contraction> contraction =
+      matchContraction(op, /*allowsZeroPoints=*/true);
   if (hasWindow(op))
     return contraction        ? "conv"
            : sumsProducts(op) ? "depthwise_conv"

@@ -86,7 +86,11 @@ OpOperand *cg::getLargestInput(linalg::LinalgOp op) {
 }
 
 /// The input that `factor` is, or is a widening cast of.
-static OpOperand *getFactorSource(linalg::LinalgOp op, Value factor) {
+static OpOperand *getFactorSource(linalg::LinalgOp op, Value factor,
+                                  bool allowsZeroPoints) {
+  if (auto difference = factor.getDefiningOp<arith::SubIOp>();
+      difference && allowsZeroPoints)
+    factor = difference.getLhs();
   if (isa_and_nonnull<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp,
                       arith::SIToFPOp, arith::UIToFPOp>(factor.getDefiningOp()))
     factor = factor.getDefiningOp()->getOperand(0);
@@ -117,7 +121,8 @@ bool cg::sumsProducts(linalg::LinalgOp op) {
          op.getRegionOutputArgs().front().hasOneUse();
 }
 
-std::optional<Contraction> cg::matchContraction(linalg::LinalgOp op) {
+std::optional<Contraction> cg::matchContraction(linalg::LinalgOp op,
+                                                bool allowsZeroPoints) {
   if (op.getNumDpsInits() != 1 || !isTileable(op))
     return std::nullopt;
   Operation *multiply = matchMultiplyAdd(op);
@@ -125,8 +130,9 @@ std::optional<Contraction> cg::matchContraction(linalg::LinalgOp op) {
     return std::nullopt;
   std::array<Value, 2> factors = {multiply->getOperand(0),
                                   multiply->getOperand(1)};
-  std::array<OpOperand *, 2> sources = {getFactorSource(op, factors[0]),
-                                        getFactorSource(op, factors[1])};
+  std::array<OpOperand *, 2> sources = {
+      getFactorSource(op, factors[0], allowsZeroPoints),
+      getFactorSource(op, factors[1], allowsZeroPoints)};
   if (!sources[0] || !sources[1])
     return std::nullopt;
   auto uses = [&](unsigned side, unsigned loop) {

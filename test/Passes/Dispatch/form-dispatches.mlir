@@ -30,3 +30,23 @@ func.func @scalar_from_tensor(%s: tensor<i32>, %n: index) -> tensor<?xi32> {
   %r = tensor.splat %y[%n] : tensor<?xi32>
   return %r : tensor<?xi32>
 }
+
+// -----
+
+// CHECK-LABEL: func.func @zero_points
+// CHECK: cg.dispatch @zero_points_dispatch_0_matmul_4x6x8(
+// CHECK: cg.dispatch @zero_points_dispatch_1_conv_
+// CHECK: cg.dispatch @zero_points_dispatch_2_depthwise_conv_
+!image = tensor<1x6x6x4xi8>
+!features = tensor<1x4x4x4xi32>
+func.func @zero_points(%a: tensor<4x8xi8>, %b: tensor<8x6xi8>, %c: tensor<4x6xi32>, %image: !image,
+                       %full: tensor<3x3x4x4xi8>, %flat: tensor<3x3x4xi8>, %init: !features, %x: i32, %y: i32)
+    -> (tensor<4x6xi32>, !features, !features) {
+  %0 = linalg.quantized_matmul ins(%a, %b, %x, %y : tensor<4x8xi8>, tensor<8x6xi8>, i32, i32)
+    outs(%c : tensor<4x6xi32>) -> tensor<4x6xi32>
+  %1 = linalg.conv_2d_nhwc_hwcf_q ins(%image, %full, %x, %y : !image, tensor<3x3x4x4xi8>, i32, i32)
+    outs(%init : !features) -> !features
+  %2 = linalg.depthwise_conv_2d_nhwc_hwc_q ins(%image, %flat, %x, %y : !image, tensor<3x3x4xi8>, i32, i32)
+    outs(%init : !features) -> !features
+  return %0, %1, %2 : tensor<4x6xi32>, !features, !features
+}

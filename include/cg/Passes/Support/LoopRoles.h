@@ -52,7 +52,10 @@ struct Contraction {
   bool multipliesHalves() const;
 };
 
-std::optional<Contraction> matchContraction(mlir::linalg::LinalgOp op);
+/// With `allowsZeroPoints`, a factor may be less some integer. Padding the
+/// operands with zeros then changes the sum.
+std::optional<Contraction> matchContraction(mlir::linalg::LinalgOp op,
+                                            bool allowsZeroPoints = false);
 
 /// The `k` of the instruction of `unit` for operands of `type`; 0 for none.
 int64_t getMatrixDepth(const MatrixUnit &unit, mlir::Type type);
