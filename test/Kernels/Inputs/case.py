@@ -2,15 +2,14 @@
 
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from formats import FORMATS, Ulps
 
-DTYPES = {
+DTYPES = dict.fromkeys(FORMATS, np.float32) | {
     "f16": np.float16,
-    "bf16": np.float32,
-    "f32": np.float32,
     "f64": np.float64,
     "i1": np.bool_,
     "i4": np.int8,
@@ -18,6 +17,7 @@ DTYPES = {
     "i16": np.int16,
     "i32": np.int32,
     "i64": np.int64,
+    "index": np.int64,
 }
 
 
@@ -28,12 +28,13 @@ class Case:
     # Each a type such as "4x8xf16", for small random integers, or an array. Sums of small
     # integers are exact in any order, so most cases need no tolerance.
     inputs: list
+    # Masks the elements that the program does not determine.
     reference: Callable
     # The strategies of the kernels; None where they do not matter.
     strategies: list | None
     options: str = ""
     # For all outputs, or for each.
-    tolerance: float | list = 0.0
+    tolerance: float | Ulps | list = 0.0
     # How the names of the architectures start that `options` suit.
     tuned_for: str = "sm_"
     # Passes to put before the pipeline.
@@ -42,6 +43,12 @@ class Case:
     dispatches: list | None = None
     # Or just how many there are.
     kernels: int | None = None
+    # What each output is, for the message of a mismatch.
+    labels: Sequence[str] = ()
+    # The architectures that the case does not hold on.
+    not_for: Sequence[str] = ()
+    # Whether `reference` takes the size of a subgroup, as `lanes`.
+    takes_lanes: bool = False
 
     def make_inputs(self):
         rng = np.random.default_rng(zlib.crc32(self.name.encode()))
@@ -54,14 +61,19 @@ class Case:
             arrays.append(np.asarray(spec))
         return arrays
 
-    def make_outputs(self, inputs):
+    @np.errstate(all="ignore")
+    def make_outputs(self, inputs, lanes):
         wide = [x.astype(np.float64 if x.dtype.kind == "f" else np.int64) for x in inputs]
-        outputs = self.reference(*wide)
-        return [np.asarray(x) for x in (outputs if isinstance(outputs, tuple) else (outputs,))]
+        outputs = self.reference(*wide, lanes=lanes) if self.takes_lanes else self.reference(*wide)
+        return [np.ma.asarray(x) for x in (outputs if isinstance(outputs, tuple) else (outputs,))]
 
 
 def shaped(shape, element):
     return "x".join([*map(str, shape), element])
+
+
+def element_of(type):
+    return re.sub(r"^([\d?]+x)*", "", type)
 
 
 def generic(spec, ins, outs, body, reduced=""):
@@ -71,7 +83,7 @@ def generic(spec, ins, outs, body, reduced=""):
     maps = [f"affine_map<({', '.join(names)}) -> ({', '.join(dims)})>" for dims in operands]
     iterators = ['"reduction"' if name in reduced.split() else '"parallel"' for name in names]
     types = [*ins.values(), *outs.values()]
-    arguments = [f"%x{i}: {type.split('x')[-1]}" for i, type in enumerate(types)]
+    arguments = [f"%x{i}: {element_of(type)}" for i, type in enumerate(types)]
 
     def listed(values):
         return f"{', '.join(values)} : {', '.join(f'tensor<{t}>' for t in values.values())}"
@@ -89,7 +101,7 @@ def empty(name, type, sizes=""):
 
 
 def filled(name, type, value=None, sizes=""):
-    element = type.split("x")[-1]
+    element = element_of(type)
     value = value or ("0" if element[0] == "i" else "0.0")
     return f"""{name}_value = arith.constant {value} : {element}
     {empty(f"{name}_empty", type, sizes)}

@@ -17,11 +17,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from formats import Ulps
 
 GROUPS = """contractions control fusions generated layers mfma models operations padding
-programs reductions rows splits tiles warpgroups written""".split()
+programs reductions rows special_reductions special_values splits tiles warpgroups written""".split()
 LAST_INTERPRETABLE = "cg-mark-noalias"
 LONGEST_SECONDS = 500
+# Where they are not 32.
+SUBGROUP_SIZES = {"gfx90a": 64, "gfx942": 64, "lavapipe": 8, "rdna2": 64}
 
 
 class Failure(Exception):
@@ -74,9 +77,26 @@ def check_dispatches(case, args):
         raise Failure(f"dispatches are {formed}, not {case.dispatches or case.kernels}")
 
 
+def describe_mismatch(actual, wanted, tolerance, inputs):
+    """None if there is none."""
+    if actual.shape != wanted.shape:
+        return f"shape {actual.shape}, not {wanted.shape}"
+    if isinstance(tolerance, Ulps):
+        right = tolerance.accepts(actual, wanted.data)
+    else:
+        nearest = wanted.data.astype(actual.dtype)
+        right = np.isclose(actual, nearest, tolerance, tolerance, equal_nan=True)
+    wrong = np.argwhere(~right & ~np.ma.getmaskarray(wanted))
+    lines = [f"{len(wrong)} of {actual.size} elements differ"]
+    for index in map(tuple, wrong[:: len(wrong) // 4 + 1].tolist()):
+        given = [x[index].item() for x in inputs[:3] if x.shape == actual.shape]
+        lines.append(f"{list(index)}: {actual[index]}, not {wanted[index]}; inputs there: {given}")
+    return "\n    ".join(lines) if len(wrong) else None
+
+
 def check_outputs(case, args, command):
     inputs = case.make_inputs()
-    expected = case.make_outputs(inputs)
+    expected = case.make_outputs(inputs, args.lanes or SUBGROUP_SIZES.get(args.arch, 32))
     flags = []
     for i, array in enumerate(inputs):
         np.save(args.work / f"{case.name}.in{i}.npy", array)
@@ -84,14 +104,14 @@ def check_outputs(case, args, command):
     paths = [args.work / f"{case.name}.out{i}.npy" for i in range(len(expected))]
     run([*command, *flags, *(f"--output=@{path}" for path in paths)])
     tolerances = np.broadcast_to(case.tolerance, len(paths))
-    for path, wanted, tolerance in zip(paths, expected, tolerances, strict=True):
-        actual = np.load(path)
-        try:
-            assert actual.shape == wanted.shape, f"shape {actual.shape}, not {wanted.shape}"
-            wanted = wanted.astype(actual.dtype)
-            np.testing.assert_allclose(actual, wanted, rtol=tolerance, atol=tolerance)
-        except AssertionError as error:
-            raise Failure(f"{path.name}: {error}") from error
+    labels = case.labels or [path.name for path in paths]
+    mismatches = [
+        f"{label}: {mismatch}"
+        for label, path, wanted, tolerance in zip(labels, paths, expected, tolerances, strict=True)
+        if (mismatch := describe_mismatch(np.load(path), wanted, tolerance, inputs))
+    ]
+    if mismatches:
+        raise Failure("\n  ".join(mismatches))
 
 
 def interpret(case, args):
@@ -118,6 +138,7 @@ def main():
     parser.add_argument("groups", nargs="+", choices=GROUPS)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--arch", default="sm_90")
+    parser.add_argument("--lanes", type=int, help="the device's subgroup size, if arch is generic")
     parser.add_argument("--filter", default="", help="a regular expression on case names")
     parser.add_argument("--large", action="store_true", help="add the cases that need a device")
     parser.add_argument("--skip", action="append", default=[], help="a step to leave out")
@@ -134,6 +155,7 @@ def main():
     # Forced strategies are sized for one kind of target.
     cases = [case for case in cases if not case.options or args.arch.startswith(case.tuned_for)]
     cases = [case for case in cases if "f64" not in case.program or args.arch != "generic"]
+    cases = [case for case in cases if args.arch not in case.not_for]
 
     def passes(case):
         try:

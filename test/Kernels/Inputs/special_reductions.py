@@ -1,0 +1,152 @@
+"""Reductions, products and atomics whose answer is NaN, an infinity, a subnormal or a zero of one
+sign in any order, so that a wrong neutral element in a tile, a split or a pad shows."""
+
+import numpy as np
+from case import DTYPES, Case, empty, function, generic
+from contractions import multiply_add
+from formats import EXACT, FORMATS, Ulps, greatest
+from written import on_launch
+
+TYPES = ["f64", "f32", "f16", "bf16", "f8E4M3FN"]
+# Of zeros of both signs, `maxnumf` and `minnumf` may take either.
+FOLDS = {
+    "addf": lambda x: x.sum(-1, initial=-0.0),
+    "mulf": lambda x: x.prod(-1),
+    "maximumf": lambda x: greatest(x, -1),
+    "minimumf": lambda x: -greatest(-x, -1),
+    "maxnumf": lambda x: np.ma.masked_equal(np.fmax.reduce(x, -1), 0),
+    "minnumf": lambda x: np.ma.masked_equal(np.fmin.reduce(x, -1), 0),
+}
+
+
+def rows_of(type, length):
+    """Rows of one value, with another at the start, in the middle or at the end."""
+    format, rows = FORMATS[type], []
+    for usual in (-0.0, 0.0, -np.inf, np.inf, np.nan):
+        for odd in (-0.0, 0.0, -1, format.smallest, -np.inf, np.inf, np.nan):
+            rows.append(np.full(length, usual))
+            rows[-1][[0, length // 2, -1][len(rows) % 3]] = odd
+    return format.round(rows).astype(DTYPES[type])
+
+
+def fold_each_way(x):
+    return tuple(fold(x) for fold in FOLDS.values())
+
+
+def reductions(type, length, options=""):
+    """The first column is the initial value."""
+    data = rows_of(type, length + 1)
+    terms, result = f"{len(data)}x{length}x{type}", f"{len(data)}x{type}"
+    body = "\n".join(
+        f"""%{op} = linalg.reduce {{ arith.{op} }} ins(%x : tensor<{terms}>)
+        outs(%start : tensor<{result}>) dimensions = [1]"""
+        for op in FOLDS
+    )
+    return Case(
+        f"reductions_{length}_{type}",
+        function({"%start": result, "%x": terms}, body, {f"%{op}": result for op in FOLDS}),
+        [data[:, 0], data[:, 1:]],
+        lambda start, x: fold_each_way(np.column_stack([start, x])),
+        None,
+        options,
+        Ulps(0, type),
+        tuned_for="",
+        labels=list(FOLDS),
+    )
+
+
+def on_rows(name, type, length, code):
+    """A thread for each term. `code` folds the rows of %x by `op` into `result`."""
+    data = np.resize(rows_of(type, length), (64, length))
+    terms, result = f"memref<64x{length}x{type}>", f"memref<64x{type}>"
+    arguments = ", ".join([f"%x: {terms}", *(f"%{op}: {result}" for op in FOLDS)])
+    body = "\n".join(code(op, terms, result) for op in FOLDS)
+    case = on_launch(f"{name}_{type}", arguments, body, [data], None)
+    case.tolerance, case.labels = Ulps(0, type), ["terms", *FOLDS]
+    return case
+
+
+def vector_reductions(type):
+    def code(op, terms, result):
+        kind = op[:3] if op in ("addf", "mulf") else op
+        return f"""%is_first_{op} = arith.cmpi eq, %bx, %c0 : index
+      scf.if %is_first_{op} {{
+        %v = vector.load %x[%tx, %c0] : {terms}, vector<4x{type}>
+        %r = vector.reduction <{kind}>, %v : vector<4x{type}> into {type}
+        memref.store %r, %{op}[%tx] : {result}
+      }}"""
+
+    case = on_rows("vector_reductions", type, 4, code)
+    case.inputs += [f"64x{type}"] * len(FOLDS)
+    case.reference = lambda x, *_: (x, *fold_each_way(x))
+    return case
+
+
+def atomics(type):
+    """Four workgroups fold their columns into the first."""
+
+    def code(op, terms, result):
+        return f"""%at_{op} = arith.addi %bx, %c1 : index
+      %v_{op} = memref.load %x[%tx, %at_{op}] : {terms}
+      %old_{op} = memref.atomic_rmw {op} %v_{op}, %{op}[%tx] : ({type}, {result}) -> {type}"""
+
+    case = on_rows("atomics", type, 5, code)
+    case.inputs += [case.inputs[0][:, 0]] * len(FOLDS)
+    case.reference = lambda x, *_: (x, *fold_each_way(x))
+    return case
+
+
+def product(type, size, has_subnormals):
+    """With ragged tiles, whose padding must not meet an infinity."""
+    rng = np.random.default_rng(size)
+    a, b = rng.integers(-2, 3, (2, size, size)).astype(np.float64)
+    if has_subnormals:
+        a *= FORMATS[type].smallest
+    else:
+        a[1, -1], a[2, 0], a[3, 5], b[-1, 4], b[7, -1] = np.inf, -np.inf, np.nan, np.inf, np.nan
+    factor, sums = f"{size}x{size}x{type}", f"{size}x{size}xf32"
+    body = "%r = " + generic(
+        "m k, k n -> m n",
+        {"%a": factor, "%b": factor},
+        {"%c": sums},
+        multiply_add(type, "f32"),
+        "k",
+    )
+    return Case(
+        f"product_{size}_of_{'subnormals' if has_subnormals else 'infinities'}_{type}",
+        function({"%a": factor, "%b": factor, "%c": sums}, body, {"%r": sums}),
+        [a.astype(DTYPES[type]), b.astype(DTYPES[type]), np.zeros((size, size), np.float32)],
+        lambda a, b, c: np.einsum("mk,kn->mn", a, b) + c,
+        None,
+        tolerance=EXACT,
+        # Its matrix instructions flush subnormals of 16 bits.
+        not_for=["gfx90a"] if has_subnormals and type != "f32" else [],
+    )
+
+
+def softmax(length):
+    data = rows_of("f32", length)
+    type = f"{len(data)}x{length}xf32"
+    body = f"""{empty("%e", type)}
+    %r = linalg.softmax dimension(1) ins(%x : tensor<{type}>) outs(%e : tensor<{type}>)
+        -> tensor<{type}>"""
+
+    def reference(x):
+        weights = np.exp(x - x.max(1, keepdims=True))
+        return weights / weights.sum(1, keepdims=True)
+
+    program = function({"%x": type}, body, {"%r": type})
+    return Case(f"softmax_{length}", program, [data], reference, None, tolerance=Ulps(16, "f32"))
+
+
+CASES = [
+    *(reductions(type, 70) for type in TYPES),
+    reductions("f32", 3),
+    reductions("f32", 1500),
+    reductions("f32", 200, "split=3"),
+    *map(vector_reductions, TYPES),
+    *map(atomics, TYPES[:4]),
+    *(product(type, 72, small) for type in ("f32", "f16", "bf16") for small in (False, True)),
+    softmax(70),
+]
+DEVICE_CASES = [product(type, 1096, small) for type in ("f16", "bf16") for small in (False, True)]
