@@ -41,7 +41,9 @@ private:
   bool isOnlyEntryPoint = false;
   /// The instructions of the entry point and of all that it calls.
   std::vector<Instruction> code;
-  /// Their operands: the ids that they use, and some literals besides.
+  /// The variables that the entry point lists. Before SPIR-V 1.4 that leaves
+  /// out buffers, so there this also has all operands of the code, literals
+  /// too.
   std::set<uint32_t> usedWords;
   /// Variables of `Block` types lie over each other.
   int64_t sharedBlockBytes = 0;
@@ -56,8 +58,13 @@ Error Reflector::findEntryPoint(StringRef name) {
     if (entry.op != Op::EntryPoint)
       continue;
     isOnlyEntryPoint = ++count == 1;
-    if (entry[0] == glCompute && entry.getString(2) == name)
-      function = entry[1];
+    if (entry[0] != glCompute || entry.getString(2) != name)
+      continue;
+    function = entry[1];
+    constexpr size_t wordBytes = 4;
+    auto interface = entry.operands.drop_front(
+        std::min(entry.operands.size(), 3 + name.size() / wordBytes));
+    usedWords.insert(interface.begin(), interface.end());
   }
   return function ? Error::success()
                   : failWith("its SPIR-V has no such compute entry point");
@@ -79,7 +86,7 @@ void Reflector::collectCode() {
       if (instruction.op == Op::FunctionCall)
         worklist.push_back(instruction[2]);
       code.push_back(instruction);
-      if (!isOnlyEntryPoint)
+      if (!isOnlyEntryPoint && module.minorVersion < 4)
         usedWords.insert(instruction.operands.begin(),
                          instruction.operands.end());
     }
