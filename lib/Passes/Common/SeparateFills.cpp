@@ -1,5 +1,6 @@
 #include "cg/Passes/Common/Passes.h"
 
+#include "cg/Passes/Support/Inits.h"
 #include "cg/Passes/Support/Kernels.h"
 
 namespace cg {
@@ -18,6 +19,7 @@ struct SeparateFills final : cg::impl::SeparateFillsPassBase<SeparateFills> {
       while (!fill->use_empty() && !fill->hasOneUse())
         fill->use_begin()->set(builder.clone(*fill)->getResult(0));
     }
+    readKeptInits(getOperation());
   }
 };
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "HostTensors.h"
 #include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/Inits.h"
 #include "cg/Passes/Support/Kernels.h"
 #include "cg/Passes/Support/Producers.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
@@ -176,6 +177,7 @@ bufferizeHostBody(func::FuncOp host, bufferization::BufferizationState &state) {
   updateFunctionType(host);
 
   settleControlFlow(host);
+  readKeptInits(host);
 
   bufferization::OneShotBufferizationOptions options;
   options.allowReturnAllocsFromLoops = true;

@@ -5,10 +5,12 @@ cg_add_library(CgPreprocessPasses
   FusedOp.cpp
   FuseElementwise.cpp
   GatherPacks.cpp
+  GenericCleanups.cpp
   InputContractions.cpp
   LowerPads.cpp
   PadLinalgOps.cpp
   PadOnLoad.cpp
+  PartialWrites.cpp
   PropagateReshapes.cpp
   ResolveDynamicBroadcasts.cpp
   SetTarget.cpp

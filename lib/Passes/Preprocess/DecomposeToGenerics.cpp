@@ -1,6 +1,7 @@
 #include "cg/Passes/Preprocess/Passes.h"
 
 #include "GatherPacks.h"
+#include "PartialWrites.h"
 #include "TensorOps.h"
 #include "cg/Passes/Support/Generics.h"
 #include "cg/Passes/Support/LoopRoles.h"
@@ -150,6 +151,7 @@ struct DecomposeToGenerics final
         .add(addBiasAfterwards)
         .add(roundConstant)
         .add<GeneralizeNamedOp>(&getContext());
+    addPartialWriteDecompositions(patterns);
     addTensorDecompositions(patterns);
     linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
     tensor::populateDecomposeTensorConcatPatterns(patterns);

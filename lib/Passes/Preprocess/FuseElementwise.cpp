@@ -1,12 +1,12 @@
 #include "cg/Passes/Preprocess/Passes.h"
 
 #include "FusedOp.h"
+#include "GenericCleanups.h"
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Kernels.h"
 #include "cg/Passes/Support/LoopRoles.h"
 #include "cg/Passes/Support/Producers.h"
 #include "cg/Passes/Support/TileVectorizer.h"
-#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -242,9 +242,7 @@ struct FuseElementwise final
 
   LogicalResult initialize(MLIRContext *context) override {
     RewritePatternSet patterns(context);
-    // For the folding of fills, constants and unused operands that comes along.
-    linalg::populateElementwiseOpsFusionPatterns(
-        patterns, [](OpOperand *) { return false; });
+    addGenericCleanups(patterns);
     // A size query would count as a second consumer.
     memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
     tensor::populateFoldTensorEmptyPatterns(patterns);

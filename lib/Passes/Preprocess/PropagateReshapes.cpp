@@ -1,5 +1,6 @@
 #include "cg/Passes/Preprocess/Passes.h"
 
+#include "GenericCleanups.h"
 #include "cg/Passes/Support/Generics.h"
 #include "cg/Passes/Support/LoopRoles.h"
 #include "cg/Passes/Support/Producers.h"
@@ -159,7 +160,8 @@ static LogicalResult sliceProducer(tensor::ExtractSliceOp slice,
   linalg::GenericOp producer = asReshapable(slice.getSource().getDefiningOp());
   if (!producer || !producer->hasOneUse() || !isTopLevel(slice) ||
       !slice.hasUnitStride() || slice.getDroppedDims().any() ||
-      !slice.getType().hasStaticShape() || producer.hasDynamicShape() ||
+      !slice.getType().hasStaticShape() ||
+      slice.getType().getNumElements() == 0 || producer.hasDynamicShape() ||
       !cast<linalg::LinalgOp>(*producer).hasOnlyProjectedPermutations() ||
       !isTileable(producer) || isInEpilogue(producer))
     return failure();
@@ -225,9 +227,8 @@ struct PropagateReshapes final
     RewritePatternSet first = getCleanups(), down = getCleanups(),
                       up = getCleanups(), downAgain = getCleanups();
     // An init that is never read, or an input given twice, would count as a
-    // second user. Fusion itself comes later.
-    linalg::populateElementwiseOpsFusionPatterns(
-        first, [](OpOperand *) { return false; });
+    // second user.
+    addGenericCleanups(first);
     linalg::populateFoldReshapeOpsByCollapsingPatterns(down, shouldCollapse);
     linalg::populateFoldReshapeOpsByExpansionPatterns(up, shouldExpand);
     linalg::populateFoldReshapeOpsByCollapsingPatterns(downAgain,

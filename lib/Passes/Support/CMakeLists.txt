@@ -12,6 +12,7 @@ cg_add_library(CgPassSupport
   Divisibility.cpp
   ExternalTools.cpp
   Generics.cpp
+  Inits.cpp
   Kernels.cpp
   Layout.cpp
   LoopRoles.cpp

@@ -7,36 +7,43 @@
 using namespace mlir;
 using namespace cg;
 
+/// The tensor that `tensor` is computed into, or null.
+static Value getDestination(Value tensor) {
+  if (auto op = tensor.getDefiningOp<DestinationStyleOpInterface>())
+    return op.getTiedOpOperand(cast<OpResult>(tensor))->get();
+  if (auto argument = dyn_cast<BlockArgument>(tensor))
+    if (auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp()))
+      return loop.getTiedLoopInit(argument)->get();
+  return nullptr;
+}
+
 /// An extent of a tensor, computed without the tensor where that is possible.
 static OpFoldResult getTensorExtent(OpBuilder &builder, Location loc,
                                     Value tensor, unsigned dim) {
+  while (Value destination = getDestination(tensor))
+    tensor = destination;
   if (auto load = tensor.getDefiningOp<bufferization::ToTensorOp>())
     return getAsOpFoldResult(
         builder.createOrFold<memref::DimOp>(loc, load.getBuffer(), dim));
   if (auto empty = tensor.getDefiningOp<tensor::EmptyOp>())
     return empty.getMixedSizes()[dim];
-  if (auto op = tensor.getDefiningOp<DestinationStyleOpInterface>())
-    return getTensorExtent(
-        builder, loc, op.getTiedOpOperand(cast<OpResult>(tensor))->get(), dim);
-  if (auto argument = dyn_cast<BlockArgument>(tensor))
-    if (auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp()))
-      return getTensorExtent(builder, loc,
-                             loop.getTiedLoopInit(argument)->get(), dim);
   return tensor::getMixedSize(builder, loc, tensor, dim);
 }
 
 SmallVector<OpFoldResult> cg::getLoopExtents(OpBuilder &builder,
                                              linalg::LinalgOp op) {
-  SmallVector<OpFoldResult> extents;
-  for (auto [loop, extent] : llvm::enumerate(op.getStaticLoopRanges())) {
-    Value operand;
-    unsigned dim;
-    if (ShapedType::isDynamic(extent) &&
-        succeeded(op.mapIterationSpaceDimToOperandDim(loop, operand, dim)))
-      extents.push_back(getTensorExtent(builder, op.getLoc(), operand, dim));
-    else
-      extents.push_back(builder.getIndexAttr(extent));
-  }
+  SmallVector<OpFoldResult> extents(op.getNumLoops());
+  for (auto [extent, known] : llvm::zip(extents, op.getStaticLoopRanges()))
+    if (ShapedType::isStatic(known))
+      extent = builder.getIndexAttr(known);
+  // Upstream's search passes over any operand that has a window or a constant.
+  for (OpOperand &operand : op->getOpOperands())
+    for (auto [dim, expr] :
+         llvm::enumerate(op.getMatchingIndexingMap(&operand).getResults()))
+      if (auto loop = dyn_cast<AffineDimExpr>(expr);
+          loop && !extents[loop.getPosition()])
+        extents[loop.getPosition()] =
+            getTensorExtent(builder, op.getLoc(), operand.get(), dim);
   return extents;
 }
 

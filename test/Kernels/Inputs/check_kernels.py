@@ -20,7 +20,7 @@ import numpy as np
 from formats import Ulps
 
 GROUPS = """contractions control fusions generated layers mfma models operations padding
-programs reductions rows special_reductions special_values splits tiles warpgroups written""".split()
+partial_writes programs reductions rows special_reductions special_values splits tiles warpgroups written""".split()
 LAST_INTERPRETABLE = "cg-mark-noalias"
 LONGEST_SECONDS = 500
 # Where they are not 32.

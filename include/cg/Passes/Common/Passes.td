@@ -240,7 +240,11 @@ def SeparateFillsPass : FuncPass<"cg-separate-fills"> {
     Bufferization computes a fill in the buffer of the first result that starts
     from it. It does not see that storing that result overwrites another one that
     starts from the same fill.
+
+    Bufferization also drops an init that a body does not read. Where the op may
+    leave elements as they are, as an empty reduction does, the body gets a read.
   }];
+  let dependentDialects = [Arith];
 }
 
 def ShiftAffineDivisionsPass : Pass<"cg-shift-affine-divisions"> {

@@ -20,6 +20,10 @@ def DecomposeToGenericsPass : FuncPass<"cg-decompose-to-generics"> {
     tiled, such as a reversal, becomes a `tensor.extract` in the body. A sum of
     products that starts from a broadcast bias starts from zero instead, and the
     bias is added afterwards. A constant that is truncated is rounded here.
+
+    An op that writes a row, a stride or another slice of its init computes that
+    slice, which is then inserted. One that writes any other part, such as a
+    diagonal, becomes loops. One with an empty loop is replaced by its inits.
   }];
   let dependentDialects = [Affine, Arith, Linalg, Math, Scf, Tensor];
 }

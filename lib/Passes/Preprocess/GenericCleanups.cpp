@@ -1,0 +1,71 @@
+#include "GenericCleanups.h"
+
+#include "cg/Passes/Support/Inits.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+
+using namespace mlir;
+using namespace cg;
+
+/// The scalar that each element of `input` is; null if none is known.
+static Value getUniformElement(OpBuilder &builder, Value input) {
+  if (auto fill = input.getDefiningOp<linalg::FillOp>())
+    return convertScalarToDtype(builder, fill.getLoc(), fill.value(),
+                                getElementTypeOrSelf(input),
+                                /*isUnsignedCast=*/false);
+  Attribute constant;
+  if (!matchPattern(input, m_Constant(&constant)))
+    return nullptr;
+  if (auto splat = dyn_cast<SplatElementsAttr>(constant);
+      splat && isa<TensorType>(input.getType()))
+    constant = splat.getSplatValue<Attribute>();
+  if (!isa<IntegerAttr, FloatAttr>(constant))
+    return nullptr;
+  return arith::ConstantOp::materialize(
+      builder, constant, getElementTypeOrSelf(input), input.getLoc());
+}
+
+static LogicalResult inlineUniformInputs(linalg::GenericOp op,
+                                         PatternRewriter &rewriter) {
+  if (!op.hasPureTensorSemantics())
+    return failure();
+  bool changed = false;
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    if (!op.payloadUsesValueFromOperand(input))
+      continue;
+    if (Value element = getUniformElement(rewriter, input->get())) {
+      rewriter.replaceAllUsesWith(op.getMatchingBlockArgument(input), element);
+      changed = true;
+    }
+  }
+  return success(changed);
+}
+
+/// What a loop carries stays, since the result then takes its buffer.
+static LogicalResult emptyIgnoredInits(linalg::GenericOp op,
+                                       PatternRewriter &rewriter) {
+  if (!op.hasPureTensorSemantics())
+    return failure();
+  bool changed = false;
+  for (OpOperand &init : op.getDpsInitsMutable()) {
+    Value tensor = init.get();
+    auto type = cast<RankedTensorType>(tensor.getType());
+    bool isCarried =
+        isa<BlockArgument>(tensor) &&
+        isa<LoopLikeOpInterface>(tensor.getParentBlock()->getParentOp());
+    if (isCarried || type.getEncoding() ||
+        tensor.getDefiningOp<tensor::EmptyOp>() || !ignoresInit(op, &init))
+      continue;
+    Value empty = tensor::EmptyOp::create(
+        rewriter, op.getLoc(),
+        tensor::getMixedSizes(rewriter, op.getLoc(), tensor),
+        type.getElementType());
+    rewriter.modifyOpInPlace(op, [&] { init.set(empty); });
+    changed = true;
+  }
+  return success(changed);
+}
+
+void cg::addGenericCleanups(RewritePatternSet &patterns) {
+  patterns.add(inlineUniformInputs).add(emptyIgnoredInits);
+  linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
+}
