@@ -83,6 +83,14 @@ bool copy(Thread &thread, const View &from, const View &to) {
     return thread.fail(FailureKind::OutOfBounds,
                        "copy from the shape " + formatShape(from.sizes) +
                            " to the shape " + formatShape(to.sizes));
+  // A copy onto itself accesses nothing, and upstream folds it away.
+  auto isSameStep = [&](size_t dim) {
+    return from.sizes[dim] == 1 || from.strides[dim] == to.strides[dim];
+  };
+  if (from.buffer.get() == to.buffer.get() && !from.buffer->freedAt &&
+      from.getStart() == to.getStart() &&
+      llvm::all_of(llvm::seq(from.getRank()), isSameStep))
+    return true;
   return forEachChunk(thread, {&from, &to}, [&](auto positions, auto chunk) {
     return load(thread, from, positions[0], chunk) &&
            store(thread, to, positions[1], chunk);

@@ -5,6 +5,7 @@ cg_add_library(CgInterpreter
   BulkMemory.cpp
   Decoder.cpp
   Failure.cpp
+  Hardware.cpp
   HostData.cpp
   InputDialects.cpp
   Interpreter.cpp

@@ -1,65 +1,14 @@
 #include "cg/Interpreter/Interpreter.h"
 
-#include "cg/Dialect/CgDialect.h"
-#include "cg/Dialect/Targets.h"
 #include "cg/Interpreter/Decoder.h"
 #include "cg/Interpreter/HostData.h"
 #include "cg/Interpreter/Observer.h"
 #include "cg/Interpreter/Ops/Ops.h"
-#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
-#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
-#include "mlir/Dialect/SPIRV/IR/SPIRVAttributes.h"
-#include "mlir/Dialect/SPIRV/IR/TargetAndABI.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
 namespace cg::interp {
-
-/// The subgroup size that the target in `attr` has, if it is one.
-static std::optional<int64_t> getSubgroupSizeOf(Attribute attr) {
-  if (auto list = dyn_cast<ArrayAttr>(attr); list && !list.empty())
-    return getSubgroupSizeOf(list[0]);
-  if (auto own = dyn_cast<TargetAttr>(attr))
-    if (const Target *target = findTarget(own.getArch()))
-      return target->getThreadGranule();
-  if (auto rocdl = dyn_cast<ROCDL::ROCDLTargetAttr>(attr))
-    return rocdl.getChip().starts_with("gfx9") ? 64 : 32;
-  if (auto spirv = dyn_cast<spirv::TargetEnvAttr>(attr))
-    return spirv.getResourceLimits().getSubgroupSize();
-  return std::nullopt;
-}
-
-/// The size that `op` itself runs with.
-static std::optional<int64_t> getRequiredSubgroupSize(Operation *op) {
-  if (isa<amdgpu::MFMAOp>(op))
-    return 64;
-  if (auto abi = op->getAttrOfType<spirv::EntryPointABIAttr>(
-          spirv::getEntryPointABIAttrName()))
-    return abi.getSubgroupSize();
-  return std::nullopt;
-}
-
-/// Our own target decides, then what an op requires, then any other target.
-static int64_t findSubgroupSize(Operation *root) {
-  while (root->getParentOp())
-    root = root->getParentOp();
-  int64_t own = 0, required = 0, foreign = 0;
-  auto keepFirst = [](int64_t &size, std::optional<int64_t> found) {
-    size = size > 0 ? size : found.value_or(0);
-  };
-  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    keepFirst(required, getRequiredSubgroupSize(op));
-    if (op->hasTrait<OpTrait::SymbolTable>())
-      for (NamedAttribute attr : op->getAttrDictionary())
-        keepFirst(isa<TargetAttr>(attr.getValue()) ? own : foreign,
-                  getSubgroupSizeOf(attr.getValue()));
-  });
-  for (int64_t size : {own, required, foreign})
-    if (size > 0 && size <= Accessor::maxThreads)
-      return size;
-  return 32;
-}
 
 namespace {
 
@@ -72,12 +21,10 @@ struct CallerInstruction final : Instruction {
 class EntryRun {
 public:
   EntryRun(FunctionOpInterface function, const Signature &signature,
-           const Options &options, const RunPlan &plan)
+           const Options &options, const RunPlan &plan,
+           const Hardware &hardware)
       : function(function), signature(signature),
-        machine(options, plan,
-                options.subgroupSize ? options.subgroupSize
-                                     : findSubgroupSize(function)),
-        worker(machine), thread(worker) {
+        machine(options, plan, hardware), worker(machine), thread(worker) {
     caller.op = function;
   }
 
@@ -201,13 +148,24 @@ Result interpret(FunctionOpInterface function, const Signature &signature,
                  const Call &call, const Options &options) {
   Options effective = options;
   effective.checks |= options.sample != 0;
+  Hardware hardware = Hardware::find(function);
+  if (options.subgroupSize) {
+    hardware.subgroupSize = options.subgroupSize;
+  } else if (hardware.otherSubgroupSize) {
+    Result refusal;
+    refusal.failures.push_back(
+        {FailureKind::Unsupported, function.getLoc(),
+         llvm::formatv("kernels that state subgroups of {0} and of {1} lanes",
+                       hardware.subgroupSize, *hardware.otherSubgroupSize)});
+    return refusal;
+  }
   RunPlan plan;
   bool reliesOnAtomics = false, reliesOnMbarriers = false;
   auto runUntilSettled = [&] {
     while (true) {
       if (options.observer)
         options.observer->start();
-      EntryRun entry(function, signature, effective, plan);
+      EntryRun entry(function, signature, effective, plan, hardware);
       Result result = entry.run(call);
       reliesOnAtomics = entry.reliesOnAtomics();
       reliesOnMbarriers = entry.reliesOnMbarriers();

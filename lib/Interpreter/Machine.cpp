@@ -6,8 +6,9 @@ namespace cg::interp {
 constexpr size_t maxOrigins = skippedTaint - saturatedTaint - 1;
 
 Machine::Machine(const Options &options, const RunPlan &plan,
-                 int64_t subgroupSize)
-    : options(options), plan(plan), subgroupSize(subgroupSize),
+                 const Hardware &hardware)
+    : options(options), plan(plan), subgroupSize(hardware.subgroupSize),
+      flushesMatrixSubnormals(hardware.flushesMatrixSubnormals),
       memory{options.maxBytes},
       graph(plan.ordered.empty() ? nullptr : std::make_unique<SyncGraph>()) {}
 

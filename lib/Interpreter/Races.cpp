@@ -88,6 +88,7 @@ bool RaceShadow::recordSources(Thread &thread, const Touch &touch,
 bool RaceShadow::recordInGraph(Thread &thread, const Touch &touch,
                                int64_t begin, int64_t end) {
   AccessMode mode = getMode(touch.kind);
+  Accessor who = thread.accessor.in(*touch.view.buffer);
   if (touch.kind == AccessKind::Acquire)
     inGraph->acquire(thread, begin);
   for (int64_t next = begin; isOrdered && next < end;) {
@@ -98,10 +99,11 @@ bool RaceShadow::recordInGraph(Thread &thread, const Touch &touch,
     while (changed < span->end && isRepeat(touch, changed))
       ++changed;
     bool repeats = changed == span->end;
-    if (const auto *other = inGraph->findRace(thread, *span, mode, repeats))
+    if (const auto *other =
+            inGraph->findRace(thread, who, *span, mode, repeats))
       return report(thread, touch, repeats ? span->begin : changed,
                     &other->accessor);
-    if (!inGraph->add(thread, *span, mode, repeats))
+    if (!inGraph->add(thread, who, *span, mode, repeats))
       return failHistory(thread, *touch.view.buffer);
     next = span->end;
   }
@@ -112,7 +114,7 @@ bool RaceShadow::recordInGraph(Thread &thread, const Touch &touch,
 
 bool RaceShadow::record(Thread &thread, const Touch &touch, int64_t begin,
                         int64_t end) {
-  const Accessor who = thread.accessor;
+  const Accessor who = thread.accessor.in(*touch.view.buffer);
   const AccessKind kind = touch.kind;
   const AccessMode mode = getMode(kind);
   GroupHistory &group = groups[groups.size() > 1 ? thread.worker.number : 0];
@@ -144,7 +146,7 @@ bool RaceShadow::record(Thread &thread, const Touch &touch, int64_t begin,
   if (inGraph && !recordInGraph(thread, touch, begin, end))
     return false;
   if (watched >= begin && watched < end)
-    logWatched(thread, kind);
+    logWatched(thread, touch);
   return true;
 }
 
@@ -163,8 +165,9 @@ static StringRef getNoun(AccessKind kind) {
   }
 }
 
-void RaceShadow::logWatched(Thread &thread, AccessKind kind) {
-  Accessor who = thread.accessor;
+void RaceShadow::logWatched(Thread &thread, const Touch &touch) {
+  AccessKind kind = touch.kind;
+  Accessor who = thread.accessor.in(*touch.view.buffer);
   if (kind == AccessKind::CopyEnd)
     log.erase({who.group, who.thread, AccessKind::CopyStart});
   if (kind == AccessKind::SourceEnd)
@@ -188,6 +191,8 @@ static StringRef explainRace(Accessor earlier, AccessKind earlierKind,
     return "; nothing orders the two";
   if (earlier.thread == later.thread || earlier.epoch != later.epoch)
     return "";
+  if (earlier.sharedBarriers != later.sharedBarriers)
+    return "; the barrier between the two orders only shared memory";
   return earlierKind == AccessKind::CopyEnd ||
                  earlierKind == AccessKind::SourceEnd
              ? "; no barrier follows its wait"
@@ -207,7 +212,7 @@ LLVM_ATTRIBUTE_NOINLINE bool RaceShadow::report(Thread &thread,
                   other->thread != earlier.accessor.thread))
       continue;
     StringRef reason = explainRace(earlier.accessor, earlier.kind,
-                                   thread.accessor, touch.kind);
+                                   thread.accessor.in(buffer), touch.kind);
     if (granule == watched && !reason.empty()) {
       notes.push_back(
           {earlier.note.location, earlier.note.message + reason.str()});

@@ -109,10 +109,26 @@ bool OrderedHistory::charge(Past &past) {
   return reservation.grow(added * sizeof(Access));
 }
 
-const OrderedHistory::Access *OrderedHistory::findRace(Thread &thread,
-                                                       Span span,
-                                                       AccessMode mode,
-                                                       bool isRepeat) {
+/// The order that the graph lacks. A barrier for shared memory alone is not in
+/// it. And a subgroup loads or stores a matrix as one, when all its lanes have
+/// come. That orders two such accesses, and one with what a lane reads before
+/// it or writes after a load. To see what another lane wrote takes a barrier.
+static bool isOrderedOtherwise(const OrderedHistory::Access &access,
+                               const Accessor &later, int64_t subgroupSize) {
+  const Accessor &earlier = access.accessor;
+  if (earlier.group != later.group)
+    return false;
+  if (earlier.sharedBarriers != later.sharedBarriers &&
+      earlier.epoch != later.epoch)
+    return true;
+  int matrixAccesses = earlier.actsForSubgroup + later.actsForSubgroup;
+  return earlier.thread / subgroupSize == later.thread / subgroupSize &&
+         matrixAccesses >= (access.mode == Reading ? 1 : 2);
+}
+
+const OrderedHistory::Access *
+OrderedHistory::findRace(Thread &thread, const Accessor &who, Span span,
+                         AccessMode mode, bool isRepeat) {
   thread.worker.steps += stepsPerAccess;
   const List &list = getPast(span).list;
   if (!list)
@@ -127,7 +143,8 @@ const OrderedHistory::Access *OrderedHistory::findRace(Thread &thread,
     if (conflict == Conflict::Never ||
         (conflict == Conflict::IfValuesDiffer && isRepeat))
       continue;
-    if (!thread.machine.graph->precedes(access.node, thread))
+    if (!isOrderedOtherwise(access, who, thread.machine.subgroupSize) &&
+        !thread.machine.graph->precedes(access.node, thread))
       return &access;
   }
   return nullptr;
@@ -137,7 +154,10 @@ OrderedHistory::List OrderedHistory::extend(List list, const Access &access,
                                             bool replaces) {
   auto endsInAccess = [&](const List &other) {
     return other && other->back().node == access.node &&
-           other->back().mode == access.mode;
+           other->back().mode == access.mode &&
+           other->back().accessor.epoch == access.accessor.epoch &&
+           other->back().accessor.actsForSubgroup ==
+               access.accessor.actsForSubgroup;
   };
   if (!replaces && endsInAccess(list))
     return list;
@@ -159,14 +179,13 @@ OrderedHistory::List OrderedHistory::extend(List list, const Access &access,
   return list;
 }
 
-bool OrderedHistory::add(Thread &thread, Span span, AccessMode mode,
-                         bool isRepeat) {
+bool OrderedHistory::add(Thread &thread, const Accessor &who, Span span,
+                         AccessMode mode, bool isRepeat) {
   Past &past = getPast(span);
   SyncNode node = thread.machine.graph->getOwnNode(thread);
   // Such a write comes after all the others, and so stands for them.
   bool replaces = mode == Writing && !isRepeat;
-  past.list =
-      extend(std::move(past.list), {thread.accessor, node, mode, 0}, replaces);
+  past.list = extend(std::move(past.list), {who, node, mode, 0}, replaces);
   return charge(past);
 }
 

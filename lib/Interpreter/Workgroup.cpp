@@ -90,6 +90,8 @@ bool Workgroup::fork(Thread &parent, const Dim3 &size,
     all.push_back(&thread);
     parent.accessor.epoch =
         std::max(parent.accessor.epoch, thread.accessor.epoch + 1);
+    parent.accessor.sharedBarriers = std::max(parent.accessor.sharedBarriers,
+                                              thread.accessor.sharedBarriers);
     for (PendingCopy &copy : thread.pendingCopies) {
       copy.group = parent.committedGroups;
       parent.pendingCopies.push_back(std::move(copy));

@@ -21,6 +21,17 @@ struct Accessor {
   int64_t group = 0;
   uint32_t thread = 0;
   uint64_t epoch = 0;
+  /// The barriers that order only shared memory, which `epoch` leaves out.
+  uint64_t sharedBarriers = 0;
+  /// Set while the thread does its share of a matrix load or store.
+  bool actsForSubgroup = false;
+
+  /// This, with the epoch that holds for accesses to `buffer`.
+  Accessor in(const Buffer &buffer) const {
+    Accessor result = *this;
+    result.epoch += buffer.storage == Storage::Workgroup ? sharedBarriers : 0;
+    return result;
+  }
 };
 
 /// What some accesses did. Modes combine by bitwise or.

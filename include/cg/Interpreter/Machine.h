@@ -6,6 +6,7 @@
 #include "cg/Interpreter/Buffer.h"
 #include "cg/Interpreter/Code.h"
 #include "cg/Interpreter/Failure.h"
+#include "cg/Interpreter/Hardware.h"
 #include "cg/Interpreter/Options.h"
 #include "cg/Interpreter/Synchronization.h"
 #include "llvm/ADT/SetVector.h"
@@ -43,7 +44,8 @@ struct RunPlan {
 
 class Machine {
 public:
-  Machine(const Options &options, const RunPlan &plan, int64_t subgroupSize);
+  Machine(const Options &options, const RunPlan &plan,
+          const Hardware &hardware);
 
   /// The taint for undefined values from `origin`; 0 without checks.
   Taint addOrigin(Origin origin);
@@ -54,6 +56,7 @@ public:
   const Options options;
   const RunPlan plan;
   const int64_t subgroupSize;
+  const bool flushesMatrixSubnormals;
   MemoryBudget memory;
   /// Null unless the plan has ordered buffers.
   const std::unique_ptr<SyncGraph> graph;

@@ -79,7 +79,7 @@ private:
                      int64_t begin, int64_t end) const;
   bool recordInGraph(Thread &thread, const Touch &touch, int64_t begin,
                      int64_t end);
-  void logWatched(Thread &thread, AccessKind kind);
+  void logWatched(Thread &thread, const Touch &touch);
   bool report(Thread &thread, const Touch &touch, int64_t granule,
               const Accessor *other = nullptr) const;
 

@@ -80,10 +80,11 @@ public:
   std::optional<Span> getSpan(int64_t begin, int64_t end);
   /// An earlier access that races with this one, if any. `isRepeat` says that
   /// this is a write that changes nothing.
-  const Access *findRace(Thread &thread, Span span, AccessMode mode,
-                         bool isRepeat);
+  const Access *findRace(Thread &thread, const Accessor &who, Span span,
+                         AccessMode mode, bool isRepeat);
   /// Returns false if the budget lacks the room.
-  bool add(Thread &thread, Span span, AccessMode mode, bool isRepeat);
+  bool add(Thread &thread, const Accessor &who, Span span, AccessMode mode,
+           bool isRepeat);
 
   /// What came before an atomic on a granule comes before whatever follows a
   /// later one that acquires.

@@ -70,6 +70,12 @@ static std::pair<Reg, ScalarType> emitFactor(Decoder &d, Value factor) {
   return {bytes, ScalarType::of(IntegerType::get(factor.getContext(), 8))};
 }
 
+static double getLeastNormal(Value value) {
+  auto type = cast<FloatType>(getElementTypeOrSelf(value));
+  return APFloat::getSmallestNormalized(type.getFloatSemantics())
+      .convertToDouble();
+}
+
 static void decodeMfma(Decoder &d, amdgpu::MFMAOp op) {
   auto [a, typeA] = emitFactor(d, op.getSourceA());
   auto [b, typeB] = emitFactor(d, op.getSourceB());
@@ -91,17 +97,24 @@ static void decodeMfma(Decoder &d, amdgpu::MFMAOp op) {
     return layout.locateResult(block, row, column);
   };
   bool isXf32 = op.getReducePrecision() && typeA.getWidth() == 32;
-  emitMatrixProduct(
-      d, {layout.size,
-          layout.size,
-          layout.depth,
-          layout.blocks,
-          waveSize,
-          {a, typeA, layoutA, /*isSigned=*/true, op.getNegateA(), isXf32},
-          {b, typeB, layoutB, /*isSigned=*/true, op.getNegateB(), isXf32},
-          {d.reg(op.getDestC()), typeC, layoutC, /*isSigned=*/true,
-           op.getNegateC()},
-          d.reg(op)});
+  MatrixProduct product{
+      layout.size,
+      layout.size,
+      layout.depth,
+      layout.blocks,
+      waveSize,
+      {a, typeA, layoutA, /*isSigned=*/true, op.getNegateA(), isXf32},
+      {b, typeB, layoutB, /*isSigned=*/true, op.getNegateB(), isXf32},
+      {d.reg(op.getDestC()), typeC, layoutC, /*isSigned=*/true,
+       op.getNegateC()},
+      d.reg(op)};
+  if (d.machine.flushesMatrixSubnormals && typeA.isFloat() &&
+      typeA.getWidth() == 16) {
+    product.a.flushedBelow = product.b.flushedBelow =
+        getLeastNormal(op.getSourceA());
+    product.c.flushedBelow = getLeastNormal(op.getDestC());
+  }
+  emitMatrixProduct(d, product);
 }
 
 namespace {

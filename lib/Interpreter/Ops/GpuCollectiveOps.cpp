@@ -20,11 +20,22 @@ void emitBarrier(Decoder &d) {
                     }});
 }
 
+static void emitSharedMemoryBarrier(Decoder &d) {
+  d.emitCollective({Collective::Scope::Workgroup, [](Lanes threads) {
+                      for (Thread *thread : threads)
+                        ++thread->accessor.sharedBarriers;
+                      return true;
+                    }});
+}
+
 static void decodeBarrier(Decoder &d, Operation *op) {
   // Outside a launch, it follows a parallel loop that has ended anyway.
   Label end = d.makeLabel();
   d.emit([=](Thread &t) { return t.workgroup ? t.pc->next : *end; });
-  emitBarrier(d);
+  if (isa<amdgpu::LDSBarrierOp>(op))
+    emitSharedMemoryBarrier(d);
+  else
+    emitBarrier(d);
   d.bind(end);
 }
 
@@ -163,6 +174,11 @@ static void decodeSubgroupReduce(Decoder &d, gpu::SubgroupReduceOp op) {
   Reg result = d.reg(op);
   size_t size = op.getClusterSize().value_or(d.machine.subgroupSize);
   size_t stride = op.getClusterStride();
+  if (std::cmp_greater(size * stride, d.machine.subgroupSize))
+    return d.emitFailure(FailureKind::InvalidOperation,
+                         "a cluster spans " + Twine(size * stride) +
+                             " lanes, but a subgroup has " +
+                             Twine(d.machine.subgroupSize));
   d.emitCollective(
       {op.getUniform() ? Collective::Scope::Subgroup
                        : Collective::Scope::ActiveLanes,

@@ -6,6 +6,7 @@
 #include "cg/Interpreter/Ops/Ops.h"
 #include "cg/Interpreter/Ops/Views.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -49,6 +50,7 @@ bool MatrixAccess::run(Lanes lanes) const {
       recast->setDenseShape(recast->buffer->bits >> log2Bits);
     }
     Thread &t = recast ? *lanes.front() : *lane;
+    llvm::SaveAndRestore together(t.accessor.actsForSubgroup, true);
     for (int64_t element = id; element < rows * columns;
          element += lanes.size()) {
       int64_t position = start + element / columns * rowStride +
@@ -81,6 +83,7 @@ static void emitMatrixAccess(Decoder &d, Op op, Value memref, Value matrix) {
                       std::is_same_v<Op, gpu::SubgroupMmaStoreMatrixOp>};
   if (op.getTranspose().value_or(false))
     std::swap(access.rowStride, access.columnStride);
+  d.machine.hasSubgroupJoins = true;
   d.setCost(access.fragment.count * 4);
   d.emitCollective({Collective::Scope::FullSubgroup,
                     [=](Lanes lanes) { return access.run(lanes); }});

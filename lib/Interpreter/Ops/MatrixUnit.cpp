@@ -57,6 +57,10 @@ bool LaneMatrix::fits(int64_t lanes) const {
          });
 }
 
+static double flush(double value, double below) {
+  return std::abs(value) < below ? std::copysign(0, value) : value;
+}
+
 void LaneMatrix::read(Lanes lanes, SmallVectorImpl<double> &values,
                       SmallVectorImpl<Taint> &taints) const {
   values.resize_for_overwrite(holders.size());
@@ -67,7 +71,8 @@ void LaneMatrix::read(Lanes lanes, SmallVectorImpl<double> &values,
   for (size_t i = 0; i < holders.size(); ++i) {
     Slot slot = (*lanes[holders[i].first])[operand.fragment][holders[i].second];
     if (type.isFloat())
-      values[i] = sign * type.toDouble(slot.bits & kept);
+      values[i] =
+          sign * flush(type.toDouble(slot.bits & kept), operand.flushedBelow);
     else
       values[i] = operand.isSigned ? type.toSigned(slot.bits)
                                    : static_cast<int64_t>(slot.bits);
@@ -80,7 +85,7 @@ void LaneMatrix::write(Lanes lanes, Reg result, ArrayRef<double> values,
   ScalarType type = operand.type;
   for (size_t i = 0; i < holders.size(); ++i)
     (*lanes[holders[i].first])[result][holders[i].second] = {
-        type.isFloat() ? type.fromDouble(values[i])
+        type.isFloat() ? type.fromDouble(flush(values[i], operand.flushedBelow))
                        : type.wrap(static_cast<int64_t>(values[i])),
         taints[i]};
 }

@@ -94,6 +94,7 @@ bool LoadTiles::run(Lanes lanes) const {
   SmallVector<Slot, 16> row(lanesPerGroup * perRegister);
   for (int64_t source = 0; source < tiles * laneGroups; ++source) {
     Thread &t = *lanes[source];
+    llvm::SaveAndRestore together(t.accessor.actsForSubgroup, true);
     int64_t position = 0;
     if (!locateRun(t, t[base], index, row.size(), rowBytes, position) ||
         !load(t, t[base], position, row))
@@ -125,6 +126,7 @@ static void decodeLdMatrix(Decoder &d, nvgpu::LdMatrixOp op) {
           op.getTranspose()
               ? locateInWarp(column, row, laneGroups, perRegister)
               : locateInWarp(row, column, laneGroups, perRegister));
+  d.machine.hasSubgroupJoins = true;
   d.emitCollective({Collective::Scope::FullSubgroup,
                     [=](Lanes lanes) { return tiles.run(lanes); }});
 }

@@ -23,6 +23,8 @@ struct MatrixOperand {
   bool isNegated = false;
   /// Whether an f32 keeps only the 10 fraction bits of a tf32.
   bool isTf32 = false;
+  /// Magnitudes below this count as zero.
+  double flushedBelow = 0;
 };
 
 struct MatrixProduct {
