@@ -13,5 +13,6 @@ cg_add_library(CgAnalysis
   OpKinds.cpp
   Profile.cpp
   SpirvObjects.cpp
+  Subviews.cpp
   LINK CgDialect)
 target_link_libraries(CgAnalysis PRIVATE CgSpirvTools)

@@ -1,5 +1,6 @@
 #include "HostViews.h"
 
+#include "cg/Analysis/Subviews.h"
 #include "cg/Dialect/CgDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -28,7 +29,7 @@ struct ViewTranslator {
 
   BufferView operator()(memref::SubViewOp op) const {
     BufferView view = start();
-    llvm::SmallBitVector dropped = op.getDroppedDims();
+    llvm::SmallBitVector dropped = findDroppedDims(op);
     for (auto [axis, offset, size, step] :
          llvm::enumerate(get(op.getMixedOffsets()), get(op.getMixedSizes()),
                          get(op.getMixedStrides()))) {

@@ -1,3 +1,4 @@
+#include "cg/Analysis/Subviews.h"
 #include "cg/Interpreter/Ops/Elementwise.h"
 #include "cg/Interpreter/Ops/Ops.h"
 #include "cg/Interpreter/Ops/Views.h"
@@ -185,7 +186,7 @@ static void decodeGenericAtomicRmw(Decoder &d, memref::GenericAtomicRMWOp op) {
 }
 
 static void decodeSubView(Decoder &d, memref::SubViewOp op) {
-  d.emit([slice = Slice(d, op, op.getDroppedDims()),
+  d.emit([slice = Slice(d, op, findDroppedDims(op)),
           source = d.view(op.getSource()), result = d.view(op)](Thread &t) {
     return slice.apply(t, t[source], t[result], /*mayOverrun=*/true);
   });

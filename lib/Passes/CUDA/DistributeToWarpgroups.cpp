@@ -84,7 +84,7 @@ private:
     operand.buffer = operand.read.getBase();
     operand.steps.assign(operand.read.getShapedType().getRank(), 1);
     while (auto view = operand.buffer.getDefiningOp<memref::SubViewOp>()) {
-      if (view.getDroppedDims().any() ||
+      if (view.getType().getRank() != view.getSourceType().getRank() ||
           (!operand.views.empty() && !view.hasUnitStride()))
         return false;
       if (operand.views.empty())

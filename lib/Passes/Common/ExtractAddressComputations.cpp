@@ -1,5 +1,6 @@
 #include "cg/Passes/Common/Passes.h"
 
+#include "cg/Analysis/Subviews.h"
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Kernels.h"
 
@@ -94,7 +95,7 @@ private:
                   addProducts(builder, loc, source.offset,
                               subview.getMixedOffsets(), source.strides),
                   {}};
-    llvm::SmallBitVector dropped = subview.getDroppedDims();
+    llvm::SmallBitVector dropped = findDroppedDims(subview);
     for (auto [dim, step] : llvm::enumerate(subview.getMixedStrides()))
       if (!dropped[dim])
         view.strides.push_back(addProducts(

@@ -1,5 +1,6 @@
 #include "cg/Passes/Common/Passes.h"
 
+#include "cg/Analysis/Subviews.h"
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Kernels.h"
 #include "mlir/Dialect/Affine/ViewLikeInterfaceUtils.h"
@@ -61,7 +62,7 @@ private:
     SmallVector<Value> outer;
     affine::resolveIndicesIntoOpWithOffsetsAndStrides(
         rewriter, load->getLoc(), subview.getMixedOffsets(),
-        subview.getMixedStrides(), subview.getDroppedDims(), indices, outer);
+        subview.getMixedStrides(), findDroppedDims(subview), indices, outer);
     indices = std::move(outer);
   }
 
