@@ -1,5 +1,6 @@
 #include "cg/Passes/CUDA/Passes.h"
 
+#include "cg/Passes/Support/Buffers.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -47,10 +48,8 @@ public:
   }
 
   void write(hopper::LoadBlockOp op) {
-    SmallVector<Value> operands = {
-        locate(op.getBlocks(), op.getStart()), locateBarrier(op),
-        arith::IndexCastOp::create(builder, builder.getI64Type(),
-                                   getAddress(op.getMap()))};
+    SmallVector<Value> operands = {locate(op.getBlocks(), op.getStart()),
+                                   locateBarrier(op), locateMap(op.getMap())};
     std::string constraints = "r,r,l";
     for (Value index : llvm::reverse(op.getIndices())) {
       operands.push_back(toWord(index));
@@ -102,6 +101,17 @@ public:
             .getResult());
   }
 
+  /// The host has written `map` as plain memory, and the copy engine may still
+  /// have an earlier map from that address.
+  void acquireMap(Value map) {
+    emit("fence.proxy.tensormap::generic.acquire.sys [$0], 128;", "l",
+         locateMap(map));
+  }
+
+  /// Orders this thread's plain accesses to shared memory before later ones of
+  /// the copy engine and of `wgmma`.
+  void fenceSharedMemory() { emit("fence.proxy.async.shared::cta;", "", {}); }
+
 private:
   static std::string listOperands(size_t first, size_t end) {
     return "{" +
@@ -114,11 +124,13 @@ private:
 
   Value emit(const Twine &text, StringRef constraints, ValueRange operands,
              Type result = {}) {
-    return LLVM::InlineAsmOp::create(builder, result, operands, text.str(),
-                                     (constraints + ",~{memory}").str(),
-                                     /*has_side_effects=*/true,
-                                     /*is_align_stack=*/false,
-                                     LLVM::TailCallKind::None, nullptr, nullptr)
+    return LLVM::InlineAsmOp::create(
+               builder, result, operands, text.str(),
+               (constraints + (constraints.empty() ? "" : ",") + "~{memory}")
+                   .str(),
+               /*has_side_effects=*/true,
+               /*is_align_stack=*/false, LLVM::TailCallKind::None, nullptr,
+               nullptr)
         .getRes();
   }
 
@@ -128,6 +140,11 @@ private:
 
   Value getAddress(Value buffer) {
     return memref::ExtractAlignedPointerAsIndexOp::create(builder, buffer);
+  }
+
+  Value locateMap(Value map) {
+    return arith::IndexCastOp::create(builder, builder.getI64Type(),
+                                      getAddress(map));
   }
 
   /// The address of an element of shared memory.
@@ -166,12 +183,62 @@ private:
 
   ImplicitLocOpBuilder builder;
 };
+} // namespace
 
+/// Each thread that copies acquires its maps first, outside any loop.
+static void acquireTensorMaps(gpu::GPUModuleOp module) {
+  DenseSet<std::pair<Value, Block *>> acquired;
+  module.walk([&](hopper::LoadBlockOp load) {
+    Value map = load.getMap();
+    Operation *place = load;
+    for (Operation *op = load; op->getParentRegion() != map.getParentRegion();)
+      if (op = op->getParentOp(); isa<LoopLikeOpInterface>(op))
+        place = op;
+    if (acquired.insert({map, place->getBlock()}).second)
+      PtxWriter(place).acquireMap(map);
+  });
+}
+
+/// Our own kernels leave blocks to the copy engine and to `wgmma`, but an
+/// edited one may also load or store their elements.
+static void fencePlainAccesses(gpu::GPUModuleOp module) {
+  SetVector<Value> blocks;
+  module.walk([&](hopper::LoadBlockOp op) { blocks.insert(op.getBlocks()); });
+  module.walk([&](hopper::MultiplyOp op) {
+    blocks.insert(op.getLhs());
+    blocks.insert(op.getRhs());
+  });
+  for (Value buffer : blocks)
+    for (OpOperand &use : buffer.getUses())
+      if (getAddress(use))
+        PtxWriter(use.getOwner()->getNextNode()).fenceSharedMemory();
+}
+
+/// Unlike sm_90's other code, wgmma does not run on later GPUs. The fence of a
+/// tensor map came with PTX 8.3.
+static Attribute extendTarget(Attribute target, bool multiplies, bool copies) {
+  auto nvvm = dyn_cast<NVVM::NVVMTargetAttr>(target);
+  if (!nvvm)
+    return target;
+  StringRef chip = nvvm.getChip(), features = nvvm.getFeatures();
+  if (multiplies && chip == "sm_90")
+    chip = "sm_90a";
+  if (copies && features == "+ptx80")
+    features = "+ptx83";
+  return NVVM::NVVMTargetAttr::get(target.getContext(), nvvm.getO(),
+                                   nvvm.getTriple(), chip, features,
+                                   nvvm.getFlags(), nvvm.getLink());
+}
+
+namespace {
 struct LowerHopperOps final : cg::impl::LowerHopperOpsPassBase<LowerHopperOps> {
   void runOnOperation() override {
-    bool multiplies = false;
+    acquireTensorMaps(getOperation());
+    fencePlainAccesses(getOperation());
+    bool multiplies = false, copies = false;
     getOperation().walk([&](Operation *op) {
       multiplies |= isa<hopper::MultiplyOp>(op);
+      copies |= isa<hopper::LoadBlockOp>(op);
       TypeSwitch<Operation *>(op)
           .Case<hopper::ArriveOp, hopper::InitBarrierOp, hopper::LoadBlockOp,
                 hopper::MultiplyOp, hopper::WaitOp>([](auto typed) {
@@ -179,18 +246,11 @@ struct LowerHopperOps final : cg::impl::LowerHopperOpsPassBase<LowerHopperOps> {
             typed.erase();
           });
     });
-    // Unlike sm_90's other code, wgmma does not run on later GPUs.
     if (ArrayAttr targets = getOperation().getTargetsAttr();
-        targets && multiplies)
+        targets && (multiplies || copies))
       getOperation().setTargetsAttr(ArrayAttr::get(
-          &getContext(),
-          llvm::map_to_vector(targets, [](Attribute target) -> Attribute {
-            auto nvvm = dyn_cast<NVVM::NVVMTargetAttr>(target);
-            if (!nvvm || nvvm.getChip() != "sm_90")
-              return target;
-            return NVVM::NVVMTargetAttr::get(
-                target.getContext(), nvvm.getO(), nvvm.getTriple(), "sm_90a",
-                nvvm.getFeatures(), nvvm.getFlags(), nvvm.getLink());
+          &getContext(), llvm::map_to_vector(targets, [&](Attribute target) {
+            return extendTarget(target, multiplies, copies);
           })));
   }
 };

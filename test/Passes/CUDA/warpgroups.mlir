@@ -32,7 +32,9 @@
 // RING: cg_hopper.multiply
 // RING-NEXT: cg_hopper.arrive %[[FREE]][
 
+// PTX: .version 8.3
 // PTX: .target sm_90a
+// PTX-COUNT-2: fence.proxy.tensormap::generic.acquire.sys
 // PTX: cp.async.bulk.tensor.2d
 // PTX-COUNT-4: wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16
 
