@@ -6,6 +6,8 @@ cg_add_library(CgCUDAPasses
   DistributeToWarpgroups.cpp
   LowerBf16Mma.cpp
   LowerHopperOps.cpp
+  LowerMath.cpp
+  LowerSubgroupOps.cpp
   PipelineCopies.cpp
   SpecializeWarps.cpp
   Toolchain.cpp

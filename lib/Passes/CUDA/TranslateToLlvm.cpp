@@ -1,6 +1,8 @@
 #include "cg/Passes/CUDA/Passes.h"
 
 #include "cg/Passes/CUDA/Toolchain.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 
 namespace cg {
@@ -10,6 +12,23 @@ namespace cg {
 
 using namespace mlir;
 using namespace cg;
+
+/// libdevice asks for its settings by name, and LLVM answers 0 for this one,
+/// which makes each square root an approximation.
+static void askForPreciseRoots(llvm::Module &module) {
+  llvm::Function *reflect = module.getFunction("__nvvm_reflect");
+  if (!reflect)
+    return;
+  for (llvm::User *user : llvm::make_early_inc_range(reflect->users())) {
+    auto *call = dyn_cast<llvm::CallInst>(user);
+    StringRef setting;
+    if (call && llvm::getConstantStringInfo(call->getArgOperand(0), setting) &&
+        setting == "__CUDA_PREC_SQRT") {
+      call->replaceAllUsesWith(llvm::ConstantInt::get(call->getType(), 1));
+      call->eraseFromParent();
+    }
+  }
+}
 
 static LogicalResult linkLibdevice(llvm::Module &module, StringRef toolkit,
                                    Location loc) {
@@ -21,7 +40,10 @@ static LogicalResult linkLibdevice(llvm::Module &module, StringRef toolkit,
   if (!path)
     return emitError(loc) << "the kernel calls " << needed->getName()
                           << ", but libdevice was not found; set CUDA_HOME";
-  return linkLibrary(module, *path, loc);
+  if (failed(linkLibrary(module, *path, loc)))
+    return failure();
+  askForPreciseRoots(module);
+  return success();
 }
 
 namespace {

@@ -6,10 +6,16 @@ cg_add_library(CgCommonPasses
   DistributeToThreads.cpp
   EmulateNarrowTypes.cpp
   EmulateSmallFloats.cpp
+  ExpandAllReduce.cpp
+  ExpandArith.cpp
+  ExpandAtomicOps.cpp
   ExpandCopies.cpp
+  ExpandRoundings.cpp
+  ExpandSubgroupOps.cpp
   ExpandUnsupportedOps.cpp
   ExtractAddressComputations.cpp
   FoldGrid.cpp
+  LowerFloatAtomics.cpp
   LowerMaskedAccesses.cpp
   LowerPaddedViews.cpp
   MarkNoAlias.cpp
@@ -17,6 +23,7 @@ cg_add_library(CgCommonPasses
   PackSharedMemory.cpp
   PadSharedMemory.cpp
   PrepareKernelArguments.cpp
+  PreventUnsoundFolds.cpp
   PrivatizeAllocations.cpp
   PromoteToSharedMemory.cpp
   PropagateAlignment.cpp

@@ -32,6 +32,8 @@ public:
   Value extend(Value value) {
     Value bits = make<arith::ExtUIOp>(
         word, make<arith::BitcastOp>(getBitsType(), value));
+    if (fraction == 0)
+      return extendExponent(bits);
     Value size = with<arith::AndIOp>(bits, getSignBit() - 1);
     Value moved = with<arith::ShLIOp>(
         with<arith::AddIOp>(size, getBiasChange()), 23 - fraction);
@@ -56,6 +58,8 @@ public:
     int dropped = 23 - fraction;
     Value bits = make<arith::BitcastOp>(word, value);
     Value size = with<arith::AndIOp>(bits, INT32_MAX);
+    if (fraction == 0)
+      return fromBits(truncateToExponent(size));
     Value isOdd = with<arith::AndIOp>(with<arith::ShRUIOp>(size, dropped), 1);
     Value nudged = make<arith::AddIOp>(
         with<arith::AddIOp>(size, (1 << (dropped - 1)) - 1), isOdd);
@@ -76,11 +80,28 @@ public:
       isNegative = make<arith::AndIOp>(isNegative, test(ne, result, 0));
     result =
         choose(isNegative, with<arith::OrIOp>(result, getSignBit()), result);
-    return make<arith::BitcastOp>(type,
-                                  make<arith::TruncIOp>(getBitsType(), result));
+    return fromBits(result);
   }
 
 private:
+  // f8E8M0FNU is the exponent of an f32, and has neither a sign nor a zero.
+  Value extendExponent(Value bits) {
+    Value normal = make<arith::BitcastOp>(real, with<arith::ShLIOp>(bits, 23));
+    return choose(test(eq, bits, 0xff), number(NAN),
+                  choose(test(eq, bits, 0), number(0x1p-127F), normal));
+  }
+  Value truncateToExponent(Value size) {
+    constexpr int half = 1 << 22;
+    Value nearest = with<arith::ShRUIOp>(with<arith::AddIOp>(size, half), 23);
+    // Between its two least values an f32 is subnormal.
+    nearest = choose(test(ult, size, half + half / 2), integer(0), nearest);
+    return choose(test(ugt, nearest, 0xff), integer(0xff), nearest);
+  }
+  Value fromBits(Value bits) {
+    return make<arith::BitcastOp>(type,
+                                  make<arith::TruncIOp>(getBitsType(), bits));
+  }
+
   template <typename OpT, typename... Operands>
   Value make(Operands... operands) {
     return OpT::create(builder, operands...);
@@ -158,25 +179,19 @@ static void computeInF32(Operation *op) {
     Value source = op->getOperand(0);
     if (getElementTypeOrSelf(source).isF64())
       source = roundToOdd(builder, source);
-    op->getResult(0).replaceAllUsesWith(convertScalarToDtype(
-        builder, op->getLoc(), source, op->getResult(0).getType(),
-        /*isUnsignedCast=*/false));
+    op->getResult(0).replaceAllUsesWith(
+        convertFloat(builder, source, getElementTypeOrSelf(op->getResult(0))));
     op->erase();
   }
 }
 
 static bool computesOnSmallFloats(Operation *op) {
-  // Upstream expands the format without a sign.
-  auto needsEmulation = [](Type type) {
-    return isSmallFloat(type) &&
-           !isa<Float8E8M0FNUType>(getElementTypeOrSelf(type));
-  };
   return (isa_and_present<arith::ArithDialect, math::MathDialect>(
               op->getDialect()) ||
-          isa<vector::FMAOp, vector::ReductionOp>(op)) &&
+          isa<gpu::SubgroupReduceOp, vector::FMAOp, vector::ReductionOp>(op)) &&
          !isa<arith::BitcastOp, arith::ConstantOp, arith::SelectOp>(op) &&
-         (llvm::any_of(op->getOperandTypes(), needsEmulation) ||
-          llvm::any_of(op->getResultTypes(), needsEmulation));
+         (llvm::any_of(op->getOperandTypes(), isSmallFloat) ||
+          llvm::any_of(op->getResultTypes(), isSmallFloat));
 }
 
 namespace {

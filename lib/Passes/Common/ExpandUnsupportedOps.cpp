@@ -1,8 +1,9 @@
 #include "cg/Passes/Common/Passes.h"
 
+#include "Expansions.h"
 #include "cg/Dialect/Targets.h"
-#include "mlir/Dialect/GPU/Transforms/Passes.h"
-#include "mlir/Dialect/GPU/Utils/GPUUtils.h"
+#include "cg/Passes/Support/Conversions.h"
+#include "cg/Passes/Support/Reductions.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace cg {
@@ -14,9 +15,10 @@ using namespace mlir;
 using namespace cg;
 
 static LogicalResult expandClamp(math::ClampFOp op, PatternRewriter &rewriter) {
-  Value low = arith::MaximumFOp::create(rewriter, op.getLoc(), op.getValue(),
-                                        op.getMin());
-  rewriter.replaceOpWithNewOp<arith::MinimumFOp>(op, low, op.getMax());
+  Value high = arith::MinimumFOp::create(rewriter, op.getLoc(), op.getValue(),
+                                         op.getMax(), op.getFastmath());
+  rewriter.replaceOpWithNewOp<arith::MaximumFOp>(op, high, op.getMin(),
+                                                 op.getFastmath());
   return success();
 }
 
@@ -133,183 +135,90 @@ static LogicalResult expandIntegerPower(math::IPowIOp op,
   return success();
 }
 
-/// Rounds to nearest, and steps to the neighbour on the other side of the exact
-/// value where the mode asks for that one.
-static WalkResult expandRoundingMode(arith::TruncFOp op) {
-  using enum arith::CmpFPredicate;
-  using enum arith::RoundingMode;
-  arith::RoundingMode mode = op.getRoundingmode().value_or(to_nearest_even);
-  op.removeRoundingmodeAttr();
-  if (mode == to_nearest_even)
-    return WalkResult::advance();
-  auto narrow = cast<FloatType>(getElementTypeOrSelf(op.getType()));
-  if (!APFloat::semanticsHasInf(narrow.getFloatSemantics()))
-    return emitError(op.getLoc())
-           << "cannot round " << stringifyEnum(mode) << " to " << narrow
-           << ", which has no infinity";
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
-  Value exact = op.getIn();
-  Type wide = exact.getType(), bits = builder.getIntegerType(narrow.getWidth());
-  if (auto vector = dyn_cast<VectorType>(wide))
-    bits = vector.clone(bits);
-  auto size = [&](Value value) -> Value {
-    return math::AbsFOp::create(builder, value);
-  };
-  auto test = [&](arith::CmpFPredicate predicate, Value a, Value b) -> Value {
-    return arith::CmpFOp::create(builder, predicate, a, b);
-  };
-  Value nearest = builder.clone(*op)->getResult(0);
-  Value back = arith::ExtFOp::create(builder, wide, nearest);
-  Value isLarger = test(OGT, size(back), size(exact));
-  Value down = createScalarOrSplatConstant(builder, op.getLoc(), bits, -1);
-  Value up = createScalarOrSplatConstant(builder, op.getLoc(), bits, 1);
-  Value step = arith::SelectOp::create(builder, isLarger, down, up);
-  Value other = arith::BitcastOp::create(
-      builder, op.getType(),
-      arith::AddIOp::create(
-          builder, arith::BitcastOp::create(builder, bits, nearest), step));
-  Value takesOther = isLarger;
-  if (mode == upward || mode == downward) {
-    takesOther = test(mode == upward ? OLT : OGT, back, exact);
-  } else if (mode == to_nearest_away) {
-    Value below = arith::SubFOp::create(builder, size(exact), size(back));
-    Value far = size(arith::ExtFOp::create(builder, wide, other));
-    Value above = arith::SubFOp::create(builder, far, size(exact));
-    Value isTie = test(OEQ, below, above);
-    takesOther = arith::AndIOp::create(builder, isTie,
-                                       test(OLT, size(back), size(exact)));
+/// Small constant powers are products. The libraries' own integer powers lose
+/// a bit at each doubling, overflow before they divide, and take only an i32.
+static LogicalResult expandFloatPower(math::FPowIOp op,
+                                      PatternRewriter &rewriter) {
+  constexpr uint64_t maxFactors = 4;
+  // Vulkan has its own.
+  if (const Target *target = findTargetOf(op);
+      target && target->api == Api::Vulkan)
+    return failure();
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  Type element = getElementTypeOrSelf(op.getType());
+  Value base = op.getLhs();
+  if (element.getIntOrFloatBitWidth() < 32)
+    base = convertFloat(builder, base, builder.getF32Type());
+  Value power = base, exponent = op.getRhs();
+  if (APInt count; matchPattern(exponent, m_ConstantInt(&count)) &&
+                   count.isStrictlyPositive() && count.ule(maxFactors)) {
+    while (!(--count).isZero())
+      power = arith::MulFOp::create(builder, power, base, op.getFastmath());
+  } else {
+    // As a float, a large exponent would lose its parity.
+    Value size = math::AbsFOp::create(builder, base);
+    Value real = arith::SIToFPOp::create(builder, base.getType(), exponent);
+    power = math::PowFOp::create(builder, size, real, op.getFastmath());
+    Value isOdd = exponent;
+    if (!getElementTypeOrSelf(exponent).isInteger(1))
+      isOdd = arith::TruncIOp::create(
+          builder, withElement(exponent.getType(), builder.getI1Type()),
+          exponent);
+    power = arith::SelectOp::create(
+        builder, isOdd, math::CopySignOp::create(builder, power, base), power);
   }
-  op.replaceAllUsesWith(
-      arith::SelectOp::create(builder, takesOther, other, nearest).getResult());
-  op.erase();
-  return WalkResult::advance();
+  rewriter.replaceOp(op, convertFloat(builder, power, element));
+  return success();
 }
 
-static Value combineAs(gpu::AllReduceOp op, OpBuilder &builder, Value first,
-                       Value second) {
-  if (std::optional<gpu::AllReduceOperation> kind = op.getOp())
-    return vector::makeArithReduction(
-        builder, op.getLoc(), gpu::convertReductionKind(*kind), first, second);
-  IRMapping values;
-  values.map(op.getBody().getArguments(), ValueRange{first, second});
-  if (op.getBody().hasOneBlock()) {
-    Block &body = op.getBody().front();
-    for (Operation &inner : body.without_terminator())
-      builder.clone(inner, values);
-    return values.lookupOrDefault(body.getTerminator()->getOperand(0));
-  }
-  auto copy = scf::ExecuteRegionOp::create(builder, op.getLoc(), op.getType());
-  op.getBody().cloneInto(&copy.getRegion(), values);
-  for (Block &block : copy.getRegion())
-    if (auto exit = dyn_cast<gpu::YieldOp>(block.getTerminator()))
-      IRRewriter(exit).replaceOpWithNewOp<scf::YieldOp>(exit, exit.getValues());
-  return copy.getResult(0);
+/// LLVM's `sincos` is the hardware's approximation, where there is one.
+static LogicalResult expandSincos(math::SincosOp op,
+                                  PatternRewriter &rewriter) {
+  Value sine = math::SinOp::create(rewriter, op.getLoc(), op.getOperand(),
+                                   op.getFastmath());
+  Value cosine = math::CosOp::create(rewriter, op.getLoc(), op.getOperand(),
+                                     op.getFastmath());
+  rewriter.replaceOp(op, {sine, cosine});
+  return success();
 }
 
-/// Combines in a tree in `values`, which has an element for each thread. That
-/// holds at any subgroup size; the expansion of upstream races on its result.
-static void expandAllReduce(gpu::AllReduceOp op, Value values) {
-  using arith::CmpIPredicate;
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
-  auto index = [&](int64_t value) -> Value {
-    return arith::ConstantIndexOp::create(builder, value);
-  };
-  std::optional<ArrayRef<int32_t>> sizes =
-      op->getParentOfType<gpu::GPUFuncOp>().getKnownBlockSize();
-  Value zero = index(0), thread = zero, count = index(1);
-  for (gpu::Dimension dim :
-       {gpu::Dimension::z, gpu::Dimension::y, gpu::Dimension::x}) {
-    Value size = sizes ? index((*sizes)[unsigned(dim)])
-                       : gpu::BlockDimOp::create(builder, dim);
-    count = builder.createOrFold<arith::MulIOp>(count, size);
-    thread = builder.createOrFold<arith::MulIOp>(thread, size);
-    thread = builder.createOrFold<arith::AddIOp>(
-        gpu::ThreadIdOp::create(builder, dim), thread);
-  }
-  memref::StoreOp::create(builder, op.getValue(), values, thread);
-  gpu::BarrierOp::create(builder);
-  int64_t capacity = cast<MemRefType>(values.getType()).getNumElements();
-  for (int64_t distance = 1; distance < capacity; distance *= 2) {
-    Value other = arith::AddIOp::create(builder, thread, index(distance));
-    Value place = arith::RemUIOp::create(builder, thread, index(2 * distance));
-    Value leads =
-        arith::CmpIOp::create(builder, CmpIPredicate::eq, place, zero);
-    Value hasPartner =
-        arith::CmpIOp::create(builder, CmpIPredicate::ult, other, count);
-    scf::IfOp::create(
-        builder, arith::AndIOp::create(builder, leads, hasPartner),
-        [&](OpBuilder &inside, Location loc) {
-          Value first = memref::LoadOp::create(inside, loc, values, thread);
-          Value second = memref::LoadOp::create(inside, loc, values, other);
-          memref::StoreOp::create(inside, loc,
-                                  combineAs(op, inside, first, second), values,
-                                  thread);
-          scf::YieldOp::create(inside, loc);
-        });
-    gpu::BarrierOp::create(builder);
-  }
-  op.replaceAllUsesWith(
-      memref::LoadOp::create(builder, values, zero).getResult());
-  // The next reduction uses the buffer again.
-  gpu::BarrierOp::create(builder);
-  op.erase();
-}
-
-/// The reductions of one type share a buffer.
-static WalkResult expandAllReductions(gpu::GPUFuncOp kernel) {
-  DenseMap<Type, Value> buffers;
-  return kernel.walk([&](gpu::AllReduceOp op) {
-    std::optional<ArrayRef<int32_t>> sizes = kernel.getKnownBlockSize();
-    const Target *target = sizes ? nullptr : getTarget(kernel);
-    if (!sizes && !target)
-      return WalkResult::interrupt();
-    Value &values = buffers[op.getType()];
-    if (!values)
-      values = kernel.addWorkgroupAttribution(
-          MemRefType::get(sizes ? llvm::product_of(*sizes) : target->maxThreads,
-                          op.getType(), AffineMap(),
-                          gpu::AddressSpaceAttr::get(
-                              op.getContext(), gpu::AddressSpace::Workgroup)),
-          op.getLoc());
-    expandAllReduce(op, values);
-    return WalkResult::advance();
-  });
+/// Upstream would start from 0, which a sum of negative zeros is not.
+static void startFromNegativeZero(vector::ReductionOp op) {
+  if (op.getAcc() || op.getKind() != vector::CombiningKind::ADD ||
+      !isa<FloatType>(op.getType()))
+    return;
+  OpBuilder builder(op.isMasked() ? op->getParentOp() : op);
+  op.getAccMutable().assign(arith::ConstantOp::create(
+      builder, op.getLoc(), getNeutralValue(op.getKind(), op.getType())));
 }
 
 namespace {
 struct ExpandUnsupportedOps final
     : cg::impl::ExpandUnsupportedOpsPassBase<ExpandUnsupportedOps> {
   void runOnOperation() override {
-    if (getOperation()->walk(expandAllReductions).wasInterrupted() ||
-        getOperation()->walk(expandRoundingMode).wasInterrupted())
+    Operation *root = getOperation();
+    if (failed(expandAllReductions(root)) || failed(expandSubgroupOps(root)) ||
+        failed(expandRoundings(root)))
       return signalPassFailure();
+    expandAtomics(root);
+    root->walk(startFromNegativeZero);
     SmallVector<Operation *> ops;
-    getOperation()->walk([&](Operation *op) {
-      if (isa<math::ClampFOp, math::IPowIOp, math::IsInfOp, math::IsNormalOp,
-              gpu::SubgroupReduceOp>(op) ||
+    root->walk([&](Operation *op) {
+      if (isa<math::ClampFOp, math::FPowIOp, math::IPowIOp, math::IsInfOp,
+              math::IsNormalOp, math::SincosOp>(op) ||
           isTrivialComparison(op) || convertsToBit(op))
         ops.push_back(op);
     });
-    if (ops.empty())
-      return;
-    const Target *target = getTarget(getOperation());
-    if (!target)
-      return signalPassFailure();
     RewritePatternSet patterns(&getContext());
     patterns.add(expandClamp)
+        .add(expandFloatPower)
         .add(expandIntegerPower)
         .add(expandIsInfinite)
         .add(expandIsNormal)
+        .add(expandSincos)
         .add(expandConversionToBit<arith::FPToSIOp>)
         .add(expandConversionToBit<arith::FPToUIOp>)
         .add(foldComparison);
-    populateGpuBreakDownSubgroupReducePatterns(patterns);
-    if (target->subgroupSize) {
-      populateGpuLowerSubgroupReduceToShufflePatterns(patterns,
-                                                      target->subgroupSize);
-      populateGpuLowerClusteredSubgroupReduceToShufflePatterns(
-          patterns, target->subgroupSize);
-    }
     if (failed(applyOpPatternsGreedily(
             ops, std::move(patterns),
             GreedyRewriteConfig().setStrictness(

@@ -1,9 +1,7 @@
 #include "cg/Passes/ROCm/Passes.h"
 
-#include "mlir/Conversion/LLVMCommon/Pattern.h"
-#include "mlir/Dialect/Affine/Utils.h"
+#include "cg/Passes/Support/Subgroups.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace cg {
@@ -32,19 +30,16 @@ static LogicalResult expandAssertion(cf::AssertOp op,
   return success();
 }
 
-static Value getSourceLane(ImplicitLocOpBuilder &builder, gpu::ShuffleOp op,
-                           Value lane) {
-  switch (op.getMode()) {
-  case gpu::ShuffleMode::XOR:
-    return arith::XOrIOp::create(builder, lane, op.getOffset());
-  case gpu::ShuffleMode::UP:
-    return arith::SubIOp::create(builder, lane, op.getOffset());
-  case gpu::ShuffleMode::DOWN:
-    return arith::AddIOp::create(builder, lane, op.getOffset());
-  case gpu::ShuffleMode::IDX:
-    return op.getOffset();
-  }
-  llvm_unreachable("unknown shuffle mode");
+static Value readLane(ImplicitLocOpBuilder &builder, Value value, Value lane) {
+  Type word = builder.getI32Type();
+  Value address = arith::MulIOp::create(
+      builder, lane, arith::ConstantIntOp::create(builder, word, 4));
+  return exchangeWords(builder, value, [&](Value part) {
+    Value read = ROCDL::DsBpermuteOp::create(
+        builder, word, address,
+        builder.createOrFold<arith::BitcastOp>(word, part));
+    return builder.createOrFold<arith::BitcastOp>(part.getType(), read);
+  });
 }
 
 /// A shuffle of up to 32 lanes works within each half of a wave, as code for
@@ -53,7 +48,8 @@ static LogicalResult expandShuffle(gpu::ShuffleOp op,
                                    PatternRewriter &rewriter) {
   using arith::CmpIPredicate;
   if (op.getMode() == gpu::ShuffleMode::XOR &&
-      getConstantIntValue(op.getWidth()) == waveLanes)
+      getConstantIntValue(op.getWidth()) == waveLanes &&
+      isWord(op.getValue().getType()) && op.getValid().use_empty())
     return failure();
   ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
   Type word = builder.getI32Type();
@@ -61,40 +57,45 @@ static LogicalResult expandShuffle(gpu::ShuffleOp op,
     return arith::ConstantIntOp::create(builder, word, value);
   };
   Value half = number(waveLanes / 2);
-  Value lane = arith::IndexCastOp::create(
-      builder, word, gpu::LaneIdOp::create(builder, /*upper_bound=*/nullptr));
+  Value lane = getLaneId(builder);
   Value isHalved =
       arith::CmpIOp::create(builder, CmpIPredicate::ule, op.getWidth(), half);
   Value upper = arith::AndIOp::create(builder, lane, half);
   Value first = arith::SelectOp::create(builder, isHalved, upper, number(0));
-  Value source =
-      getSourceLane(builder, op, arith::SubIOp::create(builder, lane, first));
-  Value isValid =
-      arith::CmpIOp::create(builder, CmpIPredicate::ult, source, op.getWidth());
+  Value own = arith::SubIOp::create(builder, lane, first);
+  Value source = getSourceLane(builder, op, own);
+  Value isValid = arith::CmpIOp::create(
+      builder, CmpIPredicate::ult, arith::MaxUIOp::create(builder, own, source),
+      op.getWidth());
   source = arith::SelectOp::create(
       builder, isValid, arith::AddIOp::create(builder, first, source), lane);
-
-  Value address = arith::MulIOp::create(builder, source, number(4));
-  SmallVector<Value> words =
-      LLVM::decomposeValue(builder, op.getLoc(), op.getValue(), word);
-  for (Value &each : words)
-    each = ROCDL::DsBpermuteOp::create(builder, word, address, each);
-  rewriter.replaceOp(op, {LLVM::composeValue(builder, op.getLoc(), words,
-                                             op.getValue().getType()),
-                          isValid});
+  rewriter.replaceOp(op, {readLane(builder, op.getValue(), source), isValid});
   return success();
 }
 
-static LogicalResult expandSubgroupCount(gpu::NumSubgroupsOp op,
-                                         PatternRewriter &rewriter) {
-  AffineExpr x, y, z;
-  bindSymbols(op.getContext(), x, y, z);
-  SmallVector<Value> sizes;
-  for (auto axis : {gpu::Dimension::x, gpu::Dimension::y, gpu::Dimension::z})
-    sizes.push_back(gpu::BlockDimOp::create(rewriter, op.getLoc(), axis));
+static LogicalResult expandReduction(gpu::SubgroupReduceOp op,
+                                     PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  Value active =
+      ROCDL::BallotOp::create(builder, builder.getIntegerType(waveLanes),
+                              arith::ConstantIntOp::create(builder, 1, 1));
   rewriter.replaceOp(
-      op, affine::expandAffineExpr(rewriter, op.getLoc(),
-                                   (x * y * z).ceilDiv(waveLanes), {}, sizes));
+      op, reduceActiveLanes(builder, op, active, [&](Value word, Value lane) {
+        return readLane(builder, word, lane);
+      }));
+  return success();
+}
+
+static LogicalResult splitBroadcast(gpu::SubgroupBroadcastOp op,
+                                    PatternRewriter &rewriter) {
+  if (isWord(op.getType()) || isa<BaseMemRefType>(op.getType()))
+    return failure();
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  rewriter.replaceOp(
+      op, exchangeWords(builder, op.getSrc(), [&](Value word) -> Value {
+        return gpu::SubgroupBroadcastOp::create(builder, word, op.getLane(),
+                                                op.getBroadcastType());
+      }));
   return success();
 }
 
@@ -102,8 +103,11 @@ namespace {
 struct ExpandGpuOps final : cg::impl::ExpandGpuOpsPassBase<ExpandGpuOps> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
-    patterns.add(expandAssertion).add(expandShuffle).add(expandSubgroupCount);
-    populateGpuSubgroupIdPatterns(patterns);
+    patterns.add(expandAssertion)
+        .add(expandShuffle)
+        .add(expandReduction)
+        .add(splitBroadcast);
+    addSubgroupNumbering(patterns);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
   }
 };

@@ -23,6 +23,7 @@ cg_add_library(CgPassSupport
   Serialization.cpp
   Statistics.cpp
   StrategyRules.cpp
+  Subgroups.cpp
   TileVectorizer.cpp
   Tiling.cpp
   VectorObstacles.cpp

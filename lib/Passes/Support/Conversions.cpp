@@ -8,6 +8,17 @@ Type cg::withElement(Type type, Type element) {
   return vector ? vector.clone(element) : element;
 }
 
+Value cg::convertFloat(ImplicitLocOpBuilder &builder, Value value,
+                       Type element) {
+  Type own = getElementTypeOrSelf(value),
+       type = withElement(value.getType(), element);
+  if (own == element)
+    return value;
+  if (own.getIntOrFloatBitWidth() < element.getIntOrFloatBitWidth())
+    return arith::ExtFOp::create(builder, type, value);
+  return arith::TruncFOp::create(builder, type, value);
+}
+
 Value cg::roundToOdd(ImplicitLocOpBuilder &builder, Value wide) {
   constexpr int64_t lostBits = (int64_t{1} << (52 - 23)) - 1;
   Type word = withElement(wide.getType(), builder.getI64Type());

@@ -4,6 +4,7 @@
 
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Distribution.h"
+#include "cg/Passes/Support/Subgroups.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -15,47 +16,6 @@ SmallVector<int64_t> cg::getKeptDims(vector::MultiDimReductionOp op) {
     if (!op.isReducedDim(dim))
       kept.push_back(dim);
   return kept;
-}
-
-/// `value` of the lane whose id differs from this one's in `bit`.
-static Value shuffle(OpBuilder &builder, Location loc, Value value, int64_t bit,
-                     int64_t subgroupSize) {
-  Type type = value.getType();
-  auto via = [&](Value converted) {
-    return shuffle(builder, loc, converted, bit, subgroupSize);
-  };
-  if (type.isInteger(32) || type.isF32())
-    return gpu::ShuffleOp::create(builder, loc, value, bit, subgroupSize,
-                                  gpu::ShuffleMode::XOR)
-        .getShuffleResult();
-  if (type.isIndex())
-    return arith::IndexCastOp::create(
-        builder, loc, type,
-        via(arith::IndexCastOp::create(builder, loc, builder.getI64Type(),
-                                       value)));
-  unsigned bits = type.getIntOrFloatBitWidth();
-  if (isa<FloatType>(type))
-    return arith::BitcastOp::create(
-        builder, loc, type,
-        via(arith::BitcastOp::create(builder, loc, builder.getIntegerType(bits),
-                                     value)));
-  Type word = builder.getI32Type();
-  if (bits < 32)
-    return arith::TruncIOp::create(
-        builder, loc, type,
-        via(arith::ExtUIOp::create(builder, loc, word, value)));
-
-  Value result = arith::ConstantIntOp::create(builder, loc, type, 0);
-  for (unsigned low = 0; low < bits; low += 32) {
-    Value shift = arith::ConstantIntOp::create(builder, loc, type, low);
-    Value part = via(arith::TruncIOp::create(
-        builder, loc, word,
-        builder.createOrFold<arith::ShRUIOp>(loc, value, shift)));
-    part = builder.createOrFold<arith::ShLIOp>(
-        loc, arith::ExtUIOp::create(builder, loc, type, part), shift);
-    result = builder.createOrFold<arith::OrIOp>(loc, part, result);
-  }
-  return result;
 }
 
 namespace {
@@ -73,8 +33,8 @@ public:
     for (int64_t bit = 1; bit < subgroupSize; bit *= 2)
       if (reducedBits & bit)
         for (Value &value : values)
-          value =
-              combine(value, shuffle(builder, loc, value, bit, subgroupSize));
+          value = combine(value,
+                          shuffleXor(builder, loc, value, bit, subgroupSize));
     for (int64_t bits = reducedBits & -subgroupSize; bits;)
       bits = reduceSubgroups(bits);
 

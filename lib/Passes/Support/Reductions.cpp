@@ -142,12 +142,18 @@ TypedAttr cg::getNeutralValue(CombiningKind kind, Type type) {
                             APFloat::getZero(semantics, /*Negative=*/true));
     case CombiningKind::MUL:
       return FloatAttr::get(type, 1.0);
-    case CombiningKind::MAXIMUMF:
-    case CombiningKind::MINIMUMF:
-      return FloatAttr::get(
-          type, APFloat::getInf(semantics, kind == CombiningKind::MAXIMUMF));
+    case CombiningKind::MAXNUMF:
+    case CombiningKind::MINNUMF:
+      if (APFloat::semanticsHasNaN(semantics))
+        return FloatAttr::get(type, APFloat::getQNaN(semantics));
+      [[fallthrough]];
     default:
-      return FloatAttr::get(type, APFloat::getQNaN(semantics));
+      bool isLeast =
+          kind == CombiningKind::MAXIMUMF || kind == CombiningKind::MAXNUMF;
+      return FloatAttr::get(type,
+                            APFloat::semanticsHasInf(semantics)
+                                ? APFloat::getInf(semantics, isLeast)
+                                : APFloat::getLargest(semantics, isLeast));
     }
   }
   unsigned bits = type.isIndex() ? IndexType::kInternalStorageBitWidth

@@ -20,8 +20,9 @@ import numpy as np
 from formats import Ulps
 
 GROUPS = """contractions control fusions generated layers mfma models operations padding
-partial_writes programs reductions rows special_reductions special_values splits tiles warpgroups written""".split()
-LAST_INTERPRETABLE = "cg-mark-noalias"
+partial_writes programs reductions rows special_reductions special_values splits subgroups tiles
+warpgroups written""".split()
+LAST_INTERPRETABLE = "cg-emulate-small-floats"
 LONGEST_SECONDS = 500
 # Where they are not 32.
 SUBGROUP_SIZES = {"gfx90a": 64, "gfx942": 64, "lavapipe": 8, "rdna2": 64}

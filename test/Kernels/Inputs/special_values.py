@@ -230,8 +230,11 @@ def integer_powers(type):
             code += f"%r = math.fpowi %x0, %t : {type}, i{bits}"
         return f"fpowi by i{bits}", type, code, reference, library_tolerance(type, 16)
 
+    cube = f"%t = arith.constant 3 : i32\n%r = math.fpowi %x0, %t : {type}, i32"
+    rows = [power(bits) for bits in (8, 32, 64)]
+    rows.append(("cube", type, cube, lambda a, _: a.astype(np.longdouble) ** 3, rows[0][-1]))
     inputs = [np.array(bases), np.array(exponents)]
-    return table(f"powers_{type}", [type, "i64"], inputs, [power(bits) for bits in (8, 32, 64)])
+    return table(f"powers_{type}", [type, "i64"], inputs, rows)
 
 
 def fused(type):
@@ -355,7 +358,33 @@ def to_integers(source):
     return table(f"to_integers_{source}", [source], [np.append(operands(source, 1), ends)], rows)
 
 
+def scales():
+    """f8E8M0FNU, which has only powers of two and NaN, and the ops that scale by one."""
+    powers = 2.0 ** np.arange(-127, 128)
+    sizes = np.append(np.outer([1, 1.25, 1.75], powers), np.nan)
+
+    def exponent(a):
+        return 2 ** np.floor(np.log2(a))
+
+    def nearest(a):
+        power = np.where(a > 1.5 * exponent(a), 2, 1) * exponent(a)
+        return np.where(power > powers[-1], np.nan, power)
+
+    convert = """%t = arith.truncf %x0 : f32 to f8E8M0FNU
+      %r = arith.extf %t : f8E8M0FNU to f32"""
+    extend = """%t = arith.constant 1.0 : f8E4M3FN
+      %r = arith.scaling_extf %t, %x0 : f8E4M3FN, f32 to f32"""
+    truncate = "%r = arith.scaling_truncf %x0, %x0 : f32, f32 to f8E4M3FN"
+    rows = [
+        ("through f8E8M0FNU", "f32", convert, nearest, EXACT),
+        ("scaling_extf", "f32", extend, exponent, EXACT),
+        ("scaling_truncf", "f8E4M3FN", truncate, lambda a: a / exponent(a), EXACT),
+    ]
+    return kernel("scales", ["f32"], [sizes], rows)
+
+
 FAMILIES = arithmetic, comparisons, functions, integer_powers, fused, from_integers, to_integers
 CASES = [case for family in FAMILIES for type in COMPUTED for case in family(type)]
 CASES += [case for type in FORMATS for case in float_conversions(type)]
+CASES.append(scales())
 DEVICE_CASES = []

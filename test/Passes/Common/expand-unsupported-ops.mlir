@@ -15,11 +15,31 @@ func.func @powers() -> tensor<6xi32> {
 }
 
 // CHECK-LABEL: @others
-// CHECK: arith.maximumf %arg0, %arg1
-// CHECK: arith.minimumf %{{.+}}, %arg2
-// CHECK-COUNT-5: gpu.shuffle
+// CHECK: arith.minimumf %arg0, %arg2
+// CHECK: arith.maximumf %{{.+}}, %arg1
 func.func private @others(%x: f32, %low: f32, %high: f32) -> f32 {
   %clamped = math.clampf %x to [%low, %high] : f32
-  %sum = gpu.subgroup_reduce add %clamped : (f32) -> f32
-  return %sum : f32
+  return %clamped : f32
+}
+
+gpu.module @kernels {
+  // Only where all lanes come is a reduction a butterfly.
+  // CHECK-LABEL: @sums
+  // CHECK: scf.for
+  // CHECK-COUNT-5: gpu.shuffle xor
+  // CHECK: scf.if
+  // CHECK-NEXT: gpu.subgroup_reduce add
+  gpu.func @sums(%x: f32, %count: index) kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
+    %zero = arith.constant 0 : index
+    %one = arith.constant 1 : index
+    %thread = gpu.thread_id x
+    scf.for %i = %zero to %count step %one {
+      %all = gpu.subgroup_reduce add %x : (f32) -> f32
+      %is_early = arith.cmpi ult, %thread, %i : index
+      scf.if %is_early {
+        %some = gpu.subgroup_reduce add %all : (f32) -> f32
+      }
+    }
+    gpu.return
+  }
 }

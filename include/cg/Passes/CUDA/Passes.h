@@ -5,6 +5,7 @@
 
 #include "cg/Dialect/Hopper.h"
 #include "cg/Passes/Dialects.h"
+#include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Pass/Pass.h"

@@ -40,6 +40,27 @@ def LowerBf16MmaPass : Pass<"cg-cuda-lower-bf16-mma"> {
   let dependentDialects = [Llvm, Nvvm, Vector];
 }
 
+def LowerMathPass : Pass<"cg-cuda-lower-math", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Lower the math ops for which upstream calls the wrong function";
+  let description = [{
+    `math.fma` of 16 bits and `math.rsqrt` of f32 round once. With the flag
+    `afn`, `math.sqrt` and `math.tanh` of f32 are single instructions.
+  }];
+  let dependentDialects = [Llvm, Vector];
+}
+
+def LowerSubgroupOpsPass
+    : Pass<"cg-cuda-lower-subgroup-ops", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Lower the subgroup ops that not all lanes of a warp may reach";
+  let description = [{
+    The lanes vote before each branch and each iteration around such an op, and
+    its shuffles name those that came. Also expands `gpu.subgroup_id` and
+    `gpu.num_subgroups`.
+  }];
+  let dependentDialects = [Arith, Gpu, Llvm, Math, Nvvm, Vector,
+                           "::mlir::index::IndexDialect"];
+}
+
 def PipelineCopiesPass : FuncPass<"cg-cuda-pipeline-copies"> {
   let summary = "Fetch the tiles of later iterations while computing this one";
   let description = [{
@@ -52,7 +73,10 @@ def PipelineCopiesPass : FuncPass<"cg-cuda-pipeline-copies"> {
 
 def TranslateToLlvmPass : ModulePass<"cg-cuda-translate-to-llvm"> {
   let summary = "Replace each gpu.module by a binary of optimized LLVM bitcode";
-  let description = [{ Links libdevice if the module calls into it. }];
+  let description = [{
+    Links libdevice if the module calls into it, with square roots that are
+    correctly rounded.
+  }];
   let options = [ToolkitOption];
   let dependentDialects = [Gpu, Llvm, Nvvm];
 }
@@ -74,7 +98,9 @@ def DistributeToWarpgroupsPass : ModulePass<"cg-cuda-distribute-to-warpgroups"> 
 def LowerHopperOpsPass : Pass<"cg-cuda-lower-hopper-ops", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Write the ops of cg_hopper as PTX";
   let description = [{
-    A module that uses `wgmma` has its target changed from sm_90 to sm_90a.
+    Adds the fences between plain accesses and those of the copy engine. A
+    module that uses `wgmma` has its target changed from sm_90 to sm_90a, and
+    one that uses tensor maps from PTX 8.0 to 8.3.
   }];
   let dependentDialects = [Arith, Llvm, MemRef, Vector];
 }

@@ -72,6 +72,15 @@ def EmulateSmallFloatsPass : Pass<"cg-emulate-small-floats"> {
   let dependentDialects = [Arith, Math];
 }
 
+def ExpandArithPass : Pass<"cg-expand-arith"> {
+  let summary = "Expand the integer and scaling ops that arith-expand does";
+  let description = [{
+    Minima and maxima of floats stay, since upstream's expansion of them does
+    not order the two zeros.
+  }];
+  let dependentDialects = [Arith, Vector];
+}
+
 def ExpandCopiesPass : FuncPass<"cg-expand-copies"> {
   let summary = "Rewrite a kernel's memref.copy ops as linalg.copy";
   let description = [{
@@ -83,11 +92,19 @@ def ExpandCopiesPass : FuncPass<"cg-expand-copies"> {
 def ExpandUnsupportedOpsPass : Pass<"cg-expand-unsupported-ops"> {
   let summary = "Expand the ops that upstream's GPU conversions do not lower";
   let description = [{
-    `math.ipowi` becomes a loop, `math.clampf` a minimum and a maximum, and
-    `gpu.subgroup_reduce` shuffles. `gpu.all_reduce` becomes a tree in shared
-    memory, with an element for each thread that the workgroup may have.
+    `math.ipowi` becomes a loop, `math.fpowi` products or a `math.powf`,
+    `math.clampf` a minimum and a maximum, and `math.isinf` and `math.isnormal`
+    comparisons.
+
     `arith.truncf` with a rounding mode rounds to nearest, and corrects that.
-    `math.isinf` and `math.isnormal` become comparisons.
+    Conversions of integers to bf16, and `math.fma` where the target computes it
+    in a wider type, are made to round once. Atomics that the target lacks, or in
+    which it flushes subnormals, become loops.
+
+    `gpu.all_reduce` becomes a tree in shared memory, with an element for each
+    thread that the workgroup may have. `gpu.subgroup_reduce` becomes shuffles
+    if all lanes reach it; under Vulkan the subgroups must also be full. Any
+    other is left to the target's own steps.
   }];
   let dependentDialects = [Arith, Gpu, Math, MemRef, Scf, Vector];
 }
@@ -110,6 +127,15 @@ def FoldGridPass : FuncPass<"cg-fold-grid"> {
     do nothing.
   }];
   let dependentDialects = [Arith, Scf];
+}
+
+def LowerFloatAtomicsPass : Pass<"cg-lower-float-atomics"> {
+  let summary = "Make memref.generic_atomic_rmw update a float as an integer";
+  let description = [{
+    LLVM's `cmpxchg` takes no floats. The buffer goes through a cast that the
+    conversion to LLVM removes.
+  }];
+  let dependentDialects = [Arith];
 }
 
 def LowerMaskedAccessesPass : FuncPass<"cg-lower-masked-accesses"> {
@@ -184,6 +210,17 @@ def PrepareKernelArgumentsPass : FuncPass<"cg-prepare-kernel-arguments"> {
     wider one. The kernel gets a name that every assembler accepts.
   }];
   let dependentDialects = [Affine, Arith, MemRef];
+}
+
+def PreventUnsoundFoldsPass : FuncPass<"cg-prevent-unsound-folds"> {
+  let summary = "Rewrite the ops whose results canonicalize or cse would change";
+  let description = [{
+    `canonicalize` joins a conversion from an integer and an `arith.truncf` into
+    one rounding, unless the latter states its rounding mode. `cse` takes a
+    broadcast from the first active lane for the same inside a branch and
+    outside, unless it names that lane.
+  }];
+  let dependentDialects = [Arith, Gpu];
 }
 
 def PrivatizeAllocationsPass : FuncPass<"cg-privatize-allocations"> {

@@ -22,9 +22,10 @@ def ExpandGpuOpsPass : Pass<"cg-rocm-expand-gpu-ops"> {
   let description = [{
     Upstream lowers `cf.assert` as for a host, and lacks `gpu.subgroup_id` and
     `gpu.num_subgroups`. Its shuffles take a lane below 0 for valid, and are
-    wrong unless the width is a power of two.
+    wrong unless the width is a power of two. A `gpu.subgroup_reduce` that is
+    left reads only the active lanes.
   }];
-  let dependentDialects = [Arith, Gpu, Llvm, Rocdl, Scf,
+  let dependentDialects = [Arith, Gpu, Llvm, Math, Rocdl, Scf, Vector,
                            "::mlir::index::IndexDialect"];
 }
 

@@ -1,0 +1,73 @@
+"""Subgroup ops of each kind and type, in full and partial subgroups, and with inactive lanes."""
+
+from lanes import (
+    BRANCHES,
+    exchanges,
+    first_lane,
+    folds_of,
+    reduction,
+    shuffle,
+    specific_lane,
+    workgroup_reduction,
+)
+
+CLUSTERS = [(None, 1), (2, 1), (4, 1), (4, 2), (2, 4), (8, 1)]
+SHUFFLES = [("xor", 5, 8), ("xor", 9, 8), ("up", 2, 8), ("down", 1, 5), ("idx", 2, 3)]
+
+
+def kinds(element, block, length=0):
+    rows = [(reduction(kind), each) for kind in folds_of(element) for each in ([], ["else"])]
+    if not length:
+        rows += [(workgroup_reduction(kind), []) for kind in folds_of(element)]
+    return exchanges(f"kinds_{element}_{length}_{block[0]}", 0, element, block, rows, length)
+
+
+def clusters(block):
+    rows = [
+        (reduction("add", *cluster, is_uniform=not branches), branches)
+        for cluster in CLUSTERS
+        for branches in ([], ["if"])
+    ]
+    return exchanges(f"clusters_{block[0]}x{block[1]}", 1, "i32", block, rows)
+
+
+def wide_clusters():
+    rows = [
+        (reduction("add", *cluster), branches)
+        for cluster in [(16, 2), (2, 16), (32, 1), (32, 4)]
+        for branches in ([], ["if"])
+    ]
+    case = exchanges("wide_clusters", 2, "i32", (128, 1), rows)
+    case.not_for = ["generic", "lavapipe"]
+    return case
+
+
+def branches():
+    nests = [[], *([name] for name in BRANCHES), ["for", "else"], ["if", "while"], ["late", "for"]]
+    rows = [(exchange, nest) for exchange in (reduction("add"), first_lane()) for nest in nests]
+    return exchanges("branches", 3, "i32", (70, 1), rows)
+
+
+def moves(element, length=0):
+    rows = [shuffle(*each) for each in SHUFFLES] + [shuffle("rotate", 3, 8), specific_lane(5)]
+    rows = [*((row, []) for row in rows), (first_lane(), ["else"])]
+    return exchanges(f"moves_{element}_{length}", 4, element, (72, 1), rows, length)
+
+
+CASES = [
+    kinds("i32", (64, 1)),
+    kinds("i8", (37, 1)),
+    kinds("i64", (70, 1)),
+    kinds("i16", (64, 1), 3),
+    kinds("f32", (37, 1)),
+    kinds("f16", (64, 1)),
+    kinds("bf16", (5, 1)),
+    kinds("f64", (37, 1)),
+    kinds("f16", (37, 1), 4),
+    *map(clusters, [(128, 1), (1, 1), (13, 3), (16, 4)]),
+    wide_clusters(),
+    branches(),
+    *map(moves, ["i32", "f32", "i8", "f16", "i64", "f64"]),
+    moves("f16", 2),
+]
+DEVICE_CASES = []
