@@ -76,10 +76,11 @@ def element_of(type):
     return re.sub(r"^([\d?]+x)*", "", type)
 
 
-def generic(spec, ins, outs, body, reduced=""):
-    """A linalg.generic. `spec` reads "m k, k n -> m n"; `ins` and `outs` map values to types."""
+def generic(spec, ins, outs, body, reduced="", loops=None):
+    """A linalg.generic. `spec` reads "m k, k n -> m n"; `ins` and `outs` map values to types.
+    The loops are those of the last operand and the `reduced` ones, unless `loops` names them."""
     operands = [part.split() for part in re.split(",|->", spec)][0 if ins else 1 :]
-    names = [*operands[-1], *reduced.split()]
+    names = [*operands[-1], *reduced.split()] if loops is None else loops.split()
     maps = [f"affine_map<({', '.join(names)}) -> ({', '.join(dims)})>" for dims in operands]
     iterators = ['"reduction"' if name in reduced.split() else '"parallel"' for name in names]
     types = [*ins.values(), *outs.values()]

@@ -28,7 +28,7 @@ def transpose(name, value, shape, order, element="f32"):
 
 
 def reshape(name, value, source, result):
-    sizes = [int(size) for size in result.split("x")[:-1]]
+    sizes = [int(size) for size in result.split("x") if size.isdigit()]
     return f"""{name}_shape = arith.constant dense<{sizes}> : tensor<{len(sizes)}xi32>
     {name} = tensor.reshape {value}({name}_shape)
         : (tensor<{source}>, tensor<{len(sizes)}xi32>) -> tensor<{result}>\n"""
