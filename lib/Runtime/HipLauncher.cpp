@@ -13,6 +13,7 @@ using namespace llvm;
   X(beginCapture, hipStreamBeginCapture)                                       \
   X(copy, hipMemcpyDtoDAsync)                                                  \
   X(countDevices, hipGetDeviceCount)                                           \
+  X(countNodes, hipGraphGetNodes)                                              \
   X(createBatch, hipGraphInstantiateWithFlags)                                 \
   X(createEvent, hipEventCreateWithFlags)                                      \
   X(createStream, hipStreamCreateWithFlags)                                    \

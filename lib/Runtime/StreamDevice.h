@@ -205,14 +205,18 @@ public:
         driver.callUnchecked(driver.destroyGraph, graph);
     });
     CG_TRY(capture(work, repeats, graph));
-    CG_TRY(driver.call(driver.createBatch, &batch, graph, 0));
+    bool isWhole = true;
+    CG_TRY(holdsAll(graph, work.size() * repeats).moveInto(isWhole));
+    if (isWhole)
+      CG_TRY(driver.call(driver.createBatch, &batch, graph, 0));
     for (auto &event : events)
       CG_TRY(driver.call(driver.createEvent, &event, 0));
 
     // The replay before the first event warms up, and keeps the device busy
     // while the others are queued.
     for (auto event : events) {
-      CG_TRY(driver.call(driver.launchBatch, batch, stream));
+      CG_TRY(isWhole ? driver.call(driver.launchBatch, batch, stream)
+                     : enqueueAll(work, repeats));
       CG_TRY(driver.call(driver.recordEvent, event, stream));
     }
     CG_TRY(driver.call(driver.synchronize, stream));
@@ -306,19 +310,30 @@ private:
                        pointers.empty() ? nullptr : pointers.data(), nullptr);
   }
 
+  Error enqueueAll(llvm::ArrayRef<DeviceWork> work, int64_t repeats) {
+    for (int64_t i = 0; i < repeats; ++i)
+      for (const DeviceWork &item : work)
+        CG_TRY(enqueue(item));
+    return Error::success();
+  }
+
   /// Sets `graph` even if some of the work cannot be recorded.
   Error capture(llvm::ArrayRef<DeviceWork> work, int64_t repeats,
                 typename Driver::Graph &graph) {
     CG_TRY(driver.call(driver.beginCapture, stream, Driver::captureMode));
-    for (int64_t i = 0; i < repeats; ++i) {
-      for (const DeviceWork &item : work) {
-        if (Error error = enqueue(item)) {
-          driver.callUnchecked(driver.endCapture, stream, &graph);
-          return error;
-        }
-      }
+    if (Error error = enqueueAll(work, repeats)) {
+      driver.callUnchecked(driver.endCapture, stream, &graph);
+      return error;
     }
     return driver.call(driver.endCapture, stream, &graph);
+  }
+
+  /// HIP 5.2 runs a module's kernels at once, and leaves them out of a graph.
+  Expected<bool> holdsAll(typename Driver::Graph graph, size_t items) const {
+    size_t nodes = items;
+    if constexpr (requires { driver.countNodes; })
+      CG_TRY(driver.call(driver.countNodes, graph, nullptr, &nodes));
+    return nodes >= items;
   }
 
   Driver driver;

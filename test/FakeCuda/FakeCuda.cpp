@@ -402,6 +402,12 @@ CUresult cuStreamEndCapture(CUstream, CUgraph *graph) {
   return create(graph, captured);
 }
 
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
+  REQUIRE(!nodes, CUDA_ERROR_NOT_SUPPORTED);
+  *count = graph->nodes.size();
+  return CUDA_SUCCESS;
+}
+
 CUresult cuGraphDestroy(CUgraph graph) { return destroy(graph); }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *batch, CUgraph graph,

@@ -1,5 +1,6 @@
 // A test double of HIP for a gfx942, on top of that of CUDA, whose variables
-// apply. FAKE_HIP_FAIL=NAME makes that function fail.
+// apply. FAKE_HIP_FAIL=NAME makes that function fail. With FAKE_HIP_5_2=1, a
+// capture leaves out the kernels of modules, as that version does.
 
 #include <cuda.h>
 #include <elf.h>
@@ -13,6 +14,7 @@
 // NOLINTBEGIN(readability-identifier-naming): the names are the driver's.
 
 static std::map<hipModule_t, std::string> codeObjects;
+static bool dropsKernels = false;
 
 /// The result of `function`, if the call that it stands for gave `result`.
 static hipError_t answer(std::string_view function, CUresult result) {
@@ -131,6 +133,8 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gridX,
                                  unsigned blockZ, unsigned shared,
                                  hipStream_t stream, void **parameters,
                                  void **extra) {
+  if (dropsKernels)
+    return hipSuccess;
   cuFuncSetAttribute(as<CUfunction>(function),
                      CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                      64 * 1024);
@@ -153,12 +157,19 @@ hipError_t hipStreamSynchronize(hipStream_t stream) {
 
 hipError_t hipStreamBeginCapture(hipStream_t stream,
                                  hipStreamCaptureMode mode) {
+  dropsKernels = std::getenv("FAKE_HIP_5_2") != nullptr;
   FORWARD(
       cuStreamBeginCapture(as<CUstream>(stream), CUstreamCaptureMode(mode)));
 }
 
 hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t *graph) {
+  dropsKernels = false;
   FORWARD(cuStreamEndCapture(as<CUstream>(stream), as<CUgraph *>(graph)));
+}
+
+hipError_t hipGraphGetNodes(hipGraph_t graph, hipGraphNode_t *nodes,
+                            size_t *count) {
+  FORWARD(cuGraphGetNodes(as<CUgraph>(graph), as<CUgraphNode *>(nodes), count));
 }
 
 hipError_t hipGraphDestroy(hipGraph_t graph) {
