@@ -12,6 +12,8 @@ static constexpr StringLiteral npyMagic = "\x93NUMPY";
 
 namespace {
 struct NpyHeader {
+  /// As in `<f4`.
+  StringRef descr;
   /// NumPy's letter for the kind of element: `b`, `i`, `u`, `f` or `V`.
   char kind = 0;
   unsigned itemBytes = 0;
@@ -33,11 +35,13 @@ static Error parseDescr(StringRef entry, NpyHeader &header) {
   StringRef descr =
       entry.substr(1).take_until([](char c) { return c == '\'' || c == '"'; });
   StringRef rest = descr.ltrim("<>|=");
+  header.descr = descr;
   header.bigEndian = descr.starts_with(">");
   header.kind = rest.empty() ? '?' : rest.front();
   if (!StringRef("biufV").contains(header.kind) ||
       rest.substr(1).getAsInteger(10, header.itemBytes) ||
-      !is_contained({1u, 2u, 4u, 8u}, header.itemBytes))
+      !is_contained({1u, 2u, 4u, 8u}, header.itemBytes) ||
+      (header.kind == 'b' && header.itemBytes != 1))
     return failWith("the NumPy type '{0}' is not supported", descr);
   return Error::success();
 }
@@ -80,19 +84,27 @@ static bool isFloatUnknownToNumpy(ElementType type) {
          (type.getWidth() < 16 || type.getSemantics() == &APFloat::BFloat());
 }
 
-/// The type in which to take the file's bytes.
-static ElementType getFileElement(const NpyHeader &header, ElementType wanted) {
+/// The type in which to take the file's bytes. ml_dtypes saves float8_e5m2 as
+/// `<f1`, and its other types as `<V1` or `<V2`, which name none of them.
+static Expected<ElementType> getFileElement(const NpyHeader &header,
+                                            ElementType wanted) {
   unsigned bits = header.itemBytes * 8;
-  bool isRaw = header.kind == 'V' || (header.kind == 'f' && bits == 8);
-  if ((isRaw || header.kind == 'u') && isFloatUnknownToNumpy(wanted) &&
-      wanted.getWidth() == bits)
+  ElementType e5m2 = *ElementType::parse("f8E5M2");
+  if (header.kind == 'f' && bits == 8)
+    return e5m2;
+  if (header.descr == "<V1" && wanted == e5m2)
+    return failWith("the file holds a type of ml_dtypes other than f8E5M2");
+  if ((header.kind == 'V' || header.kind == 'u') &&
+      isFloatUnknownToNumpy(wanted) && wanted.getWidth() == bits)
     return wanted;
-  if (header.kind == 'b' && bits == 8)
-    return *ElementType::parse("i1");
-  StringRef prefix = header.kind == 'i'             ? "i"
-                     : header.kind == 'f' && !isRaw ? "f"
-                                                    : "ui";
-  return *ElementType::parse((prefix + Twine(bits)).str());
+  if (header.kind == 'V' && (bits != 8 || wanted.getWidth() >= 8))
+    return failWith(
+        "the file holds {0}-bit elements of a type that NumPy lacks "
+        "('{1}'), which cannot be {2}",
+        bits, header.descr, wanted.str());
+  StringRef prefix = header.kind == 'i' ? "i" : header.kind == 'f' ? "f" : "ui";
+  return *ElementType::parse(header.kind == 'b' ? "i1"
+                                                : (prefix + Twine(bits)).str());
 }
 
 static Shape getColumnMajorStrides(const Shape &shape) {
@@ -144,7 +156,8 @@ static Expected<HostTensor> parseNpy(StringRef file, ElementType wanted) {
   Expected<NpyHeader> header = parseNpyHeader(file);
   if (!header)
     return header.takeError();
-  HostType type{getFileElement(*header, wanted), header->shape};
+  HostType type{{}, header->shape};
+  CG_TRY(getFileElement(*header, wanted).moveInto(type.element));
   CG_TRY(type.verify());
   if (header->data.size() != type.getNumBytes())
     return failWith("{0} takes {1:N} bytes, and the file holds {2:N}",

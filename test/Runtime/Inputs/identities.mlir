@@ -11,3 +11,4 @@ func.func @index(%a: memref<?xindex>) { return }
 func.func @pair(%a: memref<2x3xf32>, %b: memref<4xi32>) { return }
 func.func @laid_out(%a: memref<6xf32> {cg.layout = memref<2x3xf32, strided<[1, 2]>>},
                     %b: memref<3xf32> {cg.layout = memref<2x3xf32, strided<[0, 1]>>}) { return }
+func.func @e5m2(%a: memref<?xf8E5M2>) { return }

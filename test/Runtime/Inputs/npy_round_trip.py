@@ -56,6 +56,34 @@ for stand_in in [bits, bits.view("V2"), np.array([1.501, -2], np.float32)]:
     check("bf16", stand_in, np.array([1.5, -2], np.float32))
 check("f8", np.array([0x38, 0xFE], np.uint8), np.array([1, -448], np.float32))
 
+
+def save_as(descr, data):
+    """As ml_dtypes saves its types."""
+    with source.open("wb") as file:
+        header = {"descr": descr, "fortran_order": False, "shape": data.shape}
+        np.lib.format.write_array_header_1_0(file, header)
+        file.write(data.tobytes())
+
+
+for function, descr, data, values in [
+    ("e5m2", "<f1", np.uint8([0x3C, 0xC0, 0x7C]), [1, -2, np.inf]),
+    ("e5m2", "|V1", np.uint8([0x3C, 0xC0]), [1, -2]),
+    ("f8", "<V1", np.uint8([0x38, 0xC0]), [1, -2]),
+    ("bf16", "<V2", bits, [1.5, -2]),
+    ("i4", "<V1", np.uint8([0x01, 0x0F]), [1, -1]),
+    ("f8", "<f1", np.uint8([0x3C]), None),
+    ("i8", "<f1", np.uint8([0x3C]), None),
+    ("e5m2", "<V1", np.uint8([0x38]), None),
+    ("i8", "<V1", np.uint8([0x0F]), None),
+    ("ui16", "<V2", bits, None),
+    ("f16", "<V2", bits, None),
+    ("bf16", "<f2", bits, None),
+]:
+    save_as(descr, data)
+    result = run(function, f"--input=@{source}")
+    assert result.returncode == (values is None), (function, descr, result)
+    assert values is None or np.load(target).tolist() == values, (function, descr)
+
 assert run("f32", "--input=64x64x64xf32").returncode == 0
 random = np.load(target)
 assert -1 <= random.min() < -0.99 and 0.99 < random.max() < 1 and abs(random.mean()) < 0.01
