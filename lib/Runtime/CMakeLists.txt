@@ -15,6 +15,7 @@ add_library(CgRuntime STATIC
   Expr.cpp
   HipLauncher.cpp
   HostTensor.cpp
+  LocalScale.cpp
   Manifest.cpp
   Npy.cpp
   Outputs.cpp

@@ -1,5 +1,6 @@
 #include "cg/Runtime/Compare.h"
 
+#include "LocalScale.h"
 #include "llvm/ADT/APFloat.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -19,17 +20,48 @@ static double getDefaultTolerance(ElementType type) {
 Tolerance Tolerance::get(ElementType type, std::optional<double> rtol,
                          std::optional<double> atol) {
   double fallback = getDefaultTolerance(type);
-  return {rtol.value_or(fallback), atol.value_or(fallback)};
+  Tolerance tolerance{rtol.value_or(fallback), atol.value_or(0)};
+  if (atol || tolerance.rtol == 0 || !type.isFloat())
+    return tolerance;
+  // Nothing is summed in 8 bits.
+  constexpr double mostOfScale = 4e-2;
+  tolerance.ofScale = std::min({tolerance.rtol, fallback, mostOfScale});
+  // Among subnormals, one step is the least that a result can be off.
+  tolerance.atol = APFloat::getSmallest(*type.getSemantics()).convertToDouble();
+  return tolerance;
 }
 
-static bool isClose(double actual, double expected, const Tolerance &limit) {
-  if (std::isnan(expected))
-    return limit.nanMatchesNan && std::isnan(actual);
-  return actual == expected ||
-         (std::isfinite(expected) &&
-          std::abs(actual - expected) <=
-              limit.atol + limit.rtol * std::abs(expected));
-}
+namespace {
+/// Judges the elements of one tensor.
+class ElementComparer {
+public:
+  ElementComparer(const HostTensor &expected, const Tolerance &limit)
+      : expected(expected), limit(limit) {}
+
+  bool matches(const HostTensor &actual, int64_t position) {
+    if (!expected.type.element.isFloat() || limit.isBitwise)
+      return actual.getBits(position) == expected.getBits(position);
+    double got = actual.getDouble(position),
+           wanted = expected.getDouble(position);
+    if (std::isnan(wanted))
+      return limit.nanMatchesNan && std::isnan(got);
+    if (!std::isfinite(wanted))
+      return got == wanted;
+    double excess =
+        std::abs(got - wanted) - (limit.atol + limit.rtol * std::abs(wanted));
+    if (excess <= 0 || limit.ofScale == 0)
+      return excess <= 0;
+    if (!scale)
+      scale.emplace(expected);
+    return excess <= limit.ofScale * scale->at(position);
+  }
+
+private:
+  const HostTensor &expected;
+  const Tolerance &limit;
+  std::optional<LocalScale> scale;
+};
+} // namespace
 
 namespace {
 /// Where two tensors of one type differ.
@@ -74,7 +106,12 @@ static std::string describeDifferences(const Differences &found,
   raw_string_ostream os(text);
   os << formatv("{0} of {1} elements differ", found.count,
                 actual.type.getNumElements());
-  if (element.isFloat())
+  if (element.isFloat() && tolerance.isBitwise)
+    os << " (in their bits)";
+  else if (element.isFloat() && tolerance.ofScale > 0)
+    os << format(" (rtol %g, atol %g of the values nearby)", tolerance.rtol,
+                 tolerance.ofScale);
+  else if (element.isFloat())
     os << format(" (rtol %g, atol %g)", tolerance.rtol, tolerance.atol);
   if (found.count > 1) {
     os << ", all within [";
@@ -105,13 +142,11 @@ std::optional<std::string> cg::findMismatch(const HostTensor &actual,
                                             const Tolerance &tolerance) {
   if (actual.type != expected.type)
     return "got " + actual.type.str() + ", expected " + expected.type.str();
-  bool isFloat = actual.type.element.isFloat();
+  ElementComparer comparer(expected, tolerance);
   Differences found;
   for (int64_t i = 0, count = actual.type.getNumElements(); i < count; ++i)
     if (actual.isKnown(i) && expected.isKnown(i) &&
-        (isFloat
-             ? !isClose(actual.getDouble(i), expected.getDouble(i), tolerance)
-             : actual.getBits(i) != expected.getBits(i)))
+        !comparer.matches(actual, i))
       found.add(actual.type.shape, i, actual.getDouble(i),
                 expected.getDouble(i));
   if (!found.count)

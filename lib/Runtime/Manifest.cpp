@@ -83,6 +83,7 @@ static void mapFields(auto &field, command::Check &check) {
   field("actual", check.actual)("expected", check.expected);
   field("rtol", check.tolerance.rtol)("atol", check.tolerance.atol);
   field("nan_matches_nan", check.tolerance.nanMatchesNan);
+  field.unlessFalse("bitwise", check.tolerance.isBitwise);
   field("location", check.location);
 }
 static void mapFields(auto &field, command::Fail &fail) {
@@ -168,6 +169,11 @@ public:
     return *this;
   }
 
+  void unlessFalse(StringLiteral key, bool &flag) {
+    if (flag)
+      (*this)(key, flag);
+  }
+
   json::Value write(auto &record) {
     ManifestWriter fields(payload);
     mapFields(fields, record);
@@ -231,6 +237,11 @@ public:
     const json::Value *value = source.getAsObject()->get(name);
     ManifestReader(value ? *value : absent, name, payload, problem).read(field);
     return *this;
+  }
+
+  void unlessFalse(StringLiteral name, bool &flag) {
+    if (source.getAsObject()->get(name))
+      (*this)(name, flag);
   }
 
   void read(auto &record) {

@@ -8,9 +8,10 @@
 func.func @fails() {
   %a = arith.constant dense<[1.0, 0x7FC00000]> : tensor<2xf32>
   %input = cg.opaque %a : tensor<2xf32>
+  %other = arith.constant dense<1.0> : tensor<2xf32>
   // LOG: checks.mlir:[[#@LINE+2]]:3: check failed: 1 of 2 elements differ
-  // LOG-NEXT: at [1]: got nan, expected nan
-  cg.check %input, %a atol 0.1 : tensor<2xf32>, tensor<2xf32>
+  // LOG-NEXT: at [1]: got nan, expected 1
+  cg.check %input, %other atol 0.1 : tensor<2xf32>, tensor<2xf32>
   cg.check %input, %a : tensor<2xf32>, tensor<2xf32>
   %one = arith.constant 1 : i32
   %two = arith.constant 2 : i32

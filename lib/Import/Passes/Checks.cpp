@@ -56,11 +56,12 @@ static LogicalResult convertCheck(ImplicitLocOpBuilder &builder,
                          builder, builder.getOneAttr(actual.getType()))
                    : zero;
   }
+  // IREE holds its bounds as f32.
   auto getBound = [&](StringRef key, double fallback) {
     auto given = op->getAttrOfType<FloatAttr>(key);
     return name.contains("almost")
-               ? builder.getF64FloatAttr(given ? given.getValueAsDouble()
-                                               : fallback)
+               ? builder.getF64FloatAttr(
+                     float(given ? given.getValueAsDouble() : fallback))
                : FloatAttr();
   };
   CheckOp::create(builder, actual, expected, getBound("atol", 1e-4),
