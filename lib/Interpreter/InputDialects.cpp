@@ -1,3 +1,4 @@
+#include "cg/Dialect/Unread.h"
 #include "cg/Interpreter/Interpreter.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
@@ -36,6 +37,12 @@ static LogicalResult runPipeline(ModuleOp module, StringRef pipeline) {
 }
 
 OwningOpRef<ModuleOp> convertInputDialects(Operation *root) {
+  // A pass would load dialects under ops that were read without them.
+  if (auto part = root->getAttrOfType<StringAttr>(unreadPartAttrName)) {
+    emitError(root->getLoc()) << "cannot interpret this IR, since "
+                              << part.getValue() << " cannot be read here";
+    return nullptr;
+  }
   OwningOpRef<ModuleOp> module;
   if (auto original = dyn_cast<ModuleOp>(root)) {
     module = original.clone();

@@ -1,21 +1,83 @@
 #include "cg/Pipelines/IRReader.h"
 
+#include "cg/Dialect/Unread.h"
 #include "cg/Pipelines/Input.h"
 #include "cg/Pipelines/OpaqueText.h"
 #include "cg/Support/Files.h"
+#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace cg;
 
+/// `firstError` gets the reason if that fails.
 static SharedIR readInto(const std::shared_ptr<MLIRContext> &context,
-                         StringRef bytes, const ReadOptions &options) {
-  ScopedDiagnosticHandler silence(context.get(), [](Diagnostic &) {});
+                         StringRef bytes, const ReadOptions &options,
+                         std::string *firstError = nullptr) {
+  ScopedDiagnosticHandler silence(context.get(), [&](Diagnostic &diagnostic) {
+    if (firstError && firstError->empty() &&
+        diagnostic.getSeverity() == DiagnosticSeverity::Error)
+      *firstError = diagnostic.str();
+  });
   // Without a file's name, an op that states no location has none.
   FailureOr<Input> input = readInput(makeSources(bytes, ""), *context, options);
   if (failed(input))
     return nullptr;
   return {input->root.release(), [context](Operation *root) { root->erase(); }};
+}
+
+static SharedIR markUnread(SharedIR root, StringRef part) {
+  if (root && !part.empty())
+    root->setAttr(unreadPartAttrName,
+                  StringAttr::get(root->getContext(), part));
+  return root;
+}
+
+/// The op that the parser or the verifier refuses, or empty.
+static StringRef findRefusedOp(StringRef error) {
+  static const llvm::Regex named("(^'|operation '|for op )([A-Za-z0-9_.]+)");
+  SmallVector<StringRef> groups;
+  return named.match(error, &groups) ? groups[2] : "";
+}
+
+/// For the generic text of another MLIR. One attribute or op that is unknown
+/// here must not keep the others from being what they are.
+static SharedIR readKnownParts(const std::shared_ptr<MLIRContext> &context,
+                               StringRef bytes, Importer *importer) {
+  std::string firstHidden;
+  llvm::StringMap<bool> verdicts;
+  auto isReadable = [&](StringRef text) {
+    auto [verdict, isNew] = verdicts.try_emplace(text);
+    if (!isNew)
+      return verdict->second;
+    ScopedDiagnosticHandler silence(context.get(), [](Diagnostic &) {});
+    verdict->second = text.starts_with("!")
+                          ? bool(parseType(text, context.get()))
+                          : bool(parseAttribute(text, context.get()));
+    if (!verdict->second && firstHidden.empty())
+      firstHidden = text;
+    return verdict->second;
+  };
+  // With this word, the importer admits unknown ops.
+  std::string text = ("// " + unreadDialect + "\n" + bytes).str();
+  while (true) {
+    std::string error;
+    if (SharedIR ir = readInto(context, text, {.importer = importer}, &error))
+      return markUnread(ir, firstHidden);
+    StringRef op = findRefusedOp(error);
+    std::string hidden = hideOps(text, op);
+    if (op.starts_with(unreadDialect))
+      return nullptr;
+    if (hidden == text) {
+      if (!firstHidden.empty())
+        return nullptr;
+      hidden = hideUnreadable(text, isReadable);
+      if (firstHidden.empty())
+        return nullptr;
+    }
+    text = std::move(hidden);
+  }
 }
 
 MLIRContext &IRReader::getContext() {
@@ -39,11 +101,14 @@ SharedIR IRReader::read(StringRef bytes) {
     return nullptr;
   if (!bytes.contains("\"("))
     return readInto(context, bytes, {.importer = importer, .verify = false});
+  if (SharedIR ir = readKnownParts(context, bytes, importer))
+    return ir;
   if (!opaqueContext) {
     opaqueContext =
         std::make_shared<MLIRContext>(MLIRContext::Threading::DISABLED);
     opaqueContext->allowUnregisteredDialects();
   }
-  return readInto(opaqueContext, disguiseForOpaqueParsing(bytes),
-                  {.verify = false});
+  return markUnread(readInto(opaqueContext, disguiseForOpaqueParsing(bytes),
+                             {.verify = false}),
+                    "its ops");
 }

@@ -1,5 +1,6 @@
 #include "cg/Pipelines/OpaqueText.h"
 
+#include "cg/Dialect/Unread.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -114,6 +115,49 @@ static std::optional<std::string> disguise(StringRef &text) {
 
 std::string cg::disguiseForOpaqueParsing(StringRef text) {
   return rewriteText(expandAliases(text), disguise);
+}
+
+/// The type or attribute that starts `text`, of which the name has this length.
+static StringRef getWithParameters(StringRef text, size_t nameLength) {
+  StringRef rest = text.drop_front(nameLength);
+  if (rest.consume_front("<")) {
+    do
+      takeParameter(rest);
+    while (rest.consume_front(","));
+    rest = rest.substr(1);
+  }
+  return text.drop_back(rest.size());
+}
+
+std::string cg::hideUnreadable(StringRef text,
+                               llvm::function_ref<bool(StringRef)> isReadable) {
+  auto hide = [&](StringRef &rest) -> std::optional<std::string> {
+    StringRef name = getSigilName(rest);
+    StringRef whole = name.empty() ? "" : getWithParameters(rest, name.size());
+    if (whole == name && !name.contains('.'))
+      return std::nullopt;
+    rest = rest.drop_front(whole.size());
+    if (isReadable(whole))
+      return whole.str();
+    return (name.take_front() + unreadDialect + "." + whole.drop_front()).str();
+  };
+  auto wrap = [](StringRef &rest) -> std::optional<std::string> {
+    constexpr StringLiteral memref = "memref";
+    if (!rest.starts_with("memref<") ||
+        !getWithParameters(rest, memref.size()).contains(unreadDialect))
+      return std::nullopt;
+    return disguise(rest);
+  };
+  return rewriteText(rewriteText(expandAliases(text), hide), wrap);
+}
+
+std::string cg::hideOps(StringRef text, StringRef name) {
+  std::string start = ("\"" + name + "\"(").str();
+  return rewriteText(text, [&](StringRef &rest) -> std::optional<std::string> {
+    if (!rest.consume_front(start))
+      return std::nullopt;
+    return ("\"" + unreadDialect + "." + name + "\"(").str();
+  });
 }
 
 std::string cg::removeDisguise(StringRef text) {

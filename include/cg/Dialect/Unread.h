@@ -14,6 +14,10 @@ constexpr llvm::StringLiteral unreadDialect = "cg_unread";
 /// The text that an unread op came as.
 constexpr llvm::StringLiteral unreadTextAttrName = "cg_unread.text";
 
+/// On the root of IR that could be read only in part, and so may be looked at
+/// but not given to passes: what could not be read.
+constexpr llvm::StringLiteral unreadPartAttrName = "cg_unread.part";
+
 /// The name that an op had in the input, whether or not it could be read.
 inline llvm::StringRef getWrittenName(llvm::StringRef opName) {
   auto [dialect, rest] = opName.split('.');

@@ -17,9 +17,9 @@ public:
   IRReader(ContextFactory makeContext, Importer *importer)
       : makeContext(std::move(makeContext)), importer(importer) {}
 
-  /// Tries our dialects, then the importer, and then, for text in generic form,
-  /// takes all ops as opaque. Says nothing, and returns null, if all that
-  /// fails.
+  /// Tries our dialects, then the importer. For text in generic form, it then
+  /// takes what it cannot read as opaque, and at last all ops. Says nothing,
+  /// and returns null, if all that fails.
   SharedIR read(llvm::StringRef bytes);
 
   mlir::MLIRContext &getContext();

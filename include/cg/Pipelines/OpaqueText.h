@@ -28,6 +28,15 @@ std::string expandAliases(llvm::StringRef text);
 std::string disguiseForOpaqueParsing(llvm::StringRef text);
 std::string removeDisguise(llvm::StringRef text);
 
+/// Expands aliases, and makes each type or attribute of a dialect opaque unless
+/// `isReadable` accepts its text.
+std::string
+hideUnreadable(llvm::StringRef text,
+               llvm::function_ref<bool(llvm::StringRef)> isReadable);
+
+/// Moves each op of this name to the dialect of unread ops.
+std::string hideOps(llvm::StringRef text, llvm::StringRef name);
+
 } // namespace cg
 
 #endif // CG_PIPELINES_OPAQUETEXT_H

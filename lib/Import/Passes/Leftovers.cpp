@@ -49,11 +49,12 @@ LogicalResult cg::refuseLeftovers(Operation *root, Origin origin) {
   if (!op)
     return success();
   InFlightDiagnostic error = emitError(op->getLoc());
-  if (!op->isRegistered())
+  if (!op->isRegistered() && !op->getDialect())
     return error << "'" << op->getName()
                  << "' was read as an unregistered op; to import it, "
                  << "leave out --allow-unregistered-dialect";
-  error << "cannot import '" << op->getName() << "'";
+  error << "cannot import '" << getWrittenName(op->getName().getStringRef())
+        << "'";
   if (Type type = findForeignType(op, origin))
     error << " with a value of type " << type;
   return error << "; use --tool to run the steps in a tool that knows it";

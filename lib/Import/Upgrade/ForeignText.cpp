@@ -86,6 +86,17 @@ static size_t mergeProperties(TextEditor &editor, size_t index) {
   return end;
 }
 
+/// Only the generic form shows the terminator of a container, which has none
+/// here. Returns the token after it.
+static size_t removeContainerEnd(TextEditor &editor, size_t index) {
+  size_t end = index + 1;
+  while (end < editor.tokens.size() && editor.tokens[end] != "}")
+    end = editor.tokens.skip(end);
+  // Without a label, an empty block would be no block.
+  editor.replace(index, end, editor.tokens[index - 1] == "{" ? "^bb0:" : "");
+  return end;
+}
+
 size_t cg::prepareForeignText(TextEditor &editor, size_t index,
                               bool hasExecutables) {
   const Tokens &tokens = editor.tokens;
@@ -104,6 +115,12 @@ size_t cg::prepareForeignText(TextEditor &editor, size_t index,
   }
   if (token == "hal.executable.export" || token == "hal.executable.entry_point")
     completeExport(editor, index);
+  if (llvm::is_contained({"flow.executable_end", "hal.executable.variant_end",
+                          "hal.executable_end", "hal.interface_end",
+                          "stream.executable.end"},
+                         token.trim('"')) &&
+      tokens[index + 1] == "(")
+    return removeContainerEnd(editor, index);
   if (token.starts_with("\"") && isForeignName(token.trim('"')))
     return mergeProperties(editor, index);
   return hasExecutables ? removeHostCode(editor, index) : index;
