@@ -62,6 +62,14 @@ static int64_t getLayoutSpan(const LogicalLayout &layout) {
   return span;
 }
 
+/// The buffer may go on after the last element.
+static Shape getFlatShape(const Port &port) {
+  int64_t span = getLayoutSpan(*port.layout);
+  if (port.shape.size() != 1 || !port.shape.front())
+    return {span};
+  return {std::max(span, port.shape.front()->getLiteral().value_or(0))};
+}
+
 static int64_t getFlatPosition(const LogicalLayout &layout, int64_t position) {
   int64_t flat = 0;
   for (size_t axis = layout.sizes.size(); axis--;
@@ -73,14 +81,14 @@ static int64_t getFlatPosition(const LogicalLayout &layout, int64_t position) {
 bool cg::hasLogicalShape(const HostTensor &tensor, const Port &port) {
   return port.layout && tensor.type.element == port.element &&
          tensor.type.shape == port.layout->sizes &&
-         tensor.type.shape != Shape{getLayoutSpan(*port.layout)};
+         tensor.type.shape != getFlatShape(port);
 }
 
 Expected<HostTensor> cg::applyLayout(const HostTensor &logical,
                                      const Port &port) {
   const LogicalLayout &layout = *port.layout;
   Expected<HostTensor> flat =
-      HostTensor::create({port.element, {getLayoutSpan(layout)}});
+      HostTensor::create({port.element, getFlatShape(port)});
   if (!flat)
     return flat;
   int64_t count = logical.type.getNumElements();

@@ -39,7 +39,8 @@ builtin.func @standard(%c: i1, %a: f32) attributes {note = "func @x"} {
 // CHECK: tensor.expand_shape {{.*}} output_shape [%[[ROWS]], 2, 4]
 // CHECK: linalg.matmul indexing_maps = [affine_map<(d0, d1, d2) -> (d0, d2)>, affine_map<(d0, d1, d2) -> (d1, d2)>
 // CHECK: linalg.matmul {cast = #linalg.type_fn<cast_unsigned>}
-// CHECK: linalg.max
+// CHECK: linalg.generic
+// CHECK: arith.maximumf
 // CHECK: linalg.map
 // CHECK: linalg.pack
 // CHECK: bufferization.to_buffer %{{.+}} : tensor<4x4xf32> to memref<4x4xf32>

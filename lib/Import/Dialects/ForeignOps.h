@@ -77,6 +77,9 @@ extern const OpSyntax containerSyntax, exportSyntax, dispatchConfigSyntax,
     barrierSyntax, checkSyntax, migraphxSyntax, migraphxLiteralSyntax,
     rockTransformSyntax, rockGemmSyntax;
 
+/// On a `migraphx.convert`; it is written as the keyword `zero_extend` too.
+constexpr llvm::StringLiteral zeroExtendAttrName = "zeroExtend";
+
 /// The operands of a `Subspan` or `StreamSubspan`. `offset` may be null.
 struct SubspanOperands {
   explicit SubspanOperands(mlir::Operation *op);

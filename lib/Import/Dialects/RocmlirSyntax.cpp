@@ -40,6 +40,8 @@ static void printMigraphxType(OpAsmPrinter &printer, Type type) {
 static ParseResult parseMigraphx(OpAsmParser &parser, OperationState &state) {
   Operands operands;
   SmallVector<Type> types;
+  if (succeeded(parser.parseOptionalKeyword("zero_extend")))
+    state.addAttribute(zeroExtendAttrName, parser.getBuilder().getUnitAttr());
   bool enclosed = succeeded(parser.parseOptionalLParen());
   if (parser.parseOperandList(operands) || (enclosed && parser.parseRParen()) ||
       parser.parseOptionalAttrDict(state.attributes) || parser.parseColon() ||

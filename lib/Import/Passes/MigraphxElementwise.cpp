@@ -13,9 +13,9 @@ struct ScalarOp {
   ValueRange x;
 
   bool isUnsigned(size_t operand) const {
-    return getLogicalType(op->getOperand(operand).getType())
-        .getElementType()
-        .isUnsignedInteger();
+    Type type =
+        getLogicalType(op->getOperand(operand).getType()).getElementType();
+    return type.isUnsignedInteger() || type.isInteger(1);
   }
   Type getOriginalResult() const {
     return getLogicalType(op->getResult(0).getType()).getElementType();
@@ -42,6 +42,16 @@ struct ScalarOp {
     return b.convert(holds, getResult(), /*isUnsigned=*/true);
   }
 
+  /// Whether the first operand is other than 0.
+  Value compareWithZero() const {
+    if (isFloat())
+      return arith::CmpFOp::create(b, arith::CmpFPredicate::UNE, x[0],
+                                   constant(0));
+    return arith::CmpIOp::create(b, arith::CmpIPredicate::ne, x[0],
+                                 constant(0));
+  }
+
+  Value convert() const;
   Value quantize() const;
   Value dequantize() const;
   Value build(StringRef name) const;
@@ -55,35 +65,57 @@ struct DirectOp {
 };
 } // namespace
 
+/// As rocMLIR lowers it: only from a float to an integer does it saturate.
+Value ScalarOp::convert() const {
+  Type result = getResult();
+  // Before rocMLIR had unsigned types, this flag stood for them.
+  bool zeroExtends = op->hasAttr(zeroExtendAttrName);
+  if (result.isInteger(1))
+    return compareWithZero();
+  if (isFloat() && isa<IntegerType>(result))
+    return b.saturate(x[0], result,
+                      zeroExtends || getOriginalResult().isUnsignedInteger());
+  return b.convert(x[0], result, zeroExtends || isUnsigned(0));
+}
+
 /// `saturate(round(x / scale) + zero)`, where a float result is not rounded
 /// first.
 Value ScalarOp::quantize() const {
-  Type f32 = b.getF32Type(), result = getResult();
-  Type narrow = isa<FloatType>(x[1].getType()) ? x[1].getType() : f32;
+  Type result = getResult();
+  Type narrow =
+      isa<FloatType>(x[1].getType()) ? x[1].getType() : b.getF32Type();
+  Type wide = b.getAccumulator(narrow);
   Value value =
-      b.convert(arith::DivFOp::create(b, get(0, narrow), get(1, narrow)), f32);
-  double low, high;
-  bool toUnsigned = getOriginalResult().isUnsignedInteger();
-  if (auto real = dyn_cast<FloatType>(result)) {
-    high = APFloat::getLargest(real.getFloatSemantics()).convertToDouble();
-    low = -high;
-  } else {
+      b.convert(arith::DivFOp::create(b, get(0, narrow), get(1, narrow)), wide);
+  auto real = dyn_cast<FloatType>(result);
+  if (!real)
     value = math::RoundEvenOp::create(b, value);
-    // Of a wide type, the largest value that f32 holds.
-    unsigned bits = result.getIntOrFloatBitWidth() - !toUnsigned;
-    high = bits > 24 ? std::nextafter(std::ldexp(1.0f, bits), 0.0f)
-                     : std::ldexp(1.0, bits) - 1;
-    low = toUnsigned ? 0 : -std::ldexp(1.0, bits);
+  bool toUnsigned = getOriginalResult().isUnsignedInteger();
+  if (x.size() > 2 && result.isInteger(32)) {
+    // An f32 does not hold the sum.
+    Type i64 = b.getI64Type();
+    auto clamp = [&](Value sum, double low, double high) {
+      return b.min(b.max(sum, b.createScalar(i64, low)),
+                   b.createScalar(i64, high));
+    };
+    Value sum = b.add(clamp(b.saturate(value, i64, false), -0x1p40, 0x1p40),
+                      get(2, i64));
+    return b.convert(toUnsigned ? clamp(sum, 0, UINT32_MAX)
+                                : clamp(sum, INT32_MIN, INT32_MAX),
+                     result);
   }
   if (x.size() > 2)
-    value = b.add(value, get(2, f32));
-  value =
-      b.min(b.max(value, b.createScalar(f32, low)), b.createScalar(f32, high));
-  return b.convert(value, result, toUnsigned);
+    value = b.add(value, get(2, wide));
+  if (!real)
+    return b.saturate(value, result, toUnsigned);
+  double high = APFloat::getLargest(real.getFloatSemantics()).convertToDouble();
+  return b.convert(b.min(b.max(value, b.createScalar(wide, -high)),
+                         b.createScalar(wide, high)),
+                   result);
 }
 
 Value ScalarOp::dequantize() const {
-  Type wide = b.getF32Type();
+  Type wide = getResult().isF64() ? getResult() : b.getF32Type();
   Value value = get(0, wide);
   if (x.size() > 2)
     value = arith::SubFOp::create(b, value, get(2, wide));
@@ -110,16 +142,11 @@ Value ScalarOp::build(StringRef name) const {
       {"tanh", {1, "math.tanh"}}};
   size_t count = x.size();
   if (name == "convert" && count == 1)
-    return b.convert(x[0], getResult(),
-                     isFloat() ? getOriginalResult().isUnsignedInteger()
-                               : isUnsigned(0));
+    return convert();
   if (name.ends_with("quantizelinear") && (count == 2 || count == 3))
     return name.starts_with("de") ? dequantize() : quantize();
-  if (name == "where" && count == 3 && !isFloat())
-    return arith::SelectOp::create(
-        b,
-        arith::CmpIOp::create(b, arith::CmpIPredicate::ne, x[0], constant(0)),
-        x[1], x[2]);
+  if (name == "where" && count == 3)
+    return arith::SelectOp::create(b, compareWithZero(), x[1], x[2]);
   if (!llvm::all_equal(x.getTypes()))
     return {};
   if (name == "equal" && count == 2)

@@ -2,6 +2,7 @@
 // arguments and results of a function.
 
 #include "Rocmlir.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -11,6 +12,25 @@ using namespace cg;
 RankedTensorType cg::getLogicalType(Type type) {
   auto shaped = dyn_cast<MigraphxType>(type);
   return shaped ? shaped.getLogicalType() : dyn_cast<RankedTensorType>(type);
+}
+
+/// The elements of the whole array that `type` may be a slice of, with the rest
+/// of its last row. That is what rocMLIR's kernels take. 0 if there is no such
+/// array, since some stride is no multiple of the next.
+static int64_t getUnslicedSize(Dims sizes, Dims strides) {
+  SmallVector<std::pair<int64_t, int64_t>> axes;
+  for (auto [size, stride] : llvm::zip(sizes, strides))
+    if (stride != 0)
+      axes.emplace_back(stride, size);
+  llvm::sort(axes);
+  int64_t inner = 1, whole = 1;
+  for (auto [stride, size] : axes) {
+    if (axes.front().first != 1 || stride % inner != 0 || stride < whole ||
+        llvm::MulOverflow(stride, size, whole))
+      return 0;
+    inner = stride;
+  }
+  return whole;
 }
 
 namespace {
@@ -33,6 +53,8 @@ struct BufferLayout {
     }
     for (int64_t axis : order)
       storedShape.push_back(sizes[axis]);
+    span = std::max(span, getUnslicedSize(sizes, strides));
+    isDense &= span == reach;
   }
 
   Dims sizes, strides;
@@ -52,6 +74,12 @@ static Value fromBuffer(TensorBuilder &builder, Value flat,
     indices.push_back(builder.getAffineDimExpr(axis));
     position = position + indices.back() * layout.strides[axis];
   }
+  // A loop that indexes a tensor directly has to cover all of it.
+  if (!layout.isDense && isa<AffineDimExpr>(position))
+    flat = tensor::ExtractSliceOp::create(
+        builder, flat, OpFoldResult(builder.getIndexAttr(0)),
+        OpFoldResult(builder.getIndexAttr(layout.storedShape.front())),
+        OpFoldResult(builder.getIndexAttr(1)));
   if (!layout.isDense)
     return builder.createGather(flat, layout.sizes,
                                 builder.getMap(rank, position));
@@ -84,7 +112,7 @@ static Value toBuffer(TensorBuilder &builder, Value logical,
     rest = rest % layout.strides[axis];
   }
   // A remainder pushes the index out of bounds.
-  int64_t innermost = layout.order.back();
+  int64_t innermost = layout.order.empty() ? 0 : layout.order.back();
   indices[innermost] = indices[innermost] + rest * layout.sizes[innermost];
   return builder.createCheckedGather(logical, layout.span,
                                      builder.getMap(1, indices));

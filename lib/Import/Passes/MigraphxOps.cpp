@@ -298,8 +298,10 @@ Value ShapedOp::reduce() const {
             return b.convert(x[0], element);
           Value count = b.createScalar(
               wide, double(llvm::product_of(getInputShape())) / remaining);
-          return b.convert(isa<FloatType>(wide)
-                               ? Value(arith::DivFOp::create(b, x[0], count))
+          if (isa<FloatType>(wide))
+            return b.convert(arith::DivFOp::create(b, x[0], count), element);
+          return b.convert(isUnsigned(0)
+                               ? Value(arith::DivUIOp::create(b, x[0], count))
                                : arith::DivSIOp::create(b, x[0], count),
                            element);
         });

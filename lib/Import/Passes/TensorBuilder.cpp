@@ -151,6 +151,34 @@ Value TensorBuilder::convert(Value value, Type type, bool isUnsigned) {
   return convertScalarToDtype(*this, getLoc(), value, type, isUnsigned);
 }
 
+Value TensorBuilder::saturate(Value real, Type type, bool isUnsigned) {
+  using enum arith::CmpFPredicate;
+  real = convert(real, getAccumulator(real.getType()));
+  unsigned width = type.getIntOrFloatBitWidth();
+  // Powers of two are exact in a float, which the largest integer may not be.
+  double end = std::ldexp(1.0, width - !isUnsigned);
+  auto is = [&](arith::CmpFPredicate predicate, double bound) -> Value {
+    return arith::CmpFOp::create(*this, predicate, real,
+                                 createScalar(real.getType(), bound));
+  };
+  Value isHigh = is(OGE, end);
+  Value isLow = is(OLE, isUnsigned ? 0 : -end);
+  Value isInside = arith::AndIOp::create(*this, is(OLT, end),
+                                         is(OGT, isUnsigned ? 0 : -end));
+  Value whole =
+      convert(arith::SelectOp::create(*this, isInside, real,
+                                      createScalar(real.getType(), 0)),
+              type, isUnsigned);
+  APInt largest =
+      isUnsigned ? APInt::getMaxValue(width) : APInt::getSignedMaxValue(width);
+  for (auto [isOutside, bound] :
+       {std::pair(isHigh, largest), {isLow, ~largest}})
+    whole = arith::SelectOp::create(
+        *this, isOutside, arith::ConstantIntOp::create(*this, type, bound),
+        whole);
+  return whole;
+}
+
 Value TensorBuilder::add(Value a, Value b) {
   if (isa<FloatType>(a.getType()))
     return arith::AddFOp::create(*this, a, b);

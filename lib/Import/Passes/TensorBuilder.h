@@ -59,6 +59,9 @@ public:
   /// Converts a scalar.
   mlir::Value convert(mlir::Value value, mlir::Type type,
                       bool isUnsigned = false);
+  /// Truncates a float to an integer, and takes what is out of range to the
+  /// nearest end and a NaN to 0.
+  mlir::Value saturate(mlir::Value real, mlir::Type type, bool isUnsigned);
   mlir::Value add(mlir::Value a, mlir::Value b);
   mlir::Value max(mlir::Value a, mlir::Value b, bool isUnsigned = false);
   mlir::Value min(mlir::Value a, mlir::Value b, bool isUnsigned = false);

@@ -1,6 +1,7 @@
 // Upstream ops whose custom syntax has changed. Each rule gets the position of
 // the op's name, and declines if the op is already in today's form.
 
+#include "Dialects/ForeignDialects.h"
 #include "TextEditor.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
@@ -144,24 +145,27 @@ static bool upgradeUnsignedMatmul(TextEditor &editor, size_t index) {
   return true;
 }
 
-/// `linalg.elemwise_binary {fun = #linalg.binary_fn<add>}`, and the unary one.
+/// `linalg.elemwise_binary {attrs} ins(%a, %b : A, B) outs(%c : C) -> C`, and
+/// the unary one. It is parsed in generic form, and built anew once there are
+/// types.
 static bool upgradeElemwise(TextEditor &editor, size_t index) {
   const Tokens &tokens = editor.tokens;
-  StringRef function = tokens[index].ends_with("binary") ? "add" : "exp";
-  size_t end = index + 1;
-  SmallVector<std::string> kept;
-  if (tokens[end] == "{") {
-    for (auto [first, last] : editor.splitList(end)) {
-      if (tokens[first] == "fun")
-        function = tokens[first + 4];
-      else if (tokens[first] != "cast")
-        kept.push_back(editor.expand(first, last));
-    }
-    end = tokens.skip(end);
-  }
-  function.consume_back("_signed");
-  editor.replace(index, end,
-                 "linalg." + function + " {" + llvm::join(kept, ", ") + "}");
+  size_t ins = tokens[index + 1] == "{" ? tokens.skip(index + 1) : index + 1;
+  size_t outs = tokens.skip(ins + 1), end = tokens.skip(outs + 1);
+  size_t insColon = tokens.find(ins + 2, ":"),
+         outsColon = tokens.find(outs + 2, ":");
+  if (tokens[ins] != "ins" || tokens[outs] != "outs" || insColon > outs ||
+      outsColon > end)
+    return false;
+  // The types stay in place, for other rules.
+  editor.replace(index, insColon + 1,
+                 "\"" + outdatedDialect + "." + tokens[index] + "\"(" +
+                     editor.expand(ins + 2, insColon) + ", " +
+                     editor.expand(outs + 2, outsColon) + ") " +
+                     editor.expand(index + 1, ins) + " : (");
+  editor.replace(outs - 1, outsColon + 1, ", ");
+  if (tokens[end] != "->")
+    editor.insertAfter(end - 1, " -> ()");
   return true;
 }
 
@@ -308,6 +312,20 @@ static bool upgradeBarrier(TextEditor &editor, size_t index) {
   return true;
 }
 
+/// In generic form, a barrier states the scope that is the only one here.
+static bool upgradeGenericBarrier(TextEditor &editor, size_t index) {
+  const Tokens &tokens = editor.tokens;
+  size_t open = tokens.skip(index + 1);
+  if (tokens[open] != "<" || tokens[open + 1] != "{")
+    return false;
+  for (auto [first, last] : editor.splitList(open + 1))
+    if (tokens[first] != "address_spaces" &&
+        editor.expand(first, last) != "scope = #gpu.barrier_scope<workgroup>")
+      return false;
+  editor.replace(open, tokens.skip(open), "");
+  return true;
+}
+
 /// `amdgpu.mfma`, which today has to state that it does not permute B.
 static bool upgradeMfma(TextEditor &editor, size_t index) {
   const Tokens &tokens = editor.tokens;
@@ -376,6 +394,7 @@ static bool upgradeProperties(TextEditor &editor, size_t index) {
 
 void cg::upgradeOpSyntax(TextEditor &editor, size_t index) {
   static const llvm::StringMap<bool (*)(TextEditor &, size_t)> rules = {
+      {"\"gpu.barrier\"", upgradeGenericBarrier},
       {"amdgpu.mfma", upgradeMfma},
       {"bufferization.to_memref", upgradeBufferCast},
       {"bufferization.to_tensor", upgradeBufferCast},
@@ -414,7 +433,7 @@ void cg::upgradeOpSyntax(TextEditor &editor, size_t index) {
       {"vector.warp_execute_on_lane_0", upgradeTerminator}};
   StringRef name = editor.tokens[index];
   if (auto *rule = rules.lookup(name); rule && rule(editor, index))
-    editor.log.upgraded.insert(name.str());
+    editor.log.upgraded.insert(name.trim('"').str());
   if (upgradeProperties(editor, index))
     editor.log.upgraded.insert(name.str());
 }

@@ -26,6 +26,7 @@ static StringRef getNewOpName(StringRef name) {
       {"tensor.unpack", "linalg.unpack"},
       {"tosa.div", "tosa.intdiv"},
       {"tosa.int_div", "tosa.intdiv"},
+      {"tosa.reduce_prod", "tosa.reduce_product"},
       {"vector.warp_execute_on_lane_0", "gpu.warp_execute_on_lane_0"}};
   return names.lookup(name);
 }

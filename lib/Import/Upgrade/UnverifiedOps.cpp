@@ -1,5 +1,6 @@
 // Ops that parse in their old form, and would then fail to verify.
 
+#include "Dialects/ForeignDialects.h"
 #include "Upgrade.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -38,6 +39,91 @@ static bool addMapOutput(linalg::MapOp map) {
   body.addArgument(getElementTypeOrSelf(map->getOperands().back()),
                    map.getLoc());
   return true;
+}
+
+/// What today's op would call the function of an old `linalg.elemwise_*`.
+static std::optional<linalg::ElementwiseKind> getElemwiseKind(Operation *op,
+                                                              bool isUnary) {
+  StringRef name = isUnary ? "exp" : "add";
+  if (auto unary = op->getAttrOfType<linalg::UnaryFnAttr>("fun");
+      unary && isUnary)
+    name = stringifyEnum(unary.getValue());
+  else if (auto binary = op->getAttrOfType<linalg::BinaryFnAttr>("fun");
+           binary && !isUnary)
+    name = stringifyEnum(binary.getValue());
+  else if (op->hasAttr("fun"))
+    return std::nullopt;
+  return linalg::symbolizeElementwiseKind(name);
+}
+
+/// Whether upstream has a body for that function on this type.
+static bool suitsElements(linalg::ElementwiseKind kind, Type type) {
+  using enum linalg::ElementwiseKind;
+  if (isa<FloatType>(type))
+    return kind != div_unsigned;
+  if (isa<ComplexType>(type))
+    return llvm::is_contained({add, sub, mul, div}, kind);
+  return type.isSignlessInteger() &&
+         (llvm::is_contained(
+              {add, mul, max_signed, min_signed, max_unsigned, min_unsigned},
+              kind) ||
+          (!type.isInteger(1) &&
+           llvm::is_contained({sub, div, div_unsigned}, kind)));
+}
+
+/// `linalg.elemwise_*` cast each input to the type of the output, and took
+/// scalars for whole operands. No named op does so today.
+static LogicalResult rebuildElemwise(Operation *op) {
+  bool isUnary = op->getName().getStringRef().ends_with("unary");
+  std::optional<linalg::ElementwiseKind> kind = getElemwiseKind(op, isUnary);
+  auto output = op->getNumOperands() == (isUnary ? 2 : 3)
+                    ? dyn_cast<ShapedType>(op->getOperands().back().getType())
+                    : ShapedType();
+  if (!kind || !output || !output.hasRank() ||
+      !suitsElements(*kind, output.getElementType()))
+    return emitError(op->getLoc())
+           << "the function and the operands of '"
+           << op->getName().stripDialect() << "' do not go together";
+  auto cast = op->getAttrOfType<linalg::TypeFnAttr>("cast");
+  bool isUnsigned = cast && cast.getValue() == linalg::TypeFn::cast_unsigned;
+
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  AffineMap whole = builder.getMultiDimIdentityMap(output.getRank());
+  auto maps = llvm::map_to_vector(op->getOperandTypes(), [&](Type type) {
+    auto shaped = dyn_cast<ShapedType>(type);
+    return shaped && shaped.hasRank() && shaped.getRank() > 0
+               ? whole
+               : whole.getSubMap({});
+  });
+  auto buildBody = [&](OpBuilder &nested, Location loc, ValueRange elements) {
+    // Upstream's builder takes its operands from the arguments of a block.
+    Block body;
+    ImplicitLocOpBuilder inner(loc, nested);
+    inner.setInsertionPointToEnd(&body);
+    for (size_t i = 0; i < elements.size(); ++i)
+      body.addArgument(output.getElementType(), loc);
+    linalg::ElementwiseOp::regionBuilder(
+        inner, body,
+        inner.getNamedAttr(
+            "kind", linalg::ElementwiseKindAttr::get(op->getContext(), *kind)),
+        [&] { return emitError(loc); });
+    for (auto [argument, element] : llvm::zip(body.getArguments(), elements))
+      argument.replaceAllUsesWith(convertScalarToDtype(
+          nested, loc, element, output.getElementType(), isUnsigned));
+    Block *target = nested.getInsertionBlock();
+    target->getOperations().splice(target->end(), body.getOperations());
+  };
+  NamedAttrList others(op->getAttrDictionary());
+  others.erase("fun");
+  others.erase("cast");
+  op->replaceAllUsesWith(linalg::GenericOp::create(
+      builder, op->getResultTypes(), op->getOperands().drop_back(),
+      op->getOperands().take_back(), maps,
+      SmallVector<utils::IteratorType>(output.getRank(),
+                                       utils::IteratorType::parallel),
+      buildBody, others));
+  op->erase();
+  return success();
 }
 
 template <typename ExpandOp>
@@ -82,6 +168,10 @@ LogicalResult cg::upgradeOps(Operation *root, UpgradeLog &log) {
       inferOutputShape(tensorExpand);
     } else if (auto memrefExpand = dyn_cast<memref::ExpandShapeOp>(op)) {
       inferOutputShape(memrefExpand);
+    } else if (op->getName().getDialectNamespace() == outdatedDialect &&
+               op->getName().stripDialect().starts_with("linalg.elemwise_")) {
+      op->getContext()->loadDialect<linalg::LinalgDialect>();
+      return rebuildElemwise(op);
     } else {
       return upgradeTosaOp(op, log);
     }

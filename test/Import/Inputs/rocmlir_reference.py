@@ -10,6 +10,7 @@ scratch = Path(sys.argv[1])
 scratch.mkdir(exist_ok=True)
 rng = np.random.default_rng(1)
 NAMES = {"float32": "f32", "float16": "f16", "int8": "si8", "uint8": "ui8", "int32": "si32"}
+NAMES.update(uint32="ui32", float64="f64")
 
 
 def random(*shape):
@@ -36,11 +37,11 @@ def spell(array):
 
 
 def buffer(array):
-    span = (
-        1
-        + sum((n - 1) * s for n, s in zip(array.shape, array.strides, strict=True))
-        // array.itemsize
-    )
+    """The whole array that it is a slice of. One whose rows have gaps ends at its last element."""
+    axes = list(zip(array.shape, [s // array.itemsize for s in array.strides], strict=True))
+    span = 1 + sum((n - 1) * s for n, s in axes)
+    if any(s == 1 for _, s in axes):
+        span = max(n * s for n, s in axes)
     return np.lib.stride_tricks.as_strided(array, [span], [array.itemsize])
 
 
@@ -102,6 +103,41 @@ check(
         np.clip(np.rint(a / (b / 200)) + small, -128, 127).astype(np.int8),
     ),
     ("dequantizelinear", "", [big, b, big // 2], (big - big // 2) * b),
+)
+
+# Slices, and conversions at the ends of their ranges.
+wide, sliced = random(2, 4), np.zeros((2, 5), np.float32)[:, :3]
+sliced[:] = wide[:, :3]
+one_row = np.lib.stride_tricks.as_strided(random(8), (1, 3), (32, 4))
+ends = np.float32([300, -300, 2.7, -2.7, 1e9, 3e9, -5e9, 5e9, np.inf, -np.inf, np.nan, -0.5])
+ones = np.ones_like(ends)
+
+
+def saturate(values, dtype):
+    limits = np.iinfo(dtype)
+    return np.clip(np.nan_to_num(values.astype(np.float64)), limits.min, limits.max).astype(dtype)
+
+
+zeros = np.full(ends.shape, 2**24 + 1, np.int32)
+large = np.uint32([[3 << 30, 2]])
+fine = np.float64([0.5 + 1e-12, 1.5 - 1e-12])
+check(
+    ("relu", "", [wide[:, :3]], sliced),
+    ("relu", "", [one_row], one_row.copy()),
+    *(("convert", "", [ends], saturate(ends, t)) for t in [np.int8, np.uint8, np.int32, np.uint32]),
+    ("convert", "", [np.float16([65504, -np.inf])], np.int32([65504, -(2**31)])),
+    ("convert", "zeroExtend", [np.int8([-1, 5])], np.float32([255, 5])),
+    ("convert", "", [np.int32([300, -1])], np.int8([44, -1])),
+    ("quantizelinear", "", [ends, ones], saturate(np.rint(ends), np.int32)),
+    (
+        "quantizelinear",
+        "",
+        [ends[:10], ones[:10], zeros[:10]],
+        saturate(np.rint(ends[:10]) + zeros[:10], np.int32),
+    ),
+    ("quantizelinear", "", [fine, np.ones(2)], np.int8([1, 1])),
+    ("dequantizelinear", "", [zeros[:2], fine], zeros[:2] * fine),
+    ("reduce_mean", "axes = [1]", [large], np.uint32([[(3 << 29) + 1]])),
 )
 
 image, weights = random(2, 7, 6, 4).transpose(0, 3, 1, 2), random(6, 2, 3, 2)
