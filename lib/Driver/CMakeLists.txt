@@ -21,4 +21,5 @@ cg_add_library(CgReduceDriver
   ReduceMain.cpp
   ReduceProgress.cpp
   ReproCommands.cpp
+  ResultFile.cpp
   LINK CgDriver)

@@ -8,10 +8,10 @@
 
 namespace cg {
 
-/// Only -o may replace the input, and a snapshot the one that it resumes.
+/// Declares the files that the flags and the options of the passes name, and
+/// checks all that are declared. The caller declares the input and -o.
 llvm::Error checkDistinctFiles(llvm::ArrayRef<std::string> arguments,
-                               const std::string &inputName,
-                               const std::string &outputName);
+                               const std::optional<std::string> &pipelineText);
 
 } // namespace cg
 

@@ -3,6 +3,7 @@
 #include "CommandLines.h"
 #include "cg/Driver/ToolFiles.h"
 #include "cg/Pipelines/Message.h"
+#include "cg/Support/CommandFiles.h"
 #include "cg/Support/Signals.h"
 #include "cg/Support/Text.h"
 #include "llvm/Support/Signals.h"
@@ -33,7 +34,8 @@ FailureReport::FailureReport(const Tool &tool, const FailingRun &run)
     resume.push_back("--pass-pipeline=" + *run.reproducerPipeline);
   resumeCommand = shellJoin(resume);
 
-  filePrefix = shellQuote(getSnapshotPrefix(run.inputName));
+  filePrefix = getSnapshotPrefix(run.inputName);
+  quotedFilePrefix = shellQuote(filePrefix);
   activeReport = this;
   handleCrashes(onCrash);
   [[maybe_unused]] static int registered = std::atexit(onExit);
@@ -53,10 +55,12 @@ void FailureReport::print(const StepActivity &activity,
     os << "; the input could not be saved as " << savedInputPath << "\n";
     return;
   }
+  SmallString<512> file = chooseUnusedName(filePrefix + Twine(step.number));
+  StringRef fileEnd = file.substr(filePrefix.size());
   os << resumeHint << "\n  " << stopCommand << " --stop-before=" << step.number
-     << " --mlir-print-debuginfo -o " << filePrefix << step.number
-     << ".mlir && " << resumeCommand << " --start-before=" << step.number << " "
-     << filePrefix << step.number << ".mlir\n";
+     << " --mlir-print-debuginfo -o " << quotedFilePrefix << fileEnd << " && "
+     << resumeCommand << " --start-before=" << step.number << " "
+     << quotedFilePrefix << fileEnd << "\n";
 }
 
 void FailureReport::print(const StepFailure &failure) const {

@@ -39,7 +39,7 @@ private:
 
   llvm::StringRef toolName;
   /// The commands, less the step's number and the file between them.
-  std::string stopCommand, resumeCommand, filePrefix;
+  std::string stopCommand, resumeCommand, filePrefix, quotedFilePrefix;
   std::optional<llvm::StringRef> inputToSave;
   std::string savedInputPath;
 };

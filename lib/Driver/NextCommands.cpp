@@ -2,6 +2,7 @@
 
 #include "CommandLines.h"
 #include "cg/Pipelines/RecordedRun.h"
+#include "cg/Support/CommandFiles.h"
 #include "cg/Support/Text.h"
 #include "mlir/Pass/PassRegistry.h"
 
@@ -11,11 +12,11 @@ using llvm::Error;
 
 using Words = std::vector<std::string>;
 
-static std::string getSnapshotName(const ObservedRequest &request,
+static std::string getSnapshotStem(const ObservedRequest &request,
                                    unsigned number) {
   return getSnapshotPrefix(request.recorded ? request.recorded->getName()
                                             : request.opt.inputName) +
-         std::to_string(number) + ".mlir";
+         std::to_string(number);
 }
 
 /// For a snapshot. That has the pipeline, which one in the tool's command would
@@ -47,8 +48,8 @@ static Words getRerunCommand(const OptRequest &opt, Rerun &rerun) {
 std::string cg::getResumeCommand(const ObservedRequest &request, Rerun &rerun,
                                  const Step &step) {
   const OptRequest &opt = request.opt;
-  std::string number = std::to_string(step.number),
-              file = getSnapshotName(request, step.number);
+  std::string number = std::to_string(step.number);
+  std::string file(chooseUnusedName(getSnapshotStem(request, step.number)));
   std::string program = opt.arguments.front();
   if (request.recorded)
     return shellJoin(Words{program,
@@ -64,17 +65,38 @@ std::string cg::getResumeCommand(const ObservedRequest &request, Rerun &rerun,
   return shellJoin(stop) + " && " + shellJoin(resume);
 }
 
-Error cg::writeSnapshotOf(History &history, size_t state,
-                          const Pipeline &remaining, const std::string &path) {
+static llvm::Expected<std::string> printSnapshot(History &history, size_t state,
+                                                 const Pipeline &remaining) {
   std::optional<std::string> text = history.getText(state, {.locations = true});
   if (!text)
     return llvm::createStringError("the IR for the snapshot is not at hand");
-  return writeOutputFile(
-      path, *text + "\n" +
-                printReproducerResources({.pipeline = remaining.getText(),
-                                          .verifyEach = true,
-                                          .disableThreading = true,
-                                          .notes = {}}));
+  return *text + "\n" +
+         printReproducerResources({.pipeline = remaining.getText(),
+                                   .verifyEach = true,
+                                   .disableThreading = true,
+                                   .notes = {}});
+}
+
+Error cg::writeSnapshotOf(History &history, size_t state,
+                          const Pipeline &remaining, const std::string &path) {
+  llvm::Expected<std::string> text = printSnapshot(history, state, remaining);
+  return text ? writeOutputFile(path, *text) : text.takeError();
+}
+
+/// Returns the name of the file. One that an earlier blame left is used again
+/// if it is still the same.
+static llvm::Expected<std::string>
+saveBlamedSnapshot(const ObservedRequest &request, const Step &step,
+                   StringRef text) {
+  if (const std::string &path = request.opt.snapshotFile; !path.empty()) {
+    if (Error error = writeOutputFile(path, text))
+      return error;
+    return path;
+  }
+  std::string stem = getSnapshotStem(request, step.number);
+  if (std::optional<std::string> path = findEqualFile(stem, text))
+    return *path;
+  return writeNewFile(stem, text);
 }
 
 /// The flags that both the snapshot and the input need.
@@ -168,17 +190,17 @@ Error cg::prepareReduction(const ObservedRequest &request,
   History &history = trial.getHistory();
   const OptRequest &opt = request.opt;
   size_t step = *verdict.finding->step;
-  std::string path = opt.snapshotFile.empty()
-                         ? getSnapshotName(request, verdict.step->number)
-                         : opt.snapshotFile;
   // A log's later steps ran on other parts of the program too.
   Pipeline rest = trial.pipeline.slice(
       step, request.recorded ? step + 1 : trial.pipeline.steps.size());
   size_t state = history.findStateBefore(step, verdict.finding->place.function);
-  if (Error error = writeSnapshotOf(history, state, rest, path))
+  llvm::Expected<std::string> text = printSnapshot(history, state, rest);
+  if (!text)
+    return text.takeError();
+  if (Error error = saveBlamedSnapshot(request, *verdict.step, *text)
+                        .moveInto(verdict.snapshot))
     return error;
   warnOfLossyText(opt.tool, rest);
-  verdict.snapshot = path;
 
   if (request.recorded && needsWholeRun(verdict))
     return Error::success();

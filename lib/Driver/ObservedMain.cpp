@@ -192,15 +192,20 @@ private:
     Expected<Verdict> verdict = blame(*trial, symptom, selection.conditions);
     if (!verdict)
       return verdict.takeError();
+    std::string trouble;
     if (verdict->finding) {
       addCaveats(*verdict->finding);
-      if (Error error = prepareReduction(request, testbed, rerun, *trial,
-                                         selection.conditions, *verdict))
-        opt.tool.warn(toString(std::move(error)));
+      trouble = toString(prepareReduction(request, testbed, rerun, *trial,
+                                          selection.conditions, *verdict));
     }
     summary = summarize(*verdict, *trial);
     opt.json = verdict->toJson();
     getTextStream() << summary->text;
+    // A script would go on with whatever that file held before.
+    if (!trouble.empty() && !opt.snapshotFile.empty())
+      return createStringError(trouble);
+    if (!trouble.empty())
+      opt.tool.warn(trouble);
     return verdict->step ? 0 : 1;
   }
 

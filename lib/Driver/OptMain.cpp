@@ -6,6 +6,8 @@
 #include "StockFeatures.h"
 #include "UsageStatus.h"
 #include "cg/Pipelines/RecordedRun.h"
+#include "cg/Support/CommandFiles.h"
+#include "cg/Support/WriteFailure.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/ThreadPool.h"
 
@@ -240,10 +242,12 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
       "snapshot", "file",
       "At the stop, also write the IR and the remaining steps, for "
       "--run-reproducer. With --blame: where to write those");
-  std::vector<std::string> arguments(argv, argv + argc);
+  std::vector<std::string> arguments;
+  if (Error error = expandResponseFiles(argc, argv).moveInto(arguments))
+    return tool.fail(std::move(error));
   std::optional<UsageStatus> usage(std::in_place, arguments, "blame");
-  auto [inputName, outputName] =
-      parseCLIOptions(argc, argv, registerStockFlags(tool));
+  auto [inputName, outputName] = parseCLIOptions(
+      arguments.size(), getArgv(arguments).data(), registerStockFlags(tool));
   usage.reset();
 
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
@@ -261,10 +265,15 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
     observed.recorded = recorded;
   llvm::copy_if(viewers, std::back_inserter(observed.viewers),
                 std::mem_fn(&RunViewer::isRequested));
-  if (Error error = joinErrors(
-          joinErrors(pipelineFlags.load(), chooseAction(request, actions)),
-          checkDistinctFiles(arguments, inputName, outputName)))
-    return tool.fail(std::move(error), observed.blame ? troubleStatus : 1);
+  int errorStatus = observed.blame ? troubleStatus : 1;
+  watchForWriteFailures(tool.name.str(), errorStatus);
+  if (Error error =
+          joinErrors(pipelineFlags.load(), chooseAction(request, actions)))
+    return tool.fail(std::move(error), errorStatus);
+  declareInput("the input", observed.recorded ? "" : inputName);
+  declareOutput("-o", outputName, /*mayReplace=*/"the input");
+  if (Error error = checkDistinctFiles(arguments, pipelineFlags.getText()))
+    return tool.fail(std::move(error), errorStatus);
   if ((listSteps || !observed.viewers.empty()) && hasOnlyItsOwnSteps(request))
     config.runReproducer(true);
   request.arguments = pipelineFlags.makeRepeatable(arguments);
@@ -276,6 +285,6 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
                                    : runInProcess(request, recorded, outputName,
                                                   testbedFlags.json);
   if (Error error = flushStandardOutput())
-    return tool.fail(std::move(error), observed.blame ? troubleStatus : 1);
+    return tool.fail(std::move(error), errorStatus);
   return status;
 }

@@ -5,15 +5,16 @@
 #include "ReduceFlags.h"
 #include "ReduceProgress.h"
 #include "ReproCommands.h"
+#include "ResultFile.h"
 #include "StockFeatures.h"
 #include "Testbed.h"
 #include "UsageStatus.h"
 #include "cg/Reduce/Check.h"
 #include "cg/Support/Child.h"
+#include "cg/Support/CommandFiles.h"
 #include "cg/Support/Signals.h"
-#include "llvm/Support/FileSystem.h"
+#include "cg/Support/WriteFailure.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/Threading.h"
 
 using namespace mlir;
@@ -25,19 +26,19 @@ using llvm::Expected;
 namespace {
 class ReduceDriver {
 public:
-  ReduceDriver(int argc, char **argv, const Tool &tool, StringRef optName)
-      : tool(tool), optName(optName), arguments(argv, argv + argc) {
+  ReduceDriver(std::vector<std::string> words, const Tool &tool,
+               StringRef optName)
+      : tool(tool), optName(optName), arguments(std::move(words)) {
     std::string header = registerStockFlags(tool);
     ReduceFlags::hideUnusedStockFlags();
     UsageStatus usage(arguments, "check");
     std::tie(inputName, outputName) =
-        parseCLIOptions(argc, argv, StringRef(header).split('\n').first);
+        parseCLIOptions(arguments.size(), getArgv(arguments).data(),
+                        StringRef(header).split('\n').first);
     config = MlirOptMainConfig::createFromCLOptions();
-    // The best result so far is to be on disk.
     if (llvm::cl::getRegisteredOptions()["o"]->getNumOccurrences() == 0)
-      outputName = inputName == "-"
-                       ? "repro.mlir"
-                       : llvm::sys::path::stem(inputName).str() + ".repro.mlir";
+      outputName.clear();
+    watchForWriteFailures(tool.name.str(), getErrorStatus());
   }
 
   Expected<int> run() {
@@ -49,8 +50,9 @@ public:
     }
     if (Error error = joinErrors(flags.validate(), pipelineFlags.load()))
       return error;
-    if (Error error = checkDistinctFiles(arguments, inputName,
-                                         flags.check ? "" : outputName))
+    declareInput("the input", inputName);
+    declareOutput("-o", flags.check ? "" : outputName);
+    if (Error error = checkDistinctFiles(arguments, pipelineFlags.getText()))
       return error;
     Expected<std::string> symptom = anchorSymptom(flags.getSymptom());
     if (!symptom)
@@ -153,20 +155,12 @@ private:
     if (flags.timeLimit > 0)
       raiseAlarmAfter(flags.timeLimit);
 
-    // A stream can take only the final result.
-    bool isStream = !isRereadable(outputName) &&
-                    (outputName == "-" || llvm::sys::fs::exists(outputName));
-    std::string latest;
+    ResultFile result(inputName, outputName);
     ReproCommands commands(arguments, tool.name, optName, setup);
     ReductionHooks hooks{
         .getRunLines =
             [&](const Repro &repro) { return commands.getRunLines(repro); },
-        .save =
-            [&](StringRef file) {
-              latest = file;
-              return isStream ? Error::success()
-                              : writeOutputFile(outputName, file);
-            },
+        .save = [&](StringRef file) { return result.save(file); },
         .replay = [&](StringRef file) { return commands.replay(file); },
         .onProgress =
             [&](const ReductionState &state, StringRef strategy) {
@@ -177,15 +171,18 @@ private:
     progress.clearLine();
     if (!state)
       return state.takeError();
-    if (isStream)
-      if (Error error = writeOutputFile(outputName, latest))
-        return error;
-    return conclude(*state);
+    bool isInterrupted = state->interrupt && state->interrupt != SIGALRM;
+    Expected<std::string> place =
+        result.finish(/*isSuccess=*/!isInterrupted && state->isReplayed);
+    if (!place)
+      return place.takeError();
+    return conclude(*state, *place);
   }
 
-  Expected<int> conclude(const ReductionState &state) {
+  Expected<int> conclude(const ReductionState &state,
+                         const std::string &place) {
     tool.note(progress.summarize(state) +
-              (outputName == "-" ? "" : "; the result is in " + outputName));
+              (place == "-" ? "" : "; the result is in " + place));
     warnOfLossyText(tool, state.pipeline);
     if (Error error = writeJsonFile(testbedFlags.json, progress.toJson(state)))
       return error;
@@ -213,7 +210,11 @@ private:
 int cg::reduceMain(int argc, char **argv, const Tool &tool, StringRef optName) {
   llvm::InitLLVM initialization(argc, argv);
   adoptOrphans();
-  ReduceDriver driver(argc, argv, tool, optName);
+  Expected<std::vector<std::string>> arguments =
+      expandResponseFiles(argc, argv);
+  if (!arguments)
+    return tool.fail(arguments.takeError());
+  ReduceDriver driver(std::move(*arguments), tool, optName);
   Expected<int> status = driver.run();
   waitForOrphans();
   if (status)

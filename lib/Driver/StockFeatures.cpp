@@ -1,13 +1,17 @@
 #include "StockFeatures.h"
 
 #include "cg/Driver/ToolFiles.h"
+#include "cg/Support/CommandFiles.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/IRDL/IRDLLoading.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Remark/RemarkStreamer.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Remarks/RemarkFormat.h"
-#include "llvm/Support/FileUtilities.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 using namespace mlir;
 using namespace cg;
@@ -61,23 +65,27 @@ LogicalResult cg::enableRemarks(MLIRContext &context,
                                              /*printAsEmitRemarks=*/true);
 
   bool isYaml = config.getRemarkFormat() == RemarkFormat::REMARK_FORMAT_YAML;
-  std::string file = config.getRemarksOutputFile();
-  if (file.empty())
-    file = isYaml ? "mlir-remarks.yaml" : "mlir-remarks.bitstream";
+  // The pieces of a split input share it.
+  static const std::string file =
+      config.getRemarksOutputFile().empty()
+          ? std::string(chooseUnusedName("mlir-remarks",
+                                         isYaml ? ".yaml" : ".bitstream"))
+          : config.getRemarksOutputFile();
   return remark::enableOptimizationRemarksWithLLVMStreamer(
       context, file,
       isYaml ? llvm::remarks::Format::YAML : llvm::remarks::Format::Bitstream,
       std::move(policy), categories);
 }
 
-/// Upstream writes only to a named file, which it empties first.
+/// Upstream writes only to a named file, which it empties first, and it aborts
+/// on a full disk.
 llvm::Error cg::writeStockReproducer(PassManager &manager, Operation *root,
                                      StringRef path) {
-  SmallString<128> draft;
-  if (std::error_code error =
-          llvm::sys::fs::createTemporaryFile("reproducer", "mlir", draft))
-    return llvm::createFileError(draft, error);
-  llvm::FileRemover remover(draft);
+  int descriptor = memfd_create("reproducer", MFD_CLOEXEC);
+  if (descriptor < 0)
+    return llvm::createFileError(path, llvm::errnoAsErrorCode());
+  llvm::scope_exit cleanUp([&] { close(descriptor); });
+  std::string draft = "/proc/self/fd/" + std::to_string(descriptor);
   makeReproducer(manager.getOpAnchorName(), manager.getPasses(), root, draft);
   auto contents = llvm::MemoryBuffer::getFile(draft);
   if (!contents)

@@ -1,5 +1,6 @@
 #include "cg/Driver/ToolFiles.h"
 
+#include "cg/Support/CommandFiles.h"
 #include "cg/Support/Files.h"
 #include "cg/Support/InputFile.h"
 #include "cg/Support/Limits.h"
@@ -12,6 +13,7 @@
 #include "llvm/Support/xxhash.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 using llvm::StringRef;
@@ -73,16 +75,22 @@ std::string cg::getPathForSaving(StringRef toolName, StringRef contents) {
   llvm::SmallString<128> path;
   llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, path);
   llvm::sys::path::append(path,
-                          llvm::formatv("{0}-{1}-{2:x-}.mlir", toolName,
-                                        getuid(), llvm::xxh3_64bits(contents)));
-  return std::string(path);
+                          llvm::formatv("{0}-{1}-{2:x-}", toolName, getuid(),
+                                        llvm::xxh3_64bits(contents)));
+  return findEqualFile(path, contents)
+      .value_or(std::string(chooseUnusedName(path)));
 }
 
 bool cg::savePrivately(const char *path, StringRef contents) {
-  unlink(path);
   int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
-  bool saved = descriptor >= 0 && writeAll(descriptor, contents);
-  return close(descriptor) == 0 && saved;
+  if (struct stat status; descriptor < 0)
+    return lstat(path, &status) == 0 && status.st_uid == geteuid() &&
+           size_t(status.st_size) == contents.size();
+  bool saved = !writeToFile(descriptor, contents);
+  saved &= close(descriptor) == 0;
+  if (!saved)
+    unlink(path);
+  return saved;
 }
 
 bool cg::isRereadable(StringRef name) {

@@ -112,7 +112,6 @@ private:
   void append(Tag tag, ArrayRef<StringRef> fields) {
     if (journal.append(tag, fields))
       return;
-    llvm::errs() << "cannot write to the temporary folder\n";
     run.afterFinish = nullptr;
     run.finish(Kind::NotRun);
   }

@@ -4,6 +4,7 @@
 #include "Journal.h"
 
 #include "cg/Support/Files.h"
+#include "cg/Support/WriteFailure.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <sys/mman.h>
@@ -33,7 +34,9 @@ bool Journal::append(Tag tag, llvm::ArrayRef<StringRef> fields) const {
     addNumber(field.size());
     entry += field;
   }
-  return writeAll(descriptor, entry);
+  std::error_code error = writeToFile(descriptor, entry);
+  noteWriteFailure(error);
+  return !error;
 }
 
 std::vector<Journal::Entry> Journal::read() {

@@ -2,6 +2,7 @@
 
 #include "Errors.h"
 #include "cg/Runtime/ElementType.h"
+#include "cg/Support/CommandFiles.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -36,7 +37,8 @@ struct DataFlagSet {
       "rtol", cl::desc("Relative tolerance (the default depends on the type)"),
       cl::cat(category)};
   cl::opt<double> atol{
-      "atol", cl::desc("Absolute tolerance (the default depends on the type)"),
+      "atol",
+      cl::desc("Absolute tolerance (the default follows the expected values)"),
       cl::cat(category)};
 };
 } // namespace
@@ -95,6 +97,18 @@ std::vector<std::string> DataOptions::toArguments() const {
   addNumber("--rtol=", rtol);
   addNumber("--atol=", atol);
   return arguments;
+}
+
+void DataOptions::declareFiles() const {
+  for (StringRef spec : inputs)
+    if (spec.consume_front("@"))
+      declareInput("--input", spec);
+  for (StringRef spec : expectedOutputs)
+    if (spec.consume_front("@"))
+      declareInput("--expected-output", spec);
+  for (StringRef spec : outputs)
+    if (spec.consume_front("@"))
+      declareOutput("--output", spec);
 }
 
 Expected<std::vector<size_t>>

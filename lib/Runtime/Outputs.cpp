@@ -49,8 +49,7 @@ Expected<bool> cg::reportOutputs(const Signature &signature,
     for (auto [index, output] : enumerate(outputs))
       os << "output " << index << ": " << output.str() << "\n";
 
-  // Comparing comes first: one file may be named by both flags, and a bad
-  // expectation must leave existing files as they are.
+  // Comparing comes first: a bad expectation must leave files as they are.
   bool allMatch = true;
   std::vector<const Port *> ports = signature.getOutputs();
   for (auto [index, spec] : enumerate(options.expectedOutputs)) {

@@ -2,6 +2,7 @@
 add_library(CgSupport STATIC
   Child.cpp
   Command.cpp
+  CommandFiles.cpp
   Contained.cpp
   Diff.cpp
   Files.cpp
@@ -10,4 +11,5 @@ add_library(CgSupport STATIC
   PastedText.cpp
   Signals.cpp
   Text.cpp
-  TextLimits.cpp)
+  TextLimits.cpp
+  WriteFailure.cpp)

@@ -1,6 +1,7 @@
 #include "cg/Support/Child.h"
 
 #include "cg/Support/Signals.h"
+#include "cg/Support/WriteFailure.h"
 
 #include <cerrno>
 #include <cstdio>
@@ -87,6 +88,7 @@ void Child::reap() {
     ;
   ownedChildren.erase(std::exchange(pid, -1));
   reapOrphans();
+  exitOnWriteFailure();
 }
 
 void Child::collect(int &descriptor) {

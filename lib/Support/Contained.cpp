@@ -6,6 +6,7 @@
 #include "cg/Support/Child.h"
 #include "cg/Support/Files.h"
 #include "cg/Support/Signals.h"
+#include "cg/Support/WriteFailure.h"
 
 #include <algorithm>
 #include <chrono>
@@ -131,7 +132,7 @@ static int keep(const Limits &limits,
   Container container{std::string(base && *base ? base : "/tmp") + "/cg-XXXXXX",
                       report.lap};
   if (!mkdtemp(container.folder.data())) {
-    std::perror("cannot create a temporary folder");
+    noteWriteFailure({errno, std::generic_category()});
     return 1;
   }
   pid_t pid = fork();
@@ -149,7 +150,12 @@ static int keep(const Limits &limits,
     watch(pid, wakers, limits.time, report);
     killDescendants(pid);
   }
+  if (report.end == End::Signalled && report.code == SIGXFSZ)
+    noteWriteFailure(std::make_error_code(std::errc::file_too_large));
+  // A script need not say that it ran out of room.
   std::error_code ignored;
+  if (!std::filesystem::is_empty(container.folder, ignored))
+    checkForRoom(container.folder);
   std::filesystem::remove_all(container.folder, ignored);
   return 0;
 }
@@ -167,12 +173,22 @@ ContainedResult cg::runContained(const Limits &limits,
 
 ContainedResult cg::runCommandOn(std::vector<std::string> command,
                                  std::string_view input, const Limits &limits) {
-  return runContained(limits, [&](Container &container) {
+  ContainedResult result = runContained(limits, [&](Container &container) {
     command.push_back(container.folder + "/input.mlir");
-    if (writeFileAtomically(command.back(), input))
-      return 126;
-    return execute(command);
+    std::error_code error = writeFileAtomically(command.back(), input);
+    noteWriteFailure(error);
+    return error ? 126 : execute(command);
   });
+  // A command that cleans up after a failed write leaves only its words.
+  for (int number : {ENOSPC, EDQUOT, EFBIG}) {
+    std::error_code error(number, std::generic_category());
+    if (!result.hasSucceeded() &&
+        result.log.find(error.message()) != std::string::npos &&
+        input.find(error.message()) == std::string::npos)
+      noteWriteFailure(error);
+  }
+  exitOnWriteFailure();
+  return result;
 }
 
 int cg::execute(const std::vector<std::string> &command) {

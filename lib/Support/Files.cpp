@@ -23,18 +23,22 @@ bool cg::writeAll(int descriptor, std::string_view contents) {
   return true;
 }
 
-static std::error_code writeAndClose(int descriptor,
-                                     std::string_view contents) {
-  if (descriptor < 0)
-    return getLastError();
-  // Past a limit on the size of files, a write then fails as on a full disk.
+std::error_code cg::writeToFile(int descriptor, std::string_view contents) {
   struct sigaction ignore = {}, before = {};
   ignore.sa_handler = SIG_IGN;
   sigaction(SIGXFSZ, &ignore, &before);
   std::error_code error;
-  if (!cg::writeAll(descriptor, contents))
+  if (!writeAll(descriptor, contents))
     error = getLastError();
   sigaction(SIGXFSZ, &before, nullptr);
+  return error;
+}
+
+static std::error_code writeAndClose(int descriptor,
+                                     std::string_view contents) {
+  if (descriptor < 0)
+    return getLastError();
+  std::error_code error = cg::writeToFile(descriptor, contents);
   if (close(descriptor) != 0 && !error)
     error = getLastError();
   return error;
@@ -70,8 +74,7 @@ bool cg::isSameFile(const std::string &first, const std::string &second) {
 std::error_code cg::writeFileAtomically(const std::string &path,
                                         std::string_view contents) {
   if (path == "-")
-    return writeAll(STDOUT_FILENO, contents) ? std::error_code()
-                                             : getLastError();
+    return writeToFile(STDOUT_FILENO, contents);
   fs::path target = followLinks(path);
   struct stat status;
   bool exists = lstat(target.c_str(), &status) == 0;
@@ -81,13 +84,16 @@ std::error_code cg::writeFileAtomically(const std::string &path,
   if (exists && access(target.c_str(), W_OK) != 0)
     return getLastError();
 
-  // Threads may write into one folder at once.
-  fs::path draft =
-      target.parent_path() / (".cg-draft-" + std::to_string(gettid()));
-  unlink(draft.c_str());
-  int descriptor =
-      open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor >= 0 && exists)
+  fs::path draft;
+  int descriptor = -1;
+  for (int number = gettid(); descriptor < 0; ++number) {
+    draft = target.parent_path() / (".cg-draft-" + std::to_string(number));
+    descriptor =
+        open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0 && errno != EEXIST)
+      return getLastError();
+  }
+  if (exists)
     fchmod(descriptor, status.st_mode & 07777);
   std::error_code error = writeAndClose(descriptor, contents);
   if (!error && rename(draft.c_str(), target.c_str()) != 0)

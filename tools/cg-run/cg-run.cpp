@@ -1,4 +1,5 @@
 #include "cg/Runtime/RunBundle.h"
+#include "cg/Support/CommandFiles.h"
 #include "cg/Support/Files.h"
 #include "cg/Support/Signals.h"
 #include "llvm/Support/CommandLine.h"
@@ -55,11 +56,20 @@ int main(int argc, char **argv) {
   cl::HideUnrelatedOptions({&category, &cg::registerDataFlags()});
   cl::SetVersionPrinter(
       [](llvm::raw_ostream &os) { os << "cg-run version " CG_VERSION "\n"; });
-  cl::ParseCommandLineOptions(argc, argv,
+  auto arguments = cg::expandResponseFiles(argc, argv);
+  if (!arguments)
+    return fail(toString(arguments.takeError()));
+  cl::ParseCommandLineOptions(arguments->size(), cg::getArgv(*arguments).data(),
                               "Runs a bundle from cg-opt --emit=bundle\n");
 
   if (std::isnan(timeout) || timeout <= 0)
     return fail("--timeout has to be positive");
+  cg::declareInput("the bundle", bundle);
+  cg::declareInput("--driver-library", driver);
+  cg::declareOutput("--json", json);
+  cg::getDataFlags().declareFiles();
+  if (llvm::Error error = cg::checkDeclaredFiles())
+    return fail(toString(std::move(error)));
   endAfter(timeout);
 
   cg::RunStatus status = cg::RunStatus::Passed;

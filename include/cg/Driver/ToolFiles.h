@@ -25,10 +25,11 @@ llvm::Error writeJsonFile(const std::string &name, llvm::json::Object result);
 /// The text of a pipeline, without what an editor or a web page has added.
 llvm::Expected<std::string> readPipelineFile(llvm::StringRef name);
 
-/// A place in the temporary folder for an input that cannot be read again.
+/// A place in the temporary folder for an input that cannot be read again. It
+/// is unused, or holds these contents already.
 std::string getPathForSaving(llvm::StringRef toolName,
                              llvm::StringRef contents);
-/// Writes a file that only this user can read. Safe in a signal handler.
+/// Writes such a file, for this user alone. Safe in a signal handler.
 bool savePrivately(const char *path, llvm::StringRef contents);
 
 /// Whether a later command could read the same from this name.

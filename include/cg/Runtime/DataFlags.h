@@ -28,6 +28,9 @@ struct DataOptions {
 
   /// The flags that give these options, one a string, defaults left out.
   std::vector<std::string> toArguments() const;
+
+  /// Declares the files that they name, for `checkDeclaredFiles`.
+  void declareFiles() const;
 };
 
 /// Declares the data flags. Call it before the command line is parsed.

@@ -22,6 +22,10 @@ std::error_code writeFileAtomically(const std::string &path,
 /// Writes all of `contents` to an open file. Safe in a signal handler.
 bool writeAll(int descriptor, std::string_view contents);
 
+/// Likewise, but past a limit on the size of files it fails as on a full disk,
+/// where `writeAll` brings a signal.
+std::error_code writeToFile(int descriptor, std::string_view contents);
+
 /// Discards what goes to standard error for as long as it lives.
 class MutedStandardError {
 public:

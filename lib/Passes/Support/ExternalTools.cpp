@@ -2,6 +2,7 @@
 
 #include "cg/Passes/Support/Serialization.h"
 #include "cg/Support/Files.h"
+#include "cg/Support/WriteFailure.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -51,13 +52,17 @@ FailureOr<std::string> cg::runAssembler(ArrayRef<StringRef> command,
                                         gpu::BinaryOp binary) {
   StringRef program = command.front();
   ScratchFile input(inputKind), output("out"), log("log");
-  std::error_code error = input.error ? input.error : output.error;
-  if (!error)
-    error = writeFileAtomically(std::string(input.path), contents);
-  if (error || log.error)
-    return emitError(binary.getLoc())
-           << "cannot write a temporary file for " << program << ": "
-           << (error ? error : log.error).message();
+  auto refuse = [&](std::error_code error) {
+    noteWriteFailure(error);
+    return emitError(binary.getLoc()) << "cannot write a temporary file for "
+                                      << program << ": " << error.message();
+  };
+  for (const ScratchFile *file : {&input, &output, &log})
+    if (file->error)
+      return refuse(file->error);
+  if (std::error_code error =
+          writeFileAtomically(std::string(input.path), contents))
+    return refuse(error);
 
   SmallVector<StringRef> words(command);
   words.append({input.path, "-o", output.path});
@@ -67,6 +72,13 @@ FailureOr<std::string> cg::runAssembler(ArrayRef<StringRef> command,
       /*Env=*/std::nullopt,
       {StringRef(), StringRef(log.path), StringRef(log.path)},
       /*SecondsToWait=*/0, /*MemoryLimit=*/0, &problem);
+  // Out of room, an assembler may leave half of its output and say nothing.
+  if (std::error_code error =
+          checkForRoom(llvm::sys::path::parent_path(output.path).str()))
+    return refuse(error);
+  std::error_code full = std::make_error_code(std::errc::no_space_on_device);
+  if (status != 0 && StringRef(log.read()).contains(full.message()))
+    return refuse(full);
   if (status == 0)
     return output.read();
   // Blame and a repro keep the first line only, so the reason starts there.

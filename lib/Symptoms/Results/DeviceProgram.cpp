@@ -3,6 +3,7 @@
 #include "cg/Emit/Emit.h"
 #include "cg/Runtime/Npy.h"
 #include "cg/Support/Files.h"
+#include "cg/Support/WriteFailure.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -64,8 +65,8 @@ Expected<ContainedResult> DeviceProgram::run(
         if (benchmark)
           command.emplace_back("--benchmark");
         llvm::append_range(command, prepare(folder).toArguments());
-        if (writeFileAtomically(command[1], bundle))
-          return notFoundStatus;
+        noteWriteFailure(writeFileAtomically(command[1], bundle));
+        exitOnWriteFailure();
         int status = runToEnd(command);
         if (status == 0)
           writeAll(STDOUT_FILENO, collect(folder));
@@ -106,9 +107,7 @@ Expected<CallResult> DeviceProgram::call(const Signature &signature,
       std::string bytes, path = getDataPath(folder, "in", index);
       llvm::raw_string_ostream os(bytes);
       writeNpy(data.readArgument(index), os);
-      if (std::error_code error = writeFileAtomically(path, bytes))
-        llvm::errs() << "cg-run: error: cannot write an input: "
-                     << error.message() << "\n";
+      noteWriteFailure(writeFileAtomically(path, bytes));
       flags.inputs.push_back("@" + path);
     }
     for (size_t index = 0; index < outputs.size(); ++index)
