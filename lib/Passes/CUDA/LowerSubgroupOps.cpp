@@ -205,6 +205,9 @@ struct LowerSubgroupOps final
     RewritePatternSet patterns(&getContext());
     addSubgroupNumbering(patterns);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
+    getOperation().walk([](gpu::SubgroupSizeOp op) {
+      IRRewriter(op).replaceOpWithNewOp<arith::ConstantIndexOp>(op, warpLanes);
+    });
   }
 };
 } // namespace

@@ -1,5 +1,7 @@
 """Subgroup ops of each kind and type, in full and partial subgroups, and with inactive lanes."""
 
+import numpy as np
+from case import Case
 from lanes import (
     BRANCHES,
     exchanges,
@@ -54,6 +56,40 @@ def moves(element, length=0):
     return exchanges(f"moves_{element}_{length}", 4, element, (72, 1), rows, length)
 
 
+def sized_by_input(threads):
+    """The size of the workgroup is not known to the compiler."""
+    program = """func.func @main(%x: memref<?x4xi32>) {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %n = memref.dim %x, %c0 : memref<?x4xi32>
+    gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+        threads(%tx, %ty, %tz) in (%sx = %n, %sy = %c1, %sz = %c1) {
+      %v = memref.load %x[%tx, %c0] : memref<?x4xi32>
+      %sum = gpu.subgroup_reduce add %v uniform : (i32) -> i32
+      %total = gpu.all_reduce add %v uniform {} : (i32) -> i32
+      %id = gpu.subgroup_id : index
+      %count = gpu.num_subgroups : index
+      %narrow_id = arith.index_cast %id : index to i32
+      %narrow_count = arith.index_cast %count : index to i32
+      %all = vector.from_elements %sum, %total, %narrow_id, %narrow_count : vector<4xi32>
+      vector.store %all, %x[%tx, %c0] : memref<?x4xi32>, vector<4xi32>
+      gpu.terminator
+    }
+    return\n}"""
+
+    def reference(x, lanes):
+        ids = np.arange(threads) // lanes
+        columns = np.bincount(ids, x[:, 0])[ids], x[:, 0].sum(), ids, ids[-1] + 1
+        return np.column_stack(np.broadcast_arrays(*columns))
+
+    # Vulkan needs a constant size.
+    vulkan = ["generic", "lavapipe", "nvidia", "rdna2"]
+    inputs = [f"{threads}x4xi32"]
+    return Case(
+        f"sized_{threads}", program, inputs, reference, None, not_for=vulkan, takes_lanes=True
+    )
+
+
 CASES = [
     kinds("i32", (64, 1)),
     kinds("i8", (37, 1)),
@@ -67,6 +103,7 @@ CASES = [
     *map(clusters, [(128, 1), (1, 1), (13, 3), (16, 4)]),
     wide_clusters(),
     branches(),
+    *map(sized_by_input, [64, 75]),
     *map(moves, ["i32", "f32", "i8", "f16", "i64", "f64"]),
     moves("f16", 2),
 ]
