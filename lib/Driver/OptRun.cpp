@@ -3,6 +3,7 @@
 #include "FailureReport.h"
 #include "OtherFailures.h"
 #include "StockFeatures.h"
+#include "cg/Support/WriteFailure.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Remarks.h"
 
@@ -119,6 +120,7 @@ static int transform(const OptRequest &request, Input &input, StringRef buffer,
   FailureReport report(request.tool, describeRun(request, buffer, reproducer));
   if (std::optional<StepFailure> failure =
           runSteps(slice->selected, manager, root)) {
+    exitOnWriteFailure();
     if (!config.shouldVerifyDiagnostics()) {
       report.print(*failure);
       reportOtherFailures(request.tool, slice->selected, root, *failure);

@@ -4,7 +4,6 @@
 #include "cg/Pipelines/Input.h"
 #include "cg/Pipelines/OpaqueText.h"
 #include "cg/Support/Files.h"
-#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/Support/Regex.h"
 
@@ -51,10 +50,8 @@ static SharedIR readKnownParts(const std::shared_ptr<MLIRContext> &context,
     auto [verdict, isNew] = verdicts.try_emplace(text);
     if (!isNew)
       return verdict->second;
-    ScopedDiagnosticHandler silence(context.get(), [](Diagnostic &) {});
-    verdict->second = text.starts_with("!")
-                          ? bool(parseType(text, context.get()))
-                          : bool(parseAttribute(text, context.get()));
+    std::string carrier = ("module attributes {cg.a = " + text + "} {}").str();
+    verdict->second = bool(readInto(context, carrier, {.importer = importer}));
     if (!verdict->second && firstHidden.empty())
       firstHidden = text;
     return verdict->second;

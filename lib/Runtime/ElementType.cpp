@@ -91,7 +91,9 @@ double ElementType::toDouble(uint64_t bits) const {
     return std::bit_cast<float>(uint32_t(bits << 16));
   if (width == 16)
     return halfToDouble(bits);
-  return APFloat(*semantics, APInt(width, bits)).convertToDouble();
+  // LLVM would convert the NaN of f8E8M0FNU to infinity.
+  APFloat value(*semantics, APInt(width, bits));
+  return value.isNaN() ? NAN : value.convertToDouble();
 }
 
 int64_t ElementType::toInteger(uint64_t bits) const {

@@ -180,13 +180,8 @@ ContainedResult cg::runCommandOn(std::vector<std::string> command,
     return error ? 126 : execute(command);
   });
   // A command that cleans up after a failed write leaves only its words.
-  for (int number : {ENOSPC, EDQUOT, EFBIG}) {
-    std::error_code error(number, std::generic_category());
-    if (!result.hasSucceeded() &&
-        result.log.find(error.message()) != std::string::npos &&
-        input.find(error.message()) == std::string::npos)
-      noteWriteFailure(error);
-  }
+  if (!result.hasSucceeded() && !findWriteFailure(input))
+    noteWriteFailure(findWriteFailure(result.log));
   exitOnWriteFailure();
   return result;
 }

@@ -3,6 +3,7 @@
 #include "cg/Support/Child.h"
 #include "cg/Support/Files.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/WithColor.h"
 
@@ -21,9 +22,35 @@ struct Watch {
 
 static Watch writeWatch;
 
+/// The streams of LLVM and MLIR, as for logs and dumps, take a failed write for
+/// a fatal error. That is no crash of the step that is running.
+static void onFatalError(void *, const char *message, bool) {
+  llvm::StringRef reason = message;
+  if (!reason.consume_front("IO failure on output stream: ")) {
+    cg::writeAll(STDERR_FILENO, "LLVM ERROR: " + reason.str() + "\n");
+    return;
+  }
+  if (getpid() == writeWatch.tool)
+    cg::writeAll(STDERR_FILENO, writeWatch.toolName +
+                                    ": error: cannot write a log or a dump: " +
+                                    reason.str() + "\n");
+  else
+    cg::noteWriteFailure(cg::findWriteFailure(reason));
+  _exit(writeWatch.exitStatus);
+}
+
 void cg::watchForWriteFailures(std::string toolName, int exitStatus) {
   writeWatch = {std::move(toolName), exitStatus, getpid(),
                 makeSharedWithChildren<std::atomic<int>>()};
+  llvm::install_fatal_error_handler(onFatalError);
+}
+
+std::error_code cg::findWriteFailure(std::string_view log) {
+  for (int number : {ENOSPC, EDQUOT, EFBIG})
+    if (std::error_code error(number, std::generic_category());
+        log.find(error.message()) != std::string_view::npos)
+      return error;
+  return {};
 }
 
 void cg::noteWriteFailure(std::error_code reason) {

@@ -16,6 +16,9 @@ void watchForWriteFailures(std::string toolName, int exitStatus);
 /// Has the tool end once the child that calls this has.
 void noteWriteFailure(std::error_code reason);
 
+/// The lack of room that another program's messages tell of, if they do.
+std::error_code findWriteFailure(std::string_view log);
+
 /// Notes a failure if no more can be written to `folder`.
 std::error_code checkForRoom(const std::string &folder);
 

@@ -159,6 +159,22 @@ static bool upgradeDimension(TextEditor &editor, size_t index) {
   return true;
 }
 
+/// `#gpu.dim<x>`, an enum that is `#gpu<dim x>` here.
+static bool upgradeEnum(TextEditor &editor, size_t index) {
+  const Tokens &tokens = editor.tokens;
+  auto [dialect, name] = tokens[index].split('.');
+  if (!llvm::is_contained({"#amdgpu", "#gpu", "#nvgpu"}, dialect) ||
+      tokens[index + 1] != "<" || tokens[index + 3] != ">")
+    return false;
+  std::string spelling =
+      (dialect + "<" + name + " " + tokens[index + 2] + ">").str();
+  if (editor.isAttribute(tokens.getText(index, index + 4)) ||
+      !editor.isAttribute(spelling))
+    return false;
+  editor.replace(index, index + 4, spelling);
+  return true;
+}
+
 /// `!t = type T`.
 static bool upgradeTypeAlias(TextEditor &editor, size_t index) {
   if (editor.tokens[index - 1] != "=" ||
@@ -187,6 +203,8 @@ void cg::upgradeSpelling(TextEditor &editor, size_t index) {
   for (const Rule &rule : rules)
     if (token == rule.token && rule.apply(editor, index))
       editor.log.upgraded.insert(rule.description.str());
+  if (upgradeEnum(editor, index))
+    editor.log.upgraded.insert(token.str());
   if (std::string spelling = respell(editor, index); !spelling.empty()) {
     editor.replace(index, spelling);
     editor.log.upgraded.insert(token.trim('"').str());

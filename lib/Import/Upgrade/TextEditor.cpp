@@ -85,6 +85,11 @@ Type TextEditor::parseType(size_t index) const {
                          /*isKnownNullTerminated=*/true);
 }
 
+bool TextEditor::isAttribute(const Twine &spelling) const {
+  ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
+  return bool(parseAttribute(spelling.str(), &context));
+}
+
 bool TextEditor::followsResults(size_t index) const {
   return index >= 2 && tokens[index - 1] == "=" &&
          (tokens[index - 2].starts_with("%") ||

@@ -31,6 +31,7 @@ public:
   size_t skipValue(size_t index) const;
   /// The type that starts at `index`; null if there is none.
   mlir::Type parseType(size_t index) const;
+  bool isAttribute(const llvm::Twine &spelling) const;
 
   /// Whether the token is the name of an op that has named results.
   bool followsResults(size_t index) const;

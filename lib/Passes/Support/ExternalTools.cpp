@@ -76,9 +76,9 @@ FailureOr<std::string> cg::runAssembler(ArrayRef<StringRef> command,
   if (std::error_code error =
           checkForRoom(llvm::sys::path::parent_path(output.path).str()))
     return refuse(error);
-  std::error_code full = std::make_error_code(std::errc::no_space_on_device);
-  if (status != 0 && StringRef(log.read()).contains(full.message()))
-    return refuse(full);
+  if (std::error_code error = findWriteFailure(log.read());
+      error && status != 0)
+    return refuse(error);
   if (status == 0)
     return output.read();
   // Blame and a repro keep the first line only, so the reason starts there.

@@ -12,3 +12,4 @@ func.func @pair(%a: memref<2x3xf32>, %b: memref<4xi32>) { return }
 func.func @laid_out(%a: memref<6xf32> {cg.layout = memref<2x3xf32, strided<[1, 2]>>},
                     %b: memref<3xf32> {cg.layout = memref<2x3xf32, strided<[0, 1]>>}) { return }
 func.func @e5m2(%a: memref<?xf8E5M2>) { return }
+func.func @e8m0(%a: memref<?xf8E8M0FNU>) { return }

@@ -83,6 +83,7 @@ for function, descr, data, values in [
     result = run(function, f"--input=@{source}")
     assert result.returncode == (values is None), (function, descr, result)
     assert values is None or np.load(target).tolist() == values, (function, descr)
+check("e8m0", np.uint8([0, 127, 255]), np.float32([2**-127, 1, np.nan]))
 
 assert run("f32", "--input=64x64x64xf32").returncode == 0
 random = np.load(target)
