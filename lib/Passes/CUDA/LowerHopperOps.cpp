@@ -19,11 +19,15 @@ public:
   explicit PtxWriter(Operation *op) : builder(op->getLoc(), op) {}
 
   void write(hopper::InitBarrierOp op) {
-    // The fence shows the barrier to the copy engine.
-    emit(llvm::formatv("mbarrier.init.shared::cta.b64 [$0], "
-                       "{0};\nfence.proxy.async.shared::cta;",
+    emit(llvm::formatv("mbarrier.init.shared::cta.b64 [$0], {0};",
                        op.getCount()),
          "r", locateBarrier(op));
+    // A fence shows the barriers to the copy engine, after the last in a row.
+    Operation *next = op->getNextNode();
+    while (isPure(next) && next->getNextNode())
+      next = next->getNextNode();
+    if (!isa<hopper::InitBarrierOp>(next))
+      fenceSharedMemory();
   }
 
   void write(hopper::ArriveOp op) {
@@ -185,18 +189,47 @@ private:
 };
 } // namespace
 
-/// Each thread that copies acquires its maps first, outside any loop.
+/// A branch at the start of the kernel that the threads take which take the
+/// branch around `op`; null unless their ids alone decide that.
+static scf::IfOp repeatBranchAtStart(Operation *op) {
+  auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
+  auto kernel = op->getParentOfType<gpu::GPUFuncOp>();
+  if (!branch || !kernel || op->getBlock() != branch.thenBlock())
+    return nullptr;
+  Operation *test = branch.getCondition().getDefiningOp<arith::CmpIOp>();
+  if (!test || !test->getOperand(0).getDefiningOp<gpu::ThreadIdOp>() ||
+      !matchPattern(test->getOperand(1), m_Constant()))
+    return nullptr;
+  OpBuilder builder = OpBuilder::atBlockBegin(&kernel.front());
+  IRMapping values;
+  for (Value operand : test->getOperands())
+    builder.clone(*operand.getDefiningOp(), values);
+  return scf::IfOp::create(builder, op->getLoc(),
+                           builder.clone(*test, values)->getResult(0));
+}
+
+/// Each thread that copies acquires its maps first: if it can, while the
+/// barriers are still being set up, and else outside any loop.
 static void acquireTensorMaps(gpu::GPUModuleOp module) {
-  DenseSet<std::pair<Value, Block *>> acquired;
+  llvm::MapVector<Operation *, SetVector<Value>> mapsOfPlace;
   module.walk([&](hopper::LoadBlockOp load) {
     Value map = load.getMap();
     Operation *place = load;
     for (Operation *op = load; op->getParentRegion() != map.getParentRegion();)
       if (op = op->getParentOp(); isa<LoopLikeOpInterface>(op))
         place = op;
-    if (acquired.insert({map, place->getBlock()}).second)
-      PtxWriter(place).acquireMap(map);
+    mapsOfPlace[place].insert(map);
   });
+  auto isArgument = [](Value map) {
+    return isa<BlockArgument>(map) && map.getParentBlock()->isEntryBlock() &&
+           isa<gpu::GPUFuncOp>(map.getParentBlock()->getParentOp());
+  };
+  for (auto &[place, maps] : mapsOfPlace) {
+    scf::IfOp early =
+        llvm::all_of(maps, isArgument) ? repeatBranchAtStart(place) : nullptr;
+    for (Value map : maps)
+      PtxWriter(early ? early.thenYield() : place).acquireMap(map);
+  }
 }
 
 /// Our own kernels leave blocks to the copy engine and to `wgmma`, but an

@@ -35,6 +35,9 @@
 // PTX: .version 8.3
 // PTX: .target sm_90a
 // PTX-COUNT-2: fence.proxy.tensormap::generic.acquire.sys
+// PTX: mbarrier.init
+// PTX: fence.proxy.async
+// PTX: bar.sync
 // PTX: cp.async.bulk.tensor.2d
 // PTX-COUNT-4: wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16
 
