@@ -11,7 +11,8 @@ namespace cg::interp {
 
 /// A tool that embeds the interpreter need not register these.
 constexpr std::array importPasses = {"cg-import-iree", "cg-import-rocmlir",
-                                     "cg-fill-elided"};
+                                     "cg-fill-elided",
+                                     "cg-keep-tosa-special-values"};
 
 constexpr llvm::StringLiteral tosaPipeline =
     "func.func(tosa-optional-decompositions,tosa-to-scf,tosa-to-linalg-named,"

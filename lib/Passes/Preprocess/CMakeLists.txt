@@ -7,6 +7,7 @@ cg_add_library(CgPreprocessPasses
   GatherPacks.cpp
   GenericCleanups.cpp
   InputContractions.cpp
+  KeepTosaSpecialValues.cpp
   LowerPads.cpp
   PadLinalgOps.cpp
   PadOnLoad.cpp

@@ -139,6 +139,34 @@ def softmax(length):
     return Case(f"softmax_{length}", program, [data], reference, None, tolerance=Ulps(16, "f32"))
 
 
+def tosa():
+    data = rows_of("f32", 4)
+    n = len(data)
+    type, column, image = f"{n}x4xf32", f"{n}x1xf32", f"1x{n}x4x1xf32"
+    pooled = f"1x{n}x1x1xf32"
+    whole, pair = f"tensor<{type}>", f"tensor<{type}>, tensor<{type}>"
+    body = f"""%minus = "tosa.const"() <{{values = dense<-0.0> : {whole}}}> : () -> {whole}
+    %plus = "tosa.const"() <{{values = dense<0.0> : {whole}}}> : () -> {whole}
+    %shift = "tosa.const"() <{{values = dense<0> : tensor<1xi8>}}> : () -> tensor<1xi8>
+    %mul = tosa.mul %x, %plus, %shift : ({pair}, tensor<1xi8>) -> {whole}
+    %add = tosa.add %x, %plus : ({pair}) -> {whole}
+    %sub = tosa.sub %x, %minus : ({pair}) -> {whole}
+    %max = tosa.reduce_max %x {{axis = 1 : i32}} : (tensor<{type}>) -> tensor<{column}>
+    %min = tosa.reduce_min %x {{axis = 1 : i32}} : (tensor<{type}>) -> tensor<{column}>
+    %pool = tosa.max_pool2d %image {{kernel = array<i64: 1, 5>, stride = array<i64: 1, 1>,
+        pad = array<i64: 0, 0, 1, 0>}} : (tensor<{image}>) -> tensor<{pooled}>"""
+    results = dict.fromkeys(["%mul", "%add", "%sub"], type)
+    results |= {"%max": column, "%min": column, "%pool": pooled}
+
+    def reference(x, _):
+        top, least = greatest(x, 1)[:, None], -greatest(-x, 1)[:, None]
+        return x * 0.0, x + 0.0, x - -0.0, top, least, top[None, ..., None]
+
+    program = function({"%x": type, "%image": image}, body, results)
+    inputs = [data, data[None, ..., None]]
+    return Case("tosa", program, inputs, reference, None, tolerance=EXACT, labels=list(results))
+
+
 CASES = [
     *(reductions(type, 70) for type in TYPES),
     reductions("f32", 3),
@@ -148,5 +176,6 @@ CASES = [
     *map(atomics, TYPES[:4]),
     *(product(type, 72, small) for type in ("f32", "f16", "bf16") for small in (False, True)),
     softmax(70),
+    tosa(),
 ]
 DEVICE_CASES = [product(type, 1096, small) for type in ("f16", "bf16") for small in (False, True)]

@@ -94,7 +94,7 @@ def ExpandUnsupportedOpsPass : Pass<"cg-expand-unsupported-ops"> {
   let description = [{
     `math.ipowi` becomes a loop, `math.fpowi` products or a `math.powf`,
     `math.clampf` a minimum and a maximum, and `math.isinf` and `math.isnormal`
-    comparisons.
+    comparisons, and `math.sincos` a sine and a cosine.
 
     `arith.truncf` with a rounding mode rounds to nearest, and corrects that.
     Conversions of integers to bf16, and `math.fma` where the target computes it

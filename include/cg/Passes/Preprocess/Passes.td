@@ -52,6 +52,17 @@ def FuseElementwisePass : FuncPass<"cg-fuse-elementwise"> {
   let dependentDialects = [Affine, Arith, Linalg, Tensor];
 }
 
+def KeepTosaSpecialValuesPass : Pass<"cg-keep-tosa-special-values"> {
+  let summary = "Convert the TOSA ops whose NaNs, infinities or zeros upstream loses";
+  let description = [{
+    Upstream folds a float sum or product with a constant zero as it does one of
+    integers, and starts a maximum from the least finite number. These ops are
+    converted to linalg without the fold, and from an infinity.
+  }];
+  let dependentDialects = [Arith, Linalg, Math, Scf, Tensor,
+                           "::mlir::index::IndexDialect"];
+}
+
 def LowerPadsPass : FuncPass<"cg-lower-pads"> {
   let summary = "Rewrite tensor.pad as ops that become kernels";
   let description = [{
