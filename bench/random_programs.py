@@ -84,8 +84,11 @@ def test_together(cases: list[Any], mode: str, folder: Path, arch: str) -> list[
     failure = attempt(cases, mode, folder, arch)
     if failure and len(cases) > 1 and mode == "check":
         alone = [attempt([case], mode, folder, arch) for case in cases]
-        if any(alone):
-            return alone
+        return alone if any(alone) else [failure] * len(cases)
+    # A mismatch names its program. Any other failure is that of all.
+    is_named = [f"{case.name}, output" in (failure or "") for case in cases]
+    if any(is_named):
+        return [failure if named else None for named in is_named]
     return [failure] * len(cases)
 
 
