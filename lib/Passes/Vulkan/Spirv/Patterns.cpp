@@ -11,6 +11,7 @@
 #include "mlir/Conversion/SCFToSPIRV/SCFToSPIRV.h"
 #include "mlir/Conversion/UBToSPIRV/UBToSPIRV.h"
 #include "mlir/Dialect/SPIRV/Transforms/SPIRVConversion.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 
 using namespace mlir;
 using namespace cg;
@@ -176,9 +177,32 @@ static Value lowerPopulationCount(RegisterWriter &out, Operation *,
              : nullptr;
 }
 
+/// Upstream's serializer names the wrong predecessor for a loop that starts in
+/// the header of another. Inside a branch it has a block of its own.
+static void moveOutOfHeader(scf::WhileOp loop) {
+  auto outer = dyn_cast<scf::WhileOp>(loop->getParentOp());
+  if (!outer || loop->getBlock() != outer.getBeforeBody())
+    return;
+  ImplicitLocOpBuilder builder(loop.getLoc(), loop);
+  auto branch =
+      scf::IfOp::create(builder, loop.getResultTypes(),
+                        arith::ConstantIntOp::create(builder, 1, /*width=*/1),
+                        /*addThenBlock=*/true, /*addElseBlock=*/true);
+  loop->replaceAllUsesWith(branch);
+  builder.setInsertionPointToEnd(branch.thenBlock());
+  loop->moveBefore(scf::YieldOp::create(builder, loop.getResults()));
+  builder.setInsertionPointToEnd(branch.elseBlock());
+  scf::YieldOp::create(
+      builder,
+      llvm::map_to_vector(loop.getResultTypes(), [&](Type type) -> Value {
+        return ub::PoisonOp::create(builder, type);
+      }));
+}
+
 LogicalResult cg::convertScalarOps(spirv::ModuleOp module,
                                    spirv::TargetEnvAttr environment,
                                    const Target &target) {
+  module.walk(moveOutOfHeader);
   MLIRContext *context = module.getContext();
   SPIRVTypeConverter converter(environment);
   converter.addConversion([&](Type type) -> std::optional<Type> {
