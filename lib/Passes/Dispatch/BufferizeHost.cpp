@@ -1,5 +1,7 @@
 #include "cg/Passes/Dispatch/Passes.h"
 
+#include "CarriedBuffers.h"
+#include "CarriedTensors.h"
 #include "HostTensors.h"
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Inits.h"
@@ -122,14 +124,6 @@ static func::CallOp convertToCall(DispatchOp dispatch, func::FuncOp kernel) {
   return call;
 }
 
-/// Whether `buffer` is all of an allocation, whatever its shape.
-static bool isWholeAllocation(Value buffer) {
-  while (isa_and_nonnull<memref::CastOp, memref::CollapseShapeOp,
-                         memref::ExpandShapeOp>(buffer.getDefiningOp()))
-    buffer = buffer.getDefiningOp()->getOperand(0);
-  return buffer.getDefiningOp<memref::AllocOp>();
-}
-
 /// Makes `result` dense memory that the caller owns.
 static void ownResult(OpOperand &result, MemRefType type) {
   Value buffer = result.get();
@@ -137,7 +131,7 @@ static void ownResult(OpOperand &result, MemRefType type) {
     buffer = cast.getSource();
   OpBuilder builder(result.getOwner());
   Location loc = buffer.getLoc();
-  if (!isWholeAllocation(buffer)) {
+  if (!skipWholeViews(buffer).getDefiningOp<memref::AllocOp>()) {
     Value copy = memref::AllocOp::create(
         builder, loc, memref::getMixedSizes(builder, loc, buffer),
         type.getElementType());
@@ -176,8 +170,9 @@ bufferizeHostBody(func::FuncOp host, bufferization::BufferizationState &state) {
     }
   updateFunctionType(host);
 
-  settleControlFlow(host);
+  prepareCarriedTensors(host);
   readKeptInits(host);
+  CarriedBuffers carried(host);
 
   bufferization::OneShotBufferizationOptions options;
   options.allowReturnAllocsFromLoops = true;
@@ -186,6 +181,7 @@ bufferizeHostBody(func::FuncOp host, bufferization::BufferizationState &state) {
   });
   if (failed(bufferization::runOneShotBufferize(host, options, state)))
     return failure();
+  carried.settle();
   for (auto [result, type] : results)
     ownResult(*result, type);
   updateFunctionType(host);

@@ -1,5 +1,7 @@
 cg_add_library(CgDispatchPasses
   BufferizeHost.cpp
+  CarriedBuffers.cpp
+  CarriedTensors.cpp
   DeduplicateKernels.cpp
   FormDispatches.cpp
   ForwardDestinations.cpp

@@ -13,10 +13,6 @@ mlir::MemRefType getDenseType(mlir::Type tensor);
 /// bufferization assumes that this never happens, so this copies where it does.
 void copyOverwrittenLoads(mlir::func::FuncOp host);
 
-/// Keeps each static tensor that a loop or a branch passes on in one buffer,
-/// whichever path is taken.
-void settleControlFlow(mlir::func::FuncOp host);
-
 } // namespace cg
 
 #endif // CG_PASSES_DISPATCH_HOSTTENSORS_H

@@ -1,6 +1,7 @@
 #include "cg/Passes/Support/Buffers.h"
 
 #include "cg/Passes/Support/Kernels.h"
+#include "cg/Support/Sources.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -12,6 +13,13 @@ BindingOp cg::findBinding(Value root) {
     if (auto binding = dyn_cast<BindingOp>(user))
       return binding;
   return nullptr;
+}
+
+Value cg::skipWholeViews(Value buffer) {
+  while (isa_and_nonnull<memref::CastOp, memref::CollapseShapeOp,
+                         memref::ExpandShapeOp>(buffer.getDefiningOp()))
+    buffer = buffer.getDefiningOp()->getOperand(0);
+  return buffer;
 }
 
 static bool endsBefore(BindingOp first, BindingOp second) {
@@ -238,15 +246,15 @@ cg::storeTensor(OpBuilder &builder, Location loc, Value tensor, Value buffer) {
 }
 
 LogicalResult cg::hoistAbove(Value value, Operation *point) {
-  Operation *op = value.getDefiningOp();
-  if (!op || op->getBlock() != point->getBlock() || op->isBeforeInBlock(point))
-    return success();
-  if (op == point || op->getNumRegions() != 0 ||
-      (!isMemoryEffectFree(op) && !isa<memref::AllocOp>(op)))
-    return failure();
-  for (Value operand : op->getOperands())
-    if (failed(hoistAbove(operand, point)))
+  SmallVector<Operation *> ops = collectSourceOps(value, [&](Value source) {
+    Operation *op = source.getDefiningOp();
+    return op->getBlock() != point->getBlock() || op->isBeforeInBlock(point);
+  });
+  for (Operation *op : ops)
+    if (op == point || op->getNumRegions() != 0 ||
+        (!isMemoryEffectFree(op) && !isa<memref::AllocOp>(op)))
       return failure();
-  op->moveBefore(point);
+  for (Operation *op : ops)
+    op->moveBefore(point);
   return success();
 }

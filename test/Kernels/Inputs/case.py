@@ -43,6 +43,8 @@ class Case:
     dispatches: list | None = None
     # Or just how many there are.
     kernels: int | None = None
+    # The interpreter's budget, where the work must not exceed some bound.
+    max_steps: int | None = None
     # What each output is, for the message of a mismatch.
     labels: Sequence[str] = ()
     # The architectures that the case does not hold on.

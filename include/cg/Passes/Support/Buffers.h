@@ -11,6 +11,9 @@ namespace cg {
 /// The `cg.binding` that describes `root`, or null.
 BindingOp findBinding(mlir::Value root);
 
+/// The buffer that `buffer` is a cast or a reshape of, or else `buffer`.
+mlir::Value skipWholeViews(mlir::Value buffer);
+
 /// Whether two buffers of one function may overlap. Distinct arguments overlap
 /// only as views of one binding.
 bool mayOverlap(mlir::Value first, mlir::Value second);
@@ -45,8 +48,7 @@ void updateFunctionType(mlir::func::FuncOp function);
 
 void eraseDeallocs(mlir::Value buffer);
 
-/// Moves what defines `value` above `point`, in the same block. On failure
-/// some of those ops may have moved, which changes nothing.
+/// Moves what defines `value` above `point`, in the same block.
 mlir::LogicalResult hoistAbove(mlir::Value value, mlir::Operation *point);
 
 /// A static buffer in shared memory, allocated at the top of `launch`.
