@@ -53,7 +53,8 @@ static void convertToImg2Col(RewriterBase &rewriter, linalg::LinalgOp op) {
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   unsigned image = maps[0].isProjectedPermutation() ? 1 : 0;
   if (maps[image].isProjectedPermutation(/*allowZeroInResults=*/true) ||
-      !maps[1 - image].isProjectedPermutation())
+      !maps[1 - image].isProjectedPermutation() ||
+      !maps.back().isProjectedPermutation())
     return;
   ConvolutionLoops groups = groupLoops(op, maps[image], maps[1 - image]);
   if (groups.patch.size() != op.getNumReductionLoops() || groups.pixels.empty())

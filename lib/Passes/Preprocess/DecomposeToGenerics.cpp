@@ -21,10 +21,14 @@ static LogicalResult decomposeSoftmax(linalg::SoftmaxOp op,
                                       PatternRewriter &rewriter) {
   if (!op.hasPureTensorSemantics())
     return failure();
-  FailureOr<SmallVector<Value>> results = op.decomposeOperation(rewriter);
-  if (failed(results))
-    return failure();
-  rewriter.replaceOp(op, *results);
+  // Upstream gives the output the type of the input.
+  Value output = rewriter.createOrFold<tensor::CastOp>(
+      op.getLoc(), op.getInput().getType(), op.getOutput());
+  rewriter.modifyOpInPlace(op, [&] { op.getOutputMutable().assign(output); });
+  // This cannot fail.
+  Value result = op.decomposeOperation(rewriter)->front();
+  rewriter.replaceOp(op, rewriter.createOrFold<tensor::CastOp>(
+                             op.getLoc(), op->getResult(0).getType(), result));
   return success();
 }
 

@@ -32,10 +32,12 @@ struct WrittenSlice {
 } // namespace
 
 /// None unless each result of `map` is `offset + stride * loop`.
-static std::optional<WrittenSlice> matchSlice(AffineMap map) {
+static std::optional<WrittenSlice> matchSlice(AffineMap map,
+                                              ArrayRef<int64_t> shape) {
   WrittenSlice slice;
   slice.offsets = map.compose(SmallVector<int64_t>(map.getNumDims(), 0));
-  for (auto [expr, offset] : llvm::zip(map.getResults(), slice.offsets)) {
+  for (auto [expr, offset, size] :
+       llvm::zip(map.getResults(), slice.offsets, shape)) {
     AffineExpr rest = simplifyAffineExpr(expr - offset, map.getNumDims(), 0);
     int64_t stride = 1;
     if (rest.getKind() == AffineExprKind::Mul) {
@@ -46,7 +48,10 @@ static std::optional<WrittenSlice> matchSlice(AffineMap map) {
     }
     bool isOwnLoop =
         isa<AffineDimExpr>(rest) && !llvm::is_contained(slice.exprs, rest);
-    if (offset < 0 || stride < 1 || (!isOwnLoop && rest != 0))
+    // A loop that is always empty may start anywhere, and a slice may not.
+    bool startsInside =
+        offset >= 0 && (ShapedType::isDynamic(size) || offset < size);
+    if (!startsInside || stride < 1 || (!isOwnLoop && rest != 0))
       return std::nullopt;
     slice.strides.push_back(stride);
     slice.exprs.push_back(rest);
@@ -158,7 +163,7 @@ static LogicalResult decomposePartialWrite(linalg::GenericOp op,
     if (reachesAllOf(op, &init))
       continue;
     if (std::optional<WrittenSlice> slice =
-            matchSlice(op.getMatchingIndexingMap(&init)))
+            matchSlice(op.getMatchingIndexingMap(&init), op.getShape(&init)))
       writeThroughSlice(rewriter, op, init, *slice);
     else
       rewriteAsLoops(rewriter, op);

@@ -220,6 +220,10 @@ struct PropagateReshapes final
       tensor::CollapseShapeOp::getCanonicalizationPatterns(patterns, context);
       tensor::ExpandShapeOp::getCanonicalizationPatterns(patterns, context);
       linalg::FillOp::getCanonicalizationPatterns(patterns, context);
+      // It takes an insertion to have strides of 1.
+      llvm::erase_if(patterns.getNativePatterns(), [](const auto &pattern) {
+        return pattern->getDebugName().ends_with("FoldInsertPadIntoFill");
+      });
       tensor::populateFoldTensorEmptyPatterns(patterns);
       memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
       return patterns;
