@@ -2,6 +2,7 @@
 
 #include "ScalarExprs.h"
 #include "cg/Dialect/CgDialect.h"
+#include "cg/Support/PostOrder.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -57,10 +58,14 @@ namespace {
 class ArgumentExprs {
 public:
   std::optional<Expr> get(Value value) {
-    if (auto found = known.find(value); found != known.end())
-      return found->second;
-    std::optional<Expr> expr = compute(value);
-    return known[value] = expr;
+    auto getSources = [](Value source) {
+      Operation *op = source.getDefiningOp();
+      return op && !isa<ShapedDimOpInterface>(op)
+                 ? ValueRange(op->getOperands())
+                 : ValueRange();
+    };
+    return lookUpOrCompute(known, value, getSources,
+                           [&](Value source) { return compute(source); });
   }
 
 private:
@@ -83,12 +88,13 @@ std::optional<Expr> ArgumentExprs::compute(Value value) {
   }
   SmallVector<Expr> operands;
   for (Value operand : op->getOperands()) {
-    std::optional<Expr> expr = get(operand);
+    std::optional<Expr> expr = known.at(operand);
     if (!expr)
       return std::nullopt;
     operands.push_back(*expr);
   }
-  return translateScalarOp(op, operands);
+  std::optional<Expr> result = translateScalarOp(op, operands);
+  return result && fitsInBundle(*result) ? result : std::nullopt;
 }
 
 static LogicalResult applyBinding(BindingOp binding, ArgumentExprs &exprs,

@@ -1,6 +1,7 @@
 #include "Launch.h"
 
 #include "Dialects/ForeignOps.h"
+#include "cg/Support/Sources.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -79,47 +80,61 @@ static bool isScalarArithmetic(Operation *op) {
          op->getResult(0).getType().isIntOrIndex() && isMemoryEffectFree(op);
 }
 
+/// The scalar arithmetic that computes `value`, each op before its users.
+static SmallVector<Operation *> collectArithmetic(Value value) {
+  return collectSourceOps(value, [](Value source) {
+    return !isScalarArithmetic(source.getDefiningOp());
+  });
+}
+
 static bool dependsOnCount(Value value, gpu::Dimension axis) {
-  Operation *op = value.getDefiningOp();
-  if (auto count = dyn_cast_if_present<gpu::GridDimOp>(op))
-    return count.getDimension() == axis;
-  return isScalarArithmetic(op) &&
-         llvm::any_of(op->getOperands(),
-                      [&](Value v) { return dependsOnCount(v, axis); });
+  return llvm::any_of(collectArithmetic(value), [&](Operation *op) {
+    auto count = dyn_cast<gpu::GridDimOp>(op);
+    return count && count.getDimension() == axis;
+  });
 }
 
 bool StridedGrid::collectLoops(Value id, gpu::Dimension axis,
                                SmallVectorImpl<scf::ForOp> &loops) const {
-  return llvm::all_of(id.getUses(), [&](OpOperand &use) {
-    Operation *user = use.getOwner();
-    if (auto loop = dyn_cast<scf::ForOp>(user)) {
-      loops.push_back(loop);
-      return &use == &loop.getLowerBoundMutable() &&
-             dependsOnCount(loop.getStep(), axis);
+  SetVector<Value> derived;
+  derived.insert(id);
+  for (size_t next = 0; next < derived.size(); ++next)
+    for (OpOperand &use : derived[next].getUses()) {
+      Operation *user = use.getOwner();
+      auto loop = dyn_cast<scf::ForOp>(user);
+      if (isScalarArithmetic(user))
+        derived.insert(user->getResult(0));
+      else if (loop && &use == &loop.getLowerBoundMutable() &&
+               dependsOnCount(loop.getStep(), axis))
+        loops.push_back(loop);
+      else
+        return false;
     }
-    return isScalarArithmetic(user) &&
-           collectLoops(user->getResult(0), axis, loops);
-  });
+  return true;
 }
 
 /// `value` in the prologue, were the count 1. Null if the host cannot know it.
 Value StridedGrid::withOneWorkgroup(Value value) {
-  if (Value hoisted = prologue.hoist(value))
-    return hoisted;
-  Operation *op = value.getDefiningOp();
-  if (isa_and_present<gpu::GridDimOp>(op))
-    return arith::ConstantIndexOp::create(builder, 1);
-  if (!isScalarArithmetic(op) || op->getNumOperands() == 0)
-    return {};
-  IRMapping mapping;
-  for (Value operand : op->getOperands()) {
-    Value known =
-        value.getType().isIndex() ? withOneWorkgroup(operand) : Value();
-    if (!known || !known.getType().isIntOrIndex())
-      return {};
-    mapping.map(operand, known);
+  IRMapping known;
+  auto lookUp = [&](Value source) {
+    return known.contains(source) ? known.lookup(source)
+                                  : prologue.hoist(source);
+  };
+  for (Operation *op : collectArithmetic(value)) {
+    Value result = op->getResult(0);
+    if (isa<gpu::GridDimOp>(op)) {
+      known.map(result, arith::ConstantIndexOp::create(builder, 1));
+    } else if (llvm::any_of(op->getOperands(), [&](Value operand) {
+                 return known.contains(operand);
+               })) {
+      SmallVector<Value> operands =
+          llvm::map_to_vector(op->getOperands(), lookUp);
+      if (!result.getType().isIndex() || llvm::is_contained(operands, nullptr))
+        return {};
+      builder.clone(*op, known)->setOperands(operands);
+    }
   }
-  return builder.clone(*op, mapping)->getResult(0);
+  return lookUp(value);
 }
 
 Value StridedGrid::getExtent(gpu::Dimension axis) {

@@ -43,29 +43,32 @@ LogicalResult cg::removeBufferDescriptors(Operation *root) {
   return failure(root->walk(remove).wasInterrupted());
 }
 
-/// Takes `shift` off the static offset of `view`, and of each view made of it.
-static LogicalResult shiftOffsets(Value view, int64_t shift) {
-  auto type = dyn_cast<MemRefType>(view.getType());
-  SmallVector<int64_t> strides;
-  int64_t offset;
-  if (!type || failed(type.getStridesAndOffset(strides, offset)))
-    return success();
-  if (ShapedType::isStatic(offset) && ShapedType::isStatic(shift))
-    view.setType(MemRefType(MemRefType::Builder(type).setLayout(
-        StridedLayoutAttr::get(view.getContext(), offset - shift, strides))));
-  for (Operation *user : view.getUsers()) {
-    if (auto cast = dyn_cast<memref::ReinterpretCastOp>(user))
-      return emitError(
-          cast.getLoc(),
-          "cannot tell whether this offset counts from the binding or "
-          "from the subspan, whose type has an offset too");
-    auto derived = dyn_cast<ViewLikeOpInterface>(user);
-    // A base buffer has no offset, and other dialects make their own.
-    if (derived && derived.getViewSource() == view &&
-        !isa<memref::ExtractStridedMetadataOp>(user) &&
-        user->getName().getDialectNamespace() == "memref" &&
-        failed(shiftOffsets(derived.getViewDest(), shift)))
-      return failure();
+/// Takes `shift` off the static offset of `subspan`, and of each view made of
+/// it.
+static LogicalResult shiftOffsets(Value subspan, int64_t shift) {
+  for (SmallVector<Value> views = {subspan}; !views.empty();) {
+    Value view = views.pop_back_val();
+    auto type = dyn_cast<MemRefType>(view.getType());
+    SmallVector<int64_t> strides;
+    int64_t offset;
+    if (!type || failed(type.getStridesAndOffset(strides, offset)))
+      continue;
+    if (ShapedType::isStatic(offset) && ShapedType::isStatic(shift))
+      view.setType(MemRefType(MemRefType::Builder(type).setLayout(
+          StridedLayoutAttr::get(view.getContext(), offset - shift, strides))));
+    for (Operation *user : view.getUsers()) {
+      if (auto cast = dyn_cast<memref::ReinterpretCastOp>(user))
+        return emitError(
+            cast.getLoc(),
+            "cannot tell whether this offset counts from the binding or "
+            "from the subspan, whose type has an offset too");
+      auto derived = dyn_cast<ViewLikeOpInterface>(user);
+      // A base buffer has no offset, and other dialects make their own.
+      if (derived && derived.getViewSource() == view &&
+          !isa<memref::ExtractStridedMetadataOp>(user) &&
+          user->getName().getDialectNamespace() == "memref")
+        views.push_back(derived.getViewDest());
+    }
   }
   return success();
 }

@@ -1,5 +1,6 @@
 #include "Prologue.h"
 
+#include "cg/Support/Sources.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -11,27 +12,30 @@ Prologue::Prologue(func::FuncOp function) {
 }
 
 Value Prologue::hoist(Value value) {
-  Operation *op = value.getDefiningOp();
-  if (!op)
-    return value.getParentBlock() == marker->getBlock() &&
-                   value.getType().isIntOrIndex()
-               ? value
-               : Value();
-  if (contains(op))
-    return value;
-  if (!llvm::is_contained({"affine", "arith"},
-                          op->getName().getDialectNamespace()) ||
-      op->getNumResults() != 1 || op->getNumRegions() ||
-      !isMemoryEffectFree(op))
+  auto isForeignArgument = [&](Value source) {
+    return isa<BlockArgument>(source) &&
+           (source.getParentBlock() != marker->getBlock() ||
+            !source.getType().isIntOrIndex());
+  };
+  auto canHoist = [&](Operation *op) {
+    return llvm::is_contained({"affine", "arith"},
+                              op->getName().getDialectNamespace()) &&
+           op->getNumResults() == 1 && op->getNumRegions() == 0 &&
+           isMemoryEffectFree(op) &&
+           llvm::none_of(op->getOperands(), isForeignArgument);
+  };
+  SmallVector<Operation *> ops = collectSourceOps(
+      value, [&](Value source) { return contains(source.getDefiningOp()); });
+  if (isForeignArgument(value) || !llvm::all_of(ops, canHoist))
     return {};
-  SmallVector<Value> operands;
-  for (Value operand : op->getOperands())
-    if (!operands.emplace_back(hoist(operand)))
-      return {};
+  for (Operation *op : ops)
+    value = replaceByCopy(op);
+  return value;
+}
 
+Value Prologue::replaceByCopy(Operation *op) {
   // The original stays, unused, so that no handle to it dangles.
   Operation *copy = OpBuilder(marker).clone(*op);
-  copy->setOperands(operands);
   for (Operation &earlier :
        llvm::make_range(marker->getBlock()->begin(), copy->getIterator())) {
     if (OperationEquivalence::isEquivalentTo(

@@ -32,6 +32,8 @@ private:
     return op->getBlock() == marker->getBlock() && op->isBeforeInBlock(marker);
   }
 
+  mlir::Value replaceByCopy(mlir::Operation *op);
+
   mlir::Operation *marker;
 };
 

@@ -42,21 +42,27 @@ static bool isBufferView(Operation *op) {
 }
 
 Value RockConverter::read(Value value) {
-  auto type = dyn_cast<MemRefType>(value.getType());
-  if (!type)
+  if (!isa<MemRefType>(value.getType()))
     return value;
-  if (Operation *view = value.getDefiningOp(); isBufferView(view)) {
-    Value source = read(view->getOperand(0));
-    return getOpKind(view) == OpKind::RockTransform
-               ? readThrough(builder, getTransform(view), source)
-               : builder.createReshape(source, type.getShape());
-  }
-  Value &tensor = contents[value];
+  SmallVector<Operation *> views;
+  for (; isBufferView(value.getDefiningOp());
+       value = views.back()->getOperand(0))
+    views.push_back(value.getDefiningOp());
+  auto type = dyn_cast<MemRefType>(value.getType());
+  Value tensor = type ? contents.lookup(value) : value;
   if (!tensor)
-    tensor = value.getDefiningOp<memref::AllocOp>()
-                 ? builder.createEmpty(type.getShape(), type.getElementType())
-                 : loadTensor(builder, value,
-                              memref::getTensorTypeFromMemRefType(type));
+    tensor = contents[value] =
+        value.getDefiningOp<memref::AllocOp>()
+            ? builder.createEmpty(type.getShape(), type.getElementType())
+            : loadTensor(builder, value,
+                         memref::getTensorTypeFromMemRefType(type));
+  for (Operation *view : llvm::reverse(views))
+    tensor =
+        getOpKind(view) == OpKind::RockTransform
+            ? readThrough(builder, getTransform(view), tensor)
+            : builder.createReshape(
+                  tensor,
+                  cast<ShapedType>(view->getResult(0).getType()).getShape());
   return tensor;
 }
 

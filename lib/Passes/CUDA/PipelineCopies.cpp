@@ -136,8 +136,11 @@ private:
 
   /// Whether `tile` is the only way to reach its allocation.
   static bool isWholeBuffer(Value tile) {
-    if (auto cast = tile.getDefiningOp<memref::ReinterpretCastOp>())
-      return cast.getSource().hasOneUse() && isWholeBuffer(cast.getSource());
+    while (auto cast = tile.getDefiningOp<memref::ReinterpretCastOp>()) {
+      tile = cast.getSource();
+      if (!tile.hasOneUse())
+        return false;
+    }
     return tile.getDefiningOp<memref::AllocOp>() &&
            cast<MemRefType>(tile.getType()).hasStaticShape();
   }

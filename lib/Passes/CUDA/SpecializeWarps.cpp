@@ -2,6 +2,7 @@
 
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Kernels.h"
+#include "cg/Support/Sources.h"
 
 namespace cg {
 #define GEN_PASS_DEF_SPECIALIZEWARPSPASS
@@ -126,14 +127,14 @@ private:
 
   /// Computes `value` again at `builder`, unless it is there already.
   Value recompute(OpBuilder &builder, Value value, IRMapping &known) {
-    Operation *op = value.getDefiningOp();
-    if (known.contains(value) || !op || !launch->isAncestor(op) ||
-        isa<memref::AllocOp>(op))
-      return known.lookupOrDefault(value);
-    for (Value operand : op->getOperands())
-      recompute(builder, operand, known);
-    builder.clone(*op, known);
-    return known.lookup(value);
+    auto isAvailable = [&](Value source) {
+      Operation *op = source.getDefiningOp();
+      return known.contains(source) || !launch->isAncestor(op) ||
+             isa<memref::AllocOp>(op);
+    };
+    for (Operation *op : collectSourceOps(value, isAvailable))
+      builder.clone(*op, known);
+    return known.lookupOrDefault(value);
   }
 
   void emitProducer(ImplicitLocOpBuilder &builder) {

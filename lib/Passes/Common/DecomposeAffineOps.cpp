@@ -2,6 +2,7 @@
 
 #include "cg/Passes/Support/Kernels.h"
 
+#include "cg/Support/Sources.h"
 #include <map>
 
 namespace cg {
@@ -36,22 +37,34 @@ namespace {
 class LoopDepths {
 public:
   unsigned of(Value value) {
-    if (auto found = depths.find(value); found != depths.end())
-      return found->second;
-    unsigned depth = 0;
-    Operation *op = value.getDefiningOp();
-    if (op && op->getNumRegions() == 0 && isPure(op)) {
-      for (Value operand : op->getOperands())
-        depth = std::max(depth, of(operand));
-    } else {
-      for (op = value.getParentBlock()->getParentOp(); op;
-           op = op->getParentOp())
-        depth += isa<LoopLikeOpInterface>(op);
-    }
-    return depths[value] = depth;
+    return lookUpOrCompute(
+        depths, value,
+        [](Value source) {
+          return canBeHoisted(source) ? getDefiningOperands(source)
+                                      : ValueRange();
+        },
+        [&](Value source) { return compute(source); });
   }
 
 private:
+  static bool canBeHoisted(Value value) {
+    Operation *op = value.getDefiningOp();
+    return op && op->getNumRegions() == 0 && isPure(op);
+  }
+
+  unsigned compute(Value value) const {
+    unsigned depth = 0;
+    if (canBeHoisted(value)) {
+      for (Value operand : getDefiningOperands(value))
+        depth = std::max(depth, depths.at(operand));
+      return depth;
+    }
+    for (Operation *op = value.getParentBlock()->getParentOp(); op;
+         op = op->getParentOp())
+      depth += isa<LoopLikeOpInterface>(op);
+    return depth;
+  }
+
   DenseMap<Value, unsigned> depths;
 };
 } // namespace

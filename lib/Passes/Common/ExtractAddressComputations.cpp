@@ -3,6 +3,7 @@
 #include "cg/Analysis/Subviews.h"
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Kernels.h"
+#include "cg/Support/PostOrder.h"
 
 namespace cg {
 #define GEN_PASS_DEF_EXTRACTADDRESSCOMPUTATIONSPASS
@@ -69,28 +70,36 @@ private:
         builder, loc, AffineMap::get(0, operands.size(), sum), operands);
   }
 
+  /// The buffer that `buffer` is a subview or a cast of, if the kernel makes it
+  /// so.
+  SmallVector<Value, 1> getSource(Value buffer) {
+    Operation *op = buffer.getDefiningOp();
+    if (isa_and_nonnull<memref::SubViewOp, memref::CastOp>(op) &&
+        launch->isAncestor(op) && isa<MemRefType>(op->getOperand(0).getType()))
+      return {op->getOperand(0)};
+    return {};
+  }
+
   FlatView getView(Value buffer) {
-    if (auto found = views.find(buffer); found != views.end())
-      return found->second;
+    return lookUpOrCompute(
+        views, buffer, [&](Value view) { return getSource(view); },
+        [&](Value view) { return computeView(view); });
+  }
+
+  FlatView computeView(Value buffer) {
     OpBuilder builder = OpBuilder::atBlockBegin(&launch.getBody().front());
-    bool inside = launch.getBody().isAncestor(buffer.getParentRegion());
-    if (inside)
+    if (launch.getBody().isAncestor(buffer.getParentRegion()))
       builder.setInsertionPointAfterValue(buffer);
-    auto subview = inside ? buffer.getDefiningOp<memref::SubViewOp>() : nullptr;
-    auto cast = inside ? buffer.getDefiningOp<memref::CastOp>() : nullptr;
-    FlatView view;
-    if (subview)
-      view = narrowView(builder, subview);
-    else if (cast && isa<MemRefType>(cast.getSource().getType()))
-      view = getView(cast.getSource());
-    else
-      view = flattenWhole(builder, buffer);
-    return views[buffer] = view;
+    SmallVector<Value, 1> source = getSource(buffer);
+    if (source.empty())
+      return flattenWhole(builder, buffer);
+    auto subview = buffer.getDefiningOp<memref::SubViewOp>();
+    return subview ? narrowView(builder, subview) : views.at(source.front());
   }
 
   FlatView narrowView(OpBuilder &builder, memref::SubViewOp subview) {
     Location loc = subview.getLoc();
-    FlatView source = getView(subview.getSource());
+    FlatView source = views.at(subview.getSource());
     FlatView view{source.buffer,
                   addProducts(builder, loc, source.offset,
                               subview.getMixedOffsets(), source.strides),

@@ -102,23 +102,23 @@ static bool loadsWithinRow(Operation *op, PaddedViewOp view) {
                .isLastDimUnitStride()));
 }
 
-/// Rewrites the loads from `part`, which is all or some of `view`, and erases
-/// it.
-static LogicalResult lowerPart(Operation *part, PaddedViewOp view) {
-  for (OpOperand &use : llvm::make_early_inc_range(part->getUses())) {
-    Operation *user = use.getOwner();
-    if (isa<memref::SubViewOp, memref::CastOp>(user)) {
-      if (failed(lowerPart(user, view)))
-        return failure();
-    } else if (loadsWithinRow(user, view)) {
-      PaddedLoad(view, *getAddress(use)).replace();
-    } else {
-      return user->emitOpError(
-          "uses a padded view, which only loads within a "
-          "row may; skip cg-pad-on-load to do without one");
+/// Rewrites the loads from `view` and from its parts, and erases them all.
+static LogicalResult lowerView(PaddedViewOp view) {
+  SmallVector<Operation *> parts = {view};
+  for (size_t next = 0; next < parts.size(); ++next)
+    for (OpOperand &use : llvm::make_early_inc_range(parts[next]->getUses())) {
+      Operation *user = use.getOwner();
+      if (isa<memref::SubViewOp, memref::CastOp>(user))
+        parts.push_back(user);
+      else if (loadsWithinRow(user, view))
+        PaddedLoad(view, *getAddress(use)).replace();
+      else
+        return user->emitOpError(
+            "uses a padded view, which only loads within a "
+            "row may; skip cg-pad-on-load to do without one");
     }
-  }
-  part->erase();
+  for (Operation *part : llvm::reverse(parts))
+    part->erase();
   return success();
 }
 
@@ -129,7 +129,7 @@ struct LowerPaddedViews final
     SmallVector<PaddedViewOp> views;
     getOperation().walk([&](PaddedViewOp view) { views.push_back(view); });
     for (PaddedViewOp view : llvm::reverse(views))
-      if (failed(lowerPart(view, view)))
+      if (failed(lowerView(view)))
         return signalPassFailure();
   }
 };

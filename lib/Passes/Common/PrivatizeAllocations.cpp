@@ -19,11 +19,14 @@ constexpr int64_t maxSerialPrivateBytes = 4096;
 /// Whether `buffer`, or a view of it, is carried out of its block. The buffers
 /// of two loop iterations may then be alive at once.
 static bool outlivesBlock(Value buffer) {
-  return llvm::any_of(buffer.getUsers(), [](Operation *user) {
-    return user->hasTrait<OpTrait::IsTerminator>() ||
-           (isa<ViewLikeOpInterface>(user) &&
-            outlivesBlock(user->getResult(0)));
-  });
+  for (SmallVector<Value> views = {buffer}; !views.empty();)
+    for (Operation *user : views.pop_back_val().getUsers()) {
+      if (user->hasTrait<OpTrait::IsTerminator>())
+        return true;
+      if (isa<ViewLikeOpInterface>(user))
+        views.push_back(user->getResult(0));
+    }
+  return false;
 }
 
 static std::optional<MemRefType> getBoundingType(memref::AllocOp alloc) {

@@ -5,6 +5,7 @@
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Kernels.h"
 #include "cg/Passes/Support/Producers.h"
+#include "cg/Support/PostOrder.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -87,27 +88,39 @@ private:
   /// Whether each dispatch gets its own copy of `op`: tensors that take no
   /// memory, and scalars that the host cannot compute.
   bool isRecomputed(Operation *op) {
+    return lookUpOrCompute(recomputed, op, getIntegerSources,
+                           [&](Operation *source) { return decide(source); });
+  }
+
+  static bool isScalarOp(Operation *op) {
+    return op->getNumRegions() == 0 && isMemoryEffectFree(op) &&
+           !isa_and_nonnull<CgDialect>(op->getDialect()) &&
+           llvm::none_of(op->getResultTypes(), llvm::IsaPred<ShapedType>);
+  }
+
+  /// The ops, other than constants, that give a scalar op its integers.
+  static SmallVector<Operation *> getIntegerSources(Operation *op) {
+    SmallVector<Operation *> sources;
+    if (isScalarOp(op))
+      for (Value operand : op->getOperands())
+        if (Operation *source = operand.getDefiningOp();
+            source && !source->hasTrait<OpTrait::ConstantLike>() &&
+            !isa<ShapedType, FloatType>(operand.getType()))
+          sources.push_back(source);
+    return sources;
+  }
+
+  bool decide(Operation *op) const {
     if (isa<tensor::EmptyOp, linalg::FillOp, tensor::ExtractOp>(op) ||
         isPaddedOnLoad(op))
       return true;
-    if (op->getNumRegions() != 0 || !isMemoryEffectFree(op) ||
-        isa_and_nonnull<CgDialect>(op->getDialect()) ||
-        llvm::any_of(op->getResultTypes(), llvm::IsaPred<ShapedType>))
-      return false;
-    if (op->hasTrait<OpTrait::ConstantLike>())
-      return true;
-    if (auto known = recomputed.find(op); known != recomputed.end())
-      return known->second;
-    bool onDevice =
-        llvm::any_of(op->getResultTypes(), llvm::IsaPred<FloatType>) ||
-        llvm::any_of(op->getOperands(), [&](Value operand) {
-          Operation *source = operand.getDefiningOp();
-          if (isa<ShapedType, FloatType>(operand.getType()))
-            return isa<FloatType>(operand.getType());
-          return source && !source->hasTrait<OpTrait::ConstantLike>() &&
-                 isRecomputed(source);
-        });
-    return recomputed[op] = onDevice;
+    return isScalarOp(op) &&
+           (op->hasTrait<OpTrait::ConstantLike>() ||
+            llvm::any_of(op->getResultTypes(), llvm::IsaPred<FloatType>) ||
+            llvm::any_of(op->getOperandTypes(), llvm::IsaPred<FloatType>) ||
+            llvm::any_of(getIntegerSources(op), [&](Operation *source) {
+              return recomputed.at(source);
+            }));
   }
 
   /// An empty tensor of the shape of `result`, a result of a member.

@@ -4,6 +4,7 @@
 #include "cg/Passes/Dispatch/Names.h"
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Kernels.h"
+#include "cg/Support/Sources.h"
 #include "cg/Support/Text.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -105,23 +106,33 @@ private:
 
   /// Whether `value` follows from what the entry function has so far.
   bool canCompute(Value value) {
-    Operation *op = value.getDefiningOp();
-    if (mapping.contains(value))
-      return true;
-    if (!op || op->getNumRegions() != 0 || !isMemoryEffectFree(op))
-      return false;
-    return llvm::all_of(op->getOperands(), [&](Value operand) {
-      return !isa<MemRefType>(operand.getType()) || canCompute(operand);
-    });
+    auto isGiven = [&](Value source) {
+      return mapping.contains(source) ||
+             (source != value && !isa<MemRefType>(source.getType()));
+    };
+    auto isMissing = [&](Value source) {
+      return isa<BlockArgument>(source) && !isGiven(source);
+    };
+    return !isMissing(value) &&
+           llvm::all_of(collectSourceOps(value, isGiven), [&](Operation *op) {
+             return op->getNumRegions() == 0 && isMemoryEffectFree(op) &&
+                    llvm::none_of(op->getOperands(), isMissing);
+           });
   }
 
   void provide(Value value) {
-    if (mapping.contains(value))
-      return;
-    if (canCompute(value))
-      copy(value.getDefiningOp());
-    else
-      addArgument(value);
+    visitSourcesFirst(
+        value, [&](Value source) { return mapping.contains(source); },
+        [&](Value source) {
+          if (canCompute(source))
+            return getDefiningOperands(source);
+          addArgument(source);
+          return ValueRange();
+        },
+        [&](Value source) {
+          if (!mapping.contains(source))
+            builder.clone(*source.getDefiningOp(), mapping);
+        });
   }
 
   void copy(Operation *op) {

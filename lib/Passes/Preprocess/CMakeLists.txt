@@ -1,5 +1,6 @@
 cg_add_library(CgPreprocessPasses
   ConvertConv2DToImg2Col.cpp
+  CutBody.cpp
   DecomposeToGenerics.cpp
   DropElementAssertions.cpp
   FusedOp.cpp

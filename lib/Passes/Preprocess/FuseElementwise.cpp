@@ -1,5 +1,6 @@
 #include "cg/Passes/Preprocess/Passes.h"
 
+#include "CutBody.h"
 #include "FusedOp.h"
 #include "GenericCleanups.h"
 #include "cg/Passes/Support/Buffers.h"
@@ -105,8 +106,8 @@ enum class Sharing : uint8_t { None, Repeat, KeepResult };
 
 class Fuser {
 public:
-  Fuser(Sharing sharing, unsigned maxOperands)
-      : sharing(sharing), maxOperands(maxOperands) {}
+  Fuser(Sharing sharing, unsigned maxOperands, unsigned maxBodyOps)
+      : sharing(sharing), maxOperands(maxOperands), maxBodyOps(maxBodyOps) {}
 
   /// Returns the op that replaces `consumer`, or null.
   linalg::GenericOp fuseAnyProducer(linalg::GenericOp consumer) {
@@ -122,9 +123,19 @@ public:
   }
 
 private:
+  /// An op that only moves elements makes no body longer.
+  bool fitOneBody(linalg::GenericOp first, linalg::GenericOp second) const {
+    auto count = [](linalg::GenericOp op) {
+      return op.getBody()->getOperations().size() - 1;
+    };
+    size_t a = count(first), b = count(second);
+    return a == 0 || b == 0 || a + b <= maxBodyOps;
+  }
+
   linalg::GenericOp fuseProducer(linalg::GenericOp consumer, OpOperand *input) {
     linalg::GenericOp producer = asElementwise(input->get().getDefiningOp());
-    if (!producer || producer->getBlock() != consumer->getBlock())
+    if (!producer || producer->getBlock() != consumer->getBlock() ||
+        !fitOneBody(producer, consumer))
       return nullptr;
     std::optional<Fusion> fusion = planFusion(
         producer,
@@ -156,6 +167,8 @@ private:
     if (!nearest)
       return nullptr;
     auto sibling = cast<linalg::GenericOp>(nearest->getOwner());
+    if (!fitOneBody(sibling, consumer))
+      return nullptr;
     std::optional<Fusion> fusion =
         planFusion(sibling, sibling.getMatchingIndexingMap(nearest), consumer,
                    consumer.getMatchingIndexingMap(input));
@@ -197,7 +210,7 @@ private:
   }
 
   Sharing sharing;
-  unsigned maxOperands;
+  unsigned maxOperands, maxBodyOps;
 };
 } // namespace
 
@@ -251,10 +264,12 @@ struct FuseElementwise final
   }
 
   void runOnOperation() override {
+    for (auto op : llvm::to_vector(getOperation().getOps<linalg::GenericOp>()))
+      cutBody(op, maxBodyOps, maxOperands);
     for (Sharing sharing :
          {Sharing::None, Sharing::Repeat, Sharing::KeepResult}) {
       cleanUp();
-      Fuser fuser(sharing, maxOperands);
+      Fuser fuser(sharing, maxOperands, maxBodyOps);
       // Fusion erases only the op at hand and earlier ones.
       for (linalg::GenericOp op : collectGenerics())
         while (op)

@@ -1,6 +1,7 @@
 #include "GenericCleanups.h"
 
 #include "cg/Passes/Support/Inits.h"
+#include "cg/Passes/Support/Tiling.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 
 using namespace mlir;
@@ -55,10 +56,14 @@ static LogicalResult emptyIgnoredInits(linalg::GenericOp op,
     if (isCarried || type.getEncoding() ||
         tensor.getDefiningOp<tensor::EmptyOp>() || !ignoresInit(op, &init))
       continue;
-    Value empty = tensor::EmptyOp::create(
-        rewriter, op.getLoc(),
-        tensor::getMixedSizes(rewriter, op.getLoc(), tensor),
-        type.getElementType());
+    // A size query would be moved up a chain of ops one at a time.
+    SmallVector<Value> sizes;
+    for (int64_t dim = 0; dim < type.getRank(); ++dim)
+      if (type.isDynamicDim(dim))
+        sizes.push_back(getValueOrCreateConstantIndexOp(
+            rewriter, op.getLoc(),
+            getTensorExtent(rewriter, op.getLoc(), tensor, dim)));
+    Value empty = tensor::EmptyOp::create(rewriter, op.getLoc(), type, sizes);
     rewriter.modifyOpInPlace(op, [&] { init.set(empty); });
     changed = true;
   }

@@ -3,6 +3,7 @@
 #include "cg/Passes/Support/Generics.h"
 #include "cg/Passes/Support/Kernels.h"
 #include "cg/Passes/Support/Producers.h"
+#include "cg/Support/PostOrder.h"
 
 namespace cg {
 #define GEN_PASS_DEF_RESOLVEDYNAMICBROADCASTSPASS
@@ -27,31 +28,37 @@ public:
   /// A dimension of a tensor, or a scalar with the dimension -1.
   using Terms = llvm::SmallDenseSet<std::pair<Value, int64_t>>;
 
-  Terms trace(Value size) {
-    if (auto found = known.find(size); found != known.end())
-      return found->second;
-    Terms terms = {{size, -1}};
-    if (auto max = size.getDefiningOp<arith::MaxUIOp>()) {
-      terms = trace(max.getLhs());
-      terms.insert_range(trace(max.getRhs()));
-    } else if (auto dim = size.getDefiningOp<tensor::DimOp>();
-               dim && dim.getConstantIndex()) {
-      terms = trace(dim.getSource(), *dim.getConstantIndex());
-    }
-    return known[size] = terms;
-  }
+  Terms trace(Value size) { return trace(Term(size, -1)); }
 
 private:
-  Terms trace(Value tensor, int64_t dim) {
-    while (auto op = tensor.getDefiningOp<DestinationStyleOpInterface>())
-      tensor = op.getTiedOpOperand(cast<OpResult>(tensor))->get();
-    auto empty = tensor.getDefiningOp<tensor::EmptyOp>();
+  using Term = std::pair<Value, int64_t>;
+
+  /// The sizes that `term` is the maximum of; none if it cannot be traced.
+  static SmallVector<Term, 2> getSources(Term term) {
+    auto [value, dim] = term;
+    if (auto max = value.getDefiningOp<arith::MaxUIOp>(); max && dim < 0)
+      return {{max.getLhs(), -1}, {max.getRhs(), -1}};
+    if (auto size = value.getDefiningOp<tensor::DimOp>();
+        size && size.getConstantIndex())
+      return {{size.getSource(), *size.getConstantIndex()}};
+    if (auto op = value.getDefiningOp<DestinationStyleOpInterface>())
+      return {{op.getTiedOpOperand(cast<OpResult>(value))->get(), dim}};
+    auto empty = value.getDefiningOp<tensor::EmptyOp>();
     if (empty && empty.getType().isDynamicDim(dim))
-      return trace(empty.getDynamicSize(dim));
-    return {{tensor, dim}};
+      return {{empty.getDynamicSize(dim), -1}};
+    return {};
   }
 
-  DenseMap<Value, Terms> known;
+  Terms trace(Term size) {
+    return lookUpOrCompute(known, size, getSources, [&](Term term) {
+      Terms terms;
+      for (Term source : getSources(term))
+        terms.insert_range(known.at(source));
+      return terms.empty() ? Terms{term} : terms;
+    });
+  }
+
+  DenseMap<Term, Terms> known;
 };
 } // namespace
 

@@ -1,6 +1,7 @@
 #include "cg/Passes/Support/Alignment.h"
 
 #include "cg/Dialect/Targets.h"
+#include "cg/Support/Sources.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -14,11 +15,21 @@ uint64_t AlignmentAnalysis::ofElement(Value buffer, Value index) {
 }
 
 uint64_t AlignmentAnalysis::ofBase(Value buffer) {
-  // The placeholder ends a recursion through calls.
-  if (auto [found, isNew] = bases.try_emplace(buffer, 1); !isNew)
-    return found->second;
-  uint64_t alignment = computeBase(buffer);
-  return bases[buffer] = alignment;
+  auto getSources = [&](Value view) {
+    // The placeholder ends a cycle of calls.
+    bases[view] = 1;
+    SmallVector<Value> sources = getDefiningOperands(view);
+    if (auto argument = dyn_cast<BlockArgument>(view);
+        argument && argument.getOwner()->isEntryBlock())
+      for (func::CallOp call : callSites.of(argument.getOwner()->getParentOp()))
+        sources.push_back(call.getOperand(argument.getArgNumber()));
+    llvm::erase_if(sources, [](Value source) {
+      return !isa<BaseMemRefType>(source.getType());
+    });
+    return sources;
+  };
+  return lookUpOrCompute(bases, buffer, getSources,
+                         [&](Value view) { return computeBase(view); });
 }
 
 uint64_t AlignmentAnalysis::computeBase(Value buffer) {

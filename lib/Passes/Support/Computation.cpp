@@ -112,8 +112,8 @@ cg::matchEpilogue(linalg::LinalgOp root, ValueRange results,
 static bool isLeaf(Value value) {
   if (!isa<ShapedType>(value.getType()))
     return true;
-  if (auto fill = value.getDefiningOp<linalg::FillOp>())
-    return isLeaf(fill.getOutputs().front());
+  while (auto fill = value.getDefiningOp<linalg::FillOp>())
+    value = fill.getOutputs().front();
   return isa_and_nonnull<bufferization::ToTensorOp, tensor::EmptyOp>(
       value.getDefiningOp());
 }

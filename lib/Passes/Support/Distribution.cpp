@@ -4,6 +4,7 @@
 #include "cg/Passes/Support/Distribution.h"
 
 #include "cg/Passes/Support/Buffers.h"
+#include "cg/Support/PostOrder.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -168,22 +169,81 @@ private:
     }
   }
 
-  Pieces get(Value value, const Layout &layout) {
+  /// A value in the layout that a user asks for.
+  using Request = std::pair<Value, Layout>;
+
+  const Pieces *findKnown(Value value, const Layout &layout) {
     for (auto &[candidate, pieces] : known[value])
       if (candidate == layout)
-        return pieces;
+        return &pieces;
+    return nullptr;
+  }
+
+  bool canCompute(Value value, const Layout &layout) const {
+    return value.getDefiningOp() &&
+           (!fixed.contains(value) || fixed.at(value) == layout);
+  }
+
+  Pieces get(Value value, const Layout &layout) {
+    visitSourcesFirst(
+        Request(value, layout),
+        [&](const Request &request) {
+          return findKnown(request.first, request.second) ||
+                 !canCompute(request.first, request.second);
+        },
+        [&](const Request &request) {
+          return getSources(request.first.getDefiningOp(), request.second);
+        },
+        [&](const Request &request) {
+          Pieces pieces =
+              compute(cast<OpResult>(request.first), request.second);
+          known[request.first].emplace_back(request.second, pieces);
+        });
+    if (const Pieces *pieces = findKnown(value, layout))
+      return *pieces;
     Operation *op = value.getDefiningOp();
-    if (!op || (fixed.contains(value) && fixed.at(value) != layout)) {
-      conflict = op ? op : value.getParentBlock()->getParentOp();
-      OpBuilder builder(conflict);
-      Value zero = arith::ConstantOp::create(
-          builder, value.getLoc(),
-          builder.getZeroAttr(getPieceType(value, layout)));
-      return Pieces(layout.getOffsets().size(), zero);
-    }
-    Pieces pieces = compute(cast<OpResult>(value), layout);
-    known[value].emplace_back(layout, pieces);
-    return pieces;
+    conflict = op ? op : value.getParentBlock()->getParentOp();
+    OpBuilder builder(conflict);
+    Value zero = arith::ConstantOp::create(
+        builder, value.getLoc(),
+        builder.getZeroAttr(getPieceType(value, layout)));
+    return Pieces(layout.getOffsets().size(), zero);
+  }
+
+  /// The dimensions of the result of a broadcast or a transpose that its
+  /// operand has.
+  static SmallVector<int64_t> getSourceDims(Operation *op) {
+    if (auto transpose = dyn_cast<vector::TransposeOp>(op))
+      return invertPermutationVector(transpose.getPermutation());
+    int64_t from = cast<VectorType>(op->getOperand(0).getType()).getRank();
+    int64_t to = cast<VectorType>(op->getResult(0).getType()).getRank();
+    return llvm::to_vector(llvm::seq(to - from, to));
+  }
+
+  /// The layout in which `op` needs its first operand, for a result in
+  /// `layout`.
+  Layout getSourceLayout(Operation *op, const Layout &layout) const {
+    if (isa<vector::BroadcastOp, vector::TransposeOp>(op))
+      return layout.select(getSourceDims(op));
+    if (auto cast = dyn_cast<vector::ShapeCastOp>(op))
+      return fixed.lookup_or(
+          cast.getSource(),
+          layout.reshape(cast.getSourceVectorType().getShape()));
+    return isa<vector::MultiDimReductionOp>(op) ? getLayout(op->getOperand(0))
+                                                : layout;
+  }
+
+  /// What `compute` will ask for. A contraction's unit asks for the factors.
+  SmallVector<Request, 2> getSources(Operation *op,
+                                     const Layout &layout) const {
+    if (auto contraction = dyn_cast<vector::ContractionOp>(op))
+      return {{contraction.getAcc(), layout}};
+    SmallVector<Request, 2> sources;
+    for (auto [index, operand] : llvm::enumerate(op->getOperands()))
+      if (isVector(operand))
+        sources.emplace_back(operand,
+                             index == 0 ? getSourceLayout(op, layout) : layout);
+    return sources;
   }
 
   static VectorType getPieceType(Value value, const Layout &layout) {
@@ -204,8 +264,9 @@ private:
     auto same = [&](Value piece) {
       return Pieces(layout.getOffsets().size(), piece);
     };
-    // The pieces of an operand whose dimensions are `dims` of the result's.
-    auto project = [&](Value source, ArrayRef<int64_t> dims) {
+    // The pieces of an operand whose dimensions are some of the result's.
+    auto project = [&](Value source) {
+      SmallVector<int64_t> dims = getSourceDims(op);
       Layout sourceLayout = layout.select(dims);
       Pieces pieces = get(source, sourceLayout);
       return each([&](const Offset &offset) {
@@ -223,24 +284,18 @@ private:
               arith::ConstantOp::create(builder, loc, splat.resizeSplat(type)));
         })
         .Case([&](vector::BroadcastOp broadcast) {
-          auto source = dyn_cast<VectorType>(broadcast.getSourceType());
-          if (!source)
+          if (!isVector(broadcast.getSource()))
             return same(vector::BroadcastOp::create(builder, loc, type,
                                                     broadcast.getSource()));
-          int64_t rank = layout.getRank();
-          return project(
-              broadcast.getSource(),
-              llvm::to_vector(llvm::seq(rank - source.getRank(), rank)));
+          return project(broadcast.getSource());
         })
         .Case([&](vector::TransposeOp transpose) {
-          return project(transpose.getVector(),
-                         invertPermutationVector(transpose.getPermutation()));
+          return project(transpose.getVector());
         })
         .Case([&](vector::ShapeCastOp cast) {
-          Value source = cast.getSource();
-          Layout from = fixed.lookup_or(
-              source, layout.reshape(cast.getSourceVectorType().getShape()));
-          return reshapePieces(builder, cast, from, get(source, from), layout);
+          Layout from = getSourceLayout(op, layout);
+          return reshapePieces(builder, cast, from, get(cast.getSource(), from),
+                               layout);
         })
         .Case([&](vector::StepOp) {
           Value steps = vector::StepOp::create(builder, loc, type);

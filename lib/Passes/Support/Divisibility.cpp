@@ -1,6 +1,7 @@
 #include "cg/Passes/Support/Divisibility.h"
 
 #include "cg/Passes/Dialects.h"
+#include "cg/Support/Sources.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -17,11 +18,17 @@ static uint64_t ofProduct(uint64_t first, uint64_t second) {
   return std::min(first * second, maxDivisor);
 }
 
+static SmallVector<Value> getIntegerSources(Value value) {
+  if (scf::ForOp loop = scf::getForInductionVarOwner(value))
+    return {loop.getLowerBound(), loop.getStep()};
+  return llvm::filter_to_vector(getDefiningOperands(value), [](Value operand) {
+    return getElementTypeOrSelf(operand).isIntOrIndex();
+  });
+}
+
 uint64_t Divisibility::of(Value value) {
-  if (auto found = known.find(value); found != known.end())
-    return found->second;
-  uint64_t divisor = compute(value);
-  return known[value] = divisor;
+  return lookUpOrCompute(known, value, getIntegerSources,
+                         [&](Value source) { return compute(source); });
 }
 
 uint64_t Divisibility::compute(Value value) {

@@ -1,5 +1,6 @@
 #include "cg/Passes/Support/Kernels.h"
 
+#include "cg/Support/Sources.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/Remarks.h"
 #include "llvm/Support/Regex.h"
@@ -64,16 +65,22 @@ Value cg::setThreadCount(gpu::LaunchOp launch, int64_t threads) {
 }
 
 LogicalResult cg::hoistToHost(Value value, gpu::LaunchOp launch) {
-  if (!launch.getBody().isAncestor(value.getParentRegion()))
-    return success();
-  Operation *op = value.getDefiningOp();
-  if (!op || !isPure(op) || op->getNumRegions() != 0 ||
-      isa<gpu::GPUDialect>(op->getDialect()))
+  auto isOutside = [&](Value source) {
+    return !launch.getBody().isAncestor(source.getParentRegion());
+  };
+  auto isInnerArgument = [&](Value source) {
+    return isa<BlockArgument>(source) && !isOutside(source);
+  };
+  auto mustStay = [&](Operation *op) {
+    return !isPure(op) || op->getNumRegions() != 0 ||
+           isa_and_nonnull<gpu::GPUDialect>(op->getDialect()) ||
+           llvm::any_of(op->getOperands(), isInnerArgument);
+  };
+  SmallVector<Operation *> ops = collectSourceOps(value, isOutside);
+  if (isInnerArgument(value) || llvm::any_of(ops, mustStay))
     return failure();
-  for (Value operand : op->getOperands())
-    if (failed(hoistToHost(operand, launch)))
-      return failure();
-  op->moveBefore(launch);
+  for (Operation *op : ops)
+    op->moveBefore(launch);
   return success();
 }
 

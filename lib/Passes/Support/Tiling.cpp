@@ -17,9 +17,8 @@ static Value getDestination(Value tensor) {
   return nullptr;
 }
 
-/// An extent of a tensor, computed without the tensor where that is possible.
-static OpFoldResult getTensorExtent(OpBuilder &builder, Location loc,
-                                    Value tensor, unsigned dim) {
+OpFoldResult cg::getTensorExtent(OpBuilder &builder, Location loc, Value tensor,
+                                 unsigned dim) {
   while (Value destination = getDestination(tensor))
     tensor = destination;
   if (auto load = tensor.getDefiningOp<bufferization::ToTensorOp>())

@@ -18,16 +18,18 @@ Obstacle cg::findBodyObstacle(linalg::GenericOp op) {
   if (!llvm::all_of(op.getBody()->getArgumentTypes(), isVectorElement))
     return "an element type has no vector form";
   for (Operation &nested : op.getBody()->without_terminator()) {
-    std::string name = ("'" + nested.getName().getStringRef() + "'").str();
+    auto blame = [&](StringRef fault) {
+      return ("'" + nested.getName().getStringRef() + "' " + fault).str();
+    };
     bool known = isa<linalg::IndexOp, affine::AffineApplyOp, arith::ConstantOp>(
                      nested) ||
                  OpTrait::hasElementwiseMappableTraits(&nested);
     if (!known || !llvm::all_of(nested.getResultTypes(), isVectorElement))
-      return name + " has no vector form";
+      return blame("has no vector form");
     // A ragged tile computes on zeros too.
     if (!isPure(&nested) || (isa<arith::RemSIOp, arith::RemUIOp>(nested) &&
                              !getConstantIntValue(nested.getOperand(1))))
-      return name + " may divide by the zeros that pad a tile";
+      return blame("may divide by the zeros that pad a tile");
   }
   return std::nullopt;
 }

@@ -19,9 +19,9 @@ from pathlib import Path
 import numpy as np
 from formats import Ulps
 
-GROUPS = """contractions control fusions generated layers mfma models operations padding
-partial_writes programs reductions rows special_reductions special_values splits subgroups tiles
-warpgroups written""".split()
+GROUPS = """assumptions contractions control empty fusions generated layers long_bodies loops mfma
+models operations padding partial_writes programs reductions rows special_reductions special_values
+splits subgroups tiles warpgroups written""".split()
 LAST_INTERPRETABLE = "cg-emulate-small-floats"
 LONGEST_SECONDS = 500
 # Where they are not 32.
@@ -116,8 +116,9 @@ def check_outputs(case, args, command):
 
 
 def interpret(case, args):
+    flags = ["--interpret", *([f"--max-steps={case.max_steps}"] if case.max_steps else [])]
     for step in args.stop_after or [LAST_INTERPRETABLE]:
-        check_outputs(case, args, cg_opt(case, args, f"--stop-after={step}", "--interpret"))
+        check_outputs(case, args, cg_opt(case, args, f"--stop-after={step}", *flags))
 
 
 def compile_bundle(case, args):

@@ -44,10 +44,16 @@ def FuseElementwisePass : FuncPass<"cg-fuse-elementwise"> {
     traffic. Otherwise it becomes a further result of its first user, if that is
     elementwise. A contraction takes in only transposes, broadcasts and casts,
     and none that would cost it its matrix units or wide accesses.
+
+    The backends take more than linear time over a long stretch of code. So a
+    body grows to `max-body-ops` at most, and one that has twice as many to
+    begin with is cut into several ops, at points where few values are live.
   }];
   let options = [
     Option<"maxOperands", "max-operands", "unsigned", "12",
-           "The most operands that fusion may give an op">
+           "The most operands that fusion may give an op">,
+    Option<"maxBodyOps", "max-body-ops", "unsigned", "256",
+           "The most ops that fusion may give a body">
   ];
   let dependentDialects = [Affine, Arith, Linalg, Tensor];
 }

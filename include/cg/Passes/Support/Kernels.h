@@ -41,8 +41,8 @@ bool hasOneWorkgroup(mlir::gpu::LaunchOp launch);
 /// Makes the workgroup a row of `threads`, and returns the id within it.
 mlir::Value setThreadCount(mlir::gpu::LaunchOp launch, int64_t threads);
 
-/// Moves the ops that compute `value` out of `launch`, as far as they have no
-/// effects. Fails if `value` is then still defined inside.
+/// Moves the ops that compute `value` out of `launch`. Fails if one has effects
+/// or depends on the kernel.
 mlir::LogicalResult hoistToHost(mlir::Value value, mlir::gpu::LaunchOp launch);
 
 /// `expr` of `symbols`, composed with the affine ops that define them.

@@ -7,6 +7,10 @@
 
 namespace cg {
 
+/// An extent of a tensor, computed without the tensor where that is possible.
+mlir::OpFoldResult getTensorExtent(mlir::OpBuilder &builder, mlir::Location loc,
+                                   mlir::Value tensor, unsigned dim);
+
 /// The extent of each loop of `op`, from the buffers behind its operands.
 llvm::SmallVector<mlir::OpFoldResult> getLoopExtents(mlir::OpBuilder &builder,
                                                      mlir::linalg::LinalgOp op);

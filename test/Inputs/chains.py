@@ -1,0 +1,133 @@
+"""Prints a program that is one long chain of ops.
+
+usage: chains.py KIND LENGTH
+"""
+
+import random
+import sys
+
+TENSOR = "tensor<4096xf32>"
+
+
+def choose(count, *ops):
+    """In no pattern, so that no two stretches of a chain are the same kernel."""
+    return random.Random(0).choices(ops, k=count)
+
+
+def floats(count, type, other):
+    """Takes %v0 to %v{count}. `other` names the second operand of each op."""
+    return "".join(
+        f"%v{i + 1} = arith.{op} %v{i}, {other(i)} : {type}\n"
+        for i, op in enumerate(choose(count, "addf", "mulf", "subf"))
+    )
+
+
+def generic(name, first, second, body):
+    return f"""{name} = linalg.generic {{indexing_maps = [#all, #all, #all], iterator_types = ["parallel"]}}
+      ins({first}, {second} : {TENSOR}, {TENSOR}) outs(%empty : {TENSOR}) {{
+      ^bb0(%a: f32, %b: f32, %old: f32): {body} }} -> {TENSOR}\n"""
+
+
+def function(body, result, first="%v0"):
+    return f"""#all = affine_map<(i) -> (i)>
+    func.func @main({first}: {TENSOR}, %y: {TENSOR}) -> {TENSOR} {{
+      %empty = tensor.empty() : {TENSOR}
+      {body}
+      return {result} : {TENSOR}\n}}\n"""
+
+
+def tensors(count):
+    return function(floats(count, TENSOR, lambda i: "%y"), f"%v{count}")
+
+
+def generics(count):
+    body = "".join(
+        generic(f"%v{i + 1}", f"%v{i}", "%y", f"%r = arith.{op} %a, %b : f32 linalg.yield %r : f32")
+        for i, op in enumerate(choose(count, "addf", "mulf", "subf"))
+    )
+    return function(body, f"%v{count}")
+
+
+def constants(count):
+    body = "".join(f"%c{i} = arith.constant dense<1.{i:05}1> : {TENSOR}\n" for i in range(count))
+    return function(body + floats(count, TENSOR, lambda i: f"%c{i}"), f"%v{count}")
+
+
+def diamonds(count):
+    """Each value has two users."""
+    return function(floats(count, TENSOR, lambda i: f"%v{i - 1}" if i else "%y"), f"%v{count}")
+
+
+def fan_out(count):
+    """One computed value has all the ops as users."""
+    body = f"%hub = arith.divf %v0, %y : {TENSOR}\n"
+    return function(body + floats(count, TENSOR, lambda i: "%hub"), f"%v{count}")
+
+
+def epilogue(count):
+    body = f"%v0 = linalg.matvec ins(%m, %y : tensor<4096x4096xf32>, {TENSOR}) outs(%y : {TENSOR})"
+    body += f" -> {TENSOR}\n" + floats(count, TENSOR, lambda i: "%v0")
+    return function(body, f"%v{count}", "%m: tensor<4096x4096xf32>, %unused")
+
+
+def dynamic(count):
+    return tensors(count).replace("4096x", "?x").replace("%empty =", "//")
+
+
+def scalars(count):
+    body = floats(count, "f32", lambda i: "%b").replace("%v0,", "%a,")
+    return function(generic("%r", "%v0", "%y", f"{body} linalg.yield %v{count} : f32"), "%r")
+
+
+def indices(count):
+    """Integers that end in an address, a quarter of them computed by the host."""
+    body = ""
+    for i, op in enumerate(choose(count, "addi", "xori", "muli")):
+        if i == count // 4:
+            body += f"""%r = tensor.generate {{ ^bb0(%place: index):
+              %start = arith.addi %place, %i{i} : index\n"""
+        first = "%start" if i == count // 4 else f"%i{i}"
+        body += f"%i{i + 1} = arith.{op} {first}, %{'jk'[i % 2]} : index\n"
+    body += f"""%last = arith.constant 4095 : index
+      %at = arith.andi %i{count}, %last : index
+      %element = tensor.extract %y[%at] : {TENSOR}
+      tensor.yield %element : f32 }} : {TENSOR}"""
+    return function(body, "%r", "%i0: index, %j: index, %k: index, %unused")
+
+
+def views(count):
+    """A hand-written kernel that loads a vector through views of views, at a computed index."""
+    type = "memref<?xf32, strided<[1], offset: ?>>"
+    body = "".join(
+        f"""%m{i + 1} = memref.subview %m{i}[{i % 2}] [%size] [1] : {type} to {type}
+        %i{i + 1} = arith.{op} %i{i}, %size : index\n"""
+        for i, op in enumerate(choose(count // 2, "addi", "xori", "muli"))
+    )
+    return f"""func.func @main(%m0: {type}, %size: index) {{
+      %c1 = arith.constant 1 : index
+      gpu.launch blocks(%x, %y, %z) in (%gx = %c1, %gy = %c1, %gz = %c1)
+                 threads(%i0, %j, %k) in (%bx = %size, %by = %c1, %bz = %c1) {{
+        {body}
+        %v = vector.load %m{count // 2}[%i{count // 2}] : {type}, vector<4xf32>
+        vector.store %v, %m0[%i0] : {type}, vector<4xf32>
+        gpu.terminator
+      }}
+      return\n}}\n"""
+
+
+KINDS = [
+    tensors,
+    generics,
+    constants,
+    diamonds,
+    fan_out,
+    epilogue,
+    dynamic,
+    scalars,
+    indices,
+    views,
+]
+CHAINS = {kind.__name__: kind for kind in KINDS}
+
+if __name__ == "__main__":
+    print(CHAINS[sys.argv[1]](int(sys.argv[2])))
