@@ -106,7 +106,7 @@ def views(count):
     return f"""func.func @main(%m0: {type}, %size: index) {{
       %c1 = arith.constant 1 : index
       gpu.launch blocks(%x, %y, %z) in (%gx = %c1, %gy = %c1, %gz = %c1)
-                 threads(%i0, %j, %k) in (%bx = %size, %by = %c1, %bz = %c1) {{
+                 threads(%i0, %j, %k) in (%bx = %c1, %by = %c1, %bz = %c1) {{
         {body}
         %v = vector.load %m{count // 2}[%i{count // 2}] : {type}, vector<4xf32>
         vector.store %v, %m0[%i0] : {type}, vector<4xf32>
