@@ -59,6 +59,26 @@ struct Histogram {
 };
 } // namespace
 
+/// Whether negative values lie all among the positive ones and are far smaller,
+/// as after GELU. That squeezes the values, and not their errors.
+static bool areNegativesSqueezed(const HostTensor &tensor,
+                                 ArrayRef<float> magnitudes) {
+  double sums[2] = {};
+  int64_t counts[2] = {}, signChanges = 0;
+  bool wasNegative = false;
+  for (auto [position, magnitude] : enumerate(magnitudes)) {
+    if (std::isnan(magnitude))
+      continue;
+    bool isNegative = tensor.getDouble(position) < 0;
+    sums[isNegative] += magnitude;
+    ++counts[isNegative];
+    signChanges += isNegative != std::exchange(wasNegative, isNegative);
+  }
+  constexpr int64_t fewestChanges = 16, octavesApart = 3;
+  return signChanges >= std::max(fewestChanges, (counts[0] + counts[1]) / 8) &&
+         sums[1] / counts[1] + octavesApart < sums[0] / counts[0];
+}
+
 LocalScale::LocalScale(const HostTensor &tensor)
     : magnitudes(tensor.type.getNumElements(), NAN) {
   Histogram histogram;
@@ -79,6 +99,15 @@ LocalScale::LocalScale(const HostTensor &tensor)
     if (!std::isnan(magnitude) && getBin(magnitude) > median &&
         !histogram.counts.contains(getBin(magnitude)))
       magnitude = NAN;
+  if (areNegativesSqueezed(tensor, magnitudes)) {
+    Histogram positives;
+    for (auto [position, magnitude] : enumerate(magnitudes))
+      if (tensor.getDouble(position) < 0)
+        magnitude = NAN;
+      else if (!std::isnan(magnitude))
+        ++positives.counts[getBin(magnitude)];
+    median = positives.findMedian();
+  }
   scales.assign(magnitudes.size(), float(median) / binsPerOctave);
 
   // Long axes come first, since they tell most.

@@ -77,6 +77,8 @@ for name, change in {
 }.items():
     got = change(actual).astype(np.float32)
     cases += [(name, got, change(exact), True), (name, spoil(got, (7, 7)), change(exact), False)]
+gelu = [x * (1 + np.tanh(x / 2)) for x in (actual, exact)]
+cases += [("gelu", *gelu, True), ("gelu", spoil(gelu[0], (7, 7)), gelu[1], False)]
 flat = (actual * one_small).astype(np.float32).ravel()
 cases += [
     ("flat", flat, (exact * one_small).ravel(), True),
