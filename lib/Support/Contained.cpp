@@ -155,7 +155,7 @@ static int keep(const Limits &limits,
   // A script need not say that it ran out of room.
   std::error_code ignored;
   if (!std::filesystem::is_empty(container.folder, ignored))
-    checkForRoom(container.folder);
+    noteWriteFailure(checkForRoom(container.folder));
   std::filesystem::remove_all(container.folder, ignored);
   return 0;
 }

@@ -67,7 +67,6 @@ std::error_code cg::checkForRoom(const std::string &folder) {
     error = writeToFile(descriptor, "probe");
     close(descriptor);
   }
-  noteWriteFailure(error);
   return error;
 }
 

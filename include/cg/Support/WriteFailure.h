@@ -13,13 +13,13 @@ namespace cg {
 /// Call it before any child is started. The other functions do nothing without.
 void watchForWriteFailures(std::string toolName, int exitStatus);
 
-/// Has the tool end once the child that calls this has.
+/// If `reason` is an error, has the tool end once the calling child has.
 void noteWriteFailure(std::error_code reason);
 
 /// The lack of room that another program's messages tell of, if they do.
 std::error_code findWriteFailure(std::string_view log);
 
-/// Notes a failure if no more can be written to `folder`.
+/// Fails if no more can be written to `folder`.
 std::error_code checkForRoom(const std::string &folder);
 
 /// Ends this process if it or any other of the tool has noted a failure.
