@@ -36,7 +36,7 @@ def clusters(block):
 def wide_clusters():
     rows = [
         (reduction("add", *cluster), branches)
-        for cluster in [(16, 2), (2, 16), (32, 1), (32, 4)]
+        for cluster in [(16, 2), (2, 16), (32, 1), (8, 4)]
         for branches in ([], ["if"])
     ]
     case = exchanges("wide_clusters", 2, "i32", (128, 1), rows)
