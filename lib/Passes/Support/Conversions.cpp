@@ -20,7 +20,10 @@ Value cg::convertFloat(ImplicitLocOpBuilder &builder, Value value,
 }
 
 Value cg::roundToOdd(ImplicitLocOpBuilder &builder, Value wide) {
-  constexpr int64_t lostBits = (int64_t{1} << (52 - 23)) - 1;
+  // Two more than an f16 has. So few that an f32 holds them down to half of the
+  // least bf16.
+  constexpr int keptBits = 12;
+  constexpr int64_t lostBits = (int64_t{1} << (52 - keptBits)) - 1;
   Type word = withElement(wide.getType(), builder.getI64Type());
   auto mask = [&](int64_t bits) {
     return createScalarOrSplatConstant(builder, builder.getLoc(), word, bits);
