@@ -36,6 +36,38 @@ static void nameFirstLane(gpu::SubgroupBroadcastOp op) {
   op.setBroadcastType(gpu::BroadcastType::specific_lane);
 }
 
+/// Has an index lose its upper bits by an `arith.trunci`, if `function` may
+/// cast the result back.
+static void truncateIndicesOpenly(func::FuncOp function) {
+  SmallVector<Operation *> narrowings;
+  bool castsBack = false;
+  function.walk([&](Operation *op) {
+    if (!isa<arith::IndexCastOp, arith::IndexCastUIOp>(op) ||
+        isa<BaseMemRefType>(op->getResult(0).getType()))
+      return;
+    Type type = getElementTypeOrSelf(op->getResult(0));
+    // The matchers of an argmax look for this cast of a position.
+    bool isPosition = type.isInteger(32) &&
+                      op->getOperand(0).getDefiningOp<linalg::IndexOp>();
+    if (type.isIndex())
+      castsBack = true;
+    else if (type.getIntOrFloatBitWidth() < 64 && !isPosition)
+      narrowings.push_back(op);
+  });
+  if (!castsBack)
+    return;
+  for (Operation *op : narrowings) {
+    ImplicitLocOpBuilder builder(op->getLoc(), op);
+    Type type = op->getResult(0).getType(), wide = builder.getI64Type();
+    if (auto shaped = dyn_cast<ShapedType>(type))
+      wide = shaped.clone(wide);
+    op->replaceAllUsesWith(arith::TruncIOp::create(
+        builder, type,
+        arith::IndexCastOp::create(builder, wide, op->getOperand(0))));
+    op->erase();
+  }
+}
+
 namespace {
 struct PreventUnsoundFolds final
     : cg::impl::PreventUnsoundFoldsPassBase<PreventUnsoundFolds> {
@@ -48,6 +80,7 @@ struct PreventUnsoundFolds final
         op.setRoundingmode(arith::RoundingMode::to_nearest_even);
     });
     getOperation().walk(nameFirstLane);
+    truncateIndicesOpenly(getOperation());
   }
 };
 } // namespace

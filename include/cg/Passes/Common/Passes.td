@@ -218,7 +218,8 @@ def PreventUnsoundFoldsPass : FuncPass<"cg-prevent-unsound-folds"> {
     `canonicalize` joins a conversion from an integer and an `arith.truncf` into
     one rounding, unless the latter states its rounding mode. `cse` takes a
     broadcast from the first active lane for the same inside a branch and
-    outside, unless it names that lane.
+    outside, unless it names that lane. `canonicalize` also drops the cast of an
+    index to a narrow integer and back, unless it goes through i64.
   }];
   let dependentDialects = [Arith, Gpu];
 }
