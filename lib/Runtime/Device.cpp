@@ -67,6 +67,9 @@ static Error checkExtents(const DeviceLaunch &launch,
     CG_TRY(checkLimit(kernel.name, launch.grid[axis],
                       "workgroups along " + Twine(name), device,
                       device.maxGrid[axis]));
+    CG_TRY(checkLimit(kernel.name, launch.grid[axis] * launch.block[axis],
+                      "threads of the grid along " + Twine(name), device,
+                      device.maxGridThreads));
   }
   int64_t threads = product_of(launch.block);
   CG_TRY(checkLimit(kernel.name, threads, "threads in a workgroup", device,

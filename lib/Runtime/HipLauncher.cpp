@@ -99,6 +99,8 @@ Expected<DeviceInfo> HipDriver::describe(int ordinal) const {
   info.maxThreads = properties.maxThreadsPerBlock;
   llvm::copy(properties.maxThreadsDim, info.maxBlock.begin());
   llvm::copy(properties.maxGridSize, info.maxGrid.begin());
+  // AMD's queues count threads, in 32 bits.
+  info.maxGridThreads = UINT32_MAX;
   info.maxSharedBytes = properties.sharedMemPerBlock;
   return info;
 }

@@ -29,6 +29,8 @@ struct DeviceInfo {
   int64_t maxThreads = 0;
   Extents maxBlock = {};
   Extents maxGrid = {};
+  /// Along one axis of the grid.
+  int64_t maxGridThreads = INT64_MAX;
   int64_t maxSharedBytes = 0;
   /// The most of a buffer that a kernel can be given.
   int64_t maxBufferBytes = INT64_MAX;
