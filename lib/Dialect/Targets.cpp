@@ -40,6 +40,7 @@ static constexpr Target cdna(StringLiteral arch, int64_t computeUnits,
 
 static constexpr Target vulkan(StringLiteral arch, int64_t subgroupSize,
                                int64_t sharedKiB, int64_t computeUnits,
+                               int denormPreserveWidths = 0,
                                std::optional<MatrixUnit> unit = std::nullopt) {
   return {.arch = arch,
           .api = Api::Vulkan,
@@ -53,7 +54,8 @@ static constexpr Target vulkan(StringLiteral arch, int64_t subgroupSize,
           .computeUnits = computeUnits,
           // Older SPIRV-Tools could not validate the kernels.
           .matrixUnit =
-              CG_SPIRV_TOOLS_HAS_COOPERATIVE_MATRIX ? unit : std::nullopt};
+              CG_SPIRV_TOOLS_HAS_COOPERATIVE_MATRIX ? unit : std::nullopt,
+          .denormPreserveWidths = denormPreserveWidths};
 }
 
 /// What Vulkan 1.2 asks of every device, and 16-bit storage.
@@ -76,10 +78,13 @@ static constexpr Target targets[] = {
     cdna("gfx942", /*computeUnits=*/304, /*depthOfI8=*/32),
     anyVulkanDevice(),
     vulkan("lavapipe", /*subgroupSize=*/8, /*sharedKiB=*/32, /*computeUnits=*/8,
+           /*denormPreserveWidths=*/0,
            MatrixUnit{{8, 8, 8}, /*takesBf16=*/false, /*keepsHalfSums=*/true}),
     vulkan("nvidia", /*subgroupSize=*/32, /*sharedKiB=*/48,
-           /*computeUnits=*/132, MatrixUnit{{16, 16, 16}, /*takesBf16=*/false}),
-    vulkan("rdna2", /*subgroupSize=*/64, /*sharedKiB=*/64, /*computeUnits=*/80),
+           /*computeUnits=*/132, /*denormPreserveWidths=*/16,
+           MatrixUnit{{16, 16, 16}, /*takesBf16=*/false}),
+    vulkan("rdna2", /*subgroupSize=*/64, /*sharedKiB=*/64, /*computeUnits=*/80,
+           /*denormPreserveWidths=*/16 + 32 + 64),
 };
 
 const Target *cg::findTarget(StringRef arch) {

@@ -65,10 +65,11 @@ static StringRef getObjectArch(gpu::ObjectAttr object, Operation *binary) {
   return "";
 }
 
-static std::optional<int64_t> getRequiredSubgroupSize(gpu::ObjectAttr object) {
+static std::optional<int64_t> getSizeProperty(gpu::ObjectAttr object,
+                                              StringRef name) {
   DictionaryAttr properties = object.getProperties();
-  if (auto size = properties ? properties.getAs<IntegerAttr>("subgroup_size")
-                             : IntegerAttr())
+  if (auto size =
+          properties ? properties.getAs<IntegerAttr>(name) : IntegerAttr())
     return size.getValue().getLimitedValue(INT64_MAX);
   return std::nullopt;
 }
@@ -82,7 +83,8 @@ FailureOr<KernelModule> cg::getKernelModule(gpu::BinaryOp binary) {
       module.api = kind.api;
       module.images.push_back(
           {kind.format.str(), getObjectArch(object, binary).str(),
-           object.getObject().str(), getRequiredSubgroupSize(object)});
+           object.getObject().str(), getSizeProperty(object, "subgroup_size"),
+           getSizeProperty(object, "min_subgroup_size")});
     }
   }
   if (module.images.empty())

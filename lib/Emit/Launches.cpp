@@ -72,7 +72,17 @@ matchSpirvParameters(gpu::LaunchFuncOp launch, const KernelModule &module,
            << " buffers and " << kernel->pushConstants.size()
            << " push constants, and this launch gives " << buffers << " and "
            << scalars;
-  return getParameters(launch, /*barePointers=*/true, values);
+  auto parameters = getParameters(launch, /*barePointers=*/true, values);
+  if (failed(parameters))
+    return failure();
+  // A device's own limit is under 4 GiB, which leaves only bytes and less.
+  for (auto [operand, parameter] :
+       llvm::zip_equal(launch.getKernelOperands(), *parameters))
+    if (const auto *view = std::get_if<BufferView>(&values.at(operand));
+        view && view->element.getStorageBits() <= 8)
+      std::get<command::PointerParameter>(parameter).maxBytes =
+          view->element.getStorageBytes(maxSpirvBufferElements);
+  return parameters;
 }
 
 /// A kernel from LLVM takes memrefs as bare pointers or as descriptors.

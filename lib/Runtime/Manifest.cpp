@@ -20,6 +20,7 @@ static void mapFields(auto &field, KernelImage &image) {
   Blob data{image.data};
   field("format", image.format)("arch", image.arch)("data", data);
   field("subgroup_size", image.subgroupSize);
+  field("min_subgroup_size", image.minSubgroupSize);
 }
 static void mapFields(auto &field, KernelModule &module) {
   field("name", module.name)("api", module.api)("images", module.images);
@@ -68,7 +69,7 @@ static void mapFields(auto &field, command::Store &store) {
   field("value", store.value)("target", store.target);
 }
 static void mapFields(auto &field, command::PointerParameter &pointer) {
-  field("buffer", pointer.buffer);
+  field("buffer", pointer.buffer)("max_bytes", pointer.maxBytes);
 }
 static void mapFields(auto &field, command::ScalarParameter &scalar) {
   field("value", scalar.value)("bytes", scalar.bytes);

@@ -94,6 +94,10 @@ Error ProgramState::addParameter(const command::Parameter &parameter,
           std::get_if<command::PointerParameter>(&parameter)) {
     DeviceBuffer buffer;
     CG_TRY(findBuffer(pointer->buffer).moveInto(buffer));
+    if (pointer->maxBytes && buffer.bytes > uint64_t(*pointer->maxBytes))
+      return failWith("kernel {0} can address {1:N} bytes of a buffer, and is "
+                      "given {2:N}",
+                      launch.kernel->name, *pointer->maxBytes, buffer.bytes);
     launch.parameters.emplace_back(buffer);
     return Error::success();
   }

@@ -58,6 +58,8 @@ struct Target {
   bool hasWarpgroups = false;
   /// Whether it computes in i64 and f64.
   bool hasWideTypes = true;
+  /// The sum of the widths of the floats that have Vulkan's `DenormPreserve`.
+  int denormPreserveWidths = 0;
 
   /// Our workgroups are multiples of this.
   int64_t getThreadGranule() const { return subgroupSize ? subgroupSize : 32; }

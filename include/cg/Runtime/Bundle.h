@@ -20,6 +20,8 @@ struct KernelImage {
   std::string data;
   /// Set if the code needs full subgroups of this size.
   std::optional<int64_t> subgroupSize;
+  /// Set if it needs full subgroups of any size from this one up.
+  std::optional<int64_t> minSubgroupSize = std::nullopt;
 };
 
 struct KernelModule {
@@ -81,6 +83,8 @@ struct Store {
 /// The start of a buffer.
 struct PointerParameter {
   int64_t buffer = 0;
+  /// Set if the kernel cannot address more of it.
+  std::optional<int64_t> maxBytes = std::nullopt;
 };
 
 struct ScalarParameter {

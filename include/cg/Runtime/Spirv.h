@@ -10,6 +10,9 @@
 
 namespace cg {
 
+/// SPIR-V reads an index into an array as signed, and ours have 32 bits.
+constexpr int64_t maxSpirvBufferElements = int64_t{1} << 31;
+
 /// A cooperative `m x k` times `k x n` multiplication.
 struct MatrixMultiply {
   int64_t m = 0, n = 0, k = 0;

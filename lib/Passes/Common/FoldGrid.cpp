@@ -36,7 +36,8 @@ static void guardBody(gpu::LaunchOp launch, Operation *condition) {
   }
 }
 
-static void foldGrid(gpu::LaunchOp launch, int64_t limit) {
+static void foldGrid(gpu::LaunchOp launch, int64_t limit,
+                     const Target &target) {
   Value count = launch.getGridSizeX();
   std::optional<int64_t> known = getConstantIntValue(count);
   if ((known ? *known <= limit : limit >= INT32_MAX) ||
@@ -69,8 +70,17 @@ static void foldGrid(gpu::LaunchOp launch, int64_t limit) {
   sizes.x.replaceAllUsesWith(count);
   sizes.y.replaceAllUsesWith(one);
   builder.setInsertionPointToStart(&launch.getBody().front());
+  Value row = ids.y, width = sizes.x, column = ids.x;
+  // These bounds show that the id has 32 bits.
+  if (!known) {
+    using enum gpu::Dimension;
+    row = gpu::BlockIdOp::create(
+        builder, y, builder.getIndexAttr(target.maxWorkgroupCount[1]));
+    width = gpu::GridDimOp::create(builder, x, builder.getIndexAttr(limit));
+    column = gpu::BlockIdOp::create(builder, x, builder.getIndexAttr(limit));
+  }
   auto id = arith::AddIOp::create(
-      builder, arith::MulIOp::create(builder, ids.y, sizes.x), ids.x);
+      builder, arith::MulIOp::create(builder, row, width), column);
   ids.x.replaceAllUsesExcept(id, id);
   if (!known || *known % countRows(*known, limit) != 0)
     guardBody(launch, arith::CmpIOp::create(builder, arith::CmpIPredicate::slt,
@@ -92,7 +102,7 @@ struct FoldGrid final : cg::impl::FoldGridPassBase<FoldGrid> {
     if (failed(forEachKernel(getOperation(), [](gpu::LaunchOp launch) {
           const Target *target = getTarget(launch);
           if (target && collectKernelOps<gpu::GlobalIdOp>(launch).empty())
-            foldGrid(launch, getLimit(launch, *target));
+            foldGrid(launch, getLimit(launch, *target), *target);
           return success(target != nullptr);
         })))
       signalPassFailure();

@@ -1,11 +1,24 @@
 cg_add_library(CgVulkanPasses
-  DemoteI64.cpp
   DistributeToCooperativeMatrices.cpp
-  EmulateI64.cpp
   EmulateNarrowArithmetic.cpp
   ExpandAtomics.cpp
-  ExpandMath.cpp
-  FloatFunctions.cpp
+  Integers/DemoteI64.cpp
+  Integers/EmulateI64.cpp
+  Integers/Indices.cpp
+  Integers/MarkSizes.cpp
+  Integers/NarrowIndices.cpp
+  Integers/Narrowing.cpp
+  Integers/Ranges.cpp
+  Integers/WideIntegerOps.cpp
+  Math/Approximation.cpp
+  Math/Arithmetic.cpp
+  Math/EmulateSubnormals.cpp
+  Math/ExpandMath.cpp
+  Math/Exponentials.cpp
+  Math/FloatBits.cpp
+  Math/GuardedRun.cpp
+  Math/Logarithms.cpp
+  Math/Trigonometry.cpp
   ScalarizeVectors.cpp
   Scalarizer.cpp
   ScalarizerAccesses.cpp
@@ -16,6 +29,11 @@ cg_add_library(CgVulkanPasses
   Spirv/Patterns.cpp
   Spirv/Registers.cpp
   Spirv/SerializeSpirv.cpp
+  Spirv/Threads.cpp
   Spirv/ValidateSpirv.cpp
   Spirv/Variables.cpp
+  Subgroups/ExpandSubgroupReductions.cpp
+  Subgroups/FillSubgroups.cpp
+  Subgroups/Subgroups.cpp
+  Term.cpp
   LINK CgPassSupport CgSpirvTools)

@@ -1,5 +1,6 @@
 #include "cg/Passes/Vulkan/Passes.h"
 
+#include "Math/Arithmetic.h"
 #include "Overflow.h"
 #include "cg/Dialect/Targets.h"
 #include "cg/Passes/Support/Conversions.h"
@@ -35,6 +36,12 @@ static Type getWideType(Type type, Operation *op, const Target &target) {
     return type;
   if (isa<IntegerType>(type))
     return IntegerType::get(op->getContext(), 32);
+  // Rounding its exact result to f32 first could change it.
+  if (auto fma = dyn_cast<math::FmaOp>(op);
+      fma &&
+      !bitEnumContainsAny(fma.getFastmath(), arith::FastMathFlags::afn |
+                                                 arith::FastMathFlags::reassoc))
+    return type;
   // GLSL's functions of f16 may be far less precise than the type.
   bool isExact = isa<arith::ArithDialect>(op->getDialect())
                      ? !isa<arith::DivFOp, arith::RemFOp>(op)
@@ -135,6 +142,36 @@ static void avoidDoubleRounding(arith::TruncFOp op) {
   op.getInMutable().assign(roundToOdd(builder, op.getIn()));
 }
 
+/// An f32 holds too few bits to round an integer to bf16 through it.
+static Terms convertToBrainFloat(Operation *op, const Terms &x) {
+  bool isSigned = isa<arith::SIToFPOp>(op);
+  return {
+      ieee::fromInteger(x[0].resize(x[0].getWidth() > 32 ? 64 : 32, isSigned),
+                        isSigned, op->getResult(0).getType())};
+}
+
+/// Computes both results of a narrow op in one wide integer.
+static Terms computeExtended(Operation *op, const Terms &x) {
+  int bits = x[0].getWidth(), wide = bits <= 16 ? 32 : 64;
+  bool isSigned = isa<arith::MulSIExtendedOp>(op);
+  Term a = x[0].resize(wide, isSigned), b = x[1].resize(wide, isSigned);
+  Term whole = isa<arith::AddUIExtendedOp>(op) ? a + b : a * b;
+  return {whole.resize(bits),
+          (whole >> bits).resize(x[0].like(op->getResult(1)).getWidth())};
+}
+
+/// Expands the ops that cannot just be done in a wider type.
+static void expandUnwidenable(Operation *op) {
+  if (isa<arith::SIToFPOp, arith::UIToFPOp>(op) &&
+      op->getResult(0).getType().isBF16())
+    expandOp(op, [&](const Terms &x) { return convertToBrainFloat(op, x); });
+  else if (isa<arith::AddUIExtendedOp, arith::MulSIExtendedOp,
+               arith::MulUIExtendedOp>(op) &&
+           op->getResult(0).getType().isInteger() &&
+           op->getResult(0).getType().getIntOrFloatBitWidth() < 32)
+    expandOp(op, [&](const Terms &x) { return computeExtended(op, x); });
+}
+
 namespace {
 struct EmulateNarrowArithmetic final
     : cg::impl::EmulateNarrowArithmeticPassBase<EmulateNarrowArithmetic> {
@@ -143,6 +180,7 @@ struct EmulateNarrowArithmetic final
     if (!target)
       return signalPassFailure();
     getOperation()->walk(avoidDoubleRounding);
+    getOperation()->walk(expandUnwidenable);
     WalkResult result = getOperation()->walk([&](Operation *op) {
       bool computes = isa_and_present<arith::ArithDialect, math::MathDialect>(
                           op->getDialect()) &&

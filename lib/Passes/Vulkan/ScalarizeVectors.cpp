@@ -128,6 +128,8 @@ private:
 
 struct ScalarizeVectors final
     : cg::impl::ScalarizeVectorsPassBase<ScalarizeVectors> {
-  void runOnOperation() override { KernelScalarizer().run(getOperation()); }
+  void runOnOperation() override { scalarizeVectors(getOperation()); }
 };
 } // namespace
+
+void cg::scalarizeVectors(Operation *root) { KernelScalarizer().run(root); }

@@ -86,9 +86,11 @@ SmallVector<Elements> OpScalarizer::mapElements() {
         llvm::map_to_vector<6>(operands, [&](const Elements &all) {
           return all[all.size() == 1 ? 0 : i];
         });
+    // A contraction is free to round its products or not.
     Operation *copy =
         isa<vector::FMAOp>(op)
-            ? math::FmaOp::create(builder, scalars[0], scalars[1], scalars[2])
+            ? math::FmaOp::create(builder, scalars[0], scalars[1], scalars[2],
+                                  arith::FastMathFlags::reassoc)
             : builder.clone(*op);
     copy->setOperands(scalars);
     for (auto [all, result] : llvm::zip_equal(results, copy->getResults())) {

@@ -69,6 +69,9 @@ private:
   llvm::ArrayRef<Elements> operands;
 };
 
+/// What `cg-vulkan-scalarize-vectors` does.
+void scalarizeVectors(mlir::Operation *root);
+
 } // namespace cg
 
 #endif // CG_LIB_PASSES_VULKAN_SCALARIZER_H

@@ -125,6 +125,19 @@ struct TargetOptions : StrategyOptions {
     return values;
   }
 };
+
+struct VulkanOptions : TargetOptions<Api::Vulkan> {
+  Option<bool> allowFlush{
+      *this, "allow-flush",
+      llvm::cl::desc("Let the device flush subnormals to zero, for speed")};
+
+  llvm::Expected<Substitutions> getSubstitutions() const {
+    llvm::Expected<Substitutions> values = TargetOptions::getSubstitutions();
+    if (values)
+      (*values)["allowFlush"] = allowFlush ? "true" : "false";
+    return values;
+  }
+};
 } // namespace
 
 /// The text of pipeline `name`, without comments and with `values` filled in.
@@ -176,7 +189,7 @@ void cg::registerCodegen() {
   registerText<TargetOptions<Api::Cuda>>("cg-cuda",
                                          "Compile for an NVIDIA GPU");
   registerText<TargetOptions<Api::Rocm>>("cg-rocm", "Compile for an AMD GPU");
-  registerText<TargetOptions<Api::Vulkan>>("cg-vulkan", "Compile for Vulkan");
+  registerText<VulkanOptions>("cg-vulkan", "Compile for Vulkan");
   registerText<ExtractOptions>("cg-extract-dispatch",
                                "Make one dispatch a program of its own");
   registerText<StageOptions>("cg-stage-import", "Convert pasted dialects");

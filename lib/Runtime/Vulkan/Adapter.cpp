@@ -30,8 +30,11 @@ Adapter::Adapter(const Instance &instance, VkPhysicalDevice handle)
   info.maxThreads = limits.maxComputeWorkGroupInvocations;
   copy(limits.maxComputeWorkGroupSize, info.maxBlock.begin());
   copy(limits.maxComputeWorkGroupCount, info.maxGrid.begin());
+  // A folded grid counts on this to number its workgroups in 32 bits.
+  info.maxGrid[1] = std::min<int64_t>(info.maxGrid[1], 65535);
   info.maxSharedBytes = limits.maxComputeSharedMemorySize;
-  info.maxBufferBytes = limits.maxStorageBufferRange;
+  // A buffer is bound as whole words.
+  info.maxBufferBytes = int64_t(alignDown(limits.maxStorageBufferRange, 4));
   // A kernel may reach narrow elements through the words around them.
   info.bufferAlignment =
       std::max<int64_t>(limits.minStorageBufferOffsetAlignment, 4);
@@ -62,7 +65,7 @@ void Adapter::readProperties(const Instance &instance) {
   maxSpirvMinorVersion = version >= VK_API_VERSION_1_3 ? 6 : 5;
   addPropertyNames(core11, core12, features);
 
-  minSubgroupSize = maxSubgroupSize = core11.subgroupSize;
+  minSubgroupSize = usualSubgroupSize = maxSubgroupSize = core11.subgroupSize;
   choosesSubgroupSize =
       sizes.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT;
   if (choosesSubgroupSize) {
@@ -131,6 +134,13 @@ Error Adapter::checkFeatures(StringRef name, const SpirvKernel &kernel) const {
                   join(lacking, " and "), info.name);
 }
 
+std::optional<int64_t>
+Adapter::chooseSubgroupSize(const KernelImage &image) const {
+  if (image.minSubgroupSize)
+    return std::max(*image.minSubgroupSize, usualSubgroupSize);
+  return image.subgroupSize;
+}
+
 Error Adapter::checkSubgroups(StringRef name, const SpirvKernel &kernel,
                               int64_t size) const {
   if (size < minSubgroupSize || size > maxSubgroupSize || !isPowerOf2_64(size))
@@ -140,6 +150,10 @@ Error Adapter::checkSubgroups(StringRef name, const SpirvKernel &kernel,
                     minSubgroupSize == maxSubgroupSize
                         ? ""
                         : " to " + std::to_string(maxSubgroupSize));
+  if (!features.contains("computeFullSubgroups"))
+    return failWith("kernel {0} needs computeFullSubgroups, which device {1} "
+                    "lacks",
+                    name, info.name);
   // Vulkan promises full subgroups only if they divide the rows.
   if (kernel.localSize[0] % size)
     return failWith("kernel {0} needs full subgroups of {1} threads, and has "

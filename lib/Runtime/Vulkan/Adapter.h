@@ -13,6 +13,10 @@ namespace cg::vk {
 struct Adapter {
   Adapter(const Instance &instance, VkPhysicalDevice handle);
 
+  /// The size of the full subgroups that `image` runs in; none if it has no
+  /// notion of them.
+  std::optional<int64_t> chooseSubgroupSize(const KernelImage &image) const;
+
   /// Fails, with both sides, if the device lacks something that `kernel` needs.
   /// What depends on the launch is for `checkLimits`.
   llvm::Error checkKernel(llvm::StringRef name, const SpirvKernel &kernel,
@@ -30,7 +34,7 @@ struct Adapter {
   std::set<MatrixMultiply> matrixMultiplies;
 
   /// The subgroup sizes that a pipeline can count on.
-  int64_t minSubgroupSize = 0, maxSubgroupSize = 0;
+  int64_t minSubgroupSize = 0, usualSubgroupSize = 0, maxSubgroupSize = 0;
   /// Whether a pipeline can, and so has to, ask for its size.
   bool choosesSubgroupSize = false;
   int64_t maxSubgroups = INT32_MAX;

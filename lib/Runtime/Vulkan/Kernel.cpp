@@ -44,19 +44,19 @@ Error Kernel::createPipeline(Context &context) {
   Owned<VkShaderModule> module;
   CG_TRY(CG_VK_CREATE(context, ShaderModule, code, module));
 
+  std::optional<int64_t> lanes = context.adapter.chooseSubgroupSize(*image);
   VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups{
       .sType =
           VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
-      .requiredSubgroupSize = uint32_t(image->subgroupSize.value_or(0))};
+      .requiredSubgroupSize = uint32_t(lanes.value_or(0))};
   VkPipelineShaderStageCreateInfo stage{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
       .stage = VK_SHADER_STAGE_COMPUTE_BIT,
       .module = *module,
       .pName = name.c_str()};
-  const Adapter &adapter = context.adapter;
-  if (image->subgroupSize && adapter.choosesSubgroupSize)
+  if (lanes && context.adapter.choosesSubgroupSize)
     stage.pNext = &subgroups;
-  if (image->subgroupSize && adapter.features.contains("computeFullSubgroups"))
+  if (lanes)
     stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,

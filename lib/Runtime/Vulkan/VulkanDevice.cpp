@@ -126,7 +126,7 @@ Expected<DeviceKernel> VulkanDevice::loadKernel(const KernelModule &module,
     return failWith("module {0} holds no SPIR-V", module.name);
   SpirvKernel needs;
   CG_TRY(reflectSpirv(image->data, name).moveInto(needs));
-  CG_TRY(adapter.checkKernel(name, needs, image->subgroupSize));
+  CG_TRY(adapter.checkKernel(name, needs, adapter.chooseSubgroupSize(*image)));
 
   DeviceKernel loaded;
   loaded.name = name;

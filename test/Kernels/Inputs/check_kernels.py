@@ -19,9 +19,10 @@ from pathlib import Path
 import numpy as np
 from formats import Ulps
 
-GROUPS = """assumptions contractions control empty fusions generated layers long_bodies loops mfma
-models operations padding partial_writes programs reductions rows special_reductions special_values
-splits subgroups tiles warpgroups written""".split()
+GROUPS = """assumptions contractions control empty fusions generated large_buffers layers
+long_bodies loops mfma models operations padding partial_writes programs reductions rows
+special_reductions special_values splits subgroups tiles warpgroups wide_integers
+written""".split()
 LAST_INTERPRETABLE = "cg-emulate-small-floats"
 LONGEST_SECONDS = 500
 # Where they are not 32.

@@ -3,16 +3,17 @@
 // RUN: cg-opt %t/copy.mlir -p 'cg-set-target{arch=generic},%{steps}' | FileCheck %s --check-prefixes=CHECK,GENERIC
 // RUN: cg-opt %t/copy.mlir -p 'cg-set-target{arch=rdna2},%{steps}' | FileCheck %s --check-prefixes=CHECK,RDNA
 // RUN: not cg-opt %t/heap.mlir -p 'cg-set-target{arch=generic},%{steps}' 2>&1 | FileCheck %s --check-prefix=HEAP
-// RUN: not cg-opt %t/index.mlir -p 'cg-set-target{arch=generic},%{steps}' 2>&1 | FileCheck %s --check-prefix=INDEX
+// RUN: not cg-opt %t/huge.mlir -p 'cg-set-target{arch=generic},%{steps}' 2>&1 | FileCheck %s --check-prefix=HUGE
 // RUN: not cg-opt %t/invalid.mlir -p cg-vulkan-validate 2>&1 | FileCheck %s --check-prefix=INVALID
 
 // GENERIC: requires #spirv.vce<v1.5, [Shader], []>
-// RDNA: requires #spirv.vce<v1.5, [Shader, StorageBuffer8BitAccess, Int8], []>
+// RDNA: requires #spirv.vce<v1.5, [Shader, StorageBuffer8BitAccess, Int8, Int64], []>
 // CHECK: bind(0, 0) {non_writable} : {{.*}}rtarray<vector<2xi32>, stride=8> [0, NonWritable]
 // GENERIC: bind(0, 1) : {{.*}}rtarray<i32, stride=4>
 // RDNA: bind(0, 1) : {{.*}}rtarray<i8, stride=1>
 // CHECK: bind(0, 2) {aliased, non_writable}
-// CHECK: struct<(i32 [0]), Block>, PushConstant>
+// GENERIC: struct<(vector<2xi32> [0]), Block>, PushConstant>
+// RDNA: struct<(i64 [0]), Block>, PushConstant>
 // GENERIC: spirv.AtomicAnd
 // GENERIC: spirv.AtomicOr
 // RDNA: spirv.Store "StorageBuffer" %{{.*}} : i8
@@ -39,12 +40,10 @@ gpu.module @kernels {
   }
 }
 
-// INDEX: error: the index constant 4294967296 does not fit in Vulkan's 32 bits
-//--- index.mlir
+// HUGE: error: kernel 'far' takes a buffer of 2147483649 elements, and Vulkan addresses 2147483648
+//--- huge.mlir
 gpu.module @kernels {
-  gpu.func @far(%out: memref<index>) kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
-    %far = arith.constant 4294967296 : index
-    memref.store %far, %out[] : memref<index>
+  gpu.func @far(%out: memref<2147483649xi8>) kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
     gpu.return
   }
 }

@@ -3,11 +3,12 @@
 // RUN:   | FileCheck %s --check-prefix=GENERIC
 
 // CHECK-LABEL: @main
-func.func @main(%small: i32, %wide: i64, %words: memref<i32>, %longs: memref<i64>) {
+func.func @main(%small: i32, %wide: i64, %words: memref<i32>, %longs: memref<i64>, %index: index) {
   %c1 = arith.constant 1 : index
   gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
              threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
-    %id = arith.index_cast %tx : index to i64
+    %other = memref.load %words[] : memref<i32>
+    %id = arith.extsi %other : i32 to i64
     %extended = arith.extsi %small : i32 to i64
     // CHECK: %[[MOST:.*]] = arith.maxsi %{{.*}}, %arg0 : i32
     // CHECK: %[[WIDE:.*]] = arith.extsi %[[MOST]] : i32 to i64
@@ -28,6 +29,11 @@ func.func @main(%small: i32, %wide: i64, %words: memref<i32>, %longs: memref<i64
     // GENERIC: [[@LINE+1]]:{{[0-9]+}}: note: used here by 'arith.minsi'
     %least = arith.minsi %most, %large : i64
     memref.store %least, %longs[] : memref<i64>
+    // An index may need them too.
+    // CHECK: arith.maxsi %{{.*}} : i64
+    %position = arith.index_cast %index : index to i64
+    %later = arith.maxsi %position, %extended : i64
+    memref.store %later, %longs[] : memref<i64>
     gpu.terminator
   }
   return

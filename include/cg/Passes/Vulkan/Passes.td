@@ -8,13 +8,14 @@ class KernelModulePass<string flag> : Pass<flag, "::mlir::gpu::GPUModuleOp">;
 def ConvertToSpirvPass : KernelModulePass<"cg-vulkan-convert-to-spirv"> {
   let summary = "Convert scalar kernels to a spirv.module with Vulkan's ABI";
   let description = [{
-    Buffer arguments become storage buffers, scalars push constants, and indices
-    32 bits wide. Memory is accessed in words of up to 128 bits, as far as each
+    Buffer arguments become storage buffers, and scalars push constants. Threads
+    that have lanes take their ids from their subgroups. Memory is accessed in
+    words of up to 128 bits, as far as each
     access is aligned. Elements that the target cannot address are cut from
     words, and stored atomically. The module declares only the capabilities that
     it uses.
   }];
-  let dependentDialects = [Arith, Func, Scf, Spirv];
+  let dependentDialects = [Arith, Func, Math, Scf, Spirv, Vector];
 }
 
 def DemoteI64Pass : FuncPass<"cg-vulkan-demote-i64"> {
@@ -41,7 +42,11 @@ def DistributeToCooperativeMatricesPass
 
 def EmulateI64Pass : KernelModulePass<"cg-vulkan-emulate-i64"> {
   let summary = "Compute on pairs of i32 where the target has no i64";
-  let dependentDialects = [Arith, Vector];
+  let description = [{
+    An index that was not narrowed is computed as an i64. A target with i64
+    computes an i128 on pairs of those.
+  }];
+  let dependentDialects = [Arith, Math, Scf, Vector];
 }
 
 def EmulateNarrowArithmeticPass
@@ -52,7 +57,23 @@ def EmulateNarrowArithmeticPass
     extends its operands and truncates its result. It therefore wraps and rounds
     as before. Expects scalars.
   }];
-  let dependentDialects = [Arith];
+  let dependentDialects = [Arith, Math];
+}
+
+def EmulateSubnormalsPass : KernelModulePass<"cg-vulkan-emulate-subnormals"> {
+  let summary = "Keep the subnormals of f32 and f64 where a device may flush them";
+  let description = [{
+    Comparisons, conversions and changes of sign work on bits. A run of additions
+    and multiplications is followed by a test of its operands, and is computed
+    again on bits if one of them is tiny. Ops with `fastmath<afn>` stay as they
+    are, and so does a type that has `DenormPreserve` on the target. Expects
+    scalars.
+  }];
+  let dependentDialects = [Arith, Math, MemRef, Scf];
+  let options = [
+    Option<"allowFlush", "allow-flush", "bool", "false",
+           "Leave subnormals to the device">
+  ];
 }
 
 def ExpandAtomicsPass : KernelModulePass<"cg-vulkan-expand-atomics"> {
@@ -65,7 +86,53 @@ def ExpandAtomicsPass : KernelModulePass<"cg-vulkan-expand-atomics"> {
 
 def ExpandMathPass : KernelModulePass<"cg-vulkan-expand-math"> {
   let summary = "Expand the math that GLSL lacks, or leaves imprecise or undefined";
+  let description = [{
+    Division, `sqrt`, `fma` and `remf` are rounded correctly, and the other
+    functions are within a few units of the last place. With `fastmath<afn>`, or
+    `arcp` on a division, GLSL's instruction is used where there is one.
+  }];
   let dependentDialects = [Arith, Math, Scf];
+}
+
+def ExpandSubgroupReductionsPass
+    : KernelModulePass<"cg-vulkan-expand-subgroup-reductions"> {
+  let summary = "Leave only the subgroup reductions that Vulkan does exactly";
+  let description = [{
+    Those are of i32, over the active lanes of a subgroup or of a cluster of
+    adjacent ones. Other integers and the extremes of floats are mapped to them.
+    For the rest, each lane reads the other active lanes in turn.
+  }];
+  let dependentDialects = [Arith, Scf, Vector];
+}
+
+def FillSubgroupsPass : ModulePass<"cg-vulkan-fill-subgroups"> {
+  let summary = "Make a workgroup that has lanes one row of full subgroups";
+  let description = [{
+    Vulkan promises full subgroups only if they divide the threads along x. Any
+    other workgroup is flattened, and gets idle threads to fill its last
+    subgroup, which take part in nothing but barriers.
+  }];
+  let dependentDialects = [Arith, MemRef, Scf, Ub];
+}
+
+def MarkSizesPass : ModulePass<"cg-vulkan-mark-sizes"> {
+  let summary = "Confine the sizes that a kernel is given to 32 bits";
+  let description = [{
+    An argument that is always a size, a stride or an offset of a buffer gets an
+    `llvm.range`. It is then passed in 32 bits, and the launcher refuses a value
+    that does not fit.
+  }];
+  let dependentDialects = [Llvm];
+}
+
+def NarrowIndicesPass : KernelModulePass<"cg-vulkan-narrow-indices"> {
+  let summary = "Compute indices in i32 where that gives the same result";
+  let description = [{
+    That is where the ranges of ids, sizes, constants and loop counters prove
+    that a value fits, and where only its low half is used, as in the address of
+    an access. The same goes for i64. Expects scalars.
+  }];
+  let dependentDialects = [Arith];
 }
 
 def ScalarizeVectorsPass : KernelModulePass<"cg-vulkan-scalarize-vectors"> {

@@ -1,5 +1,6 @@
 #include "Accesses.h"
 
+#include "../Integers/Indices.h"
 #include "cg/Dialect/Targets.h"
 #include "cg/Passes/Support/Buffers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -48,8 +49,12 @@ static Value linearizeAccess(ImplicitLocOpBuilder &builder, Value view,
   auto type = dyn_cast<MemRefType>(view.getType());
   if (!type || !type.isStrided())
     return nullptr;
-  auto constant = [&](int64_t value) -> Value {
-    return arith::ConstantIndexOp::create(builder, value);
+  // The sum fits in 32 bits, so its terms may wrap.
+  auto toWord = [&](OpFoldResult index) {
+    return castInteger(
+        builder,
+        getValueOrCreateConstantIndexOp(builder, builder.getLoc(), index),
+        builder.getI32Type());
   };
   SmallVector<OpFoldResult> terms;
   if (auto cast = view.getDefiningOp<memref::ReinterpretCastOp>()) {
@@ -62,14 +67,13 @@ static Value linearizeAccess(ImplicitLocOpBuilder &builder, Value view,
       return nullptr;
     terms = getAsIndexOpFoldResult(builder.getContext(), strides);
   }
-  SmallVector<Value> factors =
-      getValueOrCreateConstantIndexOp(builder, builder.getLoc(), terms);
+  SmallVector<Value> factors = llvm::map_to_vector(terms, toWord);
   Value sum = factors.pop_back_val();
   for (auto [index, stride] : llvm::zip_equal(indices, factors))
     sum = builder.createOrFold<arith::AddIOp>(
-        builder.createOrFold<arith::MulIOp>(index, stride), sum);
+        builder.createOrFold<arith::MulIOp>(toWord(index), stride), sum);
   return builder.createOrFold<arith::MulIOp>(
-      sum, constant(countScalars(type.getElementType())));
+      sum, toWord(builder.getIndexAttr(countScalars(type.getElementType()))));
 }
 
 /// What `op` does at its address, without the index; none if it is no access
@@ -111,8 +115,8 @@ static std::optional<BufferAccess> describeAccess(Operation *op, Type element) {
           [&](auto) -> std::optional<BufferAccess> {
             bool isNative =
                 isa<memref::GenericAtomicRMWOp>(op) || element.isInteger(32);
-            if (!isNative || !element.isIntOrFloat() ||
-                element.getIntOrFloatBitWidth() > 32)
+            if (!isNative || !element.isIntOrIndexOrFloat() ||
+                (getByteSize(element) > 4 && !getTarget(op)->hasWideTypes))
               return std::nullopt;
             return BufferAccess{op, nullptr, 1, natural, true, true};
           })

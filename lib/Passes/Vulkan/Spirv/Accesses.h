@@ -11,7 +11,7 @@ namespace cg {
 /// matrix.
 struct BufferAccess {
   mlir::Operation *op;
-  /// Counts scalars from the start of the buffer.
+  /// An i32 that counts scalars from the start of the buffer.
   mlir::Value index;
   /// 0 for a matrix.
   int64_t count;

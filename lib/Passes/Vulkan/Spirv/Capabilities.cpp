@@ -21,9 +21,12 @@ makeEnvironment(ArrayRef<spirv::Capability> capabilities,
 
 spirv::TargetEnvAttr cg::getEnvironment(MLIRContext *context,
                                         const Target &target,
-                                        int subgroupSize) {
+                                        std::optional<SubgroupNeed> subgroups) {
   SmallVector<spirv::Capability> capabilities = {
       Shader,
+      DenormPreserve,
+      RoundingModeRTE,
+      SignedZeroInfNanPreserve,
       StorageBuffer16BitAccess,
       GroupNonUniform,
       GroupNonUniformArithmetic,
@@ -34,11 +37,14 @@ spirv::TargetEnvAttr cg::getEnvironment(MLIRContext *context,
   if (target.hasNarrowTypes)
     capabilities.append({StorageBuffer8BitAccess, Float16, Int16, Int8});
   if (target.hasWideTypes)
-    capabilities.append({Float64, Int64});
+    capabilities.append({Float64, Int64, Int64Atomics});
   if (target.matrixUnit)
     capabilities.append({CooperativeMatrixKHR, VulkanMemoryModel});
-  std::optional<int> required =
-      subgroupSize ? std::optional(subgroupSize) : std::nullopt;
+  std::optional<int> least, greatest;
+  if (subgroups)
+    least = subgroups->size;
+  if (subgroups && subgroups->isExact)
+    greatest = least;
   SmallVector<int32_t> sizes(target.maxWorkgroupSize.begin(),
                              target.maxWorkgroupSize.end());
   return makeEnvironment(capabilities,
@@ -46,8 +52,8 @@ spirv::TargetEnvAttr cg::getEnvironment(MLIRContext *context,
                              context, int(target.maxSharedBytes),
                              int(target.maxThreads),
                              Builder(context).getI32ArrayAttr(sizes),
-                             required.value_or(target.getThreadGranule()),
-                             required, required, nullptr, nullptr));
+                             greatest.value_or(target.getThreadGranule()),
+                             least, greatest, nullptr, nullptr));
 }
 
 namespace {
@@ -89,6 +95,12 @@ struct Needs {
     if (auto query = dyn_cast<spirv::QueryCapabilityInterface>(op))
       for (ArrayRef<spirv::Capability> choices : query.getCapabilities())
         used.insert_range(choices);
+    if (isa<spirv::AtomicCompareExchangeOp>(op) &&
+        op->getResult(0).getType().isInteger(64))
+      used.insert(Int64Atomics);
+    if (auto mode = dyn_cast<spirv::ExecutionModeOp>(op))
+      if (auto needed = spirv::getCapabilities(mode.getExecutionMode()))
+        used.insert_range(*needed);
     auto global = dyn_cast<spirv::GlobalVariableOp>(op);
     if (global && global.getBuiltIn().value_or("").contains("Subgroup"))
       used.insert(GroupNonUniform);

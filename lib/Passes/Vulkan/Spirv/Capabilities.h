@@ -3,16 +3,16 @@
 #ifndef CG_LIB_PASSES_VULKAN_SPIRV_CAPABILITIES_H
 #define CG_LIB_PASSES_VULKAN_SPIRV_CAPABILITIES_H
 
-#include "cg/Dialect/Targets.h"
+#include "../Subgroups/Subgroups.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 
 namespace cg {
 
-/// All that `target` offers. The subgroup size is required of the device unless
-/// it is 0.
-mlir::spirv::TargetEnvAttr getEnvironment(mlir::MLIRContext *context,
-                                          const Target &target,
-                                          int subgroupSize);
+/// All that `target` offers. The least and the greatest subgroup size are those
+/// of `subgroups`.
+mlir::spirv::TargetEnvAttr
+getEnvironment(mlir::MLIRContext *context, const Target &target,
+               std::optional<SubgroupNeed> subgroups);
 
 /// The part of `environment` that `module` needs. Upstream's deduction does not
 /// serve: it takes a 16-bit value for 16-bit arithmetic.

@@ -1,10 +1,15 @@
 #include "cg/Passes/Vulkan/Passes.h"
 
+#include "../Integers/Indices.h"
+#include "../Integers/Ranges.h"
+#include "../Integers/WideIntegers.h"
 #include "Capabilities.h"
 #include "Memory.h"
 #include "Patterns.h"
+#include "Threads.h"
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Kernels.h"
+#include "cg/Runtime/Spirv.h"
 #include "mlir/Dialect/SPIRV/IR/TargetAndABI.h"
 
 namespace cg {
@@ -28,25 +33,20 @@ static bool usesMatrices(gpu::GPUModuleOp module) {
                     gpu::SubgroupMmaStoreMatrixOp>(module);
 }
 
-/// The size that the kernels of `module` rely on; 0 for none.
-static int getSubgroupSize(gpu::GPUModuleOp module, const Target &target) {
-  bool relies = usesMatrices(module) ||
-                containsOp<gpu::ShuffleOp, gpu::RotateOp, gpu::SubgroupReduceOp,
-                           gpu::LaneIdOp, gpu::SubgroupIdOp>(module);
-  int64_t size = relies ? target.subgroupSize : 0;
-  if (size == 0)
-    module.walk([&](gpu::ShuffleOp op) {
-      size = std::max(size, getConstantIntValue(op.getWidth()).value_or(0));
-    });
-  return int(size);
-}
-
 static LogicalResult checkConvertible(gpu::GPUFuncOp kernel,
                                       const Target &target) {
   if (!kernel.getKnownBlockSize())
     return emitError(kernel.getLoc())
            << "kernel '" << kernel.getName()
            << "' needs a constant workgroup size for Vulkan";
+  for (Value argument : kernel.getArguments())
+    if (auto type = dyn_cast<MemRefType>(argument.getType());
+        type && type.hasStaticShape() &&
+        type.getNumElements() > maxSpirvBufferElements)
+      return emitError(kernel.getLoc())
+             << "kernel '" << kernel.getName() << "' takes a buffer of "
+             << type.getNumElements() << " elements, and Vulkan addresses "
+             << maxSpirvBufferElements;
   WalkResult result = kernel.walk([&](Operation *op) -> WalkResult {
     if (isa<gpu::SubgroupMmaLoadMatrixOp, gpu::SubgroupMmaStoreMatrixOp>(op) &&
         !target.matrixUnit)
@@ -59,16 +59,16 @@ static LogicalResult checkConvertible(gpu::GPUFuncOp kernel,
       if (type = getElementTypeOrSelf(type);
           !isConstant && type.isIntOrFloat() && !getRegisterType(type, target))
         return emitError(op->getLoc()) << target.arch << " has no " << type;
-    APInt value;
-    if (op->getNumResults() == 1 && op->getResult(0).getType().isIndex() &&
-        matchPattern(op, m_ConstantInt(&value)) && !value.isSignedIntN(32) &&
-        !value.isMaxSignedValue() && !value.isMinSignedValue())
-      return emitError(op->getLoc())
-             << "the index constant " << value.getSExtValue()
-             << " does not fit in Vulkan's 32 bits";
     return WalkResult::advance();
   });
   return failure(result.wasInterrupted());
+}
+
+/// Whether `scalar` is an index that the launcher passes in 32 bits.
+static bool isNarrowIndex(Value scalar) {
+  std::optional<ConstantIntRanges> range = getDeclaredRange(scalar);
+  return range && range->smin().isSignedIntN(32) &&
+         range->smax().isSignedIntN(32);
 }
 
 static LogicalResult lowerPushConstants(EntryInterface &interface) {
@@ -87,7 +87,8 @@ static LogicalResult lowerPushConstants(EntryInterface &interface) {
       return emitError(scalar.getLoc())
              << "a " << scalar.getType() << " cannot be a push constant on "
              << interface.target.arch;
-    uint32_t bytes = std::max<int64_t>(getByteSize(held), 4);
+    uint32_t bytes =
+        isNarrowIndex(scalar) ? 4 : std::max<int64_t>(getByteSize(held), 4);
     members.push_back(bytes == 8 ? held : out.getI32Type());
     end = offsets.emplace_back(llvm::alignTo(end, bytes)) + bytes;
   }
@@ -97,7 +98,11 @@ static LogicalResult lowerPushConstants(EntryInterface &interface) {
   for (auto [index, scalar] : llvm::enumerate(scalars)) {
     Value value = out.make<spirv::LoadOp>(
         out.make<spirv::AccessChainOp>(block, out.word(index)));
-    if (value.getType().isInteger(32) && !scalar.getType().isIndex())
+    if (isNarrowIndex(scalar)) {
+      scalar.replaceAllUsesWith(castInteger(out, value, scalar.getType()));
+      continue;
+    }
+    if (value.getType().isInteger(32))
       value = out.unpack(value, scalar.getType(), 1).front();
     replaceByRegisters(out, scalar, value);
   }
@@ -132,19 +137,17 @@ static void lowerBarriers(EntryInterface &interface, bool coversBuffers) {
   });
 }
 
-static void resolveSize(memref::DimOp op) {
-  auto view = op.getSource().getDefiningOp<memref::ReinterpretCastOp>();
-  std::optional<int64_t> dim = op.getConstantIndex();
-  OpBuilder builder(op);
-  if (view && dim && uint64_t(*dim) < view.getMixedSizes().size())
-    op.replaceAllUsesWith(getValueOrCreateConstantIndexOp(
-        builder, op.getLoc(), view.getMixedSizes()[*dim]));
+/// Spares an id or a size that is only used in 32 bits the way through 64.
+static void skipWidening(arith::IndexCastOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  if (op.getType().isInteger(32))
+    op.replaceAllUsesWith(castInteger(builder, op.getIn(), op.getType()));
 }
 
-/// Rewrites all that a kernel does with its arguments and with memory.
-static LogicalResult lowerInterface(EntryInterface &interface) {
+/// Rewrites all that a kernel does with its arguments, its ids and memory.
+static LogicalResult lowerInterface(EntryInterface &interface,
+                                    std::optional<SubgroupNeed> subgroups) {
   gpu::GPUFuncOp kernel = interface.kernel;
-  kernel.walk(resolveSize);
   unsigned bindings = 0;
   bool passesMessages = false;
   for (KernelBuffer &buffer : findBuffers(kernel)) {
@@ -164,6 +167,8 @@ static LogicalResult lowerInterface(EntryInterface &interface) {
   });
   if (failed(lowerPushConstants(interface)))
     return failure();
+  lowerThreadOps(interface, subgroups);
+  kernel.walk(skipWidening);
   eraseDeadOps(kernel);
   for (Value argument : kernel.getArguments())
     for (Operation *user : argument.getUsers())
@@ -196,7 +201,29 @@ static void forbidContraction(Operation *op) {
     op->setAttr("no_contraction", UnitAttr::get(op->getContext()));
 }
 
-static void declareEntryPoint(spirv::FuncOp function) {
+/// Without these modes a driver may assume that there is no NaN, infinity or
+/// negative zero, round either way, and flush subnormals.
+static void declareFloatControls(OpBuilder &builder, spirv::FuncOp function,
+                                 const Target &target) {
+  using enum spirv::ExecutionMode;
+  std::set<int32_t> widths;
+  function.walk([&](Operation *op) {
+    for (Type type : op->getResultTypes()) {
+      auto composite = dyn_cast<spirv::CompositeType>(type);
+      if (auto real = dyn_cast<FloatType>(
+              composite ? composite.getElementType(0) : type))
+        widths.insert(int32_t(real.getWidth()));
+    }
+  });
+  for (int32_t width : widths)
+    for (spirv::ExecutionMode mode :
+         {SignedZeroInfNanPreserve, RoundingModeRTE, DenormPreserve})
+      if (mode != DenormPreserve || target.denormPreserveWidths & width)
+        spirv::ExecutionModeOp::create(builder, function.getLoc(), function,
+                                       mode, ArrayRef(width));
+}
+
+static void declareEntryPoint(spirv::FuncOp function, const Target &target) {
   SetVector<Attribute> variables;
   function.walk(
       [&](spirv::AddressOfOp op) { variables.insert(op.getVariableAttr()); });
@@ -207,6 +234,7 @@ static void declareEntryPoint(spirv::FuncOp function) {
   spirv::ExecutionModeOp::create(
       builder, function.getLoc(), function, spirv::ExecutionMode::LocalSize,
       spirv::lookupLocalWorkGroupSize(function).asArrayRef());
+  declareFloatControls(builder, function, target);
   function->removeAttr(spirv::getEntryPointABIAttrName());
 }
 
@@ -217,12 +245,14 @@ static LogicalResult convertModule(gpu::GPUModuleOp module,
       [](gpu::GPUFuncOp function) { return function.isKernel(); });
   if (kernels.empty())
     return success();
-  if (!llvm::all_of(kernels, [&](gpu::GPUFuncOp kernel) {
+  if (failed(emulateWideIntegers(module, target)) ||
+      !llvm::all_of(kernels, [&](gpu::GPUFuncOp kernel) {
         return succeeded(checkConvertible(kernel, target));
       }))
     return failure();
-  spirv::TargetEnvAttr environment = getEnvironment(
-      module.getContext(), target, getSubgroupSize(module, target));
+  std::optional<SubgroupNeed> subgroups = findSubgroupNeed(module, target);
+  spirv::TargetEnvAttr environment =
+      getEnvironment(module.getContext(), target, subgroups);
   OpBuilder builder = OpBuilder::atBlockEnd(module.getBody());
   auto converted = spirv::ModuleOp::create(
       builder, module.getLoc(), spirv::AddressingModel::Logical,
@@ -237,7 +267,7 @@ static LogicalResult convertModule(gpu::GPUModuleOp module,
                          builder.getUnitAttr());
     kernel->moveBefore(converted.getBody(), converted.getBody()->end());
     EntryInterface interface(converted, kernel, target);
-    if (failed(lowerInterface(interface)))
+    if (failed(lowerInterface(interface, subgroups)))
       return failure();
     moveToFunction(kernel);
   }
@@ -246,7 +276,7 @@ static LogicalResult convertModule(gpu::GPUModuleOp module,
   converted.walk(forbidContraction);
   for (spirv::FuncOp function :
        llvm::to_vector(converted.getOps<spirv::FuncOp>()))
-    declareEntryPoint(function);
+    declareEntryPoint(function, target);
   spirv::TargetEnvAttr needs = getNeeds(converted, environment);
   converted.setVceTripleAttr(needs.getTripleAttr());
   module.setTargetsAttr(builder.getArrayAttr(needs));

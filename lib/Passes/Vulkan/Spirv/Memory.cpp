@@ -67,7 +67,15 @@ private:
     return out.mask(out.shiftLeft(index, llvm::Log2_32(bits)), 5);
   }
 
+  static Value reinterpret(RegisterWriter &out, Value value, Type type) {
+    return value.getType() == type ? value
+                                   : out.make<spirv::BitcastOp>(type, value);
+  }
+
   Value cutElement(RegisterWriter &out, Value whole, Value offset) const {
+    if (bits == 64)
+      return reinterpret(out, whole,
+                         getRegisterType(buffer.scalar, out.target));
     return out
         .unpack(out.make<spirv::ShiftRightLogicalOp>(whole, offset),
                 buffer.scalar, 1)
@@ -76,6 +84,8 @@ private:
 
   Value placeElement(RegisterWriter &out, Value whole, Value element,
                      Value offset) const {
+    if (bits == 64)
+      return reinterpret(out, element, out.getI64Type());
     Value low = out.pack(element, buffer.scalar).front();
     return bits == 32 ? low
                       : out.make<spirv::BitFieldInsertOp>(whole, low, offset,
@@ -89,6 +99,8 @@ private:
       return cutElement(out, whole, getBitOffset(out, index));
     }
     Value value = load(out, variables.pointTo(out, unit, index));
+    if (bits == 64)
+      return cutElement(out, value, nullptr);
     if (!unit.isF16())
       return out
           .unpack(out.make<spirv::UConvertOp>(word, value), buffer.scalar, 1)
@@ -101,7 +113,9 @@ private:
   void storeElement(RegisterWriter &out, Type unit, Value index,
                     Value element) {
     if (unit != word) {
-      if (!unit.isF16())
+      if (bits == 64)
+        element = reinterpret(out, element, unit);
+      else if (!unit.isF16())
         element = out.make<spirv::UConvertOp>(
             unit, out.pack(element, buffer.scalar).front());
       else if (element.getType() != unit)
@@ -206,7 +220,9 @@ private:
   /// Retries the body of `op` until no other thread has changed the word.
   Value lowerAtomic(RegisterWriter &out, memref::GenericAtomicRMWOp op,
                     Value pointer, Value offset) {
-    Value first = update<spirv::AtomicOrOp>(out, pointer, out.word(0));
+    Type unit = cast<spirv::PointerType>(pointer.getType()).getPointeeType();
+    Value first = update<spirv::AtomicOrOp>(
+        out, pointer, spirv::ConstantOp::getZero(unit, out.getLoc(), out));
     auto attempt = [&](OpBuilder &builder, Location loc, ValueRange carried) {
       RegisterWriter inside({loc, builder}, out.target);
       Value expected = carried.front();
@@ -227,7 +243,7 @@ private:
           inside, inside.make<spirv::INotEqualOp>(found, expected), found);
     };
     auto loop = scf::WhileOp::create(
-        out, word, first, attempt,
+        out, unit, first, attempt,
         [](OpBuilder &builder, Location loc, ValueRange carried) {
           scf::YieldOp::create(builder, loc, carried);
         });
@@ -250,7 +266,8 @@ void BufferLowering::lower(const BufferAccess &access) {
   if (access.count == 0) {
     lowerMatrix(out, op, unit, index);
   } else if (access.isAtomic()) {
-    Value pointer = variables.pointTo(out, word, rescale(out, index, 32));
+    Value pointer = variables.pointTo(
+        out, unit, rescale(out, index, unit.getIntOrFloatBitWidth()));
     auto generic = dyn_cast<memref::GenericAtomicRMWOp>(op);
     Value old =
         generic ? lowerAtomic(out, generic, pointer, getBitOffset(out, index))

@@ -6,7 +6,6 @@
 #include "Registers.h"
 #include "mlir/Conversion/ArithToSPIRV/ArithToSPIRV.h"
 #include "mlir/Conversion/GPUToSPIRV/GPUToSPIRV.h"
-#include "mlir/Conversion/IndexToSPIRV/IndexToSPIRV.h"
 #include "mlir/Conversion/MathToSPIRV/MathToSPIRV.h"
 #include "mlir/Conversion/SCFToSPIRV/SCFToSPIRV.h"
 #include "mlir/Conversion/UBToSPIRV/UBToSPIRV.h"
@@ -70,12 +69,27 @@ static Value lowerConstant(RegisterWriter &out, Operation *op, ValueRange) {
     Value low = out.word(bits.getZExtValue());
     return out.join({low, out.word(bits.getZExtValue() >> 32)});
   }
-  // The bounds of an index, as a minimum or a maximum starts from, stay bounds.
-  if (type.isIndex() && (bits.isMaxSignedValue() || bits.isMinSignedValue()))
-    bits = bits.truncSSat(32);
-  return bits.isSignedIntN(32) || bits.isIntN(32)
-             ? out.word(bits.getZExtValue())
-             : nullptr;
+  if (held.isInteger(64))
+    return out.make<spirv::ConstantOp>(held, out.getIntegerAttr(held, bits));
+  return out.word(bits.getZExtValue());
+}
+
+/// Between an index and an i32 or an i64.
+static Value lowerIndexCast(RegisterWriter &out, Operation *op,
+                            ValueRange operands) {
+  Value value = operands[0];
+  Type held = getRegisterType(getResultType(op), out.target);
+  bool isSigned = isa<arith::IndexCastOp>(op);
+  if (value.getType() == held)
+    return value;
+  if (out.target.hasWideTypes)
+    return isSigned ? out.make<spirv::SConvertOp>(held, value)
+                    : out.make<spirv::UConvertOp>(held, value);
+  if (held.isInteger(32))
+    return out.split(value).front();
+  return out.join({value, isSigned ? out.make<spirv::ShiftRightArithmeticOp>(
+                                         value, out.word(31))
+                                   : out.word(0)});
 }
 
 static Value lowerExtension(RegisterWriter &out, Operation *op,
@@ -218,7 +232,6 @@ LogicalResult cg::convertScalarOps(spirv::ModuleOp module,
   RewritePatternSet patterns(context);
   ScfToSPIRVContext loops;
   arith::populateArithToSPIRVPatterns(converter, patterns);
-  index::populateIndexToSPIRVPatterns(converter, patterns);
   populateGPUToSPIRVPatterns(converter, patterns);
   populateGpuWMMAToSPIRVCoopMatrixKHRConversionPatterns(converter, patterns);
   populateMathToSPIRVPatterns(converter, patterns);
@@ -230,6 +243,8 @@ LogicalResult cg::convertScalarOps(spirv::ModuleOp module,
            {"arith.constant", lowerConstant},
            {"arith.extsi", lowerExtension},
            {"arith.extui", lowerExtension},
+           {"arith.index_cast", lowerIndexCast},
+           {"arith.index_castui", lowerIndexCast},
            {"arith.remsi", lowerRemainder},
            {"arith.truncf", lowerRounding},
            {"arith.trunci", lowerTruncation},

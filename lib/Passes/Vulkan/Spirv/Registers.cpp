@@ -6,7 +6,7 @@ using namespace cg;
 Type cg::getRegisterType(Type type, const Target &target) {
   Builder builder(type.getContext());
   if (type.isIndex())
-    return builder.getI32Type();
+    type = builder.getI64Type();
   if (!type.isIntOrFloat())
     return nullptr;
   unsigned bits = type.getIntOrFloatBitWidth();
@@ -112,10 +112,7 @@ RegisterWriter::Values RegisterWriter::pack(ValueRange registers, Type type) {
   Values words;
   for (auto [index, value] : llvm::enumerate(registers)) {
     unsigned shift = index * bits % 32;
-    if (type.isIndex()) {
-      words.append(
-          {value, make<spirv::ShiftRightArithmeticOp>(value, word(31))});
-    } else if (bits == 64) {
+    if (bits == 64) {
       words.append(split(value.getType() == pair
                              ? value
                              : make<spirv::BitcastOp>(pair, value)));
@@ -147,9 +144,7 @@ RegisterWriter::Values RegisterWriter::unpack(ValueRange words, Type type,
   while (registers.size() < count) {
     size_t start = registers.size() * bits;
     Value first = words[start / 32];
-    if (type.isIndex()) {
-      registers.push_back(first);
-    } else if (bits == 64) {
+    if (bits == 64) {
       Value pair = join(words.slice(start / 32, 2));
       registers.push_back(
           pair.getType() == held ? pair : make<spirv::BitcastOp>(held, pair));

@@ -13,7 +13,8 @@ namespace cg {
 ///
 /// An integer of under 32 bits, or an 8-bit float, is the low bits of an i32
 /// whose other bits mean nothing. A 16-bit float that the target cannot compute
-/// in is an f32 of the same value. An i64 that it lacks is two words.
+/// in is an f32 of the same value. An i64 that it lacks is two words, and an
+/// index is held as an i64 is.
 mlir::Type getRegisterType(mlir::Type type, const Target &target);
 
 mlir::Type getMatrixType(mlir::gpu::MMAMatrixType type);

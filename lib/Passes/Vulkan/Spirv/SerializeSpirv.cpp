@@ -19,10 +19,11 @@ static FailureOr<Attribute> serializeModule(spirv::ModuleOp module,
     return failure();
   Builder builder(module);
   DictionaryAttr properties;
-  if (std::optional<int> size =
-          environment.getResourceLimits().getMinSubgroupSize())
+  spirv::ResourceLimitsAttr limits = environment.getResourceLimits();
+  if (std::optional<int> size = limits.getMinSubgroupSize())
     properties = builder.getDictionaryAttr(builder.getNamedAttr(
-        "subgroup_size", builder.getI64IntegerAttr(*size)));
+        limits.getMaxSubgroupSize() ? "subgroup_size" : "min_subgroup_size",
+        builder.getI64IntegerAttr(*size)));
   StringRef bytes(reinterpret_cast<const char *>(words.data()),
                   words.size() * sizeof(uint32_t));
   return Attribute(builder.getAttr<gpu::ObjectAttr>(

@@ -72,9 +72,14 @@ Type BufferVariables::getElementUnit() const {
                                : IntegerType::get(word.getContext(), bits);
 }
 
+Type BufferVariables::getAtomicUnit() const {
+  return IntegerType::get(word.getContext(), std::max(bits, 32U));
+}
+
 Type BufferVariables::chooseOnlyUnit() const {
-  if (storage == StorageClass::Function ||
-      llvm::any_of(buffer.accesses, std::mem_fn(&BufferAccess::isAtomic)))
+  if (llvm::any_of(buffer.accesses, std::mem_fn(&BufferAccess::isAtomic)))
+    return getAtomicUnit();
+  if (storage == StorageClass::Function)
     return word;
   int64_t widest = 1;
   for (const BufferAccess &access : buffer.accesses) {
@@ -89,7 +94,7 @@ Type BufferVariables::chooseUnit(const BufferAccess &access) const {
   if (onlyUnit)
     return onlyUnit;
   if (access.isAtomic())
-    return word;
+    return getAtomicUnit();
   return countWords(access) ? getWords(countWords(access)) : getElementUnit();
 }
 

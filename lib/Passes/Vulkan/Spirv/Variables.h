@@ -1,8 +1,9 @@
 // SPIR-V variables for a kernel's buffers.
 //
 // A variable is an array of *units*: one, two or four words, or single elements
-// of 8 or 16 bits. A storage buffer is declared once for each unit that its
-// accesses want. Any other variable has one unit, which has to serve them all.
+// of 8, 16 or, for atomics, 64 bits. A storage buffer is declared once for each
+// unit that its accesses want. Any other variable has one unit, which has to
+// serve them all.
 
 #ifndef CG_LIB_PASSES_VULKAN_SPIRV_VARIABLES_H
 #define CG_LIB_PASSES_VULKAN_SPIRV_VARIABLES_H
@@ -78,6 +79,7 @@ private:
   mlir::Type getWords(int64_t count) const;
   /// The unit of a single narrow element; a word if the target has none.
   mlir::Type getElementUnit() const;
+  mlir::Type getAtomicUnit() const;
   mlir::Type chooseOnlyUnit() const;
   /// The contents of a constant global as words; null for any other buffer.
   mlir::Value getInitializer(RegisterWriter &out, mlir::spirv::ArrayType type);

@@ -1,0 +1,26 @@
+#include "cg/Passes/Vulkan/Passes.h"
+
+#include "Indices.h"
+#include "Narrowing.h"
+#include "cg/Passes/Support/Kernels.h"
+
+namespace cg {
+#define GEN_PASS_DEF_NARROWINDICESPASS
+#include "cg/Passes/Vulkan/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+namespace {
+struct NarrowIndices final : cg::impl::NarrowIndicesPassBase<NarrowIndices> {
+  void runOnOperation() override {
+    expandIndexOps(getOperation());
+    SmallVector<Operation *> ops;
+    getOperation()->walk<WalkOrder::PreOrder>(
+        [&](Operation *op) { ops.push_back(op); });
+    narrowIntegers(ops, /*takesIndices=*/true);
+    eraseDeadOps(getOperation());
+  }
+};
+} // namespace

@@ -1,0 +1,23 @@
+// Integers that are wider than the target's, and the ops that it lacks for
+// those of 64 bits.
+
+#ifndef CG_LIB_PASSES_VULKAN_INTEGERS_WIDEINTEGERS_H
+#define CG_LIB_PASSES_VULKAN_INTEGERS_WIDEINTEGERS_H
+
+#include "cg/Dialect/Targets.h"
+#include "cg/Passes/Dialects.h"
+
+namespace cg {
+
+/// Rewrites a scalar `op` on integers of 64 bits or more, if neither the target
+/// nor upstream's emulation has it.
+void expandWideIntegerOp(mlir::Operation *op, const Target &target);
+
+/// Leaves only the arithmetic that `target` has. An index is computed as an
+/// i64, and an integer of twice the target's width as a pair of scalars.
+mlir::LogicalResult emulateWideIntegers(mlir::Operation *root,
+                                        const Target &target);
+
+} // namespace cg
+
+#endif // CG_LIB_PASSES_VULKAN_INTEGERS_WIDEINTEGERS_H
