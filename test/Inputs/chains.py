@@ -64,6 +64,17 @@ def fan_out(count):
     return function(body + floats(count, TENSOR, lambda i: "%hub"), f"%v{count}")
 
 
+def terms(count):
+    """Half of the ops scale one value, and the others add those up."""
+    half = count // 2
+    body = "".join(
+        f"""%c{i} = arith.constant dense<1.{i:05}1> : {TENSOR}
+        %t{i} = arith.mulf %y, %c{i} : {TENSOR}\n"""
+        for i in range(half)
+    )
+    return function(body + floats(half, TENSOR, lambda i: f"%t{i}"), f"%v{half}")
+
+
 def epilogue(count):
     body = f"%v0 = linalg.matvec ins(%m, %y : tensor<4096x4096xf32>, {TENSOR}) outs(%y : {TENSOR})"
     body += f" -> {TENSOR}\n" + floats(count, TENSOR, lambda i: "%v0")
@@ -121,6 +132,7 @@ KINDS = [
     constants,
     diamonds,
     fan_out,
+    terms,
     epilogue,
     dynamic,
     scalars,

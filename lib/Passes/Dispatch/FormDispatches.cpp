@@ -6,8 +6,8 @@
 #include "cg/Passes/Support/Kernels.h"
 #include "cg/Passes/Support/Producers.h"
 #include "cg/Support/PostOrder.h"
-#include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace cg {
@@ -63,7 +63,13 @@ public:
       argument.setLoc(input.getLoc());
     IRMapping mapping;
     mapping.map(inputs, callee.getArguments());
-    for (Operation *op : topologicalSort(ops))
+    SmallVector<Operation *> inOrder = ops.takeVector();
+    // Upstream's topological sort would walk all of the host each time.
+    DominanceInfo dominance;
+    llvm::sort(inOrder, [&](Operation *first, Operation *second) {
+      return dominance.properlyDominates(first, second);
+    });
+    for (Operation *op : inOrder)
       inside.clone(*op, mapping);
     func::ReturnOp::create(inside, loc,
                            llvm::map_to_vector(results, [&](Value result) {

@@ -255,7 +255,8 @@ struct FuseElementwise final
 
   LogicalResult initialize(MLIRContext *context) override {
     RewritePatternSet patterns(context);
-    addGenericCleanups(patterns);
+    addOperandCleanups(patterns);
+    addFillInlining(patterns);
     // A size query would count as a second consumer.
     memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
     tensor::populateFoldTensorEmptyPatterns(patterns);
@@ -264,8 +265,12 @@ struct FuseElementwise final
   }
 
   void runOnOperation() override {
+    // Only Vulkan gives a kernel few buffers.
+    constexpr unsigned plentyOfOperands = 48;
+    const Target *target = findTargetOf(getOperation());
+    bool hasPlenty = target && target->api != Api::Vulkan;
     for (auto op : llvm::to_vector(getOperation().getOps<linalg::GenericOp>()))
-      cutBody(op, maxBodyOps, maxOperands);
+      cutBody(op, maxBodyOps, hasPlenty ? plentyOfOperands : maxOperands);
     for (Sharing sharing :
          {Sharing::None, Sharing::Repeat, Sharing::KeepResult}) {
       cleanUp();

@@ -70,7 +70,11 @@ static LogicalResult emptyIgnoredInits(linalg::GenericOp op,
   return success(changed);
 }
 
-void cg::addGenericCleanups(RewritePatternSet &patterns) {
-  patterns.add(inlineUniformInputs).add(emptyIgnoredInits);
+void cg::addOperandCleanups(RewritePatternSet &patterns) {
+  patterns.add(emptyIgnoredInits);
   linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
+}
+
+void cg::addFillInlining(RewritePatternSet &patterns) {
+  patterns.add(inlineUniformInputs);
 }

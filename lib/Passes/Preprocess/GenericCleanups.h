@@ -7,10 +7,12 @@
 
 namespace cg {
 
-/// Folds fills and constants into bodies, and drops unused and repeated
-/// operands. Upstream's like come with its fusion, and also drop the inits that
-/// an op leaves in place.
-void addGenericCleanups(mlir::RewritePatternSet &patterns);
+/// Drops unused and repeated operands. Upstream's like also drops the inits
+/// that an op leaves in place.
+void addOperandCleanups(mlir::RewritePatternSet &patterns);
+
+/// Has a body use the scalar that an input is filled with.
+void addFillInlining(mlir::RewritePatternSet &patterns);
 
 } // namespace cg
 

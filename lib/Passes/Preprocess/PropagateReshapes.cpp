@@ -231,8 +231,9 @@ struct PropagateReshapes final
     RewritePatternSet first = getCleanups(), down = getCleanups(),
                       up = getCleanups(), downAgain = getCleanups();
     // An init that is never read, or an input given twice, would count as a
-    // second user.
-    addGenericCleanups(first);
+    // second user. Fills stay operands for now, since CSE compares pairwise the
+    // ops that differ only in their bodies.
+    addOperandCleanups(first);
     linalg::populateFoldReshapeOpsByCollapsingPatterns(down, shouldCollapse);
     linalg::populateFoldReshapeOpsByExpansionPatterns(up, shouldExpand);
     linalg::populateFoldReshapeOpsByCollapsingPatterns(downAgain,

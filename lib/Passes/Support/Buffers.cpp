@@ -9,6 +9,8 @@ using namespace mlir;
 using namespace cg;
 
 BindingOp cg::findBinding(Value root) {
+  if (!isa<BlockArgument>(root))
+    return nullptr;
   for (Operation *user : root.getUsers())
     if (auto binding = dyn_cast<BindingOp>(user))
       return binding;

@@ -2,9 +2,10 @@
 
 import itertools
 import re
+from dataclasses import replace
 
 import numpy as np
-from case import Case, shaped
+from case import Case, function, generic, shaped
 
 # What a body yields from the input `a` and the old element `o`.
 BODIES = {
@@ -161,8 +162,26 @@ def keep(*arrays):
     return arrays[-1]
 
 
+def product_into_a_slice(element):
+    """A contraction, for the matrix units or for tiles in registers."""
+    ins, outs = {"%a": f"70x48x{element}", "%b": f"48x40x{element}"}, {"%c": f"140x45x{element}"}
+    body = f"""%p = arith.mulf %x0, %x1 : {element}
+      %s = arith.addf %x2, %p : {element}
+      linalg.yield %s : {element}"""
+    op = generic("m k, k n -> m n", ins, outs, body, "k").replace("-> (m, n)", "-> (m * 2, n + 3)")
+
+    def reference(a, b, c):
+        c[::2, 3:43] += a @ b
+        return c
+
+    program = function(ins | outs, f"%r = {op}", {"%r": outs["%c"]})
+    return Case(f"product_of_{element}", program, [*(ins | outs).values()], reference, None)
+
+
 BINARY = "ins(%t0, %t1 : {0}, {1}) outs(%t2 : {2}) -> {2}"
 CASES = [
+    product_into_a_slice("f16"),
+    product_into_a_slice("f32"),
     *(
         make(dynamic)
         for write in WRITES
@@ -192,5 +211,11 @@ CASES = [
         [[5, 0], [5]],
         keep,
     ),
+]
+CASES += [
+    replace(case, name=f"{case.name}_{label}", options=options)
+    for label, options in [("general", "kind=general"), ("split", "split=3")]
+    for case in CASES
+    if re.match("product|(sums_in_a_row|last_of_none|stride)_(static|dynamic)$", case.name)
 ]
 DEVICE_CASES = []
