@@ -17,7 +17,11 @@ mlir::LogicalResult expandSubgroupOps(mlir::Operation *root);
 /// Expands the ops that a backend would round twice, or in another direction.
 mlir::LogicalResult expandRoundings(mlir::Operation *root);
 
-/// Makes loops of the atomics that a backend lacks, or computes inexactly.
+/// A `memref.generic_atomic_rmw` that does what `op` does.
+mlir::Value createAtomicLoop(mlir::OpBuilder builder,
+                             mlir::memref::AtomicRMWOp op);
+
+/// Makes loops of the atomics that no backend has.
 void expandAtomics(mlir::Operation *root);
 
 } // namespace cg

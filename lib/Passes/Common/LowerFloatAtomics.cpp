@@ -1,5 +1,9 @@
 #include "cg/Passes/Common/Passes.h"
 
+#include "Expansions.h"
+#include "cg/Analysis/Memory.h"
+#include "cg/Dialect/Targets.h"
+
 namespace cg {
 #define GEN_PASS_DEF_LOWERFLOATATOMICSPASS
 #include "cg/Passes/Common/Passes.h.inc"
@@ -7,6 +11,30 @@ namespace cg {
 
 using namespace mlir;
 using namespace cg;
+
+/// PTX's `atom.add.f32` flushes subnormals in global memory. That changes no
+/// sum with a term so large that a subnormal is under half its last place.
+static void keepSubnormals(memref::AtomicRMWOp op) {
+  const Target *target = findTargetOf(op);
+  if (op.getKind() != arith::AtomicRMWKind::addf || !op.getType().isF32() ||
+      !target || target->api != Api::Cuda || isSharedMemory(op.getMemref()))
+    return;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  Value isTiny = arith::CmpFOp::create(
+      builder, arith::CmpFPredicate::OLT,
+      math::AbsFOp::create(builder, op.getValue()),
+      arith::ConstantOp::create(builder, builder.getF32FloatAttr(0x1p-101F)));
+  auto branch = scf::IfOp::create(
+      builder, isTiny,
+      [&](OpBuilder &inside, Location loc) {
+        scf::YieldOp::create(inside, loc, createAtomicLoop(inside, op));
+      },
+      [&](OpBuilder &inside, Location loc) {
+        scf::YieldOp::create(inside, loc, inside.clone(*op)->getResults());
+      });
+  op.replaceAllUsesWith(branch.getResult(0));
+  op.erase();
+}
 
 static void updateAsBits(memref::GenericAtomicRMWOp op) {
   auto real = dyn_cast<FloatType>(op.getType());
@@ -35,6 +63,9 @@ static void updateAsBits(memref::GenericAtomicRMWOp op) {
 namespace {
 struct LowerFloatAtomics final
     : cg::impl::LowerFloatAtomicsPassBase<LowerFloatAtomics> {
-  void runOnOperation() override { getOperation()->walk(updateAsBits); }
+  void runOnOperation() override {
+    getOperation()->walk(keepSubnormals);
+    getOperation()->walk(updateAsBits);
+  }
 };
 } // namespace

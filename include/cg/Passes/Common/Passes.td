@@ -98,8 +98,8 @@ def ExpandUnsupportedOpsPass : Pass<"cg-expand-unsupported-ops"> {
 
     `arith.truncf` with a rounding mode rounds to nearest, and corrects that.
     Conversions of integers to bf16, and `math.fma` where the target computes it
-    in a wider type, are made to round once. Atomics that the target lacks, or in
-    which it flushes subnormals, become loops.
+    in a wider type, are made to round once. Atomics that no backend has become
+    loops.
 
     `gpu.all_reduce` becomes a tree in shared memory, with an element for each
     thread that the workgroup may have. `gpu.subgroup_reduce` becomes shuffles
@@ -130,12 +130,13 @@ def FoldGridPass : FuncPass<"cg-fold-grid"> {
 }
 
 def LowerFloatAtomicsPass : Pass<"cg-lower-float-atomics"> {
-  let summary = "Make memref.generic_atomic_rmw update a float as an integer";
+  let summary = "Prepare the atomics on floats for LLVM";
   let description = [{
-    LLVM's `cmpxchg` takes no floats. The buffer goes through a cast that the
-    conversion to LLVM removes.
+    PTX's atomic add of f32 flushes subnormals, so a tiny term takes a loop.
+    LLVM's `cmpxchg` takes no floats, so each loop updates an integer, through a
+    cast of the buffer that the conversion to LLVM removes.
   }];
-  let dependentDialects = [Arith];
+  let dependentDialects = [Arith, Math, MemRef, Scf];
 }
 
 def LowerMaskedAccessesPass : FuncPass<"cg-lower-masked-accesses"> {
