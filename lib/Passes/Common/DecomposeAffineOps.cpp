@@ -46,6 +46,14 @@ public:
         [&](Value source) { return compute(source); });
   }
 
+  static unsigned countLoopsAround(Value value) {
+    unsigned depth = 0;
+    for (Operation *op = value.getParentBlock()->getParentOp(); op;
+         op = op->getParentOp())
+      depth += isa<LoopLikeOpInterface>(op);
+    return depth;
+  }
+
 private:
   static bool canBeHoisted(Value value) {
     Operation *op = value.getDefiningOp();
@@ -53,15 +61,11 @@ private:
   }
 
   unsigned compute(Value value) const {
+    if (!canBeHoisted(value))
+      return countLoopsAround(value);
     unsigned depth = 0;
-    if (canBeHoisted(value)) {
-      for (Value operand : getDefiningOperands(value))
-        depth = std::max(depth, depths.at(operand));
-      return depth;
-    }
-    for (Operation *op = value.getParentBlock()->getParentOp(); op;
-         op = op->getParentOp())
-      depth += isa<LoopLikeOpInterface>(op);
+    for (Value operand : getDefiningOperands(value))
+      depth = std::max(depth, depths.at(operand));
     return depth;
   }
 
@@ -101,11 +105,28 @@ static Value decompose(affine::AffineApplyOp op, LoopDepths &depths) {
   return sum;
 }
 
+/// Upstream hoists these divisions from a loop that does not run, where their
+/// divisor may be 0. LLVM would conclude that it is not.
+static void guardDivisor(Operation *op, LoopDepths &depths) {
+  if (!isa<arith::RemSIOp, arith::RemUIOp, arith::FloorDivSIOp>(op))
+    return;
+  Value divisor = op->getOperand(1), result = op->getResult(0);
+  if (matchPattern(divisor, m_NonZero()) ||
+      depths.of(result) == LoopDepths::countLoopsAround(result))
+    return;
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  Value one =
+      arith::ConstantOp::create(builder, builder.getOneAttr(divisor.getType()));
+  op->setOperand(1, arith::MaxUIOp::create(builder, divisor, one));
+}
+
 namespace {
 struct DecomposeAffineOps final
     : cg::impl::DecomposeAffineOpsPassBase<DecomposeAffineOps> {
   void runOnOperation() override {
     LoopDepths depths;
+    for (Operation *op : collectKernelOps<Operation *>(getOperation()))
+      guardDivisor(op, depths);
     for (auto op : collectKernelOps<affine::AffineApplyOp>(getOperation()))
       op.replaceAllUsesWith(decompose(op, depths));
     eraseDeadOps(getOperation());

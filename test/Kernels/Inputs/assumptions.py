@@ -265,4 +265,128 @@ CASES = [
         lambda a: np.pad(a[1:4, 1:4], ((0, 1), (0, 1)), constant_values=7),
     ),
 ]
+
+
+def per_element(name, body, reference, first, second):
+    """`body` takes the i32 values %x0 and %x1 to %v."""
+    type = f"{len(first)}xi32"
+    op = generic(
+        "i, i -> i", {"%a": type, "%b": type}, {"%e": type}, f"{body} linalg.yield %v : i32"
+    )
+    inputs = [np.array(first, np.int32), np.array(second, np.int32)]
+    text = f"""%zero = arith.constant 0 : i32
+      %one = arith.constant 1 : i32
+      {empty("%e", type)} %r = {op}"""
+    return case(name, [type, type], text, type, np.vectorize(reference), inputs)
+
+
+def affine(name, expression, reference):
+    body = f"""%i = arith.index_cast %x0 : i32 to index
+      %j = arith.index_cast %x1 : i32 to index
+      %k = affine.apply affine_map<(i)[j] -> ({expression})>(%i)[%j]
+      %v = arith.index_cast %k : index to i32"""
+    return per_element(name, body, reference, [-7, -6, 0, 6, 7, -1], [3, 3, 5, 3, 2, 9])
+
+
+LEAST, MOST = -(2**31), 2**31 - 1
+EDGES = [LEAST, LEAST, LEAST, MOST, MOST, 0, -7, 7], [1, 2, MOST, -1, LEAST, -3, -2, LEAST]
+CASES += [
+    per_element(
+        "unsigned_loop",
+        """%v = scf.for unsigned %i = %x0 to %x1 step %one iter_args(%n = %zero) -> i32 : i32 {
+          %square = arith.muli %i, %i : i32
+          %next = arith.addi %n, %square : i32
+          scf.yield %next : i32 }""",
+        lambda a, b: sum(i * i for i in range(int(a) % 2**32, int(b) % 2**32)) % 2**32,
+        [MOST - 1, -1, 2],
+        [LEAST + 1, 3, 5],
+    ),
+    # The remainder is invariant, but its divisor is 0 where the loop does not run.
+    per_element(
+        "remainder_in_a_loop",
+        """%v = scf.for %i = %zero to %x1 step %one iter_args(%n = %zero) -> i32 : i32 {
+          %rest = arith.remsi %x0, %x1 : i32
+          %scaled = arith.muli %n, %i : i32
+          %next = arith.addi %scaled, %rest : i32
+          scf.yield %next : i32 }""",
+        lambda a, b: [0, 0, 2 * (a % 2)][b],
+        [7, 7, 7],
+        [0, 1, 2],
+    ),
+    per_element(
+        "ceiling_division",
+        "%v = arith.ceildivsi %x0, %x1 : i32",
+        lambda a, b: -(-int(a) // int(b)),
+        *EDGES,
+    ),
+    per_element(
+        "floor_division",
+        "%v = arith.floordivsi %x0, %x1 : i32",
+        lambda a, b: int(a) // int(b),
+        *EDGES,
+    ),
+    affine("affine_floor", "i floordiv j + i floordiv 4", lambda i, j: i // j + i // 4),
+    affine("affine_ceiling", "i ceildiv j + i ceildiv 4", lambda i, j: -(-i // j) - (-i // 4)),
+    affine("affine_modulo", "i mod j + i mod 4 * 10", lambda i, j: i % j + i % 4 * 10),
+    # The stride of a collapsed group is not that of a last dimension of size 1.
+    case(
+        "collapse_of_a_column",
+        ["?x?xf32"],
+        """%c0 = arith.constant 0 : index
+          %n = tensor.dim %a, %c0 : tensor<?x?xf32>
+          %column = tensor.extract_slice %a[0, 2] [%n, 1] [1, 1] : tensor<?x?xf32> to tensor<?x1xf32>
+          %flat = tensor.collapse_shape %column [[0, 1]] : tensor<?x1xf32> into tensor<?xf32>
+          %r = math.absf %flat : tensor<?xf32>""",
+        "?xf32",
+        lambda a: abs(a[:, 2]),
+        ["9x5xf32"],
+    ),
+    case(
+        "collapse_of_a_static_column",
+        ["9x5xf32"],
+        """%column = tensor.extract_slice %a[0, 2] [9, 1] [1, 1] : tensor<9x5xf32> to tensor<9x1xf32>
+          %r = tensor.collapse_shape %column [[0, 1]] : tensor<9x1xf32> into tensor<9xf32>""",
+        "9xf32",
+        lambda a: a[:, 2],
+    ),
+    case(
+        "collapse_of_a_row_with_a_step",
+        ["9x6xf32"],
+        """%row = tensor.extract_slice %a[4, 0] [1, 3] [1, 2] : tensor<9x6xf32> to tensor<1x3xf32>
+          %r = tensor.collapse_shape %row [[0, 1]] : tensor<1x3xf32> into tensor<3xf32>""",
+        "3xf32",
+        lambda a: a[4, ::2],
+    ),
+    case(
+        "parallel_loop_that_writes_some_rows",
+        ["4xf32", "6x4xf32"],
+        """%r = scf.forall (%i) = (1) to (6) step (2) shared_outs(%o = %b) -> tensor<6x4xf32> {
+            %old = tensor.extract_slice %b[0, 0] [1, 4] [1, 1] : tensor<6x4xf32> to tensor<4xf32>
+            %sum = arith.addf %a, %old : tensor<4xf32>
+            scf.forall.in_parallel {
+              tensor.parallel_insert_slice %sum into %o[%i, 0] [1, 4] [1, 1]
+                  : tensor<4xf32> into tensor<6x4xf32> }\n}""",
+        "6x4xf32",
+        lambda a, b: np.where(np.arange(6)[:, None] % 2, a + b[0], b),
+    ),
+    case(
+        "outputs_that_swap",
+        ["7xf32", "7xf32"],
+        "%w:2 = "
+        + generic("-> i, i", {}, {"%a": "7xf32", "%b": "7xf32"}, "linalg.yield %x1, %x0 : f32, f32")
+        + "\n%r = arith.subf %w#0, %w#1 : tensor<7xf32>",
+        "7xf32",
+        lambda a, b: b - a,
+    ),
+    case(
+        "strided_slice_between_pads",
+        ["6xf32"],
+        "%v = arith.constant 7.0 : f32\n"
+        + pad("%p", "%a", "low[2] high[0]", ["6xf32", "8xf32"], "%v")
+        + "%s = tensor.extract_slice %p[1] [3] [2] : tensor<8xf32> to tensor<3xf32>\n"
+        + pad("%r", "%s", "low[1] high[1]", ["3xf32", "5xf32"], "%v"),
+        "5xf32",
+        lambda a: np.array([7, 7, a[1], a[3], 7]),
+    ),
+]
 DEVICE_CASES = []

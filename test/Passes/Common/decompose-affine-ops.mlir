@@ -20,3 +20,24 @@ func.func @main(%m: memref<?xf32>, %n: index, %v: f32) {
   }
   return
 }
+
+// CHECK-LABEL: @guards_invariant_divisor
+// CHECK-SAME: %[[X:[^:]+]]: index, %[[N:[^:]+]]: index
+// CHECK: %[[SAFE:.+]] = arith.maxui %[[N]], %c1
+// CHECK: arith.remui %[[X]], %[[SAFE]]
+// CHECK: scf.for %[[I:[^ ]+]] =
+// CHECK: arith.remui %[[I]], %[[N]]
+func.func @guards_invariant_divisor(%x: index, %n: index, %out: memref<?xindex>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    scf.for %i = %c0 to %n step %c1 {
+      %invariant = arith.remui %x, %n : index
+      %varying = arith.remui %i, %n : index
+      memref.store %invariant, %out[%varying] : memref<?xindex>
+    }
+    gpu.terminator
+  }
+  return
+}

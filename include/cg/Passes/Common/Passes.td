@@ -39,6 +39,9 @@ def DecomposeAffineOpsPass : FuncPass<"cg-decompose-affine-ops"> {
     Each `affine.apply` in a kernel becomes a chain of additions, outermost
     terms first and the constant last. Code motion then hoists the invariant
     part, and accesses that differ by a constant share one address.
+
+    A remainder or a floor division that hoisting will take out of a loop gets
+    the divisor 1 in place of 0, since the loop may not run.
   }];
   let dependentDialects = [Affine, Arith];
 }
