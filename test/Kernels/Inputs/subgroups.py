@@ -106,5 +106,6 @@ CASES = [
     *map(sized_by_input, [64, 75]),
     *map(moves, ["i32", "f32", "i8", "f16", "i64", "f64"]),
     moves("f16", 2),
+    exchanges("pairs", 5, "i32", (16, 1), [(shuffle("xor", 1, 2), [])]),
 ]
 DEVICE_CASES = []

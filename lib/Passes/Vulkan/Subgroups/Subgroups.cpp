@@ -24,9 +24,10 @@ std::optional<SubgroupNeed> cg::findSubgroupNeed(gpu::GPUModuleOp module,
     return std::nullopt;
   if (target.subgroupSize)
     return SubgroupNeed{target.subgroupSize, /*isExact=*/true};
-  // The width of a shuffle tells what its author took a subgroup to be.
+  // The width of a shuffle tells what its author took a subgroup to be, unless
+  // GPUs have no such subgroups.
   return SubgroupNeed{std::max<int64_t>(llvm::PowerOf2Ceil(width), cluster),
-                      /*isExact=*/width != 0};
+                      /*isExact=*/width >= 8 && llvm::isPowerOf2_64(width)};
 }
 
 Value cg::getThreadCoordinate(ImplicitLocOpBuilder &builder, Value linear,
