@@ -26,8 +26,9 @@ static bool losesSpecialValues(Operation *op) {
   bool isAtRisk =
       isa<tosa::AddOp, tosa::MulOp, tosa::SubOp>(op)
           ? llvm::any_of(op->getOperands().take_front(2), foldsToZeros)
-          : isa<tosa::MaxPool2dOp, tosa::ReduceMaxOp, tosa::ReduceMinOp>(op);
-  return isAtRisk && isa<FloatType>(getElementTypeOrSelf(op->getResult(0)));
+          : isa<tosa::ArgMaxOp, tosa::MaxPool2dOp, tosa::ReduceMaxOp,
+                tosa::ReduceMinOp>(op);
+  return isAtRisk && isa<FloatType>(getElementTypeOrSelf(op->getOperand(0)));
 }
 
 namespace {

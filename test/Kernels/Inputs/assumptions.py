@@ -189,6 +189,15 @@ CASES = [
         "5xf32",
         lambda a, b, c: b if a else c,
     ),
+    # TOSA's conversion starts the search from the least finite number.
+    case(
+        "argmax_of_the_least_number",
+        ["1x2xf32"],
+        "%r = tosa.argmax %a {axis = 1 : i32} : (tensor<1x2xf32>) -> tensor<1xi32>",
+        "1xi32",
+        lambda a: a.argmax(1),
+        [np.array([[-np.inf, np.finfo(np.float32).min]], np.float32)],
+    ),
     # A transposition in place reads what it has overwritten.
     case(
         "transposition_onto_itself",
@@ -334,7 +343,8 @@ CASES += [
         ["?x?xf32"],
         """%c0 = arith.constant 0 : index
           %n = tensor.dim %a, %c0 : tensor<?x?xf32>
-          %column = tensor.extract_slice %a[0, 2] [%n, 1] [1, 1] : tensor<?x?xf32> to tensor<?x1xf32>
+          %column = tensor.extract_slice %a[0, 2] [%n, 1] [1, 1]
+              : tensor<?x?xf32> to tensor<?x1xf32>
           %flat = tensor.collapse_shape %column [[0, 1]] : tensor<?x1xf32> into tensor<?xf32>
           %r = math.absf %flat : tensor<?xf32>""",
         "?xf32",
@@ -344,7 +354,8 @@ CASES += [
     case(
         "collapse_of_a_static_column",
         ["9x5xf32"],
-        """%column = tensor.extract_slice %a[0, 2] [9, 1] [1, 1] : tensor<9x5xf32> to tensor<9x1xf32>
+        """%column = tensor.extract_slice %a[0, 2] [9, 1] [1, 1]
+              : tensor<9x5xf32> to tensor<9x1xf32>
           %r = tensor.collapse_shape %column [[0, 1]] : tensor<9x1xf32> into tensor<9xf32>""",
         "9xf32",
         lambda a: a[:, 2],
