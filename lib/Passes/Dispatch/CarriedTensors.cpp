@@ -155,26 +155,27 @@ static void rewriteAsBranch(arith::SelectOp select) {
   }
 }
 
-/// Reads the parts of `tensor` that are needed before the first op that updates
-/// it.
+/// Reads the parts of `tensor` that a block needs before the first of its ops
+/// that updates the tensor.
 static void readBeforeUpdate(Value tensor) {
-  Block *block = tensor.getParentBlock();
-  Operation *first = nullptr;
+  DenseMap<Block *, Operation *> firstUpdates;
   SmallVector<Value> reads;
   for (OpOperand &use : tensor.getUses()) {
     Operation *user = use.getOwner();
-    auto update = dyn_cast<DestinationStyleOpInterface>(user);
-    if (isa<tensor::ExtractOp, tensor::ExtractSliceOp>(user)) {
+    if (isa<tensor::ExtractOp, tensor::ExtractSliceOp>(user))
       reads.push_back(user->getResult(0));
-    } else if (update ? update.isDpsInit(&use)
-                      : isa<LoopLikeOpInterface>(user)) {
-      user = block->findAncestorOpInBlock(*user);
-      if (user && (!first || user->isBeforeInBlock(first)))
+    auto update = dyn_cast<DestinationStyleOpInterface>(user);
+    if (update ? !update.isDpsInit(&use) : !isa<LoopLikeOpInterface>(user))
+      continue;
+    for (; user != tensor.getParentBlock()->getParentOp();
+         user = user->getParentOp()) {
+      Operation *&first = firstUpdates[user->getBlock()];
+      if (!first || user->isBeforeInBlock(first))
         first = user;
     }
   }
-  if (first)
-    for (Value read : reads)
+  for (Value read : reads)
+    if (Operation *first = firstUpdates.lookup(read.getParentBlock()))
       (void)hoistAbove(read, first);
 }
 

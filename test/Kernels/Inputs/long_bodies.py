@@ -41,7 +41,7 @@ def body(name, spec, result, reduced, reference, rows="5"):
 
 def chain():
     text = "".join(
-        f"%t{n + 1} = arith.{'xori' if n % 2 else 'addi'} %t{n}, %t{max(n - 1, 0)} : tensor<70xi32>\n"
+        f"%t{n + 1} = arith.{('addi', 'xori')[n % 2]} %t{n}, %t{max(n - 1, 0)} : tensor<70xi32>\n"
         for n in range(STEPS)
     )
 

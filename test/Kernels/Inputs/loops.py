@@ -89,16 +89,20 @@ DO_WHILE = f"""%w:2 = scf.while (%i = %c1, %h = %a) : (index, !t) -> (!t, index)
 BRANCH = f"""{IS_POSITIVE} %t = scf.if %positive -> !t {{
     {add_previous("%h", "%u")} scf.yield %u : !t
   }} else {{ scf.yield %h : !t }}"""
+LATE_READ = f"""{IS_POSITIVE} %t = scf.if %positive -> !t {{
+    %cleared = tensor.insert %zero into %h[%i] : !t
+    {add_previous("%h", "%u").replace("into %h", "into %cleared")} scf.yield %u : !t
+  }} else {{ scf.yield %h : !t }}"""
 DISCARD = f"""{IS_POSITIVE} {add_previous("%h", "%u")}
   %t = scf.if %positive -> !t {{ scf.yield %u : !t }} else {{ scf.yield %h : !t }}"""
 RESTART = f"""%half = arith.divui %n, %c2 : index
   %restarts = arith.cmpi eq, %i, %half : index
   %t = scf.if %restarts -> !t {{ scf.yield %b : !t }} else {{
     {add_previous("%h", "%u")} scf.yield %u : !t }}"""
-NESTED = f"""%t = scf.for %k = %c0 to %c2 step %c1 iter_args(%g = %h) -> !t {{
+NESTED = """%t = scf.for %k = %c0 to %c2 step %c1 iter_args(%g = %h) -> !t {
     %x = tensor.extract %b[%i, %k] : !t
     %u = tensor.insert %x into %g[%i, %k] : !t
-    scf.yield %u : !t\n}}"""
+    scf.yield %u : !t\n}"""
 TWO = f"""%w:2 = scf.for %i = %c1 to %n step %c1 iter_args(%h = %a, %g = {{}}) -> (!t, !t) {{{{
     {add_previous("%h", "%t")}
     %z = tensor.extract %h[%i] : !t
@@ -136,6 +140,7 @@ LINEAR = [
     loop("linear_dynamic_while", "?xi32", DO_WHILE, running_sum, "%w#0"),
     loop("linear_branch", LINE, each(BRANCH), sum_where_positive),
     loop("linear_dynamic_branch", "?xi32", each(BRANCH), sum_where_positive),
+    loop("linear_late_read", LINE, each(LATE_READ), sum_where_positive),
     loop("linear_discard", LINE, each(DISCARD), sum_where_positive),
     loop("linear_restart", LINE, each(RESTART), restart_in_the_middle),
     loop("linear_nested", TABLE, each(NESTED, start="%c0"), set_two_columns),
@@ -157,7 +162,8 @@ def swap(a, b):
 
 SWAP_FOR = f"""%w:2 = scf.for %i = %c1 to %n step %c1 iter_args(%h = %a, %g = %b) -> (!t, !t) {{
     {add_previous("%h", "%t")} scf.yield %g, %t : !t, !t\n}}"""
-SWAP_WHILE = f"""%w:3 = scf.while (%h = %a, %g = %b, %i = %c1) : (!t, !t, index) -> (!t, !t, index) {{
+SWAP_WHILE = f"""%w:3 = scf.while (%h = %a, %g = %b, %i = %c1)
+    : (!t, !t, index) -> (!t, !t, index) {{
     %more = arith.cmpi slt, %i, %n : index
     scf.condition(%more) %h, %g, %i : !t, !t, index
   }} do {{

@@ -91,7 +91,8 @@ class Write:
             iter_args({", ".join(map("{} = {}".format, carried, given[1:]))})
             -> ({", ".join(types[1:])}) {{
           %next:{count} = {self.generic([given[0], *carried], types)}
-          scf.yield {", ".join(f"%next#{n}" for n in range(count))} : {", ".join(types[1:])}\n}}\n"""
+          scf.yield {", ".join(f"%next#{n}" for n in range(count))}
+              : {", ".join(types[1:])}\n}}\n"""
         for n, type in enumerate(types[1:]):
             body += f"%square{n} = arith.muli %middle#{n}, %middle#{n} : {type}\n"
         names = ["%alone#", "%square", "%onto#", "%looped#"]
@@ -200,7 +201,8 @@ CASES = [
     ),
     *named(
         "empty_window",
-        f"linalg.pooling_nwc_max {{strides = dense<2> : tensor<1xi64>, dilations = dense<3> : tensor<1xi64>}} {BINARY}",
+        f"""linalg.pooling_nwc_max
+          {{strides = dense<2> : tensor<1xi64>, dilations = dense<3> : tensor<1xi64>}} {BINARY}""",
         [[2, 9, 4], [0], [2, 4, 4]],
         keep,
     ),
