@@ -10,9 +10,7 @@ import re
 import resource
 import subprocess
 import sys
-from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "test" / "Inputs"))
 from chains import CHAINS
 
 PIPELINES = ["cg-cuda{arch=sm_90}", "cg-rocm{arch=gfx942}", "cg-vulkan{arch=rdna2}"]

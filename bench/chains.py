@@ -5,16 +5,17 @@ usage: chains.py KIND LENGTH
 
 import random
 import sys
+from collections.abc import Callable
 
 TENSOR = "tensor<4096xf32>"
 
 
-def choose(count, *ops):
+def choose(count: int, *ops: str) -> list[str]:
     """In no pattern, so that no two stretches of a chain are the same kernel."""
     return random.Random(0).choices(ops, k=count)
 
 
-def floats(count, type, other):
+def floats(count: int, type: str, other: Callable[[int], str]) -> str:
     """Takes %v0 to %v{count}. `other` names the second operand of each op."""
     return "".join(
         f"%v{i + 1} = arith.{op} %v{i}, {other(i)} : {type}\n"
@@ -22,13 +23,14 @@ def floats(count, type, other):
     )
 
 
-def generic(name, first, second, body):
-    return f"""{name} = linalg.generic {{indexing_maps = [#all, #all, #all], iterator_types = ["parallel"]}}
+def generic(name: str, first: str, second: str, body: str) -> str:
+    return f"""{name} = linalg.generic {{indexing_maps = [#all, #all, #all],
+      iterator_types = ["parallel"]}}
       ins({first}, {second} : {TENSOR}, {TENSOR}) outs(%empty : {TENSOR}) {{
       ^bb0(%a: f32, %b: f32, %old: f32): {body} }} -> {TENSOR}\n"""
 
 
-def function(body, result, first="%v0"):
+def function(body: str, result: str, first: str = "%v0") -> str:
     return f"""#all = affine_map<(i) -> (i)>
     func.func @main({first}: {TENSOR}, %y: {TENSOR}) -> {TENSOR} {{
       %empty = tensor.empty() : {TENSOR}
@@ -36,11 +38,11 @@ def function(body, result, first="%v0"):
       return {result} : {TENSOR}\n}}\n"""
 
 
-def tensors(count):
+def tensors(count: int) -> str:
     return function(floats(count, TENSOR, lambda i: "%y"), f"%v{count}")
 
 
-def generics(count):
+def generics(count: int) -> str:
     body = "".join(
         generic(f"%v{i + 1}", f"%v{i}", "%y", f"%r = arith.{op} %a, %b : f32 linalg.yield %r : f32")
         for i, op in enumerate(choose(count, "addf", "mulf", "subf"))
@@ -48,23 +50,23 @@ def generics(count):
     return function(body, f"%v{count}")
 
 
-def constants(count):
+def constants(count: int) -> str:
     body = "".join(f"%c{i} = arith.constant dense<1.{i:05}1> : {TENSOR}\n" for i in range(count))
     return function(body + floats(count, TENSOR, lambda i: f"%c{i}"), f"%v{count}")
 
 
-def diamonds(count):
+def diamonds(count: int) -> str:
     """Each value has two users."""
     return function(floats(count, TENSOR, lambda i: f"%v{i - 1}" if i else "%y"), f"%v{count}")
 
 
-def fan_out(count):
+def fan_out(count: int) -> str:
     """One computed value has all the ops as users."""
     body = f"%hub = arith.divf %v0, %y : {TENSOR}\n"
     return function(body + floats(count, TENSOR, lambda i: "%hub"), f"%v{count}")
 
 
-def terms(count):
+def terms(count: int) -> str:
     """Half of the ops scale one value, and the others add those up."""
     half = count // 2
     body = "".join(
@@ -75,22 +77,22 @@ def terms(count):
     return function(body + floats(half, TENSOR, lambda i: f"%t{i}"), f"%v{half}")
 
 
-def epilogue(count):
+def epilogue(count: int) -> str:
     body = f"%v0 = linalg.matvec ins(%m, %y : tensor<4096x4096xf32>, {TENSOR}) outs(%y : {TENSOR})"
     body += f" -> {TENSOR}\n" + floats(count, TENSOR, lambda i: "%v0")
     return function(body, f"%v{count}", "%m: tensor<4096x4096xf32>, %unused")
 
 
-def dynamic(count):
+def dynamic(count: int) -> str:
     return tensors(count).replace("4096x", "?x").replace("%empty =", "//")
 
 
-def scalars(count):
+def scalars(count: int) -> str:
     body = floats(count, "f32", lambda i: "%b").replace("%v0,", "%a,")
     return function(generic("%r", "%v0", "%y", f"{body} linalg.yield %v{count} : f32"), "%r")
 
 
-def indices(count):
+def indices(count: int) -> str:
     """Integers that end in an address, a quarter of them computed by the host."""
     body = ""
     for i, op in enumerate(choose(count, "addi", "xori", "muli")):
@@ -106,7 +108,7 @@ def indices(count):
     return function(body, "%r", "%i0: index, %j: index, %k: index, %unused")
 
 
-def views(count):
+def views(count: int) -> str:
     """A hand-written kernel that loads a vector through views of views, at a computed index."""
     type = "memref<?xf32, strided<[1], offset: ?>>"
     body = "".join(
