@@ -77,6 +77,14 @@ def terms(count: int) -> str:
     return function(body + floats(half, TENSOR, lambda i: f"%t{i}"), f"%v{half}")
 
 
+def siblings(count: int) -> str:
+    """The same, with the factors in the bodies of ops that are otherwise alike."""
+    half = count // 2
+    scale = "%c = arith.constant 1.{:05}1 : f32 %r = arith.mulf %a, %c : f32 linalg.yield %r : f32"
+    body = "".join(generic(f"%t{i}", "%y", "%y", scale.format(i)) for i in range(half))
+    return function(body + floats(half, TENSOR, lambda i: f"%t{i}"), f"%v{half}")
+
+
 def epilogue(count: int) -> str:
     body = f"%v0 = linalg.matvec ins(%m, %y : tensor<4096x4096xf32>, {TENSOR}) outs(%y : {TENSOR})"
     body += f" -> {TENSOR}\n" + floats(count, TENSOR, lambda i: "%v0")
@@ -135,6 +143,7 @@ KINDS = [
     diamonds,
     fan_out,
     terms,
+    siblings,
     epilogue,
     dynamic,
     scalars,

@@ -5,9 +5,11 @@
 #include "TensorOps.h"
 #include "cg/Passes/Support/Generics.h"
 #include "cg/Passes/Support/LoopRoles.h"
+#include "cg/Passes/Support/Producers.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 namespace cg {
 #define GEN_PASS_DEF_DECOMPOSETOGENERICSPASS
@@ -123,6 +125,32 @@ static LogicalResult addBiasAfterwards(linalg::GenericOp op,
   return detachBias(rewriter, op);
 }
 
+/// CSE compares pairwise the ops that differ only in their bodies. Where those
+/// may be many, their constants become operands until fusion.
+static void passConstantsAsInputs(linalg::GenericOp op) {
+  constexpr unsigned manyUsers = 256;
+  if (!asElementwise(op) || llvm::none_of(op.getInputs(), [](Value input) {
+        return input.hasNUsesOrMore(manyUsers);
+      }))
+    return;
+  SetVector<Value> captured;
+  getUsedValuesDefinedAbove(op.getRegion(), captured);
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  for (Value scalar : captured) {
+    if (!scalar.getType().isIntOrFloat() || !matchPattern(scalar, m_Constant()))
+      continue;
+    unsigned position = op.getNumDpsInputs();
+    op.getInputsMutable().append(scalar);
+    maps.insert(maps.begin() + position,
+                AffineMap::get(op.getNumLoops(), 0, op.getContext()));
+    replaceAllUsesInRegionWith(scalar,
+                               op.getBody()->insertArgument(
+                                   position, scalar.getType(), scalar.getLoc()),
+                               op.getRegion());
+  }
+  op.setIndexingMapsAttr(Builder(op).getAffineMapArrayAttr(maps));
+}
+
 namespace {
 struct GeneralizeNamedOp final : OpInterfaceRewritePattern<linalg::LinalgOp> {
   using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
@@ -161,6 +189,7 @@ struct DecomposeToGenerics final
     tensor::populateDecomposeTensorConcatPatterns(patterns);
     if (failed(applyPatternsGreedily(getOperation(), std::move(patterns))))
       signalPassFailure();
+    getOperation().walk(passConstantsAsInputs);
   }
 };
 } // namespace

@@ -55,10 +55,25 @@ def chain():
     return Case("long_chain", program, ["70xi32"], reference, None)
 
 
+def siblings():
+    """Ops that differ only in a constant."""
+    type = "70xi32"
+    text = ""
+    for n in range(STEPS):
+        scale = f"""%k = arith.constant {n} : i32
+          %p = arith.muli %x0, %k : i32
+          linalg.yield %p : i32"""
+        text += f"""%s{n} = {generic("i -> i", {"%t0": type}, {"%t0": type}, scale)}
+          %t{n + 1} = arith.addi %t{n}, %s{n} : tensor<{type}>\n"""
+    program = function({"%t0": type}, text, {f"%t{STEPS}": type})
+    return Case("siblings", program, [type], lambda x: x * (1 + sum(range(STEPS))), None)
+
+
 CASES = [
     body("long_body", "i j, j -> i j", "5x40xi32", "", lambda a, b, c: mixed(a, b) + c),
     body("long_dynamic", "i j, j -> i j", "5x40xi32", "", lambda a, b, c: mixed(a, b) + c, "?"),
     body("long_term", "i j, j -> i", "5xi32", "j", lambda a, b, c: mixed(a, b).sum(1) + c),
     chain(),
+    siblings(),
 ]
 DEVICE_CASES = []
