@@ -65,6 +65,16 @@ static constexpr Target anyVulkanDevice() {
   target.maxThreads = 128;
   target.maxWorkgroupSize = {128, 128, 64};
   target.hasNarrowTypes = target.hasWideTypes = false;
+  target.emulatesI64 = true;
+  return target;
+}
+
+static constexpr Target nvidiaUnderVulkan() {
+  Target target = vulkan("nvidia", /*subgroupSize=*/32, /*sharedKiB=*/48,
+                         /*computeUnits=*/132, /*denormPreserveWidths=*/16,
+                         MatrixUnit{{16, 16, 16}, /*takesBf16=*/false});
+  // Driver 580 miscompiles some i64 arithmetic on extended i32 and constants.
+  target.emulatesI64 = true;
   return target;
 }
 
@@ -80,9 +90,7 @@ static constexpr Target targets[] = {
     vulkan("lavapipe", /*subgroupSize=*/8, /*sharedKiB=*/32, /*computeUnits=*/8,
            /*denormPreserveWidths=*/0,
            MatrixUnit{{8, 8, 8}, /*takesBf16=*/false, /*keepsHalfSums=*/true}),
-    vulkan("nvidia", /*subgroupSize=*/32, /*sharedKiB=*/48,
-           /*computeUnits=*/132, /*denormPreserveWidths=*/16,
-           MatrixUnit{{16, 16, 16}, /*takesBf16=*/false}),
+    nvidiaUnderVulkan(),
     vulkan("rdna2", /*subgroupSize=*/64, /*sharedKiB=*/64, /*computeUnits=*/80,
            /*denormPreserveWidths=*/16 + 32 + 64),
 };

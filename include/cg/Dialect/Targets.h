@@ -58,6 +58,8 @@ struct Target {
   bool hasWarpgroups = false;
   /// Whether it computes in i64 and f64.
   bool hasWideTypes = true;
+  /// Whether its integer arithmetic on i64 is done on pairs of i32.
+  bool emulatesI64 = false;
   /// The sum of the widths of the floats that have Vulkan's `DenormPreserve`.
   int denormPreserveWidths = 0;
 

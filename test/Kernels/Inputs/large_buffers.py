@@ -28,7 +28,8 @@ def program(name, rows, columns, element, is_dynamic, steps):
     source = f"{shape[0]}x{columns}x{element}"
     fill = f"{pattern(element)}\nlinalg.yield %p : {element}"
     code, type, loops = steps(shape, sizes)
-    result = type.split("x")[-1]
+    length, _, result = type.split("x")
+    counts, add = f"{length}xi64", "%sum = arith.addi %x0, %x1 : i64\nlinalg.yield %sum : i64"
     count = f"""{pattern(result, *loops)}
       %same = arith.{"cmpf oeq" if result[0] == "f" else "cmpi eq"}, %x0, %p : {result}
       %one = arith.extui %same : i1 to i64
@@ -38,8 +39,10 @@ def program(name, rows, columns, element, is_dynamic, steps):
     {empty("%e", source, sizes)}
     %x = {generic("-> i j", {}, {"%e": source}, fill)}
     {code}
+    {filled("%zeros", counts, sizes=sizes * counts.count("?"))}
+    %counts = {generic("i j -> i", {"%y": type}, {"%zeros": counts}, count, "j")}
     {filled("%zero", "i64")}
-    %n = {generic("i j -> ", {"%y": type}, {"%zero": "i64"}, count, "i j")}
+    %n = {generic("i -> ", {"%counts": counts}, {"%zero": "i64"}, add, "i")}
     return %n : tensor<i64>\n}}"""
     return Case(
         f"large_{name}_{rows}x{columns}{'_dynamic' * is_dynamic}",

@@ -41,7 +41,7 @@ def DistributeToCooperativeMatricesPass
 }
 
 def EmulateI64Pass : KernelModulePass<"cg-vulkan-emulate-i64"> {
-  let summary = "Compute on pairs of i32 where the target has no i64";
+  let summary = "Compute on pairs of i32 where the target has no sound i64";
   let description = [{
     An index that was not narrowed is computed as an i64. A target with i64
     computes an i128 on pairs of those.

@@ -40,28 +40,17 @@ static void guardShift(Operation *op) {
   });
 }
 
-/// An index is held as an i64 is, so a cast between them only moves bits.
-static bool computesIn(Operation *op, unsigned width) {
-  auto isWide = [&](Type type) { return type.isInteger(width); };
-  return isa_and_present<arith::ArithDialect, math::MathDialect>(
-             op->getDialect()) &&
-         !isa<arith::IndexCastOp, arith::IndexCastUIOp>(op) &&
-         (llvm::any_of(op->getOperandTypes(), isWide) ||
-          llvm::any_of(op->getResultTypes(), isWide));
-}
-
-LogicalResult cg::emulateWideIntegers(Operation *root, const Target &target) {
-  expandIndexOps(root);
-  computeIndicesAsI64(root);
+static LogicalResult emulateWidth(Operation *root, unsigned width,
+                                  const Target &target) {
   // A conversion to a float is expanded to a count of bits.
   for (int round = 0; round < 2; ++round)
     root->walk([&](Operation *op) { expandWideIntegerOp(op, target); });
   eraseDeadOps(root);
 
-  unsigned half = target.hasWideTypes ? 64 : 32, width = 2 * half;
+  unsigned half = width / 2;
   bool isNeeded = false;
   root->walk([&](Operation *op) {
-    if (!computesIn(op, width) || isa<arith::ConstantOp>(op))
+    if (!needsEmulation(op, width, target) || isa<arith::ConstantOp>(op))
       return;
     isNeeded = true;
     if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) &&
@@ -76,18 +65,27 @@ LogicalResult cg::emulateWideIntegers(Operation *root, const Target &target) {
   converter.addTargetMaterialization(castHalves);
   ConversionTarget legal(*root->getContext());
   legal.markUnknownOpDynamicallyLegal(
-      [&](Operation *op) { return !computesIn(op, width); });
+      [&](Operation *op) { return !needsEmulation(op, width, target); });
   RewritePatternSet patterns(root->getContext());
   arith::populateArithWideIntEmulationPatterns(converter, patterns);
   if (failed(applyFullConversion(
           root, legal, std::move(patterns),
           {.foldingMode = DialectConversionFoldingMode::AfterPatterns}))) {
-    emitRemark(root->getLoc()) << target.arch << " has no i" << width
-                               << ", and this op has no form on two i" << half;
+    emitRemark(root->getLoc())
+        << target.arch << " computes an i" << width
+        << " on pairs, and this op has no form on two i" << half;
     return failure();
   }
   scalarizeVectors(root);
   return success();
+}
+
+LogicalResult cg::emulateWideIntegers(Operation *root, const Target &target) {
+  expandIndexOps(root);
+  computeIndicesAsI64(root);
+  if (target.hasWideTypes && failed(emulateWidth(root, 128, target)))
+    return failure();
+  return target.emulatesI64 ? emulateWidth(root, 64, target) : success();
 }
 
 namespace {

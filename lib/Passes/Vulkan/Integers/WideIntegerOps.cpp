@@ -62,7 +62,7 @@ static Term multiplyHigh(Term x, Term y) {
   return xHigh * yHigh + (middle >> 32) + carry;
 }
 
-/// The ops that a target with i64 has.
+/// The ops that upstream cannot do on pairs.
 static Terms expandForPairs(Operation *op, const Terms &x) {
   Type result = op->getResult(0).getType();
   return TypeSwitch<Operation *, Terms>(op)
@@ -106,6 +106,21 @@ static Terms expandBitOp(Operation *op, const Terms &x) {
       .Default(Terms());
 }
 
+bool cg::needsEmulation(Operation *op, unsigned width, const Target &target) {
+  auto hasType = [&](auto matches) {
+    return llvm::any_of(op->getOperandTypes(), matches) ||
+           llvm::any_of(op->getResultTypes(), matches);
+  };
+  // An index is held as an i64 is, so a cast between them only moves bits.
+  if (!isa_and_present<arith::ArithDialect, math::MathDialect>(
+          op->getDialect()) ||
+      isa<arith::IndexCastOp, arith::IndexCastUIOp>(op))
+    return false;
+  if (width == 64 && target.hasWideTypes && hasType(llvm::IsaPred<FloatType>))
+    return false;
+  return hasType([&](Type type) { return type.isInteger(width); });
+}
+
 void cg::expandWideIntegerOp(Operation *op, const Target &target) {
   if (op->getNumOperands() == 0 || op->getNumResults() == 0)
     return;
@@ -113,8 +128,7 @@ void cg::expandWideIntegerOp(Operation *op, const Target &target) {
   if (isa_and_present<math::MathDialect>(op->getDialect())) {
     if (type.isInteger(64) || type.isInteger(128))
       expandOp(op, [&](const Terms &x) { return expandBitOp(op, x); });
-  } else if (!target.hasWideTypes &&
-             (type.isInteger(64) || op->getResult(0).getType().isInteger(64))) {
+  } else if (target.emulatesI64 && needsEmulation(op, 64, target)) {
     expandOp(op, [&](const Terms &x) { return expandForPairs(op, x); });
   }
 }

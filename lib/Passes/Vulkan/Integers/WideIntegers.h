@@ -9,12 +9,15 @@
 
 namespace cg {
 
+/// Whether `op` has to change if integers of `width` are computed on pairs.
+bool needsEmulation(mlir::Operation *op, unsigned width, const Target &target);
+
 /// Rewrites a scalar `op` on integers of 64 bits or more, if neither the target
 /// nor upstream's emulation has it.
 void expandWideIntegerOp(mlir::Operation *op, const Target &target);
 
 /// Leaves only the arithmetic that `target` has. An index is computed as an
-/// i64, and an integer of twice the target's width as a pair of scalars.
+/// i64, and an integer that is too wide as a pair of scalars.
 mlir::LogicalResult emulateWideIntegers(mlir::Operation *root,
                                         const Target &target);
 

@@ -67,9 +67,18 @@ Term FloatBits::giveSignTo(Term other) const {
 Term cg::scaleByPowerOfTwo(Term value, Term exponent) {
   FloatFormat format(value.getType());
   int fractionBits = format.precision - 1;
-  Term bits = format.toBits(value);
-  Term significand = (bits & (format.getUnit() - 1)) | format.getUnit();
+  Term bits = format.toBits(value), field = (bits >> fractionBits) + exponent;
+  auto withField = [&](Term other) {
+    return (bits & (format.getUnit() - 1)) | (other << fractionBits);
+  };
+  // A subnormal is a whole number of the least ones.
+  Term count =
+      format.fromBits(withField(field.atLeast(-format.precision).atMost(0) +
+                                (format.bias + fractionBits - 1)));
+  Term subnormal =
+      count.apply<math::RoundEvenOp>().convert<arith::FPToSIOp>(bits.getType());
   return format.fromBits(
-      format.round(significand << (format.getLeadingBit() - fractionBits),
-                   (bits >> fractionBits) - format.bias + exponent));
+      withField(field)
+          .unless(field < 1, subnormal)
+          .unless(field > 2 * format.bias, format.getInfinity()));
 }

@@ -194,10 +194,9 @@ static spirv::FuncOp moveToFunction(gpu::GPUFuncOp kernel) {
 }
 
 /// A driver may otherwise fuse or reorder what the IR keeps apart, and drop a
-/// conversion to f16 and back.
+/// conversion to a narrower type and back.
 static void forbidContraction(Operation *op) {
-  if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp>(op) ||
-      (isa<spirv::FConvertOp>(op) && op->getResult(0).getType().isF16()))
+  if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp, spirv::FConvertOp>(op))
     op->setAttr("no_contraction", UnitAttr::get(op->getContext()));
 }
 

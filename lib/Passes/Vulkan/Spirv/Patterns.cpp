@@ -49,11 +49,6 @@ static bool isNarrowInteger(Type type) {
          type.getIntOrFloatBitWidth() < 32;
 }
 
-/// Whether an f32 stands for `type`.
-static bool isEmulatedFloat(Type type, const Target &target) {
-  return type.isBF16() || (type.isF16() && !target.hasNarrowTypes);
-}
-
 static Value lowerConstant(RegisterWriter &out, Operation *op, ValueRange) {
   Type type = getResultType(op), held = getRegisterType(type, out.target);
   if (!held || held == type)
@@ -110,8 +105,9 @@ static Value lowerTruncation(RegisterWriter &, Operation *op,
              : nullptr;
 }
 
-/// Rounds an f32 to a multiple of f16's spacing at its size. Converting to f16
-/// and back would be shorter, but drivers drop that pair.
+/// Rounds an f32 to a multiple of f16's spacing at its size. A conversion to
+/// f16 alone would not do, since drivers drop one that is followed by its
+/// inverse.
 static Value roundToHalf(RegisterWriter &out, Value value) {
   constexpr uint32_t exponentBits = 0x7f800000, leastNormal = 0x38800000,
                      binade = 1 << 23;
@@ -142,10 +138,13 @@ static Value lowerRounding(RegisterWriter &out, Operation *op,
                            ValueRange operands) {
   Type type = getResultType(op), wide = out.getF32Type();
   Value value = operands[0];
-  if (!isEmulatedFloat(type, out.target) || value.getType() != wide)
+  if ((!type.isF16() && !type.isBF16()) || value.getType() != wide)
     return nullptr;
-  if (type.isF16())
-    return roundToHalf(out, value);
+  if (type.isF16()) {
+    value = roundToHalf(out, value);
+    return out.target.hasNarrowTypes ? out.make<spirv::FConvertOp>(type, value)
+                                     : value;
+  }
   Value bits = out.make<spirv::BitcastOp>(out.getI32Type(), value);
   Value isOdd = out.mask(out.shiftRight(bits, 16), 1);
   Value rounded = out.make<spirv::IAddOp>(bits, out.add(isOdd, 0x7fff));
