@@ -63,7 +63,7 @@ def EmulateNarrowArithmeticPass
 def EmulateSubnormalsPass : KernelModulePass<"cg-vulkan-emulate-subnormals"> {
   let summary = "Keep the subnormals of f32 and f64 where a device may flush them";
   let description = [{
-    Comparisons, conversions and changes of sign work on bits. A run of additions
+    Comparisons, conversions and absolute values work on bits. A run of additions
     and multiplications is followed by a test of its operands, and is computed
     again on bits if one of them is tiny. Ops with `fastmath<afn>` stay as they
     are, and so does a type that has `DenormPreserve` on the target. Expects

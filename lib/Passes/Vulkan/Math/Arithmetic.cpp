@@ -26,13 +26,6 @@ static Term roundEstimate(const FloatFormat &format, Term estimate, Term rest,
   return format.round((aligned | 1).unless(rest.equals(0), aligned), exponent);
 }
 
-/// NVIDIA's driver takes an exclusive or for a negation, and may flush that.
-Term ieee::negate(Term x) {
-  FloatBits a(x);
-  Term negative = a.size | llvm::minIntN(x.getWidth());
-  return a.format.fromBits(negative).unless(a.isNegative(), a.getAbsolute());
-}
-
 /// Two small numbers are added in units of the least subnormal. A sum that is
 /// subnormal is exact, and beside a larger number a subnormal is lost anyway.
 Term ieee::add(Term x, Term y) {

@@ -8,7 +8,6 @@
 
 namespace cg::ieee {
 
-Term negate(Term x);
 Term add(Term x, Term y);
 Term multiply(Term x, Term y);
 Term divide(Term x, Term y);

@@ -36,11 +36,12 @@ static bool hasFlag(Operation *op, arith::FastMathFlags flag) {
   return flags && bitEnumContainsAny(flags.getValue(), flag);
 }
 
-/// Whether the device may get `op` wrong by flushing a subnormal.
+/// Whether the device may get `op` wrong by flushing a subnormal. A negation is
+/// left alone: NVIDIA's driver keeps a subnormal there, but may flush it if the
+/// sign is changed on bits.
 static bool mayFlush(Operation *op, const Target &target) {
   if (!isa<arith::AddFOp, arith::CmpFOp, arith::ExtFOp, arith::MulFOp,
-           arith::NegFOp, arith::SubFOp, arith::TruncFOp, math::AbsFOp,
-           math::FmaOp>(op) ||
+           arith::SubFOp, arith::TruncFOp, math::AbsFOp, math::FmaOp>(op) ||
       hasFlag(op, arith::FastMathFlags::afn) ||
       llvm::all_of(op->getOperands(), isCoarse))
     return false;
@@ -105,8 +106,7 @@ static Terms computeOnBits(Operation *op, const Terms &x) {
     return compare(comparison, x);
   if (isa<arith::ExtFOp, arith::TruncFOp>(op))
     return {isa<arith::ExtFOp>(op) ? extend(x[0]) : truncate(x[0])};
-  return {isa<arith::NegFOp>(op) ? ieee::negate(x[0])
-                                 : FloatBits(x[0]).getAbsolute()};
+  return {FloatBits(x[0]).getAbsolute()};
 }
 
 static void emulateIn(Block &block, const Target &target, RunScratch &scratch) {

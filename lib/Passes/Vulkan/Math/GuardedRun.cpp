@@ -58,8 +58,11 @@ static Term mayUnderflow(ImplicitLocOpBuilder &builder,
 static Term computeExactly(Operation *op, const Terms &x) {
   if (isa<arith::AddFOp>(op))
     return ieee::add(x[0], x[1]);
-  if (isa<arith::SubFOp>(op))
-    return ieee::add(x[0], ieee::negate(x[1]));
+  if (isa<arith::SubFOp>(op)) {
+    FloatFormat format(x[1].getType());
+    Term opposite = format.toBits(x[1]) ^ llvm::minIntN(format.wordWidth);
+    return ieee::add(x[0], format.fromBits(opposite));
+  }
   Term product = ieee::multiply(x[0], x[1]);
   return isa<arith::MulFOp>(op) ? product : ieee::add(product, x[2]);
 }
