@@ -52,6 +52,10 @@ static LogicalResult checkConvertible(gpu::GPUFuncOp kernel,
         !target.matrixUnit)
       return emitError(op->getLoc())
              << target.arch << " has no cooperative matrices";
+    if (isa<memref::GenericAtomicRMWOp>(op) && !target.hasWideTypes &&
+        getByteSize(op->getResult(0).getType()) > 4)
+      return emitError(op->getLoc())
+             << target.arch << " has no atomics of 64 bits";
     // A constant may have lost its location, which its user still has.
     bool isConstant = op->hasTrait<OpTrait::ConstantLike>();
     for (Type type :
