@@ -25,10 +25,10 @@ def Cg_CheckOp : Op<Cg_Dialect, "check", [
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "Compares a value with what it should be";
   let description = [{
-    The operands are scalars, tensors or memrefs. Without tolerances they must
-    be equal. With them, an element passes if it equals the expected one `e`, or
-    `e` is finite and they differ by at most `atol + rtol * |e|`; a NaN never
-    passes. After a failed check the function goes on, and the run fails.
+    The operands are scalars, tensors or memrefs. Without tolerances their bits
+    must be equal. With them, an element passes if it is the expected one `e`,
+    or both are NaN, or `e` is finite and they differ by at most `atol + rtol *
+    |e|`. After a failed check the function goes on, and the run fails.
 
     ```mlir
     cg.check %sum, %expected atol 1.0e-4 rtol 0.0
