@@ -17,9 +17,16 @@ Buffer::~Buffer() = default;
 void Buffer::free(Location where) {
   data = {};
   taints = {};
+  shadows = {};
   bits = 0;
   freedAt = where;
   reservation = {};
+}
+
+bool Buffer::addShadows() {
+  if (reservation.grow(getGranuleCount() * sizeof(StoredShadow)))
+    shadows = ZeroedArray<StoredShadow>(getGranuleCount());
+  return shadows.get();
 }
 
 void BufferRef::reset(Buffer *other) {

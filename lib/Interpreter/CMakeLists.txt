@@ -42,6 +42,7 @@ cg_add_library(CgInterpreter
   Ops/PrintOps.cpp
   Ops/RunnerCalls.cpp
   Ops/ScfOps.cpp
+  Ops/ShadowProduct.cpp
   Ops/TensorOps.cpp
   Ops/VectorMemoryOps.cpp
   Ops/VectorReductionOps.cpp
@@ -52,6 +53,9 @@ cg_add_library(CgInterpreter
   Registers.cpp
   Sampling.cpp
   Scalar.cpp
+  ShadowArithmetic.cpp
+  ShadowTransport.cpp
+  StalledSums.cpp
   Synchronization.cpp
   Thread.cpp
   Workgroup.cpp

@@ -141,6 +141,7 @@ Hardware HardwareFinder::find(Operation *function) {
   }
   const auto &[authority, named] = *sizes.begin();
   hardware.subgroupSize = named.front();
+  hardware.isSubgroupSizeKnown = true;
   if (authority == Authority::Statement && named.size() > 1)
     hardware.otherSubgroupSize = named.back();
   return hardware;

@@ -2,7 +2,9 @@
 
 #include "cg/Dialect/CgDialect.h"
 #include "cg/Interpreter/Memory.h"
+#include "cg/Interpreter/ShadowArithmetic.h"
 #include "cg/Runtime/Device.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -53,7 +55,11 @@ bool ArgumentBinder::createBuffer(size_t storage, ArrayRef<size_t> members,
       machine.memory, granule, bytes * 8 >> granule.log2Bits, Storage::Argument,
       function.getArgument(members.front()).getLoc(),
       machine.options.checks ? std::optional<Taint>(0) : std::nullopt);
-  if (!view)
+  bool isWritten = llvm::any_of(members, [&](size_t argument) {
+    return signature.arguments[argument].isOutput;
+  });
+  if (!view ||
+      (machine.options.shadowing && isWritten && !view->buffer->addShadows()))
     return thread.failOutOfMemory("argument " + Twine(members.front()));
   llvm::copy(data.bytes, view->buffer->data.get() + getPadding(data));
   for (size_t argument : members)
@@ -222,6 +228,9 @@ static bool createHostTensor(Thread &thread, Type type, const View *view,
 bool peekHostTensor(Thread &thread, const Place &place, Type type,
                     HostTensor &tensor) {
   const View *view = place.view ? &thread[*place.view] : nullptr;
+  // A lane has only its own elements of a matrix.
+  if (auto matrix = dyn_cast<gpu::MMAMatrixType>(type))
+    type = VectorType::get(place.reg.count, matrix.getElementType());
   if (!createHostTensor(thread, type, view, "an observed value", tensor))
     return false;
   auto append = [&](ArrayRef<Slot> scalars) {
@@ -237,11 +246,12 @@ bool peekHostTensor(Thread &thread, const Place &place, Type type,
 }
 
 bool readHostTensor(Thread &thread, const Place &place, Type type,
-                    const Twine &what, HostTensor &tensor) {
+                    const Twine &what, HostTensor &tensor, Shadows *shadows) {
   const View *view = place.view ? &thread[*place.view] : nullptr;
   if (!createHostTensor(thread, type, view, what, tensor))
     return false;
 
+  auto element = ScalarType::of(type);
   int64_t next = 0;
   int64_t saturated = 0;
   std::optional<std::pair<int64_t, Taint>> undefined;
@@ -257,6 +267,8 @@ bool readHostTensor(Thread &thread, const Place &place, Type type,
         undefined = {next, scalar.taint};
       }
       tensor.setBits(next++, scalar.bits);
+      if (shadows)
+        appendShadow(thread.machine, element, scalar, *shadows);
     }
   };
   if (!view)

@@ -33,12 +33,12 @@ public:
   bool revise(RunPlan &plan) const;
   bool reliesOnAtomics() const { return machine.graph && machine.hasAcquires; }
   bool reliesOnMbarriers() const {
-    return machine.graph && machine.hasMbarriers;
+    return machine.options.checks && machine.hasMbarriers;
   }
 
 private:
   Places makePlaces(TypeRange types);
-  bool execute(const Call &call, std::vector<HostTensor> &outputs);
+  bool execute(const Call &call, Result &result);
 
   FunctionOpInterface function;
   const Signature &signature;
@@ -66,7 +66,7 @@ Places EntryRun::makePlaces(TypeRange types) {
   return places;
 }
 
-bool EntryRun::execute(const Call &call, std::vector<HostTensor> &outputs) {
+bool EntryRun::execute(const Call &call, Result &result) {
   thread.pc = &caller;
   for (Type type : llvm::concat<const Type>(function.getArgumentTypes(),
                                             function.getResultTypes()))
@@ -89,8 +89,10 @@ bool EntryRun::execute(const Call &call, std::vector<HostTensor> &outputs) {
     return false;
 
   auto read = [&](const Place &place, Type type) {
-    std::string name = "output " + std::to_string(outputs.size());
-    return readHostTensor(thread, place, type, name, outputs.emplace_back());
+    std::string name = "output " + std::to_string(result.outputs.size());
+    return readHostTensor(
+        thread, place, type, name, result.outputs.emplace_back(),
+        machine.options.shadowing ? &result.shadows.emplace_back() : nullptr);
   };
   for (auto [place, type] : llvm::zip(results, function.getResultTypes()))
     if (!read(place, type))
@@ -104,10 +106,10 @@ bool EntryRun::execute(const Call &call, std::vector<HostTensor> &outputs) {
 
 Result EntryRun::run(const Call &call) {
   Result result;
-  bool finished = execute(call, result.outputs);
+  result.hasReturned = execute(call, result);
   result.failures = machine.failedChecks;
   result.warnings = machine.warnings;
-  if (!finished) {
+  if (!result.hasReturned) {
     result.failures.push_back(*worker.outcome.failure);
     result.outputs.clear();
   }
@@ -116,6 +118,11 @@ Result EntryRun::run(const Call &call) {
     result.warnings.push_back(
         {op->getLoc(), "harmless data race: several threads write the same "
                        "value to an element"});
+  if (machine.options.shadowing) {
+    result.shadows.push_back(std::move(worker.outcome.printedFloats));
+    result.shadows.push_back(std::move(machine.checked));
+    result.computesOnBits = machine.computesOnBits;
+  }
   result.steps = worker.steps;
   result.workgroups = machine.workgroups;
   result.workgroupsRun = machine.workgroupsRun;
@@ -174,6 +181,10 @@ Result interpret(FunctionOpInterface function, const Signature &signature,
     }
   };
   Result result = runUntilSettled();
+  // Every other workgroup of a shadow run has had the opposite order.
+  constexpr int64_t longRun = 20'000'000;
+  if (options.shadowing && result.steps > longRun)
+    reliesOnMbarriers = false;
   if (!(reliesOnAtomics || reliesOnMbarriers) ||
       result.getStatus() != Status::Success)
     return result;

@@ -76,6 +76,7 @@ bool GridRun::accept(Finished &finished) {
   WorkerOutcome &own = finished.outcome;
   host.worker.steps += finished.steps;
   total.printed += own.printed;
+  total.printedFloats.append(own.printedFloats);
   total.repeatedWrites.insert_range(own.repeatedWrites);
   if (!own.failure)
     return checkBudget(finished.steps);

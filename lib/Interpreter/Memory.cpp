@@ -1,6 +1,7 @@
 #include "cg/Interpreter/Memory.h"
 
 #include "cg/Interpreter/RawAccess.h"
+#include "cg/Interpreter/ShadowArithmetic.h"
 
 using namespace mlir;
 
@@ -62,7 +63,8 @@ bool allocate(Thread &thread, View &view, ElementLayout element,
   std::optional<View> created = View::create(
       thread.machine.memory, element, shape, storage, thread.pc->op->getLoc(),
       thread.machine.options.checks ? std::optional(taint) : std::nullopt);
-  if (!created)
+  if (!created ||
+      (thread.machine.options.shadowing && !created->buffer->addShadows()))
     return thread.failOutOfMemory("a buffer of " + formatShape(shape) +
                                   " elements");
   view = std::move(*created);
@@ -226,6 +228,8 @@ bool load(Thread &thread, const View &view, int64_t position,
   if (!checkAccess(thread, view, position, scalars.size(), kind))
     return false;
   readScalars(view, position, scalars);
+  if (LLVM_UNLIKELY(view.buffer->shadows.get()))
+    loadShadows(view, position, scalars);
   const StoredTaint *taints = view.buffer->taints.get();
   if (!taints || view.element.log2Bits == view.buffer->log2Granule) {
     for (Slot &scalar : scalars)
@@ -256,6 +260,8 @@ bool store(Thread &thread, const View &view, int64_t position,
   if (!checkTouch(thread, {view, position, kind, values}, scalars.size()))
     return false;
   writeScalars(view, position, scalars);
+  if (LLVM_UNLIKELY(view.buffer->shadows.get()))
+    storeShadows(view, position, scalars);
   StoredTaint *taints = view.buffer->taints.get();
   if (!taints)
     return true;

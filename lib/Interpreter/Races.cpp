@@ -2,6 +2,7 @@
 
 #include "cg/Interpreter/Memory.h"
 #include "cg/Interpreter/RawAccess.h"
+#include "cg/Interpreter/Workgroup.h"
 
 using namespace mlir;
 
@@ -23,9 +24,12 @@ bool RaceShadow::attach(Thread &thread, Buffer &buffer) {
   if (!thread.workgroup &&
       !shadow->launch.emplace(machine.memory, count, /*isShared=*/jobs > 1))
     return failHistory(thread, buffer);
-  if (machine.graph)
+  if (thread.worker.graph)
     shadow->inGraph = std::make_unique<OrderedHistory>(machine.memory);
-  shadow->isOrdered = llvm::is_contained(machine.plan.ordered, buffer.origin);
+  shadow->isOrdered =
+      llvm::is_contained(machine.plan.ordered, buffer.origin) ||
+      (buffer.storage == Storage::Workgroup && thread.workgroup &&
+       thread.workgroup->launch.hasMbarriers);
   if (machine.plan.watch && machine.plan.watch->origin == buffer.origin)
     shadow->watched = machine.plan.watch->granule;
   buffer.races = std::move(shadow);
@@ -124,8 +128,13 @@ bool RaceShadow::record(Thread &thread, const Touch &touch, int64_t begin,
       !recordSources(thread, touch, group, begin, end))
     return false;
 
+  // Where the graph decides, the cells tell only of asynchronous copies.
+  if (isOrdered && kind == AccessKind::CopyStart)
+    hasCopies = true;
+  bool needsCells = !isOrdered || launch || hasCopies;
   GroupHistory::Cell *next = nullptr;
-  for (int64_t granule = begin; granule < end; ++granule, ++next) {
+  for (int64_t granule = begin; needsCells && granule < end;
+       ++granule, ++next) {
     if (granule == begin || granule % GroupHistory::pageGranules == 0) {
       next = group.find(granule, who.epoch);
       if (!next)

@@ -140,7 +140,7 @@ void Decoder::emitCopy(Reg from, Reg to) {
   if (from.first == to.first)
     return;
   // One wide load would have to wait for the two narrow stores before it.
-  if (from.count == 1)
+  if (from.count == 1 && !machine.options.shadowing)
     return emit([=](Thread &t) {
       t.scalar(to).bits = t.scalar(from).bits;
       t.scalar(to).taint = t.scalar(from).taint;

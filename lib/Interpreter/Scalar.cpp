@@ -11,6 +11,23 @@ using namespace mlir;
 
 namespace cg::interp {
 
+/// A tag has the precision in its low bits, and the format's number above.
+constexpr unsigned precisionBits = 6;
+
+FloatFormat::FloatFormat(const llvm::fltSemantics &semantics)
+    : tag((APFloat::SemanticsToEnum(semantics) + 1) << precisionBits |
+          APFloat::semanticsPrecision(semantics)),
+      unit(getUnit(tag)),
+      tiny(APFloat::getSmallest(semantics).convertToDouble() / 2),
+      largest(APFloat::getLargest(semantics).convertToDouble()) {}
+
+double FloatFormat::getUnit(ShadowTag tag) {
+  return std::ldexp(1, -(tag % (1 << precisionBits)));
+}
+
+const FloatFormat ScalarType::singleFormat(APFloat::IEEEsingle());
+const FloatFormat ScalarType::doubleFormat(APFloat::IEEEdouble());
+
 const NarrowFloat &NarrowFloat::get(const llvm::fltSemantics &semantics) {
   static std::mutex mutex;
   static std::map<const llvm::fltSemantics *, NarrowFloat> formats;
@@ -19,7 +36,8 @@ const NarrowFloat &NarrowFloat::get(const llvm::fltSemantics &semantics) {
 }
 
 NarrowFloat::NarrowFloat(const llvm::fltSemantics &semantics)
-    : semantics(semantics), precision(APFloat::semanticsPrecision(semantics)),
+    : format(semantics), semantics(semantics),
+      precision(APFloat::semanticsPrecision(semantics)),
       minExponent(APFloat::semanticsMinExponent(semantics)) {
   unsigned width = APFloat::semanticsSizeInBits(semantics);
   bool isOrdinary = APFloat::semanticsHasZero(semantics);

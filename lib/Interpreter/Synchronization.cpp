@@ -27,7 +27,7 @@ SyncNode SyncGraph::join(Thread &thread, ArrayRef<SyncNode> earlier) {
 }
 
 void SyncGraph::joinThreads(ArrayRef<Thread *> threads) {
-  SyncGraph *graph = threads.front()->machine.graph.get();
+  SyncGraph *graph = threads.front()->worker.graph;
   if (!graph)
     return;
   SyncNode joined = graph->join(
@@ -144,7 +144,7 @@ OrderedHistory::findRace(Thread &thread, const Accessor &who, Span span,
         (conflict == Conflict::IfValuesDiffer && isRepeat))
       continue;
     if (!isOrderedOtherwise(access, who, thread.machine.subgroupSize) &&
-        !thread.machine.graph->precedes(access.node, thread))
+        !thread.worker.graph->precedes(access.node, thread))
       return &access;
   }
   return nullptr;
@@ -182,7 +182,7 @@ OrderedHistory::List OrderedHistory::extend(List list, const Access &access,
 bool OrderedHistory::add(Thread &thread, const Accessor &who, Span span,
                          AccessMode mode, bool isRepeat) {
   Past &past = getPast(span);
-  SyncNode node = thread.machine.graph->getOwnNode(thread);
+  SyncNode node = thread.worker.graph->getOwnNode(thread);
   // Such a write comes after all the others, and so stands for them.
   bool replaces = mode == Writing && !isRepeat;
   past.list = extend(std::move(past.list), {who, node, mode, 0}, replaces);
@@ -190,14 +190,14 @@ bool OrderedHistory::add(Thread &thread, const Accessor &who, Span span,
 }
 
 void OrderedHistory::acquire(Thread &thread, int64_t granule) {
-  thread.point = {thread.machine.graph->join(
+  thread.point = {thread.worker.graph->join(
                       thread, {thread.point.node, released.lookup(granule)}),
                   /*isOwn=*/true, thread.point.found};
 }
 
 void OrderedHistory::release(Thread &thread, int64_t granule) {
   SyncNode &last = released[granule];
-  last = thread.machine.graph->join(thread, {thread.point.node, last});
+  last = thread.worker.graph->join(thread, {thread.point.node, last});
   thread.point.isOwn = false;
 }
 

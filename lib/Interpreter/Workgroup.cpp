@@ -10,7 +10,8 @@ namespace cg::interp {
 using Scope = Collective::Scope;
 
 Workgroup::Workgroup(Worker &worker, const Launch &launch, Thread &parent)
-    : launch(launch), parent(parent) {
+    : launch(launch), parent(parent),
+      isReversed(worker.machine.plan.isReversed) {
   int64_t count = getSaturatedProduct(launch.workgroupSize);
   threads.reserve(count);
   for (int64_t linearId = 0; linearId < count; ++linearId) {
@@ -43,7 +44,14 @@ static bool isWaiting(const Thread &thread) {
 
 bool Workgroup::run(int64_t number, int64_t group) {
   id = getCoordinates(number, launch.gridSize);
-  threads.front().worker.sharedBuffers.clear();
+  Worker &worker = threads.front().worker;
+  const Machine &machine = worker.machine;
+  worker.sharedBuffers.clear();
+  if (launch.hasMbarriers && machine.options.checks && !machine.graph)
+    worker.graph = &(graph = SyncGraph());
+  // A long shadow run is not repeated in the other order.
+  if (launch.hasMbarriers && machine.options.shadowing)
+    isReversed = machine.plan.isReversed != (group % 2 == 1);
   for (Thread &thread : threads)
     if (!start(thread, group))
       return false;
@@ -104,7 +112,6 @@ bool Workgroup::fork(Thread &parent, const Dim3 &size,
 bool Workgroup::schedule() {
   size_t size = parent.machine.subgroupSize;
   size_t subgroups = llvm::divideCeil(threads.size(), size);
-  bool isReversed = parent.machine.plan.isReversed;
   while (true) {
     for (size_t turn = 0; turn < subgroups; ++turn) {
       size_t first = (isReversed ? subgroups - 1 - turn : turn) * size;
@@ -138,7 +145,6 @@ static Thread *findLeader(MutableArrayRef<Thread> subgroup) {
 }
 
 bool Workgroup::runSubgroup(MutableArrayRef<Thread> subgroup) {
-  bool isReversed = parent.machine.plan.isReversed;
   while (true) {
     bool gaveWay = false;
     for (size_t turn = 0; turn < subgroup.size(); ++turn) {

@@ -156,6 +156,10 @@ static FailureOr<FunctionRun> runFunction(func::FuncOp function,
     if (!call)
       return emitError(function.getLoc(), toString(call.takeError()));
     result = interpret(function, *signature, *call, options);
+    if (options.checks && result.getStatus() == Status::Success)
+      if (auto stall =
+              findStalledSum(function, *signature, *call, options, result))
+        result.warnings.push_back(*stall);
   }
   os << result.printed;
   for (const interp::Note &warning : result.warnings)

@@ -40,6 +40,13 @@ inline void updateTaint(StoredTaint &stored, Taint taint) {
     stored = taint;
 }
 
+/// The shadow of a `Slot`, in memory.
+struct StoredShadow {
+  ShadowTag tag;
+  float magnitude;
+  double value, variance;
+};
+
 enum class Storage { Argument, Global, Heap, Stack, Workgroup, Tensor };
 
 /// Bytes, divided into granules that each have a taint and a race history.
@@ -49,11 +56,15 @@ struct Buffer {
 
   /// Gives up the contents; later accesses are uses after free.
   void free(mlir::Location where);
+  /// Returns false if the budget lacks the room.
+  bool addShadows();
   int64_t getGranuleCount() const { return bits >> log2Granule; }
 
   ZeroedArray<uint8_t> data;
   /// Null without checks.
   ZeroedArray<StoredTaint> taints;
+  /// Null unless it may hold what a shadow run computes.
+  ZeroedArray<StoredShadow> shadows;
   /// Set while threads that may write the buffer run in parallel.
   std::unique_ptr<RaceShadow> races;
   /// The size; 0 once freed.

@@ -13,6 +13,8 @@ struct Hardware {
   static Hardware find(mlir::Operation *function);
 
   int64_t subgroupSize = 32;
+  /// If not, that is a guess.
+  bool isSubgroupSizeKnown = false;
   /// Set if another of its kernels states this size instead.
   std::optional<int64_t> otherSubgroupSize;
   /// Whether `amdgpu.mfma` on f16 or bf16 takes subnormals for zero, in its

@@ -16,8 +16,10 @@ bool bindArguments(Thread &thread, mlir::FunctionOpInterface function,
 
 /// Copies out a value of `type` that is `what`, such as "output 0". It is a
 /// fault for an element to be undefined, unless the sample left it out.
+/// The elements are also added to `shadows`, if that is given.
 bool readHostTensor(Thread &thread, const Place &place, mlir::Type type,
-                    const llvm::Twine &what, HostTensor &tensor);
+                    const llvm::Twine &what, HostTensor &tensor,
+                    Shadows *shadows = nullptr);
 
 /// Copies out a value of `type`, with its undefined elements as unknown ones.
 bool peekHostTensor(Thread &thread, const Place &place, mlir::Type type,

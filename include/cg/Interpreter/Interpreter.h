@@ -5,6 +5,7 @@
 
 #include "cg/Interpreter/Failure.h"
 #include "cg/Interpreter/Options.h"
+#include "cg/Interpreter/Shadowing.h"
 #include "cg/Runtime/Call.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -20,6 +21,8 @@ struct Result {
 
   /// The `cg.check` ops that failed, then what ended the run, if anything did.
   std::vector<Failure> failures;
+  /// Whether the function returned, which it may after a check has failed.
+  bool hasReturned = false;
   /// What may make a GPU give other outputs.
   std::vector<Note> warnings;
   /// In the signature's order; empty if the run ended early. After a sampled
@@ -27,6 +30,12 @@ struct Result {
   std::vector<HostTensor> outputs;
   /// What `vector.print` and `gpu.printf` wrote.
   std::string printed;
+
+  /// Of a shadow run: one for each output; then the floats that stand as `?` in
+  /// `printed`; then the values that `cg.check` ops were given.
+  std::vector<Shadows> shadows;
+  /// Whether it read a float that integer ops made of another.
+  bool computesOnBits = false;
 
   int64_t steps = 0;
   int64_t workgroups = 0;
@@ -38,6 +47,12 @@ struct Result {
 /// diagnostics, so one call's data serves every step of a pipeline.
 Result interpret(mlir::FunctionOpInterface function, const Signature &signature,
                  const Call &call, const Options &options = {});
+
+/// A warning if a sum in a narrow type has stalled, and so spoilt an output of
+/// `real`. That is what `interpret` gave for the other arguments.
+std::optional<Note> findStalledSum(mlir::FunctionOpInterface function,
+                                   const Signature &signature, const Call &call,
+                                   Options options, const Result &real);
 
 /// A module with a copy of `root`, in which what IREE, rocMLIR and TOSA add is
 /// converted to ops that the interpreter knows. Null, after an error, if that

@@ -8,6 +8,7 @@
 #include "cg/Interpreter/Failure.h"
 #include "cg/Interpreter/Hardware.h"
 #include "cg/Interpreter/Options.h"
+#include "cg/Interpreter/Shadowing.h"
 #include "cg/Interpreter/Synchronization.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -78,6 +79,11 @@ public:
   /// How many host threads are running workgroups.
   unsigned jobs = 1;
 
+  /// Whether a shadow run has read a float that integer ops made of another.
+  std::atomic<bool> computesOnBits = false;
+  /// In a shadow run, the values that `cg.check` ops were given.
+  Shadows checked;
+
   std::vector<Failure> failedChecks;
   std::vector<Note> warnings;
   int64_t launches = 0;
@@ -101,6 +107,8 @@ struct WorkerOutcome {
   /// Set if it stopped for want of what a skipped workgroup writes.
   bool needsSkipped = false;
   std::string printed;
+  /// A shadow run prints floats here, and `?` in their place.
+  Shadows printedFloats;
   /// The ops with which threads raced to write one and the same value.
   llvm::SmallSetVector<mlir::Operation *, 2> repeatedWrites;
 };
@@ -108,13 +116,16 @@ struct WorkerOutcome {
 /// The state of one host thread.
 struct Worker {
   explicit Worker(Machine &machine, unsigned number = 0)
-      : machine(machine), number(number), stepLimit(machine.options.maxSteps) {}
+      : machine(machine), number(number), graph(machine.graph.get()),
+        stepLimit(machine.options.maxSteps) {}
 
   int64_t getStepsLeft() const { return stepLimit - steps; }
 
   Machine &machine;
   /// Among those that run a launch.
   const unsigned number;
+  /// The machine's; or, in a kernel with mbarriers, that of the workgroup.
+  SyncGraph *graph;
   int64_t steps = 0;
   int64_t stepLimit;
   /// When `steps` gets here, it is time to look at the budget.

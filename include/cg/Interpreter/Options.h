@@ -9,6 +9,7 @@
 
 namespace cg::interp {
 class Observer;
+struct Shadowing;
 
 struct Options {
   /// Whether to look for races, undefined values and misaligned accesses.
@@ -29,6 +30,8 @@ struct Options {
   /// Host threads that run workgroups; 0 is one for each core.
   unsigned jobs = 0;
   Observer *observer = nullptr;
+  /// Makes it a shadow run.
+  const Shadowing *shadowing = nullptr;
 };
 
 } // namespace cg::interp

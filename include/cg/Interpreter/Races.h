@@ -91,6 +91,7 @@ private:
   std::unique_ptr<OrderedHistory> inGraph;
   /// Whether that holds the accesses too, and has the last word on them.
   bool isOrdered = false;
+  bool hasCopies = false;
   int64_t watched = -1;
   /// The last access of each kind by each thread to the watched granule.
   std::map<std::tuple<int64_t, uint32_t, AccessKind>, Access> log;

@@ -1,5 +1,5 @@
 // Unchecked access to the scalars of a buffer from a position on. Taints are
-// left alone.
+// left alone, and shadows are neither read nor written.
 
 #ifndef CG_INTERPRETER_RAWACCESS_H
 #define CG_INTERPRETER_RAWACCESS_H
@@ -17,6 +17,7 @@ void readWords(const uint8_t *data, int64_t position,
     Word word;
     std::memcpy(&word, data + position++ * sizeof(Word), sizeof(Word));
     scalar.bits = word;
+    scalar.tag = 0;
   }
 }
 
@@ -45,6 +46,7 @@ inline void readScalars(const View &view, int64_t position,
     for (Slot &scalar : scalars) {
       int64_t bit = position++ * width;
       scalar.bits = data[bit / 8] >> bit % 8 & ((1U << width) - 1);
+      scalar.tag = 0;
     }
   }
 }

@@ -15,8 +15,8 @@ namespace cg::interp {
 
 /// 0 for a defined value; otherwise the number of the op that left it
 /// undefined. A computed value has the greatest taint of its operands.
-using Taint = uint32_t;
-/// A taint in memory. In a register a whole word is faster.
+using Taint = uint16_t;
+/// A taint in memory.
 using StoredTaint = uint8_t;
 /// Marks the result of a float that was out of range for an integer. That is
 /// poison, but random data readily causes it in a sound quantizing kernel, so
@@ -25,10 +25,38 @@ constexpr Taint saturatedTaint = 1;
 /// Marks what a workgroup outside the sample may have written.
 constexpr Taint skippedTaint = 255;
 
-/// One scalar in a register: its bit pattern, zero-extended.
+/// What the shadow of a scalar is; 0 for none, where the bits say all. Any tag
+/// but those below is that of the `FloatFormat` whose value the shadow holds.
+using ShadowTag = uint16_t;
+/// An integer that rounding could change.
+constexpr ShadowTag doubtfulTag = 1;
+/// The bits of a float, other than the lowest, which have its shadow.
+constexpr ShadowTag continuedTag = 2;
+/// Set in a format's tag once an integer op has worked on the bits.
+constexpr ShadowTag reworkedFlag = 0x8000;
+
+/// One scalar in a register.
 struct Slot {
+  /// Its bit pattern, zero-extended.
   uint64_t bits = 0;
   Taint taint = 0;
+  /// The rest is for shadow runs; see `Estimate`.
+  ShadowTag tag = 0;
+  float magnitude = 0;
+  double value = 0, variance = 0;
+};
+
+/// How a float type rounds.
+struct FloatFormat {
+  explicit FloatFormat(const llvm::fltSemantics &semantics);
+  /// The `unit` of the format that has this tag.
+  static double getUnit(ShadowTag tag);
+
+  ShadowTag tag;
+  /// The greatest relative error of a normal result, and absolute error of a
+  /// subnormal one.
+  double unit, tiny;
+  double largest;
 };
 
 /// Converts between `double` and a float format of up to 16 bits.
@@ -41,6 +69,8 @@ public:
   /// Rounds to nearest, ties to even.
   uint64_t encode(double value) const;
   uint64_t encode(double value, llvm::RoundingMode mode) const;
+
+  const FloatFormat format;
 
 private:
   const llvm::fltSemantics &semantics;
@@ -68,6 +98,11 @@ public:
   unsigned getWidth() const { return width; }
   bool isFloat() const { return kind != Kind::Integer; }
   const NarrowFloat *getNarrowFloat() const { return narrow; }
+  const FloatFormat &getFormat() const {
+    return kind == Kind::F32 ? singleFormat
+           : narrow          ? narrow->format
+                             : doubleFormat;
+  }
   /// An i1 or an i3 takes a byte; other widths round up to a power of two.
   unsigned getLog2StorageBits() const {
     return width == 1 || width == 3 ? 3 : llvm::Log2_32_Ceil(width);
@@ -101,6 +136,8 @@ private:
   enum class Kind : uint8_t { Integer, F32, F64, Narrow };
   ScalarType(Kind kind, unsigned width, const NarrowFloat *narrow = nullptr)
       : kind(kind), width(width), narrow(narrow) {}
+
+  static const FloatFormat singleFormat, doubleFormat;
 
   Kind kind;
   uint8_t width;

@@ -50,6 +50,8 @@ struct Launch {
   int64_t dynamicSharedBytes;
   /// In workgroups.
   Dim3 clusterSize = {1, 1, 1};
+  /// Whether a graph has to decide the races on its shared memory.
+  bool hasMbarriers = false;
 };
 
 /// Runs the workgroups of `launch`, or a sample of them, on all cores.
@@ -92,6 +94,9 @@ private:
 
   std::vector<Thread> threads;
   bool hasFrames = false;
+  /// Whether the threads run from the last to the first.
+  bool isReversed;
+  SyncGraph graph;
 };
 
 } // namespace cg::interp

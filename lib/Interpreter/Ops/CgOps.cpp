@@ -38,8 +38,9 @@ static void decodeCheck(Decoder &d, CheckOp op) {
     if (t.workgroup)
       return t.fail(FailureKind::Unsupported, "a check within a kernel");
     HostTensor actual, expected;
-    if (!readHostTensor(t, places[0], actualType, "the checked value",
-                        actual) ||
+    if (!readHostTensor(t, places[0], actualType, "the checked value", actual,
+                        t.machine.options.shadowing ? &t.machine.checked
+                                                    : nullptr) ||
         !readHostTensor(t, places[1], expectedType, "the expected value",
                         expected))
       return false;

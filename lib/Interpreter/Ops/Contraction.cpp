@@ -17,15 +17,26 @@ bool isNativeAccumulator(Type type) {
          (type.isInteger() && type.getIntOrFloatBitWidth() <= 32);
 }
 
-PackedArray::PackedArray(ScalarType type, bool isSigned, int64_t size)
-    : words(size), taints(size), type(type), isSigned(isSigned) {}
+PackedArray::PackedArray(Machine &machine, ScalarType type, bool isSigned,
+                         int64_t size)
+    : taints(size), type(type), isSigned(isSigned) {
+  if (machine.options.shadowing && type.isFloat()) {
+    floats.emplace(machine, type);
+    estimates.reserve(size);
+  } else {
+    words.resize(size);
+  }
+}
 
 static float asFloat(uint32_t word) { return std::bit_cast<float>(word); }
 static uint32_t asWord(float value) { return std::bit_cast<uint32_t>(value); }
 
 void PackedArray::append(ArrayRef<Slot> scalars) {
-  for (Slot scalar : scalars) {
-    if (type.isFloat())
+  for (const Slot &scalar : scalars) {
+    isInDoubt |= scalar.tag == doubtfulTag;
+    if (floats)
+      estimates.push_back(floats->read(scalar));
+    else if (type.isFloat())
       words[appended] = asWord(type.toDouble(scalar.bits));
     else
       words[appended] = isSigned ? type.toSigned(scalar.bits) : scalar.bits;
@@ -36,9 +47,16 @@ void PackedArray::append(ArrayRef<Slot> scalars) {
 
 void PackedArray::extract(MutableArrayRef<Slot> scalars) {
   for (Slot &scalar : scalars) {
+    if (floats) {
+      scalar = floats->write(estimates[extracted], taints[extracted]);
+      ++extracted;
+      continue;
+    }
     uint32_t word = words[extracted];
     scalar = {type.isFloat() ? type.fromDouble(asFloat(word)) : type.wrap(word),
               taints[extracted++]};
+    if (isInDoubt)
+      markDoubtful(scalar);
   }
 }
 
@@ -128,7 +146,10 @@ void multiplyAccumulate(Type accumulator, ArrayRef<ContractionLoop> loops,
   auto run = [&](auto step) {
     runNest(ordered, x->words.data(), y->words.data(), c.words.data(), step);
   };
-  if (accumulator.isF32())
+  c.isInDoubt |= a.isInDoubt || b.isInDoubt;
+  if (c.floats)
+    ShadowProduct(loops).run(*c.floats, a.estimates, b.estimates, c.estimates);
+  else if (accumulator.isF32())
     run([](auto... words) { return stepRounded<keepF32>(words...); });
   else if (accumulator.isF16())
     run([](auto... words) { return stepRounded<roundToF16>(words...); });

@@ -21,7 +21,9 @@ static void decodeElementsConstant(Decoder &d, Value result,
     return;
   }
   std::vector<Slot> slots;
-  if (!readElements(attr, [&](uint64_t bits) { slots.push_back({bits}); }))
+  if (!readElements(attr, [&, element = ScalarType::of(type)](uint64_t bits) {
+        slots.push_back(makeConstant(d.machine, element, bits));
+      }))
     return d.emitUnsupported("whose data is absent");
   slots.resize(type.getNumElements(), Slot(slots.front()));
   d.alias(result, d.constants(slots));
@@ -34,8 +36,9 @@ static void decodeConstant(Decoder &d, Operation *op) {
   if (auto integer = dyn_cast_if_present<IntegerAttr>(value))
     d.alias(result, d.constant(integer.getValue().getZExtValue()));
   else if (auto real = dyn_cast_if_present<FloatAttr>(value))
-    d.alias(result,
-            d.constant(real.getValue().bitcastToAPInt().getZExtValue()));
+    d.alias(result, d.constants(makeConstant(
+                        d.machine, ScalarType::of(real.getType()),
+                        real.getValue().bitcastToAPInt().getZExtValue())));
   else if (auto elements = dyn_cast_if_present<ElementsAttr>(value))
     decodeElementsConstant(d, result, elements);
   else
@@ -44,6 +47,19 @@ static void decodeConstant(Decoder &d, Operation *op) {
 
 static void decodeSizeOf(Decoder &d, index::SizeOfOp op) {
   d.alias(op, d.constant(ScalarType::of(op.getType()).getWidth()));
+}
+
+/// `chosen`, where rounding could as well have chosen `other`.
+static Slot doubtChoice(Machine &machine, ScalarType type, Slot chosen,
+                        const Slot &other) {
+  if (type.isFloat()) {
+    ShadowArithmetic floats(machine, type);
+    return floats.write(floats.doubt(floats.read(chosen), floats.read(other)),
+                        chosen.taint);
+  }
+  if (chosen.bits != other.bits || other.tag == doubtfulTag)
+    markDoubtful(chosen);
+  return chosen;
 }
 
 static void decodeSelect(Decoder &d, arith::SelectOp op) {
@@ -55,11 +71,16 @@ static void decodeSelect(Decoder &d, arith::SelectOp op) {
       return t.requireDefined(t.scalar(condition), "to choose a buffer");
     });
   d.emit([=, a = d.reg(op.getTrueValue()), b = d.reg(op.getFalseValue()),
-          result = d.reg(op)](Thread &t) {
+          result = d.reg(op),
+          type = ScalarType::find(op.getType())](Thread &t) {
     for (uint32_t i = 0; i < result.count; ++i) {
-      Slot choice = t[condition][condition.count == 1 ? 0 : i];
+      const Slot &choice = t[condition][condition.count == 1 ? 0 : i];
       Slot chosen = t[choice.bits ? a : b][i];
-      t[result][i] = {chosen.bits, std::max(chosen.taint, choice.taint)};
+      chosen.taint = std::max(chosen.taint, choice.taint);
+      if (choice.tag == doubtfulTag && type)
+        chosen =
+            doubtChoice(t.machine, *type, chosen, t[choice.bits ? b : a][i]);
+      t[result][i] = chosen;
     }
   });
 }
@@ -75,8 +96,23 @@ static void emitConversion(Decoder &d, Operation *op, Convert convert) {
       d.reg(op->getOperand(0)));
 }
 
+/// For a shadow run. `convert` takes the arithmetic of the result's type, and
+/// the operand's estimate.
+template <typename Convert>
+static void emitShadowConversion(Decoder &d, Operation *op, Convert convert) {
+  ShadowArithmetic from(d.machine, ScalarType::of(op->getOperand(0).getType())),
+      to(d.machine, ScalarType::of(op->getResult(0).getType()), op);
+  emitShadowMap(
+      d, d.reg(op->getResult(0)),
+      [=](const Slot &slot) { return to.write(convert(to, from.read(slot))); },
+      d.reg(op->getOperand(0)));
+}
+
 static OpTable::Handler resizing(bool isSigned) {
   return [=](Decoder &d, Operation *op) {
+    if (d.machine.options.shadowing && isa<arith::ExtFOp, arith::TruncFOp>(op))
+      return emitShadowConversion(
+          d, op, [](const auto &to, Estimate x) { return to.convert(x); });
     emitConversion(d, op, [=](ScalarType from, ScalarType to, uint64_t bits) {
       return convertBits(from, to, isSigned, bits);
     });
@@ -109,27 +145,62 @@ static llvm::RoundingMode getRoundingMode(arith::RoundingMode mode) {
   }
 }
 
+static uint64_t roundInMode(ScalarType to, double value,
+                            llvm::RoundingMode mode) {
+  if (const NarrowFloat *narrow = to.getNarrowFloat())
+    return narrow->encode(value, mode);
+  APFloat rounded(value);
+  bool losesInfo = false;
+  rounded.convert(APFloat::IEEEsingle(), mode, &losesInfo);
+  return rounded.bitcastToAPInt().getZExtValue();
+}
+
 static void decodeTruncF(Decoder &d, arith::TruncFOp op) {
-  if (!op.getRoundingmode())
+  llvm::RoundingMode mode = getRoundingMode(
+      op.getRoundingmode().value_or(arith::RoundingMode::to_nearest_even));
+  if (mode == llvm::RoundingMode::NearestTiesToEven)
     return resizing(/*isSigned=*/true)(d, op);
-  emitConversion(d, op,
-                 [mode = getRoundingMode(*op.getRoundingmode())](
-                     ScalarType from, ScalarType to, uint64_t bits) {
-                   if (const NarrowFloat *narrow = to.getNarrowFloat())
-                     return narrow->encode(from.toDouble(bits), mode);
-                   APFloat value(from.toDouble(bits));
-                   bool losesInfo = false;
-                   value.convert(APFloat::IEEEsingle(), mode, &losesInfo);
-                   return value.bitcastToAPInt().getZExtValue();
-                 });
+  // A program that names the direction means the rounding.
+  if (d.machine.options.shadowing)
+    return emitShadowConversion(d, op, [=](const auto &to, Estimate x) {
+      return to.apply(FunctionKind::Step, x, [&](const double *value) {
+        return to.type.toDouble(roundInMode(to.type, *value, mode));
+      });
+    });
+  emitConversion(d, op, [=](ScalarType from, ScalarType to, uint64_t bits) {
+    return roundInMode(to, from.toDouble(bits), mode);
+  });
 }
 
 static void decodeIntegerToFloat(Decoder &d, Operation *op) {
   bool isSigned = isa<arith::SIToFPOp>(op);
+  if (d.machine.options.shadowing)
+    return emitShadowMap(
+        d, d.reg(op->getResult(0)),
+        [=, from = ScalarType::of(op->getOperand(0).getType()),
+         to = ShadowArithmetic(d.machine,
+                               ScalarType::of(op->getResult(0).getType()))](
+            const Slot &slot) {
+          return to.write(to.convert(slot, from, isSigned));
+        },
+        d.reg(op->getOperand(0)));
   emitConversion(d, op, [=](ScalarType from, ScalarType to, uint64_t bits) {
     bool isNegative = isSigned && from.toSigned(bits) < 0;
     return to.fromInteger(isNegative ? from.wrap(-bits) : bits, isNegative);
   });
+}
+
+/// Rounds toward zero. In a shadow run, marks `integer` if that is in doubt.
+static double truncate(Machine &machine, ScalarType type, const Slot &real,
+                       Slot &integer) {
+  if (!machine.options.shadowing)
+    return std::trunc(type.toDouble(real.bits));
+  ShadowArithmetic floats(machine, type);
+  Estimate whole = floats.apply(FunctionKind::Step, floats.read(real),
+                                [](const double *x) { return std::trunc(*x); });
+  if (whole.variance > 0)
+    markDoubtful(integer, std::sqrt(whole.variance));
+  return whole.value;
 }
 
 static void decodeFloatToInteger(Decoder &d, Operation *op) {
@@ -141,8 +212,8 @@ static void decodeFloatToInteger(Decoder &d, Operation *op) {
           source = d.reg(op->getOperand(0)),
           result = d.reg(op->getResult(0))](Thread &t) {
     for (auto [real, integer] : llvm::zip(t[source], t[result])) {
-      double value = std::trunc(from.toDouble(real.bits));
-      integer.taint = real.taint;
+      integer = {0, real.taint};
+      double value = truncate(t.machine, from, real, integer);
       if (value >= (isSigned ? -end : 0) && value < end) {
         integer.bits = isSigned ? to.wrap(static_cast<int64_t>(value))
                                 : static_cast<uint64_t>(value);
@@ -150,6 +221,8 @@ static void decodeFloatToInteger(Decoder &d, Operation *op) {
       }
       integer.bits =
           std::isnan(value) ? 0 : to.wrap(value > 0 ? greatest : ~greatest);
+      if (t.machine.options.shadowing)
+        markDoubtful(integer);
       if (!integer.taint)
         integer.taint = t.machine.addSaturation(op);
     }
@@ -170,13 +243,23 @@ static void decodeScaling(Decoder &d, Operation *op) {
   if (d.reg(op->getOperand(1)).count != d.reg(op->getResult(0)).count ||
       (truncation && truncation.getRoundingmode()))
     return d.emitUnsupported("with a shared scale or a rounding mode");
+  auto getFactor = [=, sign = truncation ? -1 : 1](uint64_t scaleBits) {
+    return std::exp2(sign * std::logb(scaleType.toDouble(scaleBits)));
+  };
+  if (d.machine.options.shadowing)
+    return emitShadowMap(
+        d, d.reg(op->getResult(0)),
+        [=, source = ShadowArithmetic(d.machine, from),
+         floats = ShadowArithmetic(d.machine, to)](const Slot &x,
+                                                   const Slot &scale) {
+          return floats.write(floats.multiply(
+              source.read(x), Estimate::exactly(getFactor(scale.bits))));
+        },
+        d.reg(op->getOperand(0)), d.reg(op->getOperand(1)));
   emitMap(
       d, d.reg(op->getResult(0)), "",
-      [=, divides = static_cast<bool>(truncation)](uint64_t bits,
-                                                   uint64_t scaleBits) {
-        double scale = std::exp2(std::logb(scaleType.toDouble(scaleBits)));
-        double value = from.toDouble(bits);
-        return to.fromDouble(divides ? value / scale : value * scale);
+      [=](uint64_t bits, uint64_t scaleBits) {
+        return to.fromDouble(from.toDouble(bits) * getFactor(scaleBits));
       },
       d.reg(op->getOperand(0)), d.reg(op->getOperand(1)));
 }

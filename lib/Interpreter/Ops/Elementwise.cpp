@@ -4,9 +4,43 @@ using namespace mlir;
 
 namespace cg::interp {
 
-Slot combine(CombiningKind kind, ScalarType type, Slot a, Slot b) {
+Estimate combineShadows(const ShadowArithmetic &floats, CombiningKind kind,
+                        Estimate a, Estimate b) {
+  using enum CombiningKind;
+  if (kind == ADD || kind == MUL)
+    return kind == ADD ? floats.add(a, b) : floats.multiply(a, b);
+  return floats.takeExtreme(a, b, kind == MAXIMUMF || kind == MAXNUMF,
+                            kind == MAXIMUMF || kind == MINIMUMF);
+}
+
+Slot convert(Machine &machine, ScalarType from, ScalarType to, bool isSigned,
+             const Slot &source) {
+  if (machine.options.shadowing && from.isFloat()) {
+    ShadowArithmetic floats(machine, to);
+    return floats.write(
+        floats.convert(ShadowArithmetic(machine, from).read(source)),
+        source.taint);
+  }
+  Slot result{convertBits(from, to, isSigned, source.bits), source.taint};
+  if (source.tag)
+    inheritShadow(result, source);
+  return result;
+}
+
+Slot combine(Machine &machine, CombiningKind kind, ScalarType type,
+             const Slot &a, const Slot &b) {
+  if (machine.options.shadowing && type.isFloat()) {
+    ShadowArithmetic floats(machine, type);
+    return floats.write(
+        combineShadows(floats, kind, floats.read(a), floats.read(b)),
+        std::max(a.taint, b.taint));
+  }
   Slot result{combineBits(kind, type, a.bits, b.bits),
               std::max(a.taint, b.taint)};
+  if (a.tag | b.tag) {
+    inheritShadow(result, a);
+    inheritShadow(result, b);
+  }
   if (!result.taint || type.isFloat() || (a.taint && b.taint))
     return result;
   uint64_t defined = a.taint ? b.bits : a.bits;
@@ -57,7 +91,7 @@ void emitCombine(Decoder &d, CombiningKind kind, ScalarType type, Reg result,
                  Reg lhs, Reg rhs) {
   d.emit([=](Thread &t) {
     for (uint32_t i = 0; i < result.count; ++i)
-      t[result][i] = combine(kind, type, t[lhs][i], t[rhs][i]);
+      t[result][i] = combine(t.machine, kind, type, t[lhs][i], t[rhs][i]);
   });
 }
 

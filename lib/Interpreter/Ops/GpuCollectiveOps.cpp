@@ -165,7 +165,7 @@ static auto combiningPairs(gpu::AllReduceOperation operation, Value total,
   return [=, kind = *vector::symbolizeCombiningKind(stringifyEnum(operation)),
           type = ScalarType::of(total.getType())](Thread &a, Thread &b) {
     for (uint32_t i = 0; i < result.count; ++i)
-      a[result][i] = combine(kind, type, a[result][i], b[result][i]);
+      a[result][i] = combine(a.machine, kind, type, a[result][i], b[result][i]);
     return true;
   };
 }

@@ -165,6 +165,28 @@ static MaybeBits applyToElement(gpu::MMAElementwiseOp operation,
   }
 }
 
+static Estimate applyToShadow(gpu::MMAElementwiseOp operation,
+                              const ShadowArithmetic &floats, Estimate a,
+                              Estimate b) {
+  using enum gpu::MMAElementwiseOp;
+  switch (operation) {
+  case ADDF:
+  case SUBF:
+    return floats.add(a, operation == ADDF ? b : -b);
+  case MULF:
+    return floats.multiply(a, b);
+  case DIVF:
+    return floats.divide(a, b);
+  case MAXF:
+  case MINF:
+    return floats.takeExtreme(a, b, operation == MAXF, /*keepsNan=*/true);
+  case NEGATEF:
+    return -a;
+  default:
+    return floats.convert(a);
+  }
+}
+
 static void decodeMatrixElementwise(Decoder &d,
                                     gpu::SubgroupMmaElementwiseOp op) {
   auto from = ScalarType::of(op.getArgs().front().getType());
@@ -175,6 +197,16 @@ static void decodeMatrixElementwise(Decoder &d,
   if (from.isFloat() != wantsFloats || to.isFloat() != wantsFloats ||
       first.count != d.reg(op).count || last.count != first.count)
     return d.emitUnsupported("on these types");
+  if (wantsFloats && d.machine.options.shadowing)
+    return emitShadowMap(
+        d, d.reg(op),
+        [operation = op.getOpType(), source = ShadowArithmetic(d.machine, from),
+         floats = ShadowArithmetic(d.machine, to)](const Slot &a,
+                                                   const Slot &b) {
+          return floats.write(
+              applyToShadow(operation, floats, source.read(a), source.read(b)));
+        },
+        first, last);
   emitMap(
       d, d.reg(op), "this op divides by zero",
       [=, operation = op.getOpType()](uint64_t a, uint64_t b) {

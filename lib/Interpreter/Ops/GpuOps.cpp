@@ -1,8 +1,11 @@
 // Launches, ids and host-side memory. Asynchronous ops run at once.
 
+#include "cg/Dialect/Hopper.h"
 #include "cg/Interpreter/Ops/Ops.h"
+#include "cg/Interpreter/Ops/ParallelLoop.h"
 #include "cg/Interpreter/Ops/Views.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 
 using namespace mlir;
 
@@ -35,6 +38,7 @@ static void emitLaunch(Decoder &d, Op op, Operation *kernel,
   for (Value size :
        {op.getClusterSizeX(), op.getClusterSizeY(), op.getClusterSizeZ()})
     sizes.push_back(size ? d.reg(size) : d.constant(1));
+  bool hasMbarriers = mayReach(kernel, llvm::IsaPred<hopper::WaitOp>);
   ArrayRef<int32_t> knownGrid, knownBlock;
   if (auto function = dyn_cast<gpu::GPUFuncOp>(kernel)) {
     knownGrid = function.getKnownGridSize().value_or(knownGrid);
@@ -52,7 +56,8 @@ static void emitLaunch(Decoder &d, Op op, Operation *kernel,
                   {n[0], n[1], n[2]},
                   {n[3], n[4], n[5]},
                   n[6],
-                  {n[7], n[8], n[9]}};
+                  {n[7], n[8], n[9]},
+                  hasMbarriers};
     return checkKnownSize(t, knownGrid, launch.gridSize, "grid") &&
            checkKnownSize(t, knownBlock, launch.workgroupSize, "workgroup") &&
            runLaunch(t, launch);
@@ -64,11 +69,24 @@ static void decodeLaunch(Decoder &d, gpu::LaunchOp op) {
   emitLaunch(d, op, op, captures, captures);
 }
 
+/// Whether a conversion has made other code of `kernel`, and left it in place.
+/// Upstream's to SPIR-V does, in its module or beside that.
+static bool isLeftOver(gpu::GPUFuncOp kernel) {
+  auto own = kernel->getParentOfType<gpu::GPUModuleOp>();
+  for (Block *block : {own->getBlock(), own.getBody()})
+    for (spirv::ModuleOp converted : block->getOps<spirv::ModuleOp>())
+      if (converted.lookupSymbol(kernel.getName()))
+        return true;
+  return false;
+}
+
 static void decodeLaunchFunc(Decoder &d, gpu::LaunchFuncOp op) {
   auto kernel =
       SymbolTable::lookupNearestSymbolFrom<gpu::GPUFuncOp>(op, op.getKernel());
   if (!kernel)
     return d.emitUnsupported("of a kernel that is no 'gpu.func'");
+  if (isLeftOver(kernel))
+    return d.emitUnsupported("of a kernel that has become a 'spirv.func'");
   emitLaunch(d, op, kernel, op.getKernelOperands(),
              kernel.getArguments().take_front(op.getNumKernelOperands()));
 }

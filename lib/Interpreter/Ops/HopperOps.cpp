@@ -8,6 +8,7 @@
 #include "cg/Interpreter/Decoder.h"
 #include "cg/Interpreter/Memory.h"
 #include "cg/Interpreter/Ops/Ops.h"
+#include "cg/Interpreter/Ops/ShadowProduct.h"
 #include "cg/Interpreter/Ops/Views.h"
 
 #include <numeric>
@@ -206,6 +207,13 @@ struct WarpProduct {
     return true;
   }
 
+  static bool checkLines(Thread &t, const Operand &operand, int64_t count) {
+    const View &view = t[operand.blocks];
+    int64_t position = 0;
+    return locateBlockRow(t, view, operand.start, 0, position) &&
+           checkAccess(t, view, position, count * tileSide, AccessKind::Read);
+  }
+
   struct Factors {
     std::array<double, tileSide> values;
     Taint taint = 0;
@@ -221,21 +229,70 @@ struct WarpProduct {
     return wide;
   }
 
+  /// Where element `i` of a lane's sums lies in the warp's rows and columns.
+  static std::pair<int64_t, int64_t> locateSum(const Thread &t, int64_t i) {
+    int64_t lane = t.linearId % 32;
+    return {8 * (i / 2 % 2) + lane / 4, 8 * (i / 4) + 2 * (lane % 4) + i % 2};
+  }
+
+  void runShadowed(Lanes lanes, ArrayRef<Line> rows,
+                   ArrayRef<Line> columns) const {
+    Machine &machine = lanes.front()->machine;
+    ShadowArithmetic factors(machine, factor), floats(machine, sumType);
+    auto gather = [&](ArrayRef<Line> lines, std::vector<Taint> &taints) {
+      std::vector<Estimate> estimates;
+      estimates.reserve(lines.size() * tileSide);
+      for (const Line &line : lines) {
+        Taint &taint = taints.emplace_back();
+        for (const Slot &slot : line) {
+          estimates.push_back(factors.read(slot));
+          taint = std::max(taint, slot.taint);
+        }
+      }
+      return estimates;
+    };
+    int64_t width = columns.size();
+    std::vector<Estimate> totals(rows.size() * width);
+    for (Thread *t : lanes)
+      for (int64_t i = 0; i < sums.count; ++i) {
+        auto [row, column] = locateSum(*t, i);
+        totals[row * width + column] = floats.read((*t)[sums][i]);
+      }
+    std::vector<Taint> rowTaints, columnTaints;
+    ShadowProduct({{std::ssize(rows), {tileSide, 0, width}},
+                   {width, {0, tileSide, 1}},
+                   {tileSide, {1, 1, 0}}})
+        .run(floats, gather(rows, rowTaints), gather(columns, columnTaints),
+             totals);
+    for (Thread *t : lanes)
+      for (int64_t i = 0; i < sums.count; ++i) {
+        auto [row, column] = locateSum(*t, i);
+        (*t)[result][i] =
+            floats.write(totals[row * width + column],
+                         std::max({(*t)[sums][i].taint, rowTaints[row],
+                                   columnTaints[column]}));
+      }
+  }
+
   bool run(Lanes lanes) const {
     // The first and the last lane stand for the warp in the checks of races.
-    std::vector<Line> left, right;
-    for (Thread *reader : {lanes.front(), lanes.back()})
-      if (!readLines(*reader, lhs, tileSide, left) ||
-          !readLines(*reader, rhs, 2 * sums.count, right))
-        return false;
+    static thread_local std::vector<Line> left, right;
+    if (!readLines(*lanes.front(), lhs, tileSide, left) ||
+        !readLines(*lanes.front(), rhs, 2 * sums.count, right) ||
+        !checkLines(*lanes.back(), lhs, tileSide) ||
+        !checkLines(*lanes.back(), rhs, 2 * sums.count))
+      return false;
     int64_t warp = lanes.front()->linearId / 32 % 4;
-    std::vector<Factors> rows = widen(ArrayRef(left).slice(16 * warp, 16)),
-                         columns = widen(right);
+    ArrayRef<Line> own = ArrayRef(left).slice(16 * warp, 16);
+    if (lanes.front()->machine.options.shadowing) {
+      runShadowed(lanes, own, right);
+      return true;
+    }
+    std::vector<Factors> rows = widen(own), columns = widen(right);
     for (Thread *t : lanes) {
-      int64_t lane = t->linearId % 32;
       for (int64_t i = 0; i < sums.count; ++i) {
-        const Factors &a = rows[8 * (i / 2 % 2) + lane / 4];
-        const Factors &b = columns[8 * (i / 4) + 2 * (lane % 4) + i % 2];
+        auto [row, column] = locateSum(*t, i);
+        const Factors &a = rows[row], &b = columns[column];
         Slot sum = (*t)[sums][i];
         double total = std::inner_product(
             a.values.begin(), a.values.end(), b.values.begin(),
@@ -248,7 +305,7 @@ struct WarpProduct {
   }
 
   Operand lhs, rhs;
-  ScalarType factor;
+  ScalarType factor, sumType;
   Reg sums, result;
 };
 } // namespace
@@ -258,6 +315,7 @@ static void decodeMultiply(Decoder &d, hopper::MultiplyOp op) {
       {d.view(op.getLhs()), d.reg(op.getLhsStart()), op.getTransposeLhs()},
       {d.view(op.getRhs()), d.reg(op.getRhsStart()), op.getTransposeRhs()},
       ScalarType::of(op.getLhs().getType().getElementType()),
+      ScalarType::of(op.getType()),
       d.reg(op.getSums()),
       d.reg(op)};
   d.setCost(op.getType().getNumElements() * tileSide);

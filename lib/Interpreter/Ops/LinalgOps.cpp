@@ -105,12 +105,13 @@ bool NativeContraction::run(Thread &t) const {
   for (auto [number, operand] : llvm::enumerate(operands)) {
     const View &view = t[operand.view];
     reservations[number] = Reservation(
-        t.machine.memory, getSaturatedProduct({view.getScalarCount(),
-                                               PackedArray::bytesPerElement}));
+        t.machine.memory,
+        getSaturatedProduct({view.getScalarCount(),
+                             PackedArray::getBytesPerElement(t.machine)}));
     if (!reservations[number])
       return t.failOutOfMemory("a widened copy of the operands");
-    PackedArray &array = arrays.emplace_back(operand.type, operand.isSigned,
-                                             view.getScalarCount());
+    PackedArray &array = arrays.emplace_back(
+        t.machine, operand.type, operand.isSigned, view.getScalarCount());
     if (!loadAll(t, view, [&](auto chunk) { array.append(chunk); }))
       return false;
     int64_t stride = 1;

@@ -1,5 +1,6 @@
 #include "cg/Interpreter/Ops/Ops.h"
 #include "cg/Interpreter/Ops/Views.h"
+#include "cg/Interpreter/ShadowArithmetic.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 #include <cmath>
@@ -82,6 +83,36 @@ static void decodeUnpack(Decoder &d, linalg::UnPackOp op) {
   d.emit([=](Thread &t) { return relayout.run(t); });
 }
 
+/// Has the errors of the op's decomposition, with each step in its type.
+static bool softmaxShadowRow(Thread &t, ScalarType type, const View &from,
+                             const View &to) {
+  ShadowArithmetic floats(t.machine, type);
+  std::vector<Estimate> values;
+  Taint taint = 0;
+  if (!loadAll(t, from, [&](ArrayRef<Slot> chunk) {
+        for (const Slot &scalar : chunk) {
+          values.push_back(floats.read(scalar));
+          taint = std::max(taint, scalar.taint);
+        }
+      }))
+    return false;
+  Estimate greatest = Estimate::exactly(-INFINITY), sum;
+  for (Estimate value : values)
+    greatest = floats.takeExtreme(greatest, value, /*wantsGreater=*/true,
+                                  /*keepsNan=*/true);
+  for (Estimate &value : values) {
+    value =
+        floats.apply(FunctionKind::Approximate, floats.add(value, -greatest),
+                     [](const double *x) { return std::exp(*x); });
+    sum = floats.add(sum, value);
+  }
+  const Estimate *next = values.data();
+  return storeAll(t, to, [&](MutableArrayRef<Slot> chunk) {
+    for (Slot &scalar : chunk)
+      scalar = floats.write(floats.divide(*next++, sum), taint);
+  });
+}
+
 static bool softmaxRow(Thread &t, ScalarType type, const View &from,
                        const View &to) {
   std::vector<double> values;
@@ -116,11 +147,12 @@ static void decodeSoftmax(Decoder &d, linalg::SoftmaxOp op) {
     Indices rows = t[input].sizes;
     Indices row(rows.size(), 1);
     std::swap(rows[dim], row[dim]);
+    auto runRow = t.machine.options.shadowing ? softmaxShadowRow : softmaxRow;
     return forEachIndex(rows, [&](ArrayRef<int64_t> index) {
       View from, to;
       return takeSlice(t, t[input], index, row, from) &&
              takeSlice(t, t[output], index, row, to) &&
-             softmaxRow(t, type, from, to);
+             runRow(t, type, from, to);
     });
   });
 }

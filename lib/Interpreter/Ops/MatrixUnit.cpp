@@ -1,5 +1,7 @@
 #include "cg/Interpreter/Ops/MatrixUnit.h"
 
+#include "cg/Interpreter/Ops/ShadowProduct.h"
+
 #include <cmath>
 #include <numeric>
 
@@ -21,6 +23,12 @@ public:
   void write(Lanes lanes, Reg result, ArrayRef<double> values,
              ArrayRef<Taint> taints) const;
 
+  // For a shadow run.
+  SmallVector<Estimate, 256> readShadows(Lanes lanes) const;
+  void writeShadows(Lanes lanes, Reg result, const ShadowArithmetic &floats,
+                    ArrayRef<Estimate> values) const;
+  bool has(Lanes lanes, function_ref<bool(const Slot &)> matches) const;
+
 private:
   MatrixOperand operand;
   std::vector<std::pair<uint16_t, uint16_t>> holders;
@@ -28,6 +36,12 @@ private:
 
 struct LaneProduct {
   void run(Lanes lanes) const;
+  void runShadowed(Lanes lanes, const ShadowProduct &product,
+                   const ShadowArithmetic &sums) const;
+  bool has(Lanes lanes, function_ref<bool(const Slot &)> matches) const {
+    return a.has(lanes, matches) || b.has(lanes, matches) ||
+           c.has(lanes, matches);
+  }
 
   int64_t m, n, k, blocks;
   LaneMatrix a, b, c;
@@ -69,7 +83,8 @@ void LaneMatrix::read(Lanes lanes, SmallVectorImpl<double> &values,
   uint64_t kept = operand.isTf32 ? ~uint64_t{0x1fff} : ~uint64_t{0};
   double sign = operand.isNegated ? -1 : 1;
   for (size_t i = 0; i < holders.size(); ++i) {
-    Slot slot = (*lanes[holders[i].first])[operand.fragment][holders[i].second];
+    const Slot &slot =
+        (*lanes[holders[i].first])[operand.fragment][holders[i].second];
     if (type.isFloat())
       values[i] =
           sign * flush(type.toDouble(slot.bits & kept), operand.flushedBelow);
@@ -88,6 +103,41 @@ void LaneMatrix::write(Lanes lanes, Reg result, ArrayRef<double> values,
         type.isFloat() ? type.fromDouble(flush(values[i], operand.flushedBelow))
                        : type.wrap(static_cast<int64_t>(values[i])),
         taints[i]};
+}
+
+SmallVector<Estimate, 256> LaneMatrix::readShadows(Lanes lanes) const {
+  constexpr double unitOfTf32 = 0x1p-11;
+  ShadowArithmetic floats(lanes.front()->machine, operand.type);
+  bool countsRounding = lanes.front()->machine.options.shadowing->measure !=
+                        Shadowing::Measure::Slack;
+  SmallVector<Estimate, 256> values;
+  for (auto [lane, element] : holders) {
+    Estimate x = floats.read((*lanes[lane])[operand.fragment][element]);
+    double lost = std::abs(x.value) < operand.flushedBelow ? x.value
+                  : operand.isTf32 ? unitOfTf32 * x.value
+                                   : 0;
+    if (countsRounding && std::isfinite(lost))
+      x.variance = std::max(x.variance, lost * lost);
+    values.push_back(operand.isNegated ? -x : x);
+  }
+  return values;
+}
+
+/// Keeps the taints that are there.
+void LaneMatrix::writeShadows(Lanes lanes, Reg result,
+                              const ShadowArithmetic &floats,
+                              ArrayRef<Estimate> values) const {
+  for (auto [holder, value] : llvm::zip(holders, values)) {
+    Slot &slot = (*lanes[holder.first])[result][holder.second];
+    slot = floats.write(value, slot.taint);
+  }
+}
+
+bool LaneMatrix::has(Lanes lanes,
+                     function_ref<bool(const Slot &)> matches) const {
+  return llvm::any_of(lanes, [&](Thread *lane) {
+    return llvm::any_of((*lane)[operand.fragment], matches);
+  });
 }
 
 /// Runs `z = step(z, x, y)` over the blocks of a matrix product.
@@ -124,7 +174,26 @@ void LaneProduct::run(Lanes lanes) const {
     forEachTerm(
         *this, xTaints.data(), yTaints.data(), zTaints.data(),
         [](Taint sum, Taint p, Taint q) { return std::max({sum, p, q}); });
+  bool isInDoubt =
+      lanes.front()->machine.options.shadowing &&
+      has(lanes, [](const Slot &slot) { return slot.tag == doubtfulTag; });
   c.write(lanes, result, z, zTaints);
+  for (Thread *lane : isInDoubt ? lanes : Lanes())
+    for (Slot &slot : (*lane)[result])
+      markDoubtful(slot);
+}
+
+void LaneProduct::runShadowed(Lanes lanes, const ShadowProduct &product,
+                              const ShadowArithmetic &sums) const {
+  SmallVector<Estimate, 256> totals = c.readShadows(lanes);
+  product.run(sums, a.readShadows(lanes), b.readShadows(lanes), totals);
+  if (has(lanes, [](const Slot &slot) { return slot.taint != 0; }))
+    run(lanes);
+  else
+    for (Thread *lane : lanes)
+      for (Slot &slot : (*lane)[result])
+        slot.taint = 0;
+  c.writeShadows(lanes, result, sums, totals);
 }
 
 void emitMatrixProduct(Decoder &d, const MatrixProduct &product) {
@@ -150,6 +219,17 @@ void emitMatrixProduct(Decoder &d, const MatrixProduct &product) {
       return d.emitUnsupported(
           "whose operands do not have the instruction's size");
   d.setCost(blocks * m * n * k / product.subgroupSize / 4);
+  if (d.machine.options.shadowing && product.c.type.isFloat())
+    return d.emitCollective(
+        {Collective::Scope::FullSubgroup,
+         [=, sums = ShadowArithmetic(d.machine, product.c.type),
+          loops = ShadowProduct({{blocks, {m * k, k * n, m * n}},
+                                 {m, {k, 0, n}},
+                                 {n, {0, 1, 1}},
+                                 {k, {1, n, 0}}})](Lanes lanes) {
+           code.runShadowed(lanes, loops, sums);
+           return true;
+         }});
   d.emitCollective({Collective::Scope::FullSubgroup, [=](Lanes lanes) {
                       code.run(lanes);
                       return true;

@@ -36,7 +36,7 @@ void PairwiseSum::addTerm(Thread &t) const {
     return;
   }
   auto add = [&](Slot a, Slot b) {
-    return combine(CombiningKind::ADD, type, a, b);
+    return combine(t.machine, CombiningKind::ADD, type, a, b);
   };
   bool isLast = done + 1 == count;
   Slot sum = t.scalar(term);
@@ -83,7 +83,8 @@ std::optional<Reg> emitPairwiseSum(Decoder &d, linalg::LinalgOp op,
                                    OpOperand &output, Reg point, Reg extents) {
   SmallVector<unsigned> loops;
   op.getReductionDims(loops);
-  if (loops.empty() || op.getBlock()->getNumArguments() != op->getNumOperands())
+  if (loops.empty() || d.machine.options.shadowing ||
+      op.getBlock()->getNumArguments() != op->getNumOperands())
     return std::nullopt;
   Value start = op.getMatchingBlockArgument(&output);
   auto add =

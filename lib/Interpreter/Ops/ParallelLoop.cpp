@@ -83,7 +83,7 @@ bool ParallelLoopCode::iterate(Thread &t, Role role,
   Indices values(trips.size());
   if (role != Role::Unchecked)
     t.iterations.push_back(&values);
-  SyncGraph *graph = role == Role::Unchecked ? nullptr : t.machine.graph.get();
+  SyncGraph *graph = role == Role::Unchecked ? nullptr : t.worker.graph;
   SmallVector<SyncNode> ends = {t.point.node};
   int64_t number = 0;
   bool succeeded = forEachIndex(trips, [&](ArrayRef<int64_t> index) {

@@ -2,6 +2,7 @@
 
 #include "cg/Interpreter/Ops/Ops.h"
 #include "cg/Interpreter/Ops/Print.h"
+#include "cg/Interpreter/ShadowArithmetic.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/Support/Format.h"
@@ -28,7 +29,10 @@ bool printNumber(Thread &t, Slot slot, ScalarType type, bool isSigned,
                  const char *format) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  if (type.isFloat())
+  if (type.isFloat() && t.machine.options.shadowing) {
+    appendShadow(t.machine, type, slot, t.worker.outcome.printedFloats);
+    os << "?";
+  } else if (type.isFloat())
     os << llvm::format(format, type.toDouble(slot.bits));
   else
     os << llvm::format(format,

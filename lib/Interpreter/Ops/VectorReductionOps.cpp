@@ -43,17 +43,18 @@ void Fold::run(Thread &t, Reg result, Reg mask, bool hasAccumulator) const {
       auto [reg, sourceType] = sources[number];
       Slot slot = t[reg][at[number]];
       if (sourceType.getWidth() != type.getWidth() || type.getNarrowFloat())
-        slot.bits = convertBits(sourceType, type, /*isSigned=*/true, slot.bits);
+        return convert(t.machine, sourceType, type, /*isSigned=*/true, slot);
       return slot;
     };
     Slot &total = t[result][at[2]];
     Slot enabled = mask.count ? t[mask][point++] : Slot{1};
     if (enabled.bits) {
-      Slot term = sources.size() == 1
-                      ? read(0)
-                      : combine(CombiningKind::MUL, type, read(0), read(1));
-      Slot next = isStarted[at[2]] ? combine(kind, type, total, term) : term;
-      if (isFused)
+      Slot term = sources.size() == 1 ? read(0)
+                                      : combine(t.machine, CombiningKind::MUL,
+                                                type, read(0), read(1));
+      Slot next =
+          isStarted[at[2]] ? combine(t.machine, kind, type, total, term) : term;
+      if (isFused && !t.machine.options.shadowing)
         next.bits =
             type.fuseMultiplyAdd(read(0).bits, read(1).bits, total.bits);
       total = next;
@@ -65,7 +66,7 @@ void Fold::run(Thread &t, Reg result, Reg mask, bool hasAccumulator) const {
 
 void Fold::runNative(Thread &t, Reg result, Type accumulator) const {
   auto pack = [&](Reg reg, ScalarType elementType) {
-    PackedArray array(elementType, /*isSigned=*/true, reg.count);
+    PackedArray array(t.machine, elementType, /*isSigned=*/true, reg.count);
     array.append(t[reg]);
     return array;
   };
@@ -214,7 +215,7 @@ static void decodeScan(Decoder &d, ScanOp op) {
       for (int64_t i = 1; i < length; ++i) {
         Slot term = t[source][isInclusive ? at + stride : at];
         at += stride;
-        total = t[scanned][at] = combine(kind, type, total, term);
+        total = t[scanned][at] = combine(t.machine, kind, type, total, term);
       }
       t[last][line] = total;
     }

@@ -2,6 +2,7 @@
 
 #include "cg/Interpreter/Ops/Elementwise.h"
 #include "cg/Interpreter/Ops/Ops.h"
+#include "cg/Interpreter/ShadowArithmetic.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -237,6 +238,7 @@ static void decodeVectorBitCast(Decoder &d, BitCastOp op) {
             std::min(from.getWidth() - used, to.getWidth() - filled);
         element.bits |= to.wrap(next->bits >> used << filled);
         element.taint = std::max(element.taint, next->taint);
+        inheritShadow(element, *next);
         filled += taken;
         used = (used + taken) % from.getWidth();
         next += used == 0;

@@ -1,6 +1,7 @@
 #include "cg/Interpreter/Ops/Views.h"
 
 #include "cg/Interpreter/RawAccess.h"
+#include "cg/Interpreter/ShadowArithmetic.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVAttributes.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -264,7 +265,10 @@ std::optional<View> createConstant(Decoder &d, ShapedType type,
       d.machine.memory, ElementLayout::of(type), type.getShape(), storage,
       origin,
       d.machine.options.checks ? std::optional<Taint>(0) : std::nullopt);
-  if (!view) {
+  const Shadowing *rules = d.machine.options.shadowing;
+  bool hasShadows =
+      rules && (storage == Storage::Global || !rules->inexactConstants.empty());
+  if (!view || (hasShadows && !view->buffer->addShadows())) {
     d.emit([=](Thread &t) {
       return t.failOutOfMemory(llvm::formatv("a '{0}'", type));
     });
@@ -275,15 +279,20 @@ std::optional<View> createConstant(Decoder &d, ShapedType type,
     return view;
   int64_t position = 0;
   Slot scalar;
-  if (!readElements(attr, [&](uint64_t bits) {
-        scalar.bits = bits;
-        writeScalars(*view, position++, scalar);
+  auto write = [&] {
+    if (hasShadows)
+      storeShadows(*view, position, scalar);
+    writeScalars(*view, position++, scalar);
+  };
+  if (!readElements(attr, [&, element = ScalarType::of(type)](uint64_t bits) {
+        scalar = makeConstant(d.machine, element, bits);
+        write();
       })) {
     d.emitUnsupported("whose data is absent");
     return std::nullopt;
   }
   while (scalar.bits && position < count)
-    writeScalars(*view, position++, scalar);
+    write();
   return view;
 }
 

@@ -4,28 +4,23 @@
 #ifndef CG_INTERPRETER_OPS_CONTRACTION_H
 #define CG_INTERPRETER_OPS_CONTRACTION_H
 
-#include "cg/Interpreter/Scalar.h"
-
-#include <array>
+#include "cg/Interpreter/Ops/ShadowProduct.h"
 
 namespace cg::interp {
-
-/// One loop over three dense arrays: two factors and the accumulator.
-struct ContractionLoop {
-  int64_t extent = 0;
-  std::array<int64_t, 3> strides = {};
-};
 
 /// Whether `multiplyAccumulate` can accumulate in `type`.
 bool isNativeAccumulator(mlir::Type type);
 
-/// An array widened to the accumulator's type, and held as 32-bit words.
+/// An array widened to the accumulator's type, and held as 32-bit words. The
+/// floats of a shadow run are held as estimates instead.
 class PackedArray {
 public:
-  static constexpr int64_t bytesPerElement =
-      sizeof(uint32_t) + sizeof(StoredTaint);
+  static int64_t getBytesPerElement(const Machine &machine) {
+    return sizeof(StoredTaint) +
+           (machine.options.shadowing ? sizeof(Estimate) : sizeof(uint32_t));
+  }
 
-  PackedArray(ScalarType type, bool isSigned, int64_t size);
+  PackedArray(Machine &machine, ScalarType type, bool isSigned, int64_t size);
 
   void append(llvm::ArrayRef<Slot> scalars);
   /// Gives the next elements back.
@@ -34,6 +29,10 @@ public:
   std::vector<uint32_t> words;
   std::vector<StoredTaint> taints;
   bool isTainted = false;
+  std::optional<ShadowArithmetic> floats;
+  std::vector<Estimate> estimates;
+  /// Whether rounding could change any of its integers.
+  bool isInDoubt = false;
 
 private:
   ScalarType type;

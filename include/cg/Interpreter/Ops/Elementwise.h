@@ -4,6 +4,7 @@
 #define CG_INTERPRETER_OPS_ELEMENTWISE_H
 
 #include "cg/Interpreter/Decoder.h"
+#include "cg/Interpreter/ShadowArithmetic.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <cmath>
@@ -25,7 +26,30 @@ void emitMap(Decoder &d, Reg result, const char *whyPoison, Compute compute,
       MaybeBits bits = compute(t[operands][i].bits...);
       if (!bits && !taint)
         taint = t.getPoisonTaint(whyPoison);
-      t[result][i] = {bits.value_or(0), taint};
+      Slot &out = t[result][i];
+      if (LLVM_UNLIKELY((t[operands][i].tag | ...))) {
+        Slot shadowed{bits.value_or(0), taint};
+        (inheritShadow(shadowed, t[operands][i]), ...);
+        out = shadowed;
+        continue;
+      }
+      out.bits = bits.value_or(0);
+      out.taint = taint;
+      out.tag = 0;
+    }
+  });
+}
+
+/// For a shadow run: sets each element of `result` to the slot that `compute`
+/// makes of the operands' slots, but for the taint.
+template <typename Compute, typename... Operands>
+void emitShadowMap(Decoder &d, Reg result, Compute compute,
+                   Operands... operands) {
+  d.emit([=](Thread &t) {
+    for (uint32_t i = 0; i < result.count; ++i) {
+      Slot computed = compute(t[operands][i]...);
+      computed.taint = std::max({t[operands][i].taint...});
+      t[result][i] = computed;
     }
   });
 }
@@ -73,9 +97,18 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE uint64_t combineBits(CombiningKind kind,
   return isLess == wantsGreater ? b : a;
 }
 
-/// `combineBits` with taints. A defined operand that alone decides the result,
-/// such as 0 in an `and`, makes it defined.
-Slot combine(CombiningKind kind, ScalarType type, Slot a, Slot b);
+/// `combineBits` for the floats of a shadow run.
+Estimate combineShadows(const ShadowArithmetic &floats, CombiningKind kind,
+                        Estimate a, Estimate b);
+
+/// `combineBits` with taints and shadows. A defined operand that alone decides
+/// the result, such as 0 in an `and`, makes it defined.
+Slot combine(Machine &machine, CombiningKind kind, ScalarType type,
+             const Slot &a, const Slot &b);
+
+/// `convertBits` with taints and shadows.
+Slot convert(Machine &machine, ScalarType from, ScalarType to, bool isSigned,
+             const Slot &source);
 
 /// Nothing for `assign`.
 std::optional<CombiningKind> getCombiningKind(mlir::arith::AtomicRMWKind kind);
