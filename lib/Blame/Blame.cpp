@@ -53,6 +53,22 @@ static void nameCulprit(Trial &trial, const Pipeline &baseline,
   }
 }
 
+/// A baseline that is right settles a range, if only one of the candidates
+/// differs from it.
+static void narrowCandidates(const PipelineDifference &difference,
+                             Verdict &verdict) {
+  Finding &finding = *verdict.finding;
+  if (finding.candidates.size() < 2 || verdict.culprits.size() != 1)
+    return;
+  std::optional<size_t> added =
+      difference.getEdits()[verdict.culprits.front()].added;
+  if (!added || llvm::is_contained(finding.candidates, *added)) {
+    finding.step.reset();
+    finding.candidates.clear();
+    finding.doubt.clear();
+  }
+}
+
 static void compareWithBaseline(Trial &trial, const Pipeline &steps,
                                 const Symptom &symptom, Verdict &verdict) {
   Trial &baseline = trial.getBaseline(steps);
@@ -62,6 +78,7 @@ static void compareWithBaseline(Trial &trial, const Pipeline &steps,
     return;
   verdict.culprits =
       findCulprits(trial, baseline, difference, symptom, *verdict.finding);
+  narrowCandidates(difference, verdict);
   if (!verdict.culprits.empty())
     nameCulprit(trial, steps, difference, verdict);
 }
@@ -76,6 +93,7 @@ static void lookIntoStep(Trial &trial, Conditions conditions,
   bool isOpUnknown = finding.place.op.empty() && finding.place.location.empty();
   conditions.baseline.reset();
   conditions.device.clear();
+  conditions.dataSet = finding.dataSet;
   if (auto plain =
           llvm::expectedToOptional(parseSymptom(verdict.symptom, conditions));
       plain && trial.canRun() && !finding.needsWholeRun)
@@ -126,6 +144,63 @@ static std::optional<Finding> findInPlainRun(Trial &trial,
   return finding;
 }
 
+/// For a symptom that did not show. The steps after one that failed leave no
+/// IR, so they cannot fail in another way; anything else they might have
+/// brought.
+static void doubtAbsence(Trial &trial, Verdict &verdict) {
+  History &history = trial.getHistory();
+  bool isAboutFailure =
+      verdict.symptom.empty() || getSymptomTraits(verdict.symptom).isFailure;
+  verdict.scope = trial.scope;
+  verdict.doubt = trial.doubt;
+  if (isAboutFailure && history.getOutcome().kind != Outcome::Kind::Passed &&
+      history.getOutcome().kind != Outcome::Kind::Hang)
+    return;
+  for (size_t step : llvm::make_first_range(trial.notJudged))
+    if (step >= history.countPassed() || history.getRecord(step).hasChanged)
+      verdict.candidates.push_back(trial.pipeline.steps[step]);
+  if (verdict.doubt.empty() && !trial.notJudged.empty())
+    verdict.doubt = llvm::formatv(
+        "{0} could not be judged; {1}",
+        trial.notJudged.size() == 1
+            ? "1 step"
+            : std::to_string(trial.notJudged.size()) + " steps",
+        trial.advice.empty() ? trial.notJudged.begin()->second : trial.advice);
+  if (!verdict.doubt.empty() || !history.getBreak())
+    return;
+  verdict.doubt = "the log breaks off, and it may come later";
+  if (history.getBreak() == LogBreak::Crash &&
+      (verdict.symptom.empty() || verdict.symptom == "crash")) {
+    verdict.candidates = {trial.pipeline.steps.back()};
+    verdict.doubt = "the crash came after " +
+                    trial.pipeline.steps.back().describe() +
+                    ", or in it on a later function; a log of "
+                    "-mlir-print-ir-before-all names the pass";
+  }
+}
+
+/// For a finding that does not settle on one step.
+static void doubtFinding(Trial &trial, Verdict &verdict) {
+  Finding &finding = *verdict.finding;
+  if (finding.isInInput)
+    return;
+  if (!verdict.step) {
+    finding.doubt = "no step can be named; give a --baseline-pipeline under "
+                    "which it does not";
+  } else if (finding.step == 0 && !trial.getHistory().getBytes(0) &&
+             !getSymptomTraits(finding.symptom).isFailure) {
+    finding.candidates = {0};
+    finding.doubt =
+        "the log does not show the input, which may have had it already";
+  }
+  if (finding.doubt.empty())
+    return;
+  verdict.doubt = finding.doubt;
+  for (size_t step : finding.candidates)
+    verdict.candidates.push_back(trial.pipeline.steps[step]);
+  verdict.step.reset();
+}
+
 Expected<Verdict> cg::blame(Trial &trial, StringRef text,
                             const Conditions &conditions) {
   Expected<std::unique_ptr<Symptom>> symptom = parseSymptom(text, conditions);
@@ -143,12 +218,6 @@ Expected<Verdict> cg::blame(Trial &trial, StringRef text,
     verdict.finding = findInPlainRun(trial, **symptom);
   if (!verdict.finding && trial.isUndecidable)
     return createStringError(trial.remark);
-  if (!verdict.finding && (text.empty() || text == "crash") &&
-      trial.getHistory().getBreak() == LogBreak::Crash)
-    return createStringError("the crash came after " +
-                             trial.pipeline.steps.back().describe() +
-                             ", or in it on a later function; a log of "
-                             "-mlir-print-ir-before-all names the pass");
   verdict.remark = trial.remark;
   if (!verdict.finding && verdict.remark.empty() &&
       getSymptomTraits(text).isFailure && trial.canRun())
@@ -171,13 +240,15 @@ Expected<Verdict> cg::blame(Trial &trial, StringRef text,
       verdict.originStep = trial.pipeline.steps[finding->origin->step];
     quoteRemark(trial.getHistory(), *finding);
   }
-  bool isSeenInStep = verdict.step && !finding->isOmission;
+  bool isSeenInStep =
+      verdict.step && !finding->isOmission && finding->candidates.size() < 2;
   if (conditions.baseline)
     compareWithBaseline(trial, *conditions.baseline, **symptom, verdict);
   if (isSeenInStep)
     lookIntoStep(trial, conditions, verdict);
-  if (verdict.step && finding->step == 0 && !trial.getHistory().getBytes(0))
-    finding->notes.emplace_back(
-        "the log does not show the input, which may have had it already");
+  if (finding)
+    doubtFinding(trial, verdict);
+  else
+    doubtAbsence(trial, verdict);
   return verdict;
 }

@@ -29,13 +29,24 @@ static std::string shortenPattern(StringRef pattern) {
   return name;
 }
 
+static std::string describeCandidates(ArrayRef<Step> steps) {
+  constexpr size_t maxNamed = 3;
+  if (steps.size() > maxNamed)
+    return formatv("one of {0} steps from {1} to {2}", steps.size(),
+                   steps.front().describe(), steps.back().describe());
+  return llvm::join(llvm::map_range(steps, std::mem_fn(&Step::describe)),
+                    " or ");
+}
+
 static void printHeadline(raw_ostream &os, const Verdict &verdict) {
   os << flattenToLine(verdict.symptom);
   if (verdict.finding->isInInput)
     os << ": the input already has it, before any step\n";
+  else if (!verdict.step && verdict.candidates.empty())
+    os << " shows, but " << verdict.doubt << "\n";
   else if (!verdict.step)
-    os << " shows, but no step can be named; give a --baseline-pipeline under "
-          "which it does not\n";
+    os << " may be at " << describeCandidates(verdict.candidates) << ", but "
+       << flattenToLine(verdict.doubt) << "\n";
   else if (verdict.isStepLeftOut)
     os << " for want of the baseline's " << verdict.step->describe() << "\n";
   else
@@ -48,6 +59,14 @@ static void printFinding(raw_ostream &os, const Verdict &verdict) {
   printField(os, "what", finding.detail);
   for (const std::string &note : finding.notes)
     printField(os, "", note);
+  constexpr size_t maxShownInputs = 160;
+  std::string inputs = llvm::join(finding.inputs, " --input=");
+  if (!finding.dataSet.empty())
+    printField(os, "data",
+               "the set '" + finding.dataSet + "'" +
+                   (inputs.empty() || inputs.size() > maxShownInputs
+                        ? ""
+                        : ": --input=" + inputs));
   const Place &place = finding.place;
   if (!place.function.empty())
     printField(os, "function", place.function);
@@ -88,12 +107,16 @@ static void printNotJudged(raw_ostream &os,
 }
 
 void Verdict::print(raw_ostream &os) const {
+  if (!doubt.empty())
+    os << "undecided: ";
   if (finding) {
     printFinding(os, *this);
   } else {
     os << (symptom.empty() ? "no failure shows at any step"
                            : flattenToLine(symptom) + " shows at no step")
-       << (notJudged.empty() ? "" : " that could be judged") << "\n";
+       << (notJudged.empty() ? "" : " that could be judged")
+       << (scope.empty() ? "" : ", " + scope)
+       << (doubt.empty() ? "" : ", but " + flattenToLine(doubt)) << "\n";
     for (StringRef line : llvm::split(remark, '\n'))
       if (!line.empty())
         printField(os, "note", line);

@@ -112,6 +112,8 @@ static Words getSymptomFlags(const ObservedRequest &request,
   if (traits.executes) {
     data = conditions.data;
     llvm::append_range(flags, keepInterpreterFlags(request.opt.arguments));
+    llvm::append_range(flags,
+                       keepArguments(request.opt.arguments, {"data-set"}));
   }
   data.function = conditions.data.function;
   data.outputs = data.expectedOutputs = {};
@@ -133,7 +135,7 @@ static Words reduceSnapshot(const ObservedRequest &request,
   Words words{asOperand(verdict.snapshot)};
   llvm::append_range(words, keepLoadFlags(request.opt.arguments));
   llvm::append_range(words, getToolFlag(request));
-  if (request.recorded && !PassInfo::lookup(verdict.step->name))
+  if (request.recorded && !PassInfo::lookup(verdict.finding->pass))
     words.emplace_back("--tool=YOUR-OPT-TOOL");
   return words;
 }
@@ -152,7 +154,7 @@ static bool lacksOptions(const Testbed &testbed, StringRef ir,
                          const Pipeline &step, const Conditions &conditions,
                          const Verdict &verdict) {
   SymptomTraits traits = getSymptomTraits(verdict.symptom);
-  if (!verdict.step->options.empty() || traits.namesCommand)
+  if (!step.steps.front().options.empty() || traits.namesCommand)
     return false;
   auto pipeline = llvm::expectedToOptional(Pipeline::parse(step.getText()));
   if (!pipeline || pipeline->steps.empty() ||
@@ -185,11 +187,14 @@ static Words reduceInput(const OptRequest &opt, Rerun &rerun,
 Error cg::prepareReduction(const ObservedRequest &request,
                            const Testbed &testbed, Rerun &rerun, Trial &trial,
                            const Conditions &conditions, Verdict &verdict) {
-  if (!verdict.step)
+  if (!verdict.step && verdict.candidates.empty())
     return Error::success();
+  const Step &suspect =
+      verdict.step ? *verdict.step : verdict.candidates.front();
   History &history = trial.getHistory();
   const OptRequest &opt = request.opt;
-  size_t step = *verdict.finding->step;
+  size_t step = verdict.step ? *verdict.finding->step
+                             : verdict.finding->candidates.front();
   // A log's later steps ran on other parts of the program too.
   Pipeline rest = trial.pipeline.slice(
       step, request.recorded ? step + 1 : trial.pipeline.steps.size());
@@ -197,7 +202,7 @@ Error cg::prepareReduction(const ObservedRequest &request,
   llvm::Expected<std::string> text = printSnapshot(history, state, rest);
   if (!text)
     return text.takeError();
-  if (Error error = saveBlamedSnapshot(request, *verdict.step, *text)
+  if (Error error = saveBlamedSnapshot(request, suspect, *text)
                         .moveInto(verdict.snapshot))
     return error;
   warnOfLossyText(opt.tool, rest);

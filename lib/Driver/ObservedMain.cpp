@@ -2,6 +2,7 @@
 
 #include "CommandLines.h"
 #include "NextCommands.h"
+#include "StatusLine.h"
 #include "StockFeatures.h"
 #include "UsageStatus.h"
 #include "cg/Pipelines/RecordedRun.h"
@@ -66,7 +67,7 @@ static BlameSummary summarize(const Verdict &verdict, const Trial &trial) {
   verdict.print(os);
   if (const std::optional<Finding> &finding = verdict.finding) {
     summary.place = finding->place;
-    if (finding->step < trial.pipeline.steps.size())
+    if (verdict.step && finding->step < trial.pipeline.steps.size())
       summary.step = finding->step;
     if (finding->origin)
       summary.originStep = finding->origin->step;
@@ -179,9 +180,6 @@ private:
 
   /// What a finding owes to the command line.
   void addCaveats(Finding &finding) const {
-    if (finding.symptom == "hang" && !request.flags.getTimeout())
-      finding.notes.emplace_back(
-          "the step may only be slow; --timeout sets another limit");
     if (finding.isOmission && !selection.slice.remaining.steps.empty() &&
         !selection.conditions.baseline)
       finding.notes.emplace_back(
@@ -189,7 +187,13 @@ private:
   }
 
   Expected<int> runBlame() {
-    Expected<Verdict> verdict = blame(*trial, symptom, selection.conditions);
+    StatusLine status;
+    Conditions conditions = selection.conditions;
+    conditions.showProgress = [&](const std::string &text) {
+      status.show(text);
+    };
+    Expected<Verdict> verdict = blame(*trial, symptom, conditions);
+    status.clear();
     if (!verdict)
       return verdict.takeError();
     std::string trouble;
@@ -206,7 +210,7 @@ private:
       return createStringError(trouble);
     if (!trouble.empty())
       opt.tool.warn(trouble);
-    return verdict->step ? 0 : 1;
+    return static_cast<int>(verdict->getStatus());
   }
 
   Expected<int> runPlain() {

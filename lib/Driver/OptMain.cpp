@@ -231,7 +231,7 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
   TestbedFlags testbedFlags;
   std::string blameHelp =
       "Name the first step at which a symptom shows. Exits with 0 if one is "
-      "named, 1 if none is, 2 on an error. " +
+      "named, 1 if it shows at none, 2 on an error, 3 if that is undecided. " +
       getSymptomHelp().str();
   auto blame = declareFlag<cl::opt<std::string>>("blame", "symptom", blameHelp,
                                                  cl::ValueOptional);
@@ -259,6 +259,11 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
   OptRequest request{tool,      config,  pipelineFlags, json,     {},
                      inputName, nullptr, snapshot,      listSteps};
   ObservedRequest observed{request, testbedFlags, {}, nullptr, {}, outputName};
+  if (blame.getNumOccurrences() > 1)
+    return tool.fail(
+        createStringError("--blame takes one symptom, and is given " +
+                          Twine(blame.getNumOccurrences()) + " times"),
+        troubleStatus);
   if (blame.getNumOccurrences())
     observed.blame = blame;
   if (recorded && recorded->isRequested())

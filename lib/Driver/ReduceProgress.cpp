@@ -7,29 +7,17 @@
 using namespace cg;
 using llvm::StringRef;
 
-double ReduceProgress::getSeconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start)
-      .count();
-}
-
 void ReduceProgress::update(const ReductionState &state, StringRef strategy) {
   constexpr double refreshSeconds = 0.1;
-  double seconds = getSeconds();
+  double seconds = line.getSeconds();
   if (timeline.empty() || timeline.back().second != state.now.ops)
     timeline.emplace_back(seconds, state.now.ops);
-  if (seconds < lastShown + refreshSeconds || !llvm::errs().is_displayed())
+  if (seconds < lastShown + refreshSeconds)
     return;
   lastShown = seconds;
-  llvm::errs() << llvm::formatv(
-                      "\r{0:f0} s: {1} ops, {2} steps, {3} tests; {4}\033[K",
-                      seconds, state.now.ops, state.now.steps, state.testsRun,
-                      strategy)
-                      .str();
-}
-
-void ReduceProgress::clearLine() {
-  if (std::exchange(lastShown, -1) >= 0)
-    llvm::errs() << "\r\033[K";
+  line.show(llvm::formatv("{0} ops, {1} steps, {2} tests; {3}", state.now.ops,
+                          state.now.steps, state.testsRun, strategy)
+                .str());
 }
 
 static StringRef getEnding(const ReductionState &state) {
@@ -42,7 +30,7 @@ std::string ReduceProgress::summarize(const ReductionState &state) const {
   return llvm::formatv(
       "{0}: {1} -> {2} ops, {3} -> {4} steps, after {5} tests in {6:f1} s",
       getEnding(state), state.before.ops, state.now.ops, state.before.steps,
-      state.now.steps, state.testsRun, getSeconds());
+      state.now.steps, state.testsRun, line.getSeconds());
 }
 
 llvm::json::Object ReduceProgress::toJson(const ReductionState &state) const {
@@ -59,7 +47,7 @@ llvm::json::Object ReduceProgress::toJson(const ReductionState &state) const {
       {"steps_after", state.now.steps},
       {"pipeline", llvm::json::fixUTF8(state.pipeline.getText())},
       {"tests_run", state.testsRun},
-      {"seconds", getSeconds()},
+      {"seconds", line.getSeconds()},
       {"ending", getEnding(state)},
       {"replayed", state.isReplayed},
       {"timeline", std::move(points)}};

@@ -3,10 +3,9 @@
 #ifndef CG_DRIVER_REDUCEPROGRESS_H
 #define CG_DRIVER_REDUCEPROGRESS_H
 
+#include "StatusLine.h"
 #include "cg/Reduce/Reduction.h"
 #include "llvm/Support/JSON.h"
-
-#include <chrono>
 
 namespace cg {
 
@@ -16,16 +15,13 @@ public:
   void update(const ReductionState &state, llvm::StringRef strategy);
 
   /// Makes room for other output.
-  void clearLine();
+  void clearLine() { line.clear(); }
 
   std::string summarize(const ReductionState &state) const;
   llvm::json::Object toJson(const ReductionState &state) const;
 
 private:
-  double getSeconds() const;
-
-  std::chrono::steady_clock::time_point start =
-      std::chrono::steady_clock::now();
+  StatusLine line;
   double lastShown = -1;
   /// When each number of ops was reached.
   std::vector<std::pair<double, size_t>> timeline;

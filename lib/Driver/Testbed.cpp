@@ -29,6 +29,10 @@ TestbedFlags::TestbedFlags()
           "device", "name",
           "Where wrong-result and slower run the compiled program: cuda, hip "
           "or vulkan")),
+      dataSet(declareFlag<cl::opt<std::string>>(
+          "data-set", "name",
+          "Judge wrong-result on this one set of inputs, or on 'all' however "
+          "long that takes")),
       json(declareFlag<cl::opt<std::string>>("json", "file",
                                              "Write the result for scripts")),
       timeout(declareFlag<cl::opt<double>>(
@@ -181,6 +185,8 @@ Expected<Testbed::Selection> Testbed::select(const Repro &repro) const {
   conditions.knowsAllOps =
       toolCommand.empty() && !config->shouldAllowUnregisteredDialects();
   conditions.device = flags->device.empty() ? repro.device : flags->device;
+  conditions.dataSet = flags->dataSet.empty() ? repro.dataSet : flags->dataSet;
+  conditions.hasTimeout = flags->getTimeout() || repro.timeoutSeconds;
   conditions.runTool = findRunTool();
   if (flags->baseline.getNumOccurrences() || repro.baseline)
     if (Error error = (flags->baseline.getNumOccurrences()

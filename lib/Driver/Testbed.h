@@ -15,7 +15,7 @@ struct TestbedFlags {
 
   std::optional<double> getTimeout() const { return getIfGiven(timeout); }
 
-  llvm::cl::opt<std::string> tool, baseline, device, json;
+  llvm::cl::opt<std::string> tool, baseline, device, dataSet, json;
   llvm::cl::opt<double> timeout;
 };
 

@@ -4,6 +4,8 @@
 #include "ToolHistory.h"
 #include "cg/Pipelines/StackTrace.h"
 
+#include <csignal>
+
 using namespace mlir;
 using namespace cg;
 using Kind = Outcome::Kind;
@@ -13,8 +15,11 @@ using Kind = Outcome::Kind;
 static int findSignal(const ContainedResult &result) {
   if (result.end == ContainedResult::End::Signalled)
     return result.code;
-  int distance = std::min(result.code - 128, 256 - result.code);
-  return distance > 0 && distance < 32 ? distance : 0;
+  for (int signal :
+       {SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGKILL, SIGSEGV, SIGSYS})
+    if (result.code == 128 + signal || result.code == 256 - signal)
+      return signal;
+  return 0;
 }
 
 static Outcome interpretToolRun(const ContainedResult &result) {
@@ -30,9 +35,14 @@ static Outcome interpretToolRun(const ContainedResult &result) {
   } else if (result.end == ContainedResult::End::Exited) {
     outcome.kind = Kind::Error;
     outcome.messages = parseErrors(outcome.log);
+    // Tools report failure with 1 or with -1. Any other status, with no
+    // error, means that a pass has ended the process.
+    bool isAbrupt = result.code != 1 && result.code != 255;
     if (outcome.messages.empty() &&
-        (result.code != 1 || !findLastWords(outcome.log).empty()))
+        (isAbrupt || !findLastWords(outcome.log).empty()))
       recordCrash(outcome, /*isSignal=*/false, result.code);
+    else if (outcome.messages.empty() && result.code != 1)
+      outcome.messages = {"the tool " + result.describeEnd()};
   }
   return outcome;
 }

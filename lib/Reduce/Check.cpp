@@ -58,6 +58,10 @@ Expected<bool> cg::checkRepro(const Repro &repro, const Pipeline &pipeline,
       return createStringError("interrupted");
     if (!finding && trial.isUndecidable)
       return createStringError(trial.remark);
+    if (!finding && trial.getOutcome().kind == Outcome::Kind::Passed &&
+        (!trial.doubt.empty() || !trial.notJudged.empty()))
+      return createStringError("cannot tell whether it shows: " +
+                               describeAbsence(trial, setup));
     if (finding && reportIfSame(*finding, repro.finding, report))
       return true;
     absence = finding ? "there is another failure, " + finding->describe()

@@ -48,7 +48,9 @@ static std::string quoteLog(const Outcome &outcome, StringRef inputName) {
 }
 
 std::string cg::describeAbsence(Trial &trial, const Setup &setup) {
-  if (!trial.remark.empty())
+  if (!trial.doubt.empty())
+    return trial.doubt;
+  if (!trial.remark.empty() && (trial.isUndecidable || trial.notJudged.empty()))
     return trial.remark;
   if (!trial.notJudged.empty() &&
       trial.getOutcome().kind == Outcome::Kind::Passed) {
@@ -142,9 +144,13 @@ void Oracle::adaptConditions(const Case &input) {
   // Given inputs tie down the arguments; random ones follow any edit.
   adopt({});
   const std::vector<std::string> &given = setup.conditions.data.inputs;
-  if (!given.empty() && getSymptomTraits(text).executes &&
-      !runOnce(setup.reader, input))
-    adopt(given);
+  std::optional<Finding> drawn = reference;
+  if (!given.empty() && getSymptomTraits(text).executes)
+    drawn = runOnce(setup.reader, input);
+  // One set of data is enough to keep the fault, and other sets take time.
+  conditions.dataSet = drawn.value_or(reference).dataSet;
+  reference.inputs.clear();
+  adopt(drawn ? std::vector<std::string>() : given);
 }
 
 void Oracle::adaptLimits(Trial &first) {

@@ -23,6 +23,10 @@ void Repro::setConditions(const Conditions &conditions) {
   SymptomTraits traits = getSymptomTraits(symptom);
   if (traits.executes) {
     data = conditions.data;
+    dataSet = conditions.dataSet;
+    // Then it shows on the same data, however later releases draw theirs.
+    if (!finding.inputs.empty())
+      data.inputs = finding.inputs;
     device = conditions.device;
   } else if (!traits.isFailure && !traits.namesCommand) {
     data.function = conditions.data.function;
@@ -63,6 +67,7 @@ static ReproducerInfo getResources(const Repro &repro) {
                 {"tool", repro.tool},
                 {"baseline", repro.baseline.value_or("")},
                 {"device", repro.device},
+                {"data_set", repro.dataSet},
                 {"version", repro.version},
                 {"digest", repro.computeDigest()}};
   writeDataNotes(repro.data, info.notes);
@@ -164,6 +169,7 @@ static Error readNotes(std::map<std::string, std::string> notes, Repro &repro) {
       !std::isfinite(seconds) || seconds < 0)
     return createStringError("the repro's timeout is negative or not finite");
   repro.device = flattenToLine(notes["device"]);
+  repro.dataSet = flattenToLine(notes["data_set"]);
   if (notes.contains("baseline"))
     repro.baseline = notes["baseline"];
   return readDataNotes(notes).moveInto(repro.data);

@@ -43,7 +43,8 @@ private:
   bool wantsMetrics() const { return metricNames.getNumOccurrences(); }
   bool wantsPage() const { return pagePath.getNumOccurrences(); }
   SmallVector<size_t> getChosenMetrics() const;
-  void observe(History &history, size_t state, MetricLog &log,
+  /// Returns whether the state gave anything to show.
+  bool observe(History &history, size_t state, MetricLog &log,
                Page &page) const;
 
   cl::list<std::string, bool, MetricNameParser> metricNames{
@@ -73,7 +74,7 @@ SmallVector<size_t> ReportViewer::getChosenMetrics() const {
   return chosen;
 }
 
-void ReportViewer::observe(History &history, size_t state, MetricLog &log,
+bool ReportViewer::observe(History &history, size_t state, MetricLog &log,
                            Page &page) const {
   llvm::Regex wanted(kernelPattern);
   bool isWhole = !history.isRecorded();
@@ -90,14 +91,20 @@ void ReportViewer::observe(History &history, size_t state, MetricLog &log,
     log.addGap(state);
   }
   if (!wantsPage())
-    return;
+    return ir != nullptr;
   std::optional<std::string> text = history.getText(state);
-  if (!text)
-    return page.addGap(state);
+  if (!text) {
+    page.addGap(state);
+    return false;
+  }
+  bool hasCode = llvm::any_of(llvm::split(*text, '\n'), [](StringRef line) {
+    return !line.trim().empty() && !line.ltrim().starts_with("//");
+  });
   Sections sections = splitIntoSections(*text, kernels, !isWhole);
   sections.remove_if(
       [&](const auto &section) { return !wanted.match(section.first); });
   page.addState(state, sections, isWhole);
+  return hasCode;
 }
 
 Error ReportViewer::view(const ObservedRun &run, raw_ostream &os) {
@@ -106,11 +113,16 @@ Error ReportViewer::view(const ObservedRun &run, raw_ostream &os) {
   History &history = run.history;
   MetricLog log;
   Page page;
+  bool hasIR = false;
   for (size_t state = 0; state <= history.countPassed(); ++state)
     if (state == 0 || history.getRecord(state - 1).hasChanged)
-      observe(history, state, log, page);
+      hasIR |= observe(history, state, log, page);
     else if (llvm::is_contained(log.getGaps(), state - 1))
       log.addGap(state);
+  if (!hasIR)
+    return createStringError(wantsPage()
+                                 ? "no step has left any IR to show"
+                                 : "no step has left IR that can be measured");
   if (log.getSeries().empty() && kernelPattern.getNumOccurrences())
     return createStringError("no kernel's name matches '" + kernelPattern +
                              "'");

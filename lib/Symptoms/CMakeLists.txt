@@ -12,14 +12,18 @@ cg_add_library(CgSymptoms
   Origins.cpp
   OverLimit.cpp
   Refusal.cpp
-  Results/Allowances.cpp
+  Results/Constants.cpp
+  Results/Coverage.cpp
+  Results/DataSets.cpp
   Results/DeviceProgram.cpp
-  Results/Examiner.cpp
+  Results/Entry.cpp
+  Results/Examination.cpp
   Results/Executor.cpp
+  Results/Extents.cpp
+  Results/Inputs.cpp
   Results/Mismatch.cpp
   Results/Observation.cpp
   Results/Reference.cpp
-  Results/Rounding.cpp
   Results/Signatures.cpp
   Scope.cpp
   Script.cpp

@@ -7,6 +7,8 @@ using namespace cg;
 
 namespace {
 struct Hang final : symptoms::FailureSymptom {
+  explicit Hang(bool hasTimeout) : hasTimeout(hasTimeout) {}
+
   std::optional<Finding> find(Trial &trial) const override {
     const Outcome &outcome = trial.getOutcome();
     if (outcome.kind != Outcome::Kind::Hang)
@@ -14,11 +16,19 @@ struct Hang final : symptoms::FailureSymptom {
     Finding finding = trial.atFailedStep("hang");
     finding.detail =
         llvm::formatv("still running after {0:f1} s", outcome.limitSeconds);
+    if (!hasTimeout && finding.step) {
+      finding.candidates = {*finding.step};
+      finding.doubt =
+          "it may only be slow; --timeout says how long is too long";
+    }
     return finding;
   }
+
+  bool hasTimeout;
 };
 } // namespace
 
-symptoms::Created symptoms::createHang(llvm::StringRef, const Conditions &) {
-  return std::make_unique<Hang>();
+symptoms::Created symptoms::createHang(llvm::StringRef,
+                                       const Conditions &conditions) {
+  return std::make_unique<Hang>(conditions.hasTimeout);
 }

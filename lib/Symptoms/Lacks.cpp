@@ -5,13 +5,22 @@
 using namespace mlir;
 using namespace cg;
 
-static size_t countOpsOf(Operation *root, ArrayRef<StringRef> prefixes) {
+/// Reads the text of a state whose ops are unknown here.
+static size_t countOpsOf(History &history, size_t state,
+                         ArrayRef<StringRef> prefixes) {
   size_t count = 0;
-  root->walk([&](Operation *op) {
-    count += llvm::any_of(prefixes, [&](StringRef prefix) {
-      return op->getName().getStringRef().starts_with(prefix);
+  if (SharedIR root = history.getIR(state); root && !history.isRecorded()) {
+    root->walk([&](Operation *op) {
+      count += llvm::any_of(prefixes, [&](StringRef prefix) {
+        return op->getName().getStringRef().starts_with(prefix);
+      });
     });
-  });
+    return count;
+  }
+  std::string text = history.getText(state).value_or("");
+  for (StringRef prefix : prefixes)
+    for (StringRef before : {" ", " \""})
+      count += StringRef(text).count((before + prefix).str());
   return count;
 }
 
@@ -46,23 +55,28 @@ private:
   }
 
   /// On the way to a target's code every op goes. It has been put to use if the
-  /// step makes ops of a lower level, or if vector code stays that.
-  bool isLoweredBy(History &history, size_t step) const override {
-    SharedIR last = history.getIR(history.countPassed());
-    if (!last || !countOpsOf(last.get(), {"gpu.binary", "llvm.", "spirv."}))
-      return false;
-    SharedIR before = history.getIR(step), after = history.getIR(step + 1);
-    if (!before || !after)
-      return true;
+  /// step makes that code. If a later step does, it is enough that this one
+  /// makes ops of a lower level, or that vector code stays that.
+  bool isLoweredBy(History &history, size_t step,
+                   const Place &place) const override {
+    static constexpr StringRef targetCode[] = {"llvm.", "nvvm.", "rocdl.",
+                                               "spirv."};
+    size_t before = history.findStateBefore(step, place.function);
     auto grows = [&](ArrayRef<StringRef> prefixes) {
-      return countOpsOf(after.get(), prefixes) >
-             countOpsOf(before.get(), prefixes);
+      return countOpsOf(history, step + 1, prefixes) >
+             countOpsOf(history, before, prefixes);
     };
-    return grows({"gpu.binary"}) ||
-           grows({"llvm.", "nvvm.", "rocdl.", "spirv.", "cf."}) ||
-           grows({"nvgpu.", "amdgpu.", "gpu.subgroup_mma"}) ||
-           (StringRef(subject).starts_with("vector.") &&
-            scope.findOp(after.get(), "vector.*"));
+    if (grows({"gpu.binary"}) || grows(targetCode))
+      return true;
+    bool reachesTarget = llvm::any_of(
+        llvm::reverse(llvm::seq_inclusive(step + 1, history.countPassed())),
+        [&](size_t state) {
+          return countOpsOf(history, state, {"gpu.binary", "llvm.", "spirv."});
+        });
+    return reachesTarget && (grows({"cf."}) ||
+                             grows({"nvgpu.", "amdgpu.", "gpu.subgroup_mma"}) ||
+                             (StringRef(subject).starts_with("vector.") &&
+                              countOpsOf(history, step + 1, {"vector."})));
   }
 
   bool knowsAllOps;

@@ -36,7 +36,7 @@ public:
         std::optional<std::string> text = history.getText(state);
         obstacle = text ? "" : "the IR is not at hand";
         if (auto finding = text ? judge(trial, *text, &obstacle) : std::nullopt)
-          return trial.atState(state, *finding);
+          return trial.sinceLastJudged(state, *finding);
       }
       if (!obstacle.empty() && state > 0)
         trial.notJudged[state - 1] = obstacle;

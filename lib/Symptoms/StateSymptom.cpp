@@ -78,7 +78,7 @@ std::optional<Finding> StateSymptom::find(Trial &trial) const {
     FailureOr<std::optional<Finding>> finding = inspectState(trial, state);
     wasJudged = succeeded(finding);
     if (wasJudged && *finding)
-      return trial.atState(state, **finding);
+      return trial.sinceLastJudged(state, **finding);
     if (!wasJudged && state > 0)
       trial.notJudged[state - 1] = "the IR cannot be read here";
   }

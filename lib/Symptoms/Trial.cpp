@@ -63,6 +63,18 @@ Finding Trial::atState(size_t state, Finding finding) const {
   return state == 0 ? finding : atStep(state - 1, std::move(finding));
 }
 
+Finding Trial::sinceLastJudged(size_t state, Finding finding) {
+  for (size_t step = state;
+       step-- > 0 && (step + 1 == state || notJudged.contains(step));)
+    if (getHistory().getRecord(step).hasChanged)
+      finding.candidates.insert(finding.candidates.begin(), step);
+  if (finding.candidates.size() > 1)
+    finding.doubt = "the IR between them could not be judged";
+  else
+    finding.candidates.clear();
+  return atState(state, std::move(finding));
+}
+
 Finding Trial::atFailedStep(StringRef symptom) {
   const Outcome &ended = getOutcome();
   Finding finding{.symptom = symptom.str(), .place = {ended.function}};

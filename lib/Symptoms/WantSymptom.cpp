@@ -24,7 +24,7 @@ WantSymptom::Course WantSymptom::follow(Trial &trial) const {
     else if (course.came && !course.lost)
       course.lost = state - 1;
   }
-  if (course.lost && isLoweredBy(history, *course.lost))
+  if (course.lost && isLoweredBy(history, *course.lost, course.place))
     course.lost.reset();
   // It might have come later.
   if (!course.came && (history.getOutcome().kind != Outcome::Kind::Passed ||
@@ -61,9 +61,9 @@ std::optional<Finding> WantSymptom::describe(Trial &trial,
                ? " after " + trial.pipeline.steps[*course.came - 1].describe()
                : " in the input");
     else if (trial.getHistory().getBreak())
-      trial.remark = "the log breaks off, and there may be " + wish + " later";
+      trial.doubt = "the log breaks off, and there may be " + wish + " later";
     else if (trial.notJudged.empty())
-      trial.remark = "no step's IR tells of " + subject;
+      trial.doubt = "no step's IR tells of " + subject;
     return std::nullopt;
   }
   Finding finding{.symptom = symptom.str(), .place = course.place};
@@ -101,10 +101,14 @@ std::optional<Finding> WantSymptom::describe(Trial &trial,
     finding.detail += "; " + refusal->remark->text;
     finding.signature = normalizeMessage(refusal->remark->text, "");
   } else {
-    finding.notes.emplace_back(
-        maker.empty() ? "no step gives a reason; by its name or its dialects, "
-                        "this is the one that should have made it"
-                      : "the step gives no reason");
+    finding.notes.emplace_back(maker.empty() ? "no step gives a reason"
+                                             : "the step gives no reason");
+    if (maker.empty()) {
+      finding.candidates = {refusal->step};
+      finding.doubt = "that is a guess from its name or its dialects; a "
+                      "--baseline-pipeline that gives " +
+                      wish + " would decide it";
+    }
     noteStrategies(trial.getHistory(), refusal->step, scope, finding);
   }
   return trial.atStep(refusal->step, finding);

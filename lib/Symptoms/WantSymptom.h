@@ -29,9 +29,10 @@ protected:
   virtual mlir::FailureOr<std::optional<Place>> look(History &history,
                                                      size_t state) const = 0;
 
-  /// Whether `step`, after which it is gone, only passed it on to a lower
-  /// level.
-  virtual bool isLoweredBy(History &history, size_t step) const {
+  /// Whether `step`, after which it is gone from `place`, only passed it on to
+  /// a lower level.
+  virtual bool isLoweredBy(History &history, size_t step,
+                           const Place &place) const {
     return false;
   }
 

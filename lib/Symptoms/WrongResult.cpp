@@ -1,7 +1,7 @@
 // The outputs differ from the input program's, or undefined behaviour appears
 // that it lacked.
 
-#include "Results/Examiner.h"
+#include "Results/Examination.h"
 #include "Results/Observation.h"
 #include "Symptoms.h"
 
@@ -14,212 +14,272 @@ using llvm::Error;
 using llvm::Expected;
 
 namespace {
-/// One search along one run.
+/// One search along one run, in all the functions that are chosen.
 class Search {
 public:
   Search(Trial &trial, const Conditions &conditions, StepBudget &budget,
          bool isThorough)
-      : trial(trial), history(trial.getHistory()), conditions(conditions),
-        budget(budget), isThorough(isThorough) {}
+      : trial(trial), history(trial.getHistory()), states(history),
+        conditions(conditions), budget(budget), isThorough(isThorough) {}
 
   Expected<std::optional<Finding>> run() {
     if (history.getOutcome().kind == Outcome::Kind::NotRun)
       return std::nullopt;
     if (Error error = establish())
       return error;
-    if (examiner.references.empty())
-      return describeFaultyInput();
-    if (std::optional<Finding> finding = scan())
-      return finding;
-    trial.leaveRestUnjudged();
-    if (std::optional<Finding> finding = checkBeyondSamples())
-      return finding;
-    for (const std::string &omission : examiner.omissions)
-      addRemark("left out " + omission);
-    noteWideAllowance();
+    if (examinations.empty())
+      return describeUnusableInput();
+    for (const auto &examination : examinations) {
+      if (auto found = examination->search(accusation ? accusation->state - 1
+                                                      : history.countPassed(),
+                                           isThorough))
+        std::tie(accusation, accuser) = std::pair(found, examination.get());
+      if (accusation && !isThorough)
+        break;
+    }
+    if (accusation)
+      return pinDown([&](const SharedProgram &program) {
+        return accusation->reference->agrees(
+            *program, accusation->reference->run(*program));
+      });
+    noteLimits();
     if (conditions.device.empty() ||
         history.getOutcome().kind != Outcome::Kind::Passed)
       return std::nullopt;
     return checkOnDevice();
   }
 
+  std::optional<Accusation> accusation;
+
 private:
   void addRemark(const std::string &line) {
     trial.remark += (trial.remark.empty() ? "" : "\n") + line;
   }
 
-  void noteWideAllowance() {
-    constexpr double wide = 0.1;
-    double widest = 0;
-    for (const auto &reference : examiner.references)
-      widest = std::max(widest, reference->getRelativeAllowance());
-    if (isThorough && widest > wide && !conditions.data.rtol &&
-        !conditions.data.atol)
-      addRemark(llvm::formatv("narrow sums were allowed to be off by {0:P0}; "
-                              "--rtol sets another bound",
-                              widest));
-  }
-
-  /// The reference is the input. If that is too large for the interpreter, it
-  /// is the first state whose launches can be sampled.
-  Error establish() {
-    std::string firstProblem;
-    for (size_t state = 0; state <= history.countPassed(); ++state) {
-      SharedIR ir = history.getIR(state);
-      if (!ir && state == 0 && !history.isRecorded())
-        return llvm::createStringError("the input cannot be read here");
-      if (ir && (state == 0 || history.getRecord(state - 1).hasChanged)) {
-        if (Error error =
-                Examiner::create(ir, conditions, budget).moveInto(examiner))
-          return error;
-        lastRight = state;
-        if (!examiner.references.empty() ||
-            (state == 0 && examiner.standing.kind == Judgement::Kind::Wrong))
-          return Error::success();
-        if (firstProblem.empty())
-          firstProblem = examiner.standing.finding.detail;
-      }
-      if (state == history.countPassed() || !isThorough)
-        break;
-      trial.notJudged[state] =
-          "the IR before it cannot be interpreted: " + firstProblem;
+  /// With several functions and no word on which to run, all that can be are.
+  Error examineFunctions(size_t state) {
+    SmallVector<FunctionChoice> choices;
+    for (func::FuncOp function : states.getProgram(state)->getEntries())
+      choices.push_back({function.getName().str(),
+                         /*isSelfCheck=*/conditions.data.inputs.empty()});
+    if (choices.empty() && conditions.data.function.empty()) {
+      standing =
+          Judgement::unknown(states.getProgram(state)->describeAbsence());
+      return Error::success();
     }
-    return llvm::createStringError("the input cannot be interpreted: " +
-                                   firstProblem);
+    auto chosen = selectFunctions(choices, conditions.data);
+    if (!chosen)
+      return chosen.takeError();
+    omission.clear();
+    for (size_t index : *chosen) {
+      const std::string &name = choices[index].name;
+      auto examination =
+          Examination::create(states, state, name, conditions, budget);
+      if (!examination && chosen->size() == 1)
+        return examination.takeError();
+      Judgement own =
+          examination ? (*examination)->getStanding()
+                      : Judgement::unknown(toString(examination.takeError()));
+      if (own.kind == Judgement::Kind::Right)
+        examinations.push_back(std::move(*examination));
+      else
+        omission = "@" + name + " was left out: " + own.finding.detail;
+      if (own.kind > standing.kind)
+        standing = own;
+    }
+    return Error::success();
   }
 
-  Expected<std::optional<Finding>> describeFaultyInput() {
-    Finding finding = examiner.standing.finding;
+  /// The reference is the input. If the interpreter cannot run that, it is the
+  /// first state that it can.
+  Error establish() {
+    if (!history.getIR(0) && !isThorough)
+      return llvm::createStringError("the input cannot be read here");
+    for (size_t state : states.changed) {
+      Judgement earlier = standing;
+      Error error = examineFunctions(first = state);
+      if (error && state == 0)
+        return error;
+      llvm::consumeError(std::move(error));
+      if (state > 0)
+        standing = earlier;
+      if (!examinations.empty() || standing.kind == Judgement::Kind::Wrong ||
+          !isThorough || budget.totalUsed > budget.limit / 8)
+        break;
+    }
+    for (size_t step = 0;
+         step < (examinations.empty() ? history.countPassed() : first); ++step)
+      trial.notJudged[step] =
+          "the input cannot be interpreted: " + standing.finding.detail;
+    return Error::success();
+  }
+
+  Expected<std::optional<Finding>> describeUnusableInput() {
+    Finding finding = standing.finding;
+    bool isFaulty = standing.kind == Judgement::Kind::Wrong;
     if (!isThorough)
-      return llvm::createStringError("the input itself goes wrong: " +
-                                     finding.detail);
+      return llvm::createStringError(
+          (isFaulty ? "the input itself goes wrong: "
+                    : "the input cannot be interpreted: ") +
+          finding.detail);
+    trial.leaveRestUnjudged();
+    if (!isFaulty)
+      return std::nullopt;
+    trial.notJudged.clear();
     if (conditions.data.inputs.empty())
       finding.notes.emplace_back(
           "if the function needs other data than random, give --input");
-    return conclude(0, std::move(finding));
-  }
-
-  Finding conclude(size_t state, Finding finding) {
     finding.symptom = "wrong-result";
-    trial.notJudged.erase(trial.notJudged.lower_bound(state - (state > 0)),
-                          trial.notJudged.end());
-    return trial.atState(state, std::move(finding));
+    return trial.atState(0, std::move(finding));
   }
 
-  std::optional<Finding> scan() {
-    Judgement last;
-    for (size_t state = lastRight + 1; state <= history.countPassed();
-         ++state) {
-      if (history.getRecord(state - 1).hasChanged) {
-        last = examiner.judge(history.getIR(state).get());
-        if (last.isRight())
-          rightStates.push_back(state);
+  /// Says what keeps a clean result from being sure.
+  void noteLimits() {
+    trial.leaveRestUnjudged();
+    if (!omission.empty())
+      trial.doubt = omission;
+    for (const auto &examination : examinations) {
+      std::string reason;
+      for (size_t state = examination->lastRight + 1;
+           state <= history.countPassed(); ++state) {
+        if (auto found = examination->unjudged.find(state);
+            found != examination->unjudged.end())
+          reason = found->second;
+        if (!reason.empty())
+          trial.notJudged.try_emplace(state - 1, reason);
       }
-      if (last.kind == Judgement::Kind::Wrong)
-        return pinDown(state, last.finding, [&](Operation *root) {
-          return examiner.judge(root).isRight();
-        });
-      if (last.isRight())
-        lastRight = state;
-      else
-        trial.notJudged[state - 1] = last.finding.detail;
-      isSampled |= last.kind == Judgement::Kind::RightInSample;
+      std::string name = "@" + examination->getName();
+      if (std::string blind = examination->findBlindOutput(); !blind.empty())
+        trial.doubt = "in the input program's " + name + ", " + blind +
+                      " on the data that was tried, which judges nothing; give "
+                      "other data with --input";
+      if (examination->isSampled)
+        trial.doubt = "only a sample of the workgroups was run; a higher "
+                      "--max-steps runs all";
+      if (examination->setsSkipped)
+        trial.scope = llvm::formatv(
+            "on {0} of {1} data sets; --data-set=all runs the others",
+            examination->setsRun,
+            examination->setsRun + examination->setsSkipped);
+      if (examination->hasSkippedStates)
+        addRemark(name + " is too long to run after every step; a fault that a "
+                         "later step mends would not show");
+      if (std::string ranges = examination->getInputs().describeRanges();
+          !ranges.empty())
+        addRemark(name + " is not defined on all integers, and was run with " +
+                  ranges);
     }
-    return std::nullopt;
-  }
-
-  /// A fault outside the samples would last, so the last state shows it.
-  std::optional<Finding> checkBeyondSamples() {
-    if (!isSampled)
-      return std::nullopt;
-    auto judgeWhole = [&](size_t state) {
-      return examiner.judge(history.getIR(state).get(), /*runWhole=*/true);
-    };
-    Judgement worst = judgeWhole(rightStates.back());
-    if (worst.kind == Judgement::Kind::Unknown)
-      addRemark("of large launches, only a sample of the workgroups was run");
-    if (worst.kind != Judgement::Kind::Wrong)
-      return std::nullopt;
-    size_t state = *llvm::partition_point(
-        ArrayRef(rightStates).drop_back(), [&](size_t at) {
-          Judgement judgement = judgeWhole(at);
-          if (judgement.kind == Judgement::Kind::Wrong)
-            worst = judgement;
-          return judgement.kind != Judgement::Kind::Wrong;
-        });
-    return conclude(state, worst.finding);
+    if (!trial.notJudged.empty() && conditions.device.empty() &&
+        history.getOutcome().kind == Outcome::Kind::Passed)
+      trial.advice = "--device judges the compiled program";
   }
 
   Expected<std::optional<Finding>> checkOnDevice() {
-    size_t last = history.countPassed();
-    SharedIR compiled = history.getIR(last);
-    if (!compiled)
-      return llvm::createStringError(
-          "what the steps leave cannot be read here");
-    Expected<Judgement> judgement =
-        examiner.judgeOnDevice(compiled.get(), conditions);
-    if (!judgement)
-      return judgement.takeError();
-    if (judgement->isRight()) {
-      trial.notJudged.erase(trial.notJudged.lower_bound(lastRight),
-                            trial.notJudged.end());
-      addRemark("the compiled program is right on " + conditions.device);
+    SharedProgram compiled = states.getProgram(history.countPassed());
+    Expected<DeviceProgram> device =
+        DeviceProgram::create(compiled->root.get(), conditions);
+    if (!device)
+      return device.takeError();
+    for (const auto &examination : examinations) {
+      if (Error error = examination->judgeOnDevice(*compiled, *device)
+                            .moveInto(accusation))
+        return error;
+      if (!accusation)
+        continue;
+      accuser = examination.get();
+      Finding &finding = accusation->judgement.finding;
+      finding.detail = "on " + conditions.device + ", " + finding.detail;
+      finding.needsWholeRun = true;
+      SharedProgram last = states.getProgram(accusation->lastRight);
+      Finding pinned = pinDown([&](const SharedProgram &program) {
+        auto other = llvm::expectedToOptional(
+            DeviceProgram::create(program->root.get(), conditions));
+        auto judgement =
+            other ? llvm::expectedToOptional(
+                        accusation->reference->judge(*last, *program, *other))
+                  : std::nullopt;
+        return judgement && judgement->kind == Judgement::Kind::Right;
+      });
+      // The reducer drops steps, so it cannot hold on to one.
+      if (!isThorough)
+        std::tie(pinned.step, pinned.pass) = std::pair(std::nullopt, "");
+      return pinned;
     }
-    if (judgement->kind != Judgement::Kind::Wrong)
-      return std::nullopt;
-    Finding finding = judgement->finding;
-    finding.symptom = "wrong-result";
-    finding.detail = "on " + conditions.device + ", " + finding.detail;
-    finding.needsWholeRun = true;
-    if (!isThorough)
-      return finding;
-    return pinDown(last, finding, [&](Operation *root) {
-      auto verdict =
-          llvm::expectedToOptional(examiner.judgeOnDevice(root, conditions));
-      return verdict && verdict->isRight();
-    });
+    trial.notJudged.erase(trial.notJudged.lower_bound(first),
+                          trial.notJudged.end());
+    addRemark("the compiled program is right on " + conditions.device);
+    return std::nullopt;
+  }
+
+  /// Whether the steps from `start` to `end` give a right program without
+  /// `step`.
+  bool isRightWithout(size_t step, size_t start, size_t end,
+                      function_ref<bool(const SharedProgram &)> isRight) {
+    std::optional<std::string> bytes = history.getBytes(start);
+    if (!bytes)
+      return false;
+    Pipeline others = trial.pipeline.slice(start, end);
+    others.steps.erase(others.steps.begin() + (step - start));
+    Trial without = trial.vary(*bytes, others);
+    History &shorter = without.getHistory();
+    return shorter.getOutcome().kind == Outcome::Kind::Passed &&
+           isRight(std::make_shared<Program>(shorter.getIR(others.steps.size()),
+                                             end));
   }
 
   /// The fault came in one of the steps since the last state that was right.
-  /// Where there are several, it is the last without which all is well.
-  Finding pinDown(size_t state, Finding finding,
-                  function_ref<bool(Operation *)> isRight) {
-    finding.needsWholeRun |= lastRight + 1 < state;
-    std::optional<std::string> start;
-    if (isThorough && trial.canRun() && lastRight + 1 < state)
-      start = history.getBytes(lastRight);
-    if (!start)
-      return conclude(state, std::move(finding));
-    for (size_t step = state; step-- > lastRight;) {
-      if (!history.getRecord(step).hasChanged)
-        continue;
-      Pipeline others = trial.pipeline.slice(lastRight, state);
-      others.steps.erase(others.steps.begin() + (step - lastRight));
-      Trial without = trial.vary(*start, others);
-      History &shorter = without.getHistory();
-      SharedIR end = shorter.getOutcome().kind == Outcome::Kind::Passed
-                         ? shorter.getIR(others.steps.size())
-                         : nullptr;
-      if (end && isRight(end.get())) {
-        finding.notes.emplace_back("without this step, the result is right");
-        return conclude(step + 1, std::move(finding));
-      }
+  /// Of several, one is named only if it is the one without which all is well.
+  Finding pinDown(function_ref<bool(const SharedProgram &)> isRight) {
+    auto [state, lastRight] =
+        std::pair(accusation->state, accusation->lastRight);
+    Finding finding = accusation->judgement.finding;
+    finding.symptom = "wrong-result";
+    trial.remark = trial.doubt = trial.scope = trial.advice = "";
+    trial.notJudged.erase(trial.notJudged.lower_bound(first),
+                          trial.notJudged.end());
+    std::vector<size_t> suspects, needed;
+    for (size_t suspect : states.getBetween(lastRight, state))
+      suspects.push_back(suspect - 1);
+    if (suspects.empty())
+      suspects.push_back(state - 1);
+    if (suspects.size() == 1)
+      return trial.atStep(suspects.front(), std::move(finding));
+
+    finding.needsWholeRun = true;
+    for (size_t step : suspects)
+      if (isThorough && trial.canRun() &&
+          isRightWithout(step, lastRight, state, isRight))
+        needed.push_back(step);
+    if (needed.size() == 1) {
+      finding.notes.emplace_back("without this step, the result is right");
+      return trial.atStep(needed.front(), std::move(finding));
     }
-    finding.notes.push_back(
-        "it shows only here, and may come from any step since " +
-        trial.pipeline.steps[lastRight].describe());
-    return conclude(state, std::move(finding));
+    for (auto [unknown, reason] : accuser->unjudged)
+      if (unknown > lastRight && unknown < state)
+        trial.notJudged[unknown - 1] = reason;
+    finding.candidates = needed.empty() ? suspects : needed;
+    finding.doubt = needed.empty()
+                        ? "the IR between them cannot be judged"
+                        : "the result is right without any one of them";
+    finding.doubt +=
+        "; a --baseline-pipeline that is right would narrow it down";
+    size_t lastCandidate = finding.candidates.back();
+    return trial.atStep(lastCandidate, std::move(finding));
   }
 
   Trial &trial;
   History &history;
+  States states;
   const Conditions &conditions;
   StepBudget &budget;
-  bool isThorough, isSampled = false;
-  Examiner examiner;
-  size_t lastRight = 0;
-  /// Those that a step changed.
-  std::vector<size_t> rightStates;
+  bool isThorough;
+  /// The state that says what is right.
+  size_t first = 0;
+  std::vector<std::unique_ptr<Examination>> examinations;
+  Examination *accuser = nullptr;
+  /// Of a function that cannot be a reference, if there is one.
+  Judgement standing;
+  std::string omission;
 };
 
 class WrongResult final : public Symptom {
@@ -244,28 +304,24 @@ public:
   }
 
   void explain(Trial &trial, Finding &finding) const override {
+    std::optional<Accusation> accusation = std::exchange(latest, std::nullopt);
     // Where the interpreter stops at a fault, it has said where that is. But an
     // undefined value is noticed only at the end.
-    if (!finding.step || (!finding.place.op.empty() &&
-                          !StringRef(finding.detail).contains(" of output ") &&
-                          !StringRef(finding.detail).starts_with("assertion")))
+    if (!accusation || !finding.step || finding.needsWholeRun ||
+        (!finding.place.op.empty() &&
+         !StringRef(finding.detail).contains(" of output ") &&
+         !StringRef(finding.detail).starts_with("assertion")))
       return;
     History &history = trial.getHistory();
-    SharedIR before = history.getIR(*finding.step),
-             after = history.getIR(*finding.step + 1);
-    if (!before || !after)
-      return;
-    auto examiner =
-        llvm::expectedToOptional(Examiner::create(before, conditions, budget));
-    if (!examiner || examiner->references.empty())
-      return;
-    if (examiner->references.size() > 1)
-      examiner->judge(after.get());
-    Reference &reference =
-        examiner->accuser ? *examiner->accuser : *examiner->references.front();
-    findFirstBadDispatch(reference, before.get(), after.get(), finding);
+    Program before(history.getIR(*finding.step), *finding.step),
+        after(history.getIR(*finding.step + 1), *finding.step + 1);
+    auto observe = [&](bool isAfter, interp::Observer &observer) {
+      return accusation->reference->observe(
+          isAfter ? after : before, accusation->judgement.isRounded, observer);
+    };
+    findFirstBadDispatch(observe, finding);
     if (finding.place.op.empty())
-      findFirstBadOp(reference, before.get(), after.get(), finding);
+      findFirstBadOp(observe, finding);
   }
 
   ObservedValues observeValues(Operation *root) const override {
@@ -275,8 +331,10 @@ public:
 private:
   std::optional<Finding> search(Trial &trial, bool isThorough) const {
     auto start = std::chrono::steady_clock::now();
-    Expected<std::optional<Finding>> finding =
-        Search(trial, conditions, budget, isThorough).run();
+    Search search(trial, conditions, budget, isThorough);
+    Expected<std::optional<Finding>> finding = search.run();
+    if (isThorough)
+      latest = std::move(search.accusation);
     std::chrono::duration<double> spent =
         std::chrono::steady_clock::now() - start;
     trial.seconds = std::max(trial.seconds, spent.count());
@@ -289,9 +347,19 @@ private:
 
   Conditions conditions;
   mutable StepBudget budget;
+  /// Behind the finding of `findFirst`, until it is explained.
+  mutable std::optional<Accusation> latest;
 };
 } // namespace
 
 Created symptoms::createWrongResult(StringRef, const Conditions &conditions) {
+  SmallVector<StringRef> names = {"all"};
+  for (const DataSet &set : getDataSets())
+    names.push_back(set.name);
+  if (!conditions.dataSet.empty() &&
+      !llvm::is_contained(names, conditions.dataSet))
+    return llvm::createStringError(
+        "there is no data set '" + conditions.dataSet +
+        "'; choose from: " + llvm::join(names, ", "));
   return std::make_unique<WrongResult>(conditions);
 }

@@ -1,30 +1,14 @@
 #include "Miscompile.h"
 
+#include "Slips.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 
-static bool nameEndsWithAnyOf(Operation *op, ArrayRef<StringRef> endings) {
-  return llvm::any_of(endings, [&](StringRef ending) {
-    return op->getName().getStringRef().ends_with_insensitive(ending);
-  });
-}
-
-/// The last index of an access that reads, or null.
-static OpOperand *findReadIndex(Operation *op) {
-  OpOperand *last = nullptr;
-  if (nameEndsWithAnyOf(op, {".load", ".transfer_read", ".ldmatrix"}))
-    for (OpOperand &operand : op->getOpOperands())
-      last = operand.get().getType().isIndex() ? &operand : last;
-  return last;
-}
-
 namespace {
-enum class Slip { DropBarrier, WrongOperand, ShortLoop, WrongOffset };
-
 struct MiscompilePass final : PassWrapper<MiscompilePass, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(MiscompilePass)
 
@@ -33,63 +17,31 @@ struct MiscompilePass final : PassWrapper<MiscompilePass, OperationPass<>> {
   StringRef getArgument() const override { return "test-miscompile"; }
   StringRef getDescription() const override { return "Get one op wrong"; }
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<arith::ArithDialect>();
+    registry.insert<arith::ArithDialect, math::MathDialect>();
   }
 
   void runOnOperation() override {
+    ArrayRef<cg::test::Slip> slips = cg::test::getSlips();
+    const auto *slip =
+        llvm::find_if(slips, [&](auto &each) { return each.name == how; });
+    if (slip == slips.end()) {
+      emitError(getOperation()->getLoc()) << "there is no slip '" << how << "'";
+      return signalPassFailure();
+    }
     std::vector<Operation *> sites;
     getOperation()->walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (isSite(op))
+      if (op->getDialect() && slip->fits(op))
         sites.push_back(op);
     });
-    if (!sites.empty())
-      slipAt(sites[site % sites.size()]);
-  }
-
-  bool isSite(Operation *op) const {
-    switch (how.getValue()) {
-    case Slip::DropBarrier:
-      return nameEndsWithAnyOf(op, {"barrier", "barrier0"});
-    case Slip::WrongOperand:
-      return nameEndsWithAnyOf(op, {"addf", "mulf", "fadd", "fmul", "fma"}) &&
-             op->getOperand(0) != op->getOperand(1);
-    case Slip::ShortLoop:
-      return isa<scf::ForOp>(op);
-    case Slip::WrongOffset:
-      return findReadIndex(op);
-    }
-  }
-
-  void slipAt(Operation *op) const {
+    if (sites.empty())
+      return;
+    Operation *op = sites[site % sites.size()];
     ImplicitLocOpBuilder builder(op->getLoc(), op);
-    switch (how.getValue()) {
-    case Slip::DropBarrier:
-      return op->erase();
-    case Slip::WrongOperand:
-      return op->setOperand(1, op->getOperand(0));
-    case Slip::ShortLoop: {
-      auto loop = cast<scf::ForOp>(op);
-      return loop.setUpperBound(
-          arith::SubIOp::create(builder, loop.getUpperBound(), loop.getStep()));
-    }
-    case Slip::WrongOffset: {
-      OpOperand *index = findReadIndex(op);
-      return index->set(arith::AddIOp::create(
-          builder, index->get(), arith::ConstantIndexOp::create(builder, 1)));
-    }
-    }
+    slip->apply(builder, op);
   }
 
-  Option<Slip> how{
-      *this, "how", llvm::cl::init(Slip::WrongOperand),
-      llvm::cl::values(
-          clEnumValN(Slip::DropBarrier, "drop-barrier", "Erase a barrier"),
-          clEnumValN(Slip::WrongOperand, "wrong-operand",
-                     "Use a float op's first operand twice"),
-          clEnumValN(Slip::ShortLoop, "short-loop",
-                     "Leave out a loop's last iteration"),
-          clEnumValN(Slip::WrongOffset, "wrong-offset",
-                     "Read one element further on"))};
+  Option<std::string> how{*this, "how", llvm::cl::init("wrong-operand"),
+                          llvm::cl::desc("One of the slips in Slips.cpp")};
   Option<unsigned> site{
       *this, "site",
       llvm::cl::desc("Which of the ops that would do, modulo their number")};

@@ -10,12 +10,26 @@
 namespace cg {
 
 struct Verdict {
+  /// The numbers are the exit statuses of `--blame`.
+  enum class Status { Named = 0, NotFound = 1, Undecided = 3 };
+  Status getStatus() const {
+    return !doubt.empty() ? Status::Undecided
+           : step         ? Status::Named
+                          : Status::NotFound;
+  }
+
   /// The symptom's text: as it was given, or as it was detected.
   std::string symptom;
   /// None if the symptom does not show.
   std::optional<Finding> finding;
   /// Why not, if the symptom has more to say.
   std::string remark;
+  /// What it was looked for on, if that was less than is usual.
+  std::string scope;
+  /// If undecided: why, and what would decide it; and the steps that may be at
+  /// fault. None is then named.
+  std::string doubt;
+  std::vector<Step> candidates;
   /// The step that is named. One that the pipeline lacks is the baseline's.
   std::optional<Step> step;
   bool isStepLeftOut = false;

@@ -26,6 +26,7 @@ struct Repro {
   /// What the symptom is judged under. An input from a file is part of the
   /// repro; once that is read, it has a path that lasts as long as the process.
   DataOptions data;
+  std::string dataSet;
   std::optional<std::string> baseline;
   std::string device;
   /// Of the IR and the pipeline as they were written.

@@ -38,6 +38,16 @@ struct Finding {
   std::string signature = {};
   std::vector<std::string> frames = {};
 
+  /// Set if the evidence does not settle on `step`: why not, and what would.
+  std::string doubt = {};
+  /// The steps that may then be at fault.
+  std::vector<size_t> candidates = {};
+
+  /// The set of data that showed it, if the data was ours to choose; and the
+  /// values of `--input` that give that data, unless they are too long.
+  std::string dataSet = {};
+  std::vector<std::string> inputs = {};
+
   bool isSameFailure(const Finding &other) const;
   /// The same, without what holds for one build only.
   Finding getPortable() const;

@@ -14,6 +14,9 @@ namespace cg {
 struct Conditions {
   /// For a symptom that runs nothing, `function` says where to look.
   DataOptions data = {};
+  /// The one set of data to judge results on, or `all`. By default, as many as
+  /// a budget allows.
+  std::string dataSet = {};
   std::optional<Pipeline> baseline = {};
   /// As cg-run takes it; empty for none.
   std::string device = {};
@@ -25,6 +28,10 @@ struct Conditions {
   interp::Options interpreter = {};
   /// Whether the steps can make only the ops that are registered here.
   bool knowsAllOps = false;
+  /// Whether the user has said how long a step may take.
+  bool hasTimeout = false;
+  /// If set, is told what a long search is doing.
+  std::function<void(const std::string &)> showProgress = {};
 };
 
 /// A constant for each value that was seen.

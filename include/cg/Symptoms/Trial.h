@@ -44,6 +44,10 @@ public:
   /// A finding at the step at which the run failed.
   Finding atFailedStep(llvm::StringRef symptom);
 
+  /// As `atState`, where the steps in `notJudged` just before it may be the
+  /// ones at fault.
+  Finding sinceLastJudged(size_t state, Finding finding);
+
   /// Notes that nothing is known of the steps from the one that failed on.
   void leaveRestUnjudged();
 
@@ -54,6 +58,9 @@ public:
   std::string remark;
   /// Set with `remark` if the symptom could not even be looked for.
   bool isUndecidable = false;
+  /// If it did not show: why it may be there all the same, though the steps
+  /// were judged; what would judge the others; and what it was looked for on.
+  std::string doubt, advice, scope;
   /// The steps whose IR could not be judged, and why.
   std::map<size_t, std::string> notJudged;
   /// The longest that one run took, and the most memory.

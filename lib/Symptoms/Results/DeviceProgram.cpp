@@ -18,6 +18,8 @@ using llvm::Expected;
 
 Expected<DeviceProgram> DeviceProgram::create(Operation *root,
                                               const Conditions &conditions) {
+  if (!root)
+    return createStringError("what the steps leave cannot be read here");
   std::string problem = "the IR is no module", bundle;
   ScopedDiagnosticHandler collector(
       root->getContext(),

@@ -2,14 +2,37 @@
 
 #include "cg/Emit/EntrySignature.h"
 #include "cg/Interpreter/Interpreter.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 using namespace mlir;
 using namespace cg;
 using namespace cg::symptoms;
 
-Program::Program(Operation *root)
-    : silence(root->getContext(), [](Diagnostic &) {}),
-      module(interp::convertInputDialects(root)) {}
+Program::Program(SharedIR ir, size_t id) : root(std::move(ir)), id(id) {
+  if (!root)
+    return;
+  silence.emplace(root->getContext(), [this](Diagnostic &diagnostic) {
+    if (firstError.empty() &&
+        diagnostic.getSeverity() == DiagnosticSeverity::Error)
+      firstError = diagnostic.str();
+  });
+  module = interp::convertInputDialects(root.get());
+}
+
+bool Program::hasLaunches() const {
+  return module && getModule()
+                       .walk([](Operation *op) {
+                         return WalkResult(failure(
+                             isa<gpu::LaunchOp, gpu::LaunchFuncOp>(op)));
+                       })
+                       .wasInterrupted();
+}
+
+std::string Program::describeAbsence() const {
+  return !root    ? "the IR cannot be read here"
+         : module ? "there is no public function to run"
+                  : firstError;
+}
 
 SmallVector<func::FuncOp> Program::getEntries() const {
   if (!module)
@@ -42,21 +65,38 @@ static Place locateFault(Operation *root, Location location) {
   return found ? Place::of(found) : Place{.location = formatLocation(location)};
 }
 
+static void sortByValue(interp::Shadows &shadows) {
+  auto pairs = llvm::to_vector_of<std::tuple<double, double>>(
+      llvm::zip(shadows.values, shadows.errors));
+  llvm::sort(pairs, [](auto a, auto b) {
+    return std::strong_order(std::get<0>(a), std::get<0>(b)) < 0;
+  });
+  for (auto [i, pair] : llvm::enumerate(pairs))
+    std::tie(shadows.values[i], shadows.errors[i]) = pair;
+}
+
 CallResult symptoms::interpretCall(func::FuncOp function,
                                    const Signature &signature, const Call &call,
                                    const interp::Options &options) {
   using Kind = CallResult::Kind;
   interp::Result result = interp::interpret(function, signature, call, options);
+  // Threads print in any order.
+  if (options.shadowing && result.workgroups)
+    sortByValue(result.shadows.end()[-2]);
   CallResult ended{.kind = Kind::Finished,
                    .outputs = std::move(result.outputs),
+                   .shadows = std::move(result.shadows),
                    .isSampled = result.isSampled(),
+                   .hasReturned = result.hasReturned,
+                   .computesOnBits = result.computesOnBits,
                    .steps = result.steps};
   if (!ended.isSampled)
     ended.printed = std::move(result.printed);
   if (result.failures.empty())
     return ended;
 
-  const interp::Failure &failure = result.failures.front();
+  const interp::Failure &failure =
+      result.hasReturned ? result.failures.front() : result.failures.back();
   interp::Status status = getStatus(failure.kind);
   ended.kind = failure.kind == interp::FailureKind::StepBudget
                    ? Kind::OutOfSteps

@@ -3,7 +3,7 @@
 #ifndef CG_SYMPTOMS_RESULTS_EXECUTOR_H
 #define CG_SYMPTOMS_RESULTS_EXECUTOR_H
 
-#include "cg/Interpreter/Options.h"
+#include "cg/Interpreter/Shadowing.h"
 #include "cg/Runtime/Call.h"
 #include "cg/Symptoms/Symptom.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -13,6 +13,18 @@ namespace cg::symptoms {
 
 /// How one call of a function ended.
 struct CallResult {
+  /// It has them if it has finished, or has only failed a `cg.check`.
+  bool hasOutputs() const { return kind == Kind::Finished || hasReturned; }
+  bool isEndless() const {
+    return kind == Kind::OutOfSteps &&
+           llvm::StringRef(problem).contains("loop has not ended");
+  }
+  /// An element of an output: unrounded, if this is a shadow run.
+  double getValue(size_t output, int64_t position) const {
+    return shadows.empty() ? outputs[output].getDouble(position)
+                           : shadows[output].values[position];
+  }
+
   enum class Kind { Finished, Faulted, OutOfSteps, Unsupported };
   Kind kind = Kind::Unsupported;
   /// Unless it finished: what happened, where, and the name of its kind.
@@ -22,16 +34,18 @@ struct CallResult {
   std::string faultKind = {};
 
   std::vector<HostTensor> outputs = {};
+  std::vector<interp::Shadows> shadows = {};
   /// None where that is not captured in full.
   std::optional<std::string> printed = {};
-  bool isSampled = false;
+  bool isSampled = false, hasReturned = false, computesOnBits = false;
   int64_t steps = 0;
 };
 
 /// A copy of IR with the dialects of the input converted.
 class Program {
 public:
-  explicit Program(mlir::Operation *root);
+  /// `root` may be null. `id` is the number of its state.
+  Program(SharedIR root, size_t id);
 
   /// The public functions; none if the IR could not be converted.
   llvm::SmallVector<mlir::func::FuncOp> getEntries() const;
@@ -41,11 +55,22 @@ public:
 
   mlir::ModuleOp getModule() const { return module.get(); }
 
+  bool hasLaunches() const;
+
+  /// Why there is no entry.
+  std::string describeAbsence() const;
+
+  const SharedIR root;
+  const size_t id;
+
 private:
+  std::string firstError;
   /// All that goes wrong here is part of a result.
-  mlir::ScopedDiagnosticHandler silence;
+  std::optional<mlir::ScopedDiagnosticHandler> silence;
   mlir::OwningOpRef<mlir::ModuleOp> module;
 };
+
+using SharedProgram = std::shared_ptr<const Program>;
 
 CallResult interpretCall(mlir::func::FuncOp function,
                          const Signature &signature, const Call &call,

@@ -2,12 +2,12 @@
 
 #include "llvm/Support/FormatVariadic.h"
 
+#include <cmath>
 #include <numeric>
 
 using namespace cg;
 using namespace cg::symptoms;
 using llvm::formatv;
-using llvm::SmallVector;
 using llvm::StringRef;
 
 namespace {
@@ -91,78 +91,34 @@ static std::string describeExtent(const Shape &shape,
                                    : "scattered");
 }
 
-double symptoms::getTypicalSize(const HostTensor &tensor) {
-  double squares = 0, count = 0;
-  for (int64_t i = 0, end = tensor.type.getNumElements(); i < end; ++i)
-    if (double value = tensor.getDouble(i);
-        tensor.isKnown(i) && std::isfinite(value * value)) {
-      squares += value * value;
-      ++count;
-    }
-  return std::sqrt(squares / std::max(count, 1.0));
+std::string Mismatch::describe(StringRef actual, StringRef expected) const {
+  return formatv("{0} is {1}, not {2}", element, actual, expected);
 }
 
-std::optional<Mismatch> symptoms::compareWithin(const HostTensor &actual,
-                                                const HostTensor &expected,
-                                                const Allowance &allowance) {
-  if (actual.bytes == expected.bytes)
-    return std::nullopt;
-  const auto &[element, shape] = expected.type;
-  double typical = element.isFloat() && !allowance.isPerElement
-                       ? getTypicalSize(expected)
-                       : 0;
-  auto getLimit = [&](double value) {
-    return allowance.absolute +
-           allowance.relative * std::max(std::abs(value), typical);
-  };
-  auto isWrong = [&](int64_t position) {
-    if (!element.isFloat())
-      return actual.getBits(position) != expected.getBits(position);
-    double got = actual.getDouble(position),
-           want = expected.getDouble(position);
-    if (!std::isfinite(want))
-      return std::isnan(want) ? !std::isnan(got) : got != want;
-    return !(std::abs(got - want) <= getLimit(want));
-  };
+std::optional<Mismatch>
+symptoms::findWrongElements(const HostTensor &actual,
+                            const HostTensor &expected,
+                            llvm::function_ref<bool(int64_t)> isWrong) {
+  const Shape &shape = expected.type.shape;
   int64_t count = expected.type.getNumElements();
   std::vector<bool> compared(count), wrong(count);
   for (int64_t i = 0; i < count; ++i) {
     compared[i] = actual.isKnown(i) && expected.isKnown(i);
     wrong[i] = compared[i] && isWrong(i);
   }
-  if (llvm::count(wrong, true) <= (element.isFloat() ? 0 : allowance.flips))
-    return std::nullopt;
-
   int64_t first = llvm::find(wrong, true) - wrong.begin();
-  Mismatch mismatch{
-      formatv("{0} is {1}, not {2}",
-              shape.empty() ? "it" : "element " + formatIndices(shape, first),
-              element.formatValue(actual.getBits(first)),
-              element.formatValue(expected.getBits(first))),
+  if (first == count)
+    return std::nullopt;
+  return Mismatch{
+      first, shape.empty() ? "it" : "element " + formatIndices(shape, first),
       describeExtent(shape, compared, wrong)};
-  if (double limit = getLimit(expected.getDouble(first));
-      element.isFloat() && limit > 0 && std::isfinite(limit))
-    llvm::raw_string_ostream(mismatch.first)
-        << llvm::format(" within %.2g", limit);
-  return mismatch;
 }
 
-bool symptoms::isPrintedAlike(StringRef actual, StringRef wanted,
-                              double relative) {
-  auto getSortedLines = [](StringRef text) {
-    SmallVector<StringRef> lines(llvm::split(text, '\n'));
-    llvm::sort(lines);
-    return lines;
-  };
-  SmallVector<StringRef> got, want;
-  llvm::SplitString(actual, got, " \n,()[]");
-  llvm::SplitString(wanted, want, " \n,()[]");
-  auto isAlike = [&](StringRef a, StringRef b) {
-    double x = 0, y = 0;
-    return a == b || a.starts_with("0x") ||
-           (relative > 0 && !a.getAsDouble(x) && !b.getAsDouble(y) &&
-            std::abs(x - y) <= (relative + 1e-5) * std::max(std::abs(y), 1.0));
-  };
-  return llvm::equal(got, want, isAlike) ||
-         getSortedLines(actual) == getSortedLines(wanted);
+double symptoms::getDistance(double a, double b) {
+  constexpr double betweenZeros = 1e-150;
+  if (std::isnan(a) || std::isnan(b))
+    return std::isnan(a) && std::isnan(b) ? 0 : INFINITY;
+  if (a == b)
+    return std::signbit(a) == std::signbit(b) ? 0 : betweenZeros;
+  return std::abs(a - b);
 }

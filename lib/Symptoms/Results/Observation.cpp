@@ -1,5 +1,6 @@
 #include "Observation.h"
 
+#include "Mismatch.h"
 #include "cg/Emit/EntrySignature.h"
 #include "cg/Interpreter/Observer.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -162,38 +163,48 @@ private:
 } // namespace
 
 /// Elements that are defined only in `before` differ too, unless a sample has
-/// left them out.
-static std::optional<Mismatch> compareValue(const HostTensor &before,
-                                            const HostTensor &after,
-                                            const Allowance &allowance,
-                                            bool isSampled) {
+/// left them out. Floats may differ in their last places, and by what a sum
+/// that cancels leaves of them.
+static std::optional<std::pair<std::string, Mismatch>>
+compareValue(const HostTensor &before, const HostTensor &after,
+             bool isSampled) {
   if (before.type != after.type)
     return std::nullopt;
-  std::optional<int64_t> firstUndefined;
-  for (int64_t i = after.type.getNumElements(); !isSampled && i-- > 0;)
-    if (before.isKnown(i) && !after.isKnown(i))
-      firstUndefined = i;
-  if (!firstUndefined)
-    return compareWithin(after, before, allowance);
-  // Compares which elements are defined, in place of their values.
-  auto getDefined = [](const HostTensor &tensor) {
-    HostTensor flags = llvm::cantFail(
-        HostTensor::create({*ElementType::parse("i8"), tensor.type.shape}));
-    for (int64_t i = 0, end = flags.type.getNumElements(); i < end; ++i)
-      flags.setBits(i, tensor.isKnown(i));
-    return flags;
-  };
-  return Mismatch{
-      "element " + formatIndices(after.type.shape, *firstUndefined) +
-          " is undefined",
-      compareWithin(getDefined(after), getDefined(before), {})->extent};
+  HostTensor known{after.type, {}};
+  if (auto mismatch = findWrongElements(known, before, [&](int64_t i) {
+        return !isSampled && !after.isKnown(i);
+      }))
+    return std::pair(mismatch->element + " is undefined", *mismatch);
+
+  ElementType type = before.type.element;
+  double relative = 0, total = 0;
+  if (type.isFloat())
+    relative = std::max(1e-5, std::ldexp(4, -APFloat::semanticsPrecision(
+                                                *type.getSemantics())));
+  int64_t count = before.type.getNumElements();
+  for (int64_t i = 0; i < count; ++i)
+    if (before.isKnown(i) && std::isfinite(before.getDouble(i)))
+      total += std::min(std::abs(before.getDouble(i)), 1.0);
+  auto mismatch = findWrongElements(after, before, [&](int64_t i) {
+    double old = before.getDouble(i),
+           distance = getDistance(old, after.getDouble(i));
+    return type.isFloat()
+               ? std::isinf(distance) ||
+                     distance > relative * std::abs(old) + 1e-6 * total / count
+               : before.getBits(i) != after.getBits(i);
+  });
+  if (!mismatch)
+    return std::nullopt;
+  return std::pair(
+      mismatch->describe(type.formatValue(after.getBits(mismatch->first)),
+                         type.formatValue(before.getBits(mismatch->first))),
+      *mismatch);
 }
 
-void symptoms::findFirstBadDispatch(Reference &reference, Operation *before,
-                                    Operation *after, Finding &finding) {
+void symptoms::findFirstBadDispatch(Observe observe, Finding &finding) {
   DispatchObserver good, bad;
-  reference.observe(Program(before), good);
-  bool isSampled = reference.observe(Program(after), bad).isSampled;
+  observe(/*isAfter=*/false, good);
+  bool isSampled = observe(/*isAfter=*/true, bad).isSampled;
   llvm::StringMap<std::deque<const DispatchObserver::Dispatch *>> counterparts;
   for (const DispatchObserver::Dispatch &dispatch : good.dispatches)
     counterparts[dispatch.place.function].push_back(&dispatch);
@@ -209,32 +220,30 @@ void symptoms::findFirstBadDispatch(Reference &reference, Operation *before,
                          counterpart->values.size() == dispatch.values.size()
                              ? dispatch.values
                              : counterpart->values)) {
-      std::optional<Mismatch> mismatch = compareValue(
-          old, now, reference.getAllowance(old.type.element), isSampled);
-      if (!mismatch)
+      auto difference = compareValue(old, now, isSampled);
+      if (!difference)
         continue;
+      const std::string &extent = difference->second.extent;
       if (finding.place.function != dispatch.place.function)
         finding.place = {dispatch.place.function};
       finding.notes.push_back(llvm::formatv(
           "the first bad dispatch is {0}, number {1} to end; in its value {2} "
           "({3}), {4}",
           dispatch.place.function, number + 1, index, now.type.str(),
-          mismatch->first));
-      if (!mismatch->extent.empty() &&
-          !llvm::is_contained(finding.notes, mismatch->extent))
-        finding.notes.push_back("there, " + mismatch->extent);
+          difference->first));
+      if (!extent.empty() && !llvm::is_contained(finding.notes, extent))
+        finding.notes.push_back("there, " + extent);
       return;
     }
   }
 }
 
-void symptoms::findFirstBadOp(Reference &reference, Operation *before,
-                              Operation *after, Finding &finding) {
+void symptoms::findFirstBadOp(Observe observe, Finding &finding) {
+  constexpr double relative = 1e-5;
   std::string function = finding.place.function;
   ResultObserver good(function), bad(function);
-  reference.observe(Program(before), good);
-  reference.observe(Program(after), bad);
-  double relative = reference.getAllowance(*ElementType::parse("f32")).relative;
+  observe(/*isAfter=*/false, good);
+  observe(/*isAfter=*/true, bad);
   for (const auto &[key, now] : bad.digests) {
     ResultObserver::Digest old = good.digests.lookup(key);
     if (old.count == now.count &&

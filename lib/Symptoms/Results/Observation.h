@@ -3,18 +3,20 @@
 #ifndef CG_SYMPTOMS_RESULTS_OBSERVATION_H
 #define CG_SYMPTOMS_RESULTS_OBSERVATION_H
 
-#include "Reference.h"
+#include "Executor.h"
 
 namespace cg::symptoms {
 
-/// Runs both versions of a program, and puts into `finding` the first call or
-/// launch that leaves something else in `after`.
-void findFirstBadDispatch(Reference &reference, mlir::Operation *before,
-                          mlir::Operation *after, Finding &finding);
+/// Runs a program as it was before a step, or after it.
+using Observe =
+    llvm::function_ref<CallResult(bool isAfter, interp::Observer &)>;
+
+/// Runs both versions, and puts into `finding` the first call or launch that
+/// leaves something else after the step.
+void findFirstBadDispatch(Observe observe, Finding &finding);
 
 /// Likewise for the first loop or structured op in the finding's function.
-void findFirstBadOp(Reference &reference, mlir::Operation *before,
-                    mlir::Operation *after, Finding &finding);
+void findFirstBadOp(Observe observe, Finding &finding);
 
 /// The first value of each scalar, vector and small tensor in `root`.
 ObservedValues observeFirstValues(mlir::Operation *root,

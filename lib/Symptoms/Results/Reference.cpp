@@ -1,15 +1,21 @@
 #include "Reference.h"
 
-#include "Signatures.h"
-#include "cg/Emit/EntrySignature.h"
-#include "cg/Interpreter/Interpreter.h"
+#include "Constants.h"
+#include "llvm/ADT/APFloat.h"
 
 using namespace mlir;
 using namespace cg;
 using namespace cg::symptoms;
-using llvm::createStringError;
-using llvm::Error;
-using llvm::Expected;
+using interp::Shadowing;
+using Measure = Shadowing::Measure;
+
+/// A value may be off by this many times its estimated error.
+constexpr double errorMargin = 8;
+/// Rounding that is this many times as coarse has lost precision. Two orders of
+/// a sum differ by under 2, and bf16 from f16 by 8.
+constexpr double precisionMargin = 5;
+
+const Shadowing Reference::inputRules{.tieMargin = errorMargin};
 
 Judgement Judgement::of(const CallResult &unfinished) {
   if (unfinished.kind != CallResult::Kind::Faulted)
@@ -18,240 +24,382 @@ Judgement Judgement::of(const CallResult &unfinished) {
           {.place = unfinished.place,
            .detail = unfinished.problem,
            .notes = unfinished.notes,
-           .signature = unfinished.faultKind}};
+           .signature = unfinished.faultKind},
+          /*isRounded=*/true};
 }
 
-static std::optional<Signature> findSignature(func::FuncOp function) {
-  return function ? std::optional<Signature>(getSignature(function))
-                  : std::nullopt;
+/// The distance of an element in two runs, each of which may be a shadow run.
+static double getGap(const CallResult &a, const CallResult &b, size_t output,
+                     int64_t position) {
+  const HostTensor &x = a.outputs[output], &y = b.outputs[output];
+  if (!x.type.element.isFloat())
+    return x.getBits(position) == y.getBits(position) ? 0 : INFINITY;
+  return getDistance(a.getValue(output, position),
+                     b.getValue(output, position));
 }
 
-Expected<std::unique_ptr<Reference>>
-Reference::create(SharedIR root, StringRef name, const Conditions &conditions,
-                  StepBudget &budget) {
-  std::unique_ptr<Reference> reference(
-      new Reference(std::move(root), conditions, budget));
-  if (Error error = reference->establish(name))
-    return error;
-  return reference;
+/// The value in the output's type, or with all digits if `isUnrounded`.
+static std::string formatElement(const CallResult &result, size_t output,
+                                 int64_t position, bool isUnrounded = false) {
+  const HostTensor &tensor = result.outputs[output];
+  if (!isUnrounded)
+    return tensor.type.element.formatValue(tensor.getBits(position));
+  ElementType f64 = *ElementType::parse("f64");
+  return f64.formatValue(f64.fromDouble(result.getValue(output, position)));
 }
 
-Error Reference::establish(StringRef name) {
-  Program program(root.get());
-  func::FuncOp function = program.findEntry(name);
-  std::optional<Signature> own = findSignature(function);
-  if (!own)
-    return createStringError("the host cannot pass the arguments or results "
-                             "of '" +
-                             name + "'");
-  signature = std::move(*own);
-  if (auto refusal = interp::checkArgumentSizes(
-          function, signature, conditions.data, conditions.interpreter))
-    return createStringError(refusal->getMessage());
-  if (Error error = prepareCall(signature, conditions.data).moveInto(call))
-    return error;
-  int64_t longestExtent = 64;
-  for (const Placement &argument : call.arguments)
-    for (int64_t extent : argument.type.shape)
-      longestExtent = std::max(longestExtent, extent);
-  rounding = Rounding::estimate(function, longestExtent);
-
-  expected = interpret(function, signature, call, /*runWhole=*/false);
-  if (expected.kind != CallResult::Kind::Finished)
-    standing = Judgement::of(expected);
-  else if (!conditions.data.expectedOutputs.empty())
-    applyExpectedOutputs();
-  lastAccepted = expected.outputs;
-  return Error::success();
+/// Whether two runs have outputs that can be compared.
+static bool areAlike(const CallResult &a, const CallResult &b) {
+  return a.hasOutputs() && b.hasOutputs() &&
+         llvm::all_of(llvm::zip(a.outputs, b.outputs), [](auto pair) {
+           return std::get<0>(pair).type == std::get<1>(pair).type;
+         });
 }
 
-/// The input program itself may not give what the user expects.
-void Reference::applyExpectedOutputs() {
-  std::string report;
-  llvm::raw_string_ostream os(report);
-  DataOptions data = conditions.data;
-  data.outputs.clear();
-  Expected<bool> matches = reportOutputs(signature, expected.outputs, data, os);
-  if (!matches)
-    standing = Judgement::unknown(toString(matches.takeError()));
-  else if (!*matches)
-    standing = {Judgement::Kind::Wrong,
-                {.place = {"@" + signature.name},
-                 .detail = StringRef(report).split('\n').first.str()}};
-}
-
-CallResult Reference::interpret(func::FuncOp function, const Signature &own,
-                                const Call &data, bool runWhole,
-                                interp::Observer *observer) {
-  constexpr int64_t quickSteps = 50'000'000, sampledWorkgroups = 8;
-  interp::Options options = conditions.interpreter;
-  options.seed = conditions.data.seed;
-  options.jobs = observer ? 1 : conditions.jobs;
-  options.observer = observer;
-  bool launches = function->getParentOp()
-                      ->walk([](Operation *op) {
-                        return isa<gpu::LaunchOp, gpu::LaunchFuncOp>(op)
-                                   ? WalkResult::interrupt()
-                                   : WalkResult::advance();
-                      })
-                      .wasInterrupted();
-  auto run = [&] {
-    CallResult result = interpretCall(function, own, data, options);
-    if (result.kind != CallResult::Kind::OutOfSteps)
-      budget.mostUsed = std::max(budget.mostUsed, result.steps);
-    return result;
-  };
-  bool maySample = launches && !runWhole;
-  if (maySample && !isLarge) {
-    options.maxSteps = std::min(quickSteps, budget.limit);
-    if (CallResult result = run(); result.kind != CallResult::Kind::OutOfSteps)
-      return result;
-    isLarge = true;
+Reference::Reference(std::shared_ptr<Entry> entry, SharedProgram input,
+                     Call call, CallResult truth)
+    : call(std::move(call)), truth(std::move(truth)), entry(std::move(entry)),
+      input(input), base(std::move(input)), expected(this->truth) {
+  // No element is finer than its own type.
+  for (auto [tensor, shadows] : llvm::zip(expected.outputs, expected.shadows)) {
+    std::vector<double> &errors = precision.emplace_back(shadows.errors);
+    const llvm::fltSemantics *type = tensor.type.element.getSemantics();
+    double unit = type ? std::ldexp(1, -APFloat::semanticsPrecision(*type)) : 0;
+    for (auto [error, value] : llvm::zip(errors, shadows.values))
+      if (std::isfinite(value))
+        error = std::max(error, unit * std::abs(value));
   }
-  options.maxSteps = budget.limit;
-  options.sample = maySample ? sampledWorkgroups : 0;
-  return run();
 }
 
-std::optional<Call> Reference::adapt(const Call &data,
-                                     const Signature &own) const {
-  return adaptCall(
-      data, ArrayRef(expected.outputs).take_front(signature.results.size()),
-      own);
-}
-
-Judgement Reference::compare(const Signature &own, ArrayRef<HostTensor> actual,
-                             ArrayRef<HostTensor> wanted,
-                             function_ref<Allowance(size_t)> allow) const {
-  Judgement overall;
-  for (auto [output, want] : llvm::enumerate(wanted)) {
-    std::string name = "output " + std::to_string(output);
-    Judgement best = Judgement::unknown(name + " is gone, or has another type");
-    for (size_t position : findOutput(signature, output, own)) {
-      const HostTensor &got = actual[position];
-      if (got.type.element != want.type.element ||
-          got.type.shape.size() != want.type.shape.size() || best.isRight())
-        continue;
-      std::optional<Mismatch> mismatch =
-          got.type == want.type
-              ? compareWithin(got, want, allow(output))
-              : Mismatch{"it is " + got.type.str() + ", not " + want.type.str(),
-                         ""};
-      if (!mismatch) {
-        best = {};
-      } else if (best.kind == Judgement::Kind::Unknown) {
-        best = {Judgement::Kind::Wrong,
-                {.place = {"@" + signature.name},
-                 .detail = name + " differs: " + mismatch->first,
-                 .signature = "mismatch"}};
-        if (!mismatch->extent.empty())
-          best.finding.notes.push_back(mismatch->extent);
-      }
-    }
-    if (best.kind > overall.kind)
-      overall = std::move(best);
-  }
-  return overall;
-}
-
-Judgement Reference::judge(const Signature &own, Execute execute,
-                           bool isOnDevice) {
-  std::optional<Call> data = adapt(call, own);
-  if (!data)
-    return Judgement::unknown("the arguments of @" + own.name +
-                              " have changed");
-  CallResult result = execute(*data);
-  constexpr int64_t endlessFactor = 1000;
-  if (result.kind == CallResult::Kind::OutOfSteps &&
-      StringRef(result.problem).contains("loop has not ended") &&
-      result.steps / endlessFactor > expected.steps)
+CallResult Reference::run(const Program &program, const Shadowing *rules) {
+  constexpr int64_t endlessFactor = 100;
+  CallResult result = entry->interpret(program, call, truth.outputs, rules);
+  if (result.isEndless() &&
+      result.steps / endlessFactor > entry->budget.mostUsed)
     result.kind = CallResult::Kind::Faulted;
-  if (result.kind != CallResult::Kind::Finished)
-    return Judgement::of(result);
-
-  auto allow = [&](size_t output) {
-    // What Vulkan promises of `sin` or `exp`.
-    constexpr double deviceApproximation = 1e-3;
-    Allowance allowance = getAllowance(expected.outputs[output].type.element);
-    if (isOnDevice && rounding.approximates && !allowance.isPerElement)
-      allowance.relative += deviceApproximation;
-    return allowance;
-  };
-  Judgement judgement = compare(own, result.outputs, expected.outputs, allow);
-  if (judgement.kind == Judgement::Kind::Wrong)
-    judgement =
-        compare(own, result.outputs, expected.outputs,
-                [&](size_t output) { return widen(output, allow(output)); });
-  if (!judgement.isRight())
-    return judgement;
-  if (result.printed && expected.printed &&
-      !isPrintedAlike(*result.printed, *expected.printed,
-                      roundingMargin * rounding.relative))
-    return {Judgement::Kind::Wrong,
-            {.place = {"@" + own.name},
-             .detail = "the program prints something else",
-             .signature = "print"}};
-
-  auto allowNothing = [](size_t) { return Allowance(); };
-  if (!compare(own, result.outputs, lastAccepted, allowNothing).isRight() &&
-      getExactProbe()) {
-    CallResult exact = execute(*adapt(getExactProbe()->call, own));
-    if (exact.kind == CallResult::Kind::Finished)
-      judgement =
-          compare(own, exact.outputs, getExactProbe()->outputs, allowNothing);
-    if (!judgement.isRight()) {
-      judgement.finding.notes.emplace_back(
-          "that is with the inputs rounded to -1, 0 and 1, on which all sums "
-          "are exact");
-      return judgement;
-    }
-    if (result.outputs.size() == lastAccepted.size())
-      lastAccepted = result.outputs;
+  // A sample prints only a part.
+  if (rules && result.hasOutputs() && !(result.printed && truth.printed)) {
+    size_t printed = entry->countOutputs();
+    result.outputs[printed] = expected.outputs[printed];
+    result.shadows[printed] = expected.shadows[printed];
   }
-  return {result.isSampled ? Judgement::Kind::RightInSample
-                           : Judgement::Kind::Right};
+  return result;
 }
 
-Judgement Reference::judge(const Program &program, bool runWhole) {
-  func::FuncOp function = program.findEntry(signature.name);
-  std::optional<Signature> own = findSignature(function);
-  if (!own)
-    return Judgement::unknown("@" + signature.name +
-                              " is no function that can be interpreted");
-  return judge(
-      *own,
-      [&](const Call &data) {
-        return interpret(function, *own, data, runWhole);
-      },
-      /*isOnDevice=*/false);
+CallResult Reference::run(const Program &program) {
+  // A decision that is nearly in doubt must not be so here and not in `truth`.
+  const Shadowing rules{.tieMargin = 1};
+  return run(program, &rules);
 }
 
-Expected<Judgement> Reference::judge(const Program &program,
-                                     const DeviceProgram &device) {
-  std::optional<Signature> own =
-      findSignature(program.findEntry(signature.name));
-  if (!own)
-    return createStringError("@" + signature.name + " is not in the result");
-  std::optional<std::string> problem;
-  Judgement judgement = judge(
-      *own,
-      [&](const Call &data) {
-        Expected<CallResult> result = device.call(*own, data);
-        if (!result)
-          problem = toString(result.takeError());
-        return problem ? CallResult() : std::move(*result);
-      },
-      /*isOnDevice=*/true);
-  if (problem)
-    return createStringError(*problem);
+CallResult Reference::observe(const Program &program, bool isRounded,
+                              interp::Observer &observer) {
+  return entry->interpret(program, call, truth.outputs,
+                          isRounded ? nullptr : &inputRules, &observer);
+}
+
+/// All 0 if the program does not run.
+Reference::Errors Reference::measure(const Program &program,
+                                     const Shadowing &rules) {
+  Shadowing own = rules;
+  own.tieMargin = errorMargin;
+  CallResult result = run(program, &own);
+  Errors errors;
+  for (auto [output, shadows] : llvm::enumerate(truth.shadows))
+    errors.push_back(areAlike(result, truth)
+                         ? std::move(result.shadows[output].errors)
+                         : std::vector<double>(shadows.errors.size()));
+  return errors;
+}
+
+std::optional<Reference::Difference>
+Reference::findDifference(const CallResult &result, IsWrong isWrong) const {
+  for (size_t output = 0; output < result.outputs.size(); ++output)
+    if (std::optional<Mismatch> mismatch = findWrongElements(
+            result.outputs[output], expected.outputs[output],
+            [&](int64_t position) { return isWrong(output, position); }))
+      return Difference{output, *mismatch};
+  return std::nullopt;
+}
+
+Judgement Reference::accuse(const Difference &difference, StringRef verb,
+                            const std::string &values) const {
+  size_t outputs = entry->countOutputs();
+  Finding finding{.place = {"@" + entry->signature.name},
+                  .detail = entry->nameOutput(difference.output) + " " +
+                            verb.str() + ": " + values,
+                  .signature = difference.output < outputs ? "mismatch"
+                               : difference.output == outputs
+                                   ? "print"
+                                   : "assertion failed"};
+  if (!difference.mismatch.extent.empty())
+    finding.notes.push_back(difference.mismatch.extent);
+  Judgement judgement{Judgement::Kind::Wrong, finding};
+  if (!difference.mismatch.element.empty())
+    judgement.element = {difference.output, difference.mismatch.first};
   return judgement;
 }
 
-CallResult Reference::observe(const Program &program,
-                              interp::Observer &observer) {
-  func::FuncOp function = program.findEntry(signature.name);
-  std::optional<Signature> own = findSignature(function);
-  std::optional<Call> data = own ? adapt(call, *own) : std::nullopt;
-  return data ? interpret(function, *own, *data, /*runWhole=*/false, &observer)
-              : CallResult();
+static SmallVector<StringRef> getSortedLines(StringRef text) {
+  SmallVector<StringRef> lines(llvm::split(text, '\n'));
+  llvm::sort(lines);
+  return lines;
+}
+
+/// What differs beside the values: the text that is printed, or a shape.
+std::optional<Judgement>
+Reference::compareForms(const CallResult &result) const {
+  for (auto [output, got, wanted] : llvm::enumerate(
+           result.outputs,
+           ArrayRef(expected.outputs).take_front(result.outputs.size())))
+    if (got.type != wanted.type)
+      return accuse({output, {}}, "differs",
+                    "it is " + got.type.str() + ", not " + wanted.type.str());
+  if (result.printed && expected.printed && !result.shadows.empty() &&
+      getSortedLines(*result.printed) != getSortedLines(*expected.printed))
+    return accuse({entry->countOutputs(), {}}, "differs", "it is another text");
+  return std::nullopt;
+}
+
+/// What `--rtol` allows an element, beyond what rounding does.
+double Reference::getGivenBound(size_t output, int64_t position) const {
+  double value = truth.getValue(output, position);
+  return std::isfinite(value)
+             ? entry->conditions.data.rtol.value_or(0) * std::abs(value)
+             : 0;
+}
+
+bool Reference::isBeyondNoise(const CallResult &result, size_t output,
+                              int64_t position) {
+  constexpr double lastBits = 0x1p-44;
+  double distance = getGap(result, expected, output, position);
+  if (distance == 0 ||
+      (std::isfinite(distance) &&
+       distance <= lastBits * std::abs(expected.getValue(output, position)) +
+                       getGivenBound(output, position)))
+    return false;
+  if (!noise)
+    noise = measure(*base, {.measure = Measure::Slack});
+  return distance > errorMargin * (*noise)[output][position];
+}
+
+bool Reference::isCoarser(const CallResult &result, size_t output,
+                          int64_t position) const {
+  constexpr double ofOpenZero = 1e-140;
+  return output < entry->countOutputs() &&
+         result.shadows[output].errors[position] >
+             precisionMargin * precision[output][position] + ofOpenZero;
+}
+
+/// With `--rtol` or `--atol`, real runs have to agree that closely.
+Judgement Reference::checkGivenBounds(const Program &program) {
+  const DataOptions &data = entry->conditions.data;
+  if (!data.rtol && !data.atol)
+    return {};
+  if (!realInput)
+    realInput = run(*input, nullptr);
+  CallResult real = run(program, nullptr);
+  if (!areAlike(real, *realInput))
+    return Judgement::of(real.hasOutputs() ? *realInput : real);
+  auto difference = findDifference(real, [&](size_t output, int64_t position) {
+    double distance = getGap(real, *realInput, output, position);
+    return real.getValue(output, position) !=
+               realInput->getValue(output, position) &&
+           distance > getGivenBound(output, position) +
+                          data.atol.value_or(errorMargin *
+                                             precision[output][position]);
+  });
+  if (!difference)
+    return {};
+  auto [output, mismatch] = *difference;
+  Judgement judgement = accuse(
+      *difference, "differs",
+      mismatch.describe(formatElement(real, output, mismatch.first),
+                        formatElement(*realInput, output, mismatch.first)));
+  judgement.isRounded = true;
+  return judgement;
+}
+
+bool Reference::agrees(const Program &program, const CallResult &result) {
+  if (!result.hasOutputs() || result.kind > expected.kind ||
+      compareForms(result) ||
+      checkGivenBounds(program).kind != Judgement::Kind::Right)
+    return false;
+  return entry->conditions.data.atol ||
+         !findDifference(result, [&](size_t output, int64_t position) {
+           return isBeyondNoise(result, output, position) ||
+                  isCoarser(result, output, position);
+         });
+}
+
+/// A fault counts if the real run has it too.
+Judgement Reference::examineFault(const Program &after,
+                                  const CallResult &result) {
+  CallResult real = run(after, nullptr);
+  if (real.kind == CallResult::Kind::Finished)
+    return Judgement::unknown("without rounding, " + result.problem);
+  return Judgement::of(real.kind == CallResult::Kind::Faulted ? real : result);
+}
+
+Judgement Reference::examineFunction(const Program &before,
+                                     const Program &after,
+                                     const CallResult &result) {
+  auto differs = [&](size_t output, int64_t position) {
+    return isBeyondNoise(result, output, position);
+  };
+  if (!findDifference(result, differs))
+    return {};
+
+  constexpr double unitOfF32 = 0x1p-24;
+  auto rules = Approximation::find(before.getModule(), after.getModule());
+  for (Shadowing *side : {&rules.before, &rules.after}) {
+    side->measure = Measure::Slack;
+    if (result.computesOnBits)
+      side->approximation = std::max(side->approximation, unitOfF32);
+  }
+  bool mayApproximate = rules.after.approximation > 0;
+  Errors slackBefore = mayApproximate ? measure(before, rules.before) : *noise,
+         slackAfter = measure(after, rules.after);
+  auto isUnexplained = [&](size_t output, int64_t position) {
+    // No approximation may be coarser than the program's own rounding.
+    double slack =
+        std::min(slackBefore[output][position] + slackAfter[output][position],
+                 precision[output][position]);
+    return differs(output, position) &&
+           getGap(result, expected, output, position) > errorMargin * slack;
+  };
+  std::optional<Difference> difference = findDifference(result, isUnexplained);
+  if (!difference)
+    return {};
+
+  // Code that works on the bits of floats can make its shadows meaningless.
+  if (mayApproximate) {
+    CallResult realBefore = run(before, nullptr),
+               realAfter = run(after, nullptr);
+    auto changes = [&](size_t output, int64_t position) {
+      return getGap(realBefore, realAfter, output, position) > 0;
+    };
+    if (areAlike(realBefore, truth) && areAlike(realAfter, truth) &&
+        realAfter.kind == realBefore.kind &&
+        realAfter.printed == realBefore.printed &&
+        !findDifference(realAfter, changes))
+      return {};
+  }
+  auto [output, mismatch] = *difference;
+  bool isBelowRounding = formatElement(result, output, mismatch.first) ==
+                         formatElement(expected, output, mismatch.first);
+  return accuse(
+      *difference, "differs",
+      mismatch.describe(
+          formatElement(result, output, mismatch.first, isBelowRounding),
+          formatElement(expected, output, mismatch.first, isBelowRounding)) +
+          (isBelowRounding ? ", before rounding" : ""));
+}
+
+Judgement Reference::examinePrecision(const Program &before,
+                                      const Program &after,
+                                      const CallResult &result) {
+  if (!findDifference(result, [&](size_t output, int64_t position) {
+        return isCoarser(result, output, position);
+      }))
+    return {};
+  CallResult realBefore = run(before, nullptr), realAfter = run(after, nullptr);
+  if (!areAlike(realBefore, truth) || !areAlike(realAfter, truth))
+    return Judgement::of(realAfter.hasOutputs() ? realBefore : realAfter);
+  Errors likely = measure(before, {.measure = Measure::Rounding});
+  auto getError = [&](size_t output, int64_t position) {
+    return std::max({precision[output][position], likely[output][position],
+                     getGap(realBefore, truth, output, position)});
+  };
+  auto difference =
+      findDifference(realAfter, [&](size_t output, int64_t position) {
+        return isCoarser(result, output, position) &&
+               realBefore.outputs[output].isKnown(position) &&
+               getGap(realAfter, truth, output, position) >
+                   precisionMargin * getError(output, position) +
+                       getGivenBound(output, position);
+      });
+  if (!difference)
+    return {};
+  auto [output, mismatch] = *difference;
+  std::string values =
+      mismatch.describe(formatElement(realAfter, output, mismatch.first),
+                        formatElement(truth, output, mismatch.first));
+  if (truth.outputs[output].type.element.isFloat())
+    llvm::raw_string_ostream(values)
+        << llvm::format("; before the step it was good to %.2g",
+                        getError(output, mismatch.first));
+  Judgement judgement = accuse(*difference, "has lost precision", values);
+  judgement.isRounded = true;
+  return judgement;
+}
+
+Judgement Reference::examine(const Program &before, const SharedProgram &after,
+                             CallResult result) {
+  if (!result.hasOutputs())
+    return examineFault(*after, result);
+  Judgement judgement = compareForms(result).value_or(Judgement());
+  if (judgement.kind == Judgement::Kind::Right)
+    judgement = checkGivenBounds(*after);
+  if (judgement.kind == Judgement::Kind::Right)
+    judgement = examineFunction(before, *after, result);
+  if (judgement.kind == Judgement::Kind::Right)
+    judgement = examinePrecision(before, *after, result);
+  // A check that fails says more than the value that it was given. It may also
+  // fail on the same value, if the step has changed what it expects.
+  if (result.kind > expected.kind &&
+      (judgement.kind == Judgement::Kind::Wrong ||
+       result.shadows.back().values == expected.shadows.back().values))
+    return Judgement::of(result);
+  if (judgement.kind != Judgement::Kind::Right)
+    return judgement;
+
+  for (auto [errors, shadows] : llvm::zip(precision, result.shadows))
+    for (auto [error, now] : llvm::zip(errors, shadows.errors))
+      if (now > precisionMargin * error)
+        error = now;
+  base = after;
+  expected = std::move(result);
+  noise.reset();
+  return judgement;
+}
+
+llvm::Expected<Judgement> Reference::judge(const Program &last,
+                                           const Program &compiled,
+                                           const DeviceProgram &device) {
+  // About what Vulkan promises of `sin` or `log`, with the margin.
+  constexpr double deviceApproximation = 1e-4;
+  llvm::Expected<CallResult> result =
+      entry->launch(compiled, device, call, truth.outputs);
+  if (!result)
+    return result.takeError();
+  if (result->kind != CallResult::Kind::Finished)
+    return Judgement::of(*result);
+  if (std::optional<Judgement> judgement = compareForms(*result))
+    return *judgement;
+  CallResult real = run(last, nullptr);
+  if (!areAlike(real, truth))
+    return Judgement::unknown(real.problem);
+  Errors likely = measure(last, {.measure = Measure::Rounding,
+                                 .approximation = deviceApproximation});
+  const DataOptions &data = entry->conditions.data;
+  auto difference =
+      findDifference(*result, [&](size_t output, int64_t position) {
+        double distance = getGap(*result, truth, output, position);
+        if (real.outputs[output].isKnown(position))
+          distance =
+              std::min(distance, getGap(*result, real, output, position));
+        return distance >
+               getGivenBound(output, position) +
+                   data.atol.value_or(errorMargin *
+                                      std::max(likely[output][position],
+                                               precision[output][position]));
+      });
+  if (!difference)
+    return Judgement();
+  auto [output, mismatch] = *difference;
+  return accuse(
+      *difference, "differs",
+      mismatch.describe(formatElement(*result, output, mismatch.first),
+                        formatElement(truth, output, mismatch.first)));
 }

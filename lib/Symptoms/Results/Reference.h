@@ -1,104 +1,106 @@
-// What an entry function is supposed to give, and whether another version of it
-// does.
+// What a function is supposed to give on one call, and whether a later version
+// of it does. Each element is judged by itself, on two questions:
+//
+// 1. Is it the same function? Shadow runs leave rounding out, so they agree
+//    whatever the order or the type of a sum.
+// 2. Has it lost precision? Shadow runs also say how coarsely each element is
+//    rounded. If that has grown, a real run has to show the loss.
 
 #ifndef CG_SYMPTOMS_RESULTS_REFERENCE_H
 #define CG_SYMPTOMS_RESULTS_REFERENCE_H
 
-#include "DeviceProgram.h"
+#include "Entry.h"
 #include "Mismatch.h"
-#include "Rounding.h"
 
 namespace cg::symptoms {
 
 struct Judgement {
-  /// From best to worst.
-  enum class Kind { Right, RightInSample, Unknown, Wrong };
+  enum class Kind { Right, Unknown, Wrong };
   Kind kind = Kind::Right;
   /// If wrong, how; if unknown, `detail` says why.
   Finding finding = {};
+  /// Set if it is the real run that shows it, and not the shadow run.
+  bool isRounded = false;
+  /// The output and the position of the first wrong element, if there is one.
+  std::optional<std::pair<size_t, int64_t>> element = {};
 
   static Judgement unknown(std::string reason) {
     return {Kind::Unknown, {.detail = std::move(reason)}};
   }
   static Judgement of(const CallResult &unfinished);
-  bool isRight() const { return kind < Kind::Unknown; }
-};
-
-/// For each run of the interpreter.
-struct StepBudget {
-  int64_t limit;
-  int64_t mostUsed = 0;
 };
 
 class Reference {
 public:
-  /// Runs the function of `root` that has this name. Fails if the data flags do
-  /// not suit it; what becomes of the run is in `getStanding`.
-  static llvm::Expected<std::unique_ptr<Reference>>
-  create(SharedIR root, llvm::StringRef name, const Conditions &conditions,
-         StepBudget &budget);
+  /// How the input program is run for `truth`.
+  static const interp::Shadowing inputRules;
 
-  /// Only a reference that is right itself can judge.
-  const Judgement &getStanding() const { return standing; }
+  Reference(std::shared_ptr<Entry> entry, SharedProgram input, Call call,
+            CallResult truth);
 
-  /// Large launches are sampled, unless `runWhole`.
-  Judgement judge(const Program &program, bool runWhole);
+  /// The shadow run of a later version.
+  CallResult run(const Program &program);
+  /// Whether that gives all that the input does. If not, a step may yet have
+  /// had the right to change it, which `examine` decides.
+  bool agrees(const Program &program, const CallResult &result);
+  /// Judges the step from `before`, which agrees, to `after`, whose `result`
+  /// does not. If it is right, `after` is what later versions have to agree
+  /// with.
+  Judgement examine(const Program &before, const SharedProgram &after,
+                    CallResult result);
 
-  llvm::Expected<Judgement> judge(const Program &program,
+  /// `last` is the latest version that agrees, and has the compiled program's
+  /// order of sums, or the nearest to it.
+  llvm::Expected<Judgement> judge(const Program &last, const Program &compiled,
                                   const DeviceProgram &device);
 
-  /// Runs the function of `program` on the same data.
-  CallResult observe(const Program &program, interp::Observer &observer);
+  /// Runs a version on the same data.
+  CallResult observe(const Program &program, bool isRounded,
+                     interp::Observer &observer);
 
-  /// What rounding may do to a value of this type.
-  Allowance getAllowance(ElementType type) const;
-  /// The same for any type, relative to the value.
-  double getRelativeAllowance() const {
-    return roundingMargin * rounding.relative;
-  }
+  const Call call;
+  /// The shadow run of the input program.
+  const CallResult truth;
 
 private:
-  using Execute = llvm::function_ref<CallResult(const Call &)>;
-  /// Inputs on which all arithmetic is exact, and what they give.
-  struct ExactProbe {
-    Call call;
-    std::vector<HostTensor> outputs;
+  /// For each output and element.
+  using Errors = std::vector<std::vector<double>>;
+  using IsWrong = llvm::function_ref<bool(size_t output, int64_t position)>;
+  struct Difference {
+    size_t output;
+    Mismatch mismatch;
   };
 
-  Reference(SharedIR root, const Conditions &conditions, StepBudget &budget)
-      : root(std::move(root)), conditions(conditions), budget(budget) {}
+  CallResult run(const Program &program, const interp::Shadowing *rules);
+  Errors measure(const Program &program, const interp::Shadowing &rules);
+  std::optional<Difference> findDifference(const CallResult &result,
+                                           IsWrong isWrong) const;
+  Judgement accuse(const Difference &difference, llvm::StringRef verb,
+                   const std::string &values) const;
 
-  llvm::Error establish(llvm::StringRef name);
-  void applyExpectedOutputs();
-  CallResult interpret(mlir::func::FuncOp function, const Signature &own,
-                       const Call &data, bool runWhole,
-                       interp::Observer *observer = nullptr);
-  /// Runs the reference itself on its data with each float input changed.
-  std::pair<Call, CallResult>
-  rerun(llvm::function_ref<uint64_t(ElementType, uint64_t)> change);
-  /// The data for a function whose signature has become `own`, if that can be.
-  std::optional<Call> adapt(const Call &data, const Signature &own) const;
+  std::optional<Judgement> compareForms(const CallResult &result) const;
+  bool isBeyondNoise(const CallResult &result, size_t output, int64_t position);
+  bool isCoarser(const CallResult &result, size_t output,
+                 int64_t position) const;
+  double getGivenBound(size_t output, int64_t position) const;
+  Judgement checkGivenBounds(const Program &program);
+  Judgement examineFault(const Program &after, const CallResult &result);
+  Judgement examineFunction(const Program &before, const Program &after,
+                            const CallResult &result);
+  Judgement examinePrecision(const Program &before, const Program &after,
+                             const CallResult &result);
 
-  Judgement judge(const Signature &own, Execute execute, bool isOnDevice);
-  Judgement compare(const Signature &own, llvm::ArrayRef<HostTensor> actual,
-                    llvm::ArrayRef<HostTensor> wanted,
-                    llvm::function_ref<Allowance(size_t)> allow) const;
-  Allowance widen(size_t output, Allowance allowance);
-  const std::optional<ExactProbe> &getExactProbe();
-
-  SharedIR root;
-  const Conditions &conditions;
-  StepBudget &budget;
-  Signature signature;
-  Call call;
+  std::shared_ptr<Entry> entry;
+  SharedProgram input;
+  /// The input program, or the last version that a step rightly approximated.
+  SharedProgram base;
   CallResult expected;
-  Judgement standing;
-  Rounding rounding;
-  bool isLarge = false;
-  /// The outputs for slightly other inputs, once they were needed.
-  std::optional<std::vector<std::vector<HostTensor>>> perturbed;
-  std::optional<std::optional<ExactProbe>> exactProbe;
-  std::vector<HostTensor> lastAccepted;
+  /// How coarsely each element may be rounded.
+  Errors precision;
+  /// These are run when they are first needed: the uncertainty of `expected`,
+  /// and the real run of the input.
+  std::optional<Errors> noise;
+  std::optional<CallResult> realInput;
 };
 
 } // namespace cg::symptoms

@@ -48,7 +48,7 @@ def blame(options, steps):
         f"--json={report}",
         f"--snapshot={options.work}/snapshot.mlir",
     )
-    assert result.returncode in (0, 1), result.stderr
+    assert result.returncode in (0, 3), result.stderr
     return result, json.loads(report.read_text())
 
 
@@ -82,7 +82,7 @@ def main():
     steps = [line.split("\t")[2] for line in listing.splitlines()]
 
     result, verdict = blame(options, steps)
-    assert result.returncode == 1 and not verdict["shows"], result.stdout
+    assert result.returncode == 3 and not verdict["shows"], result.stdout
     assert verdict["not_judged"][-1] == len(steps), result.stdout
     for seed in range(options.seeds):
         for slip in SLIPS:

@@ -1,0 +1,143 @@
+#include "Constants.h"
+
+#include "cg/Interpreter/Ops/Views.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace cg;
+using namespace cg::symptoms;
+using interp::ScalarType;
+
+/// Null unless `op` is a constant or a global with a value.
+static TypedAttr getValueOf(Operation *op) {
+  Attribute value;
+  if (auto global = dyn_cast<memref::GlobalOp>(op))
+    value = global.getInitialValueAttr();
+  else
+    matchPattern(op, m_Constant(&value));
+  auto typed = dyn_cast_if_present<TypedAttr>(value);
+  return typed && ScalarType::find(typed.getType()) ? typed : nullptr;
+}
+
+static void forEachBits(TypedAttr value, function_ref<void(uint64_t)> visit) {
+  if (auto real = dyn_cast<FloatAttr>(value))
+    visit(real.getValue().bitcastToAPInt().getZExtValue());
+  else if (auto integer = dyn_cast<IntegerAttr>(value))
+    visit(integer.getValue().getZExtValue());
+  else if (auto elements = dyn_cast<ElementsAttr>(value))
+    interp::readElements(elements, visit);
+}
+
+std::vector<long double> symptoms::listThresholds(Operation *root) {
+  using namespace arith;
+  constexpr size_t weightIfCompared = 4;
+  std::map<long double, size_t> weights;
+  root->walk([&](Operation *op) {
+    TypedAttr value = getValueOf(op);
+    auto elements = dyn_cast_if_present<ElementsAttr>(value);
+    if (!value || (elements && !elements.isSplat()))
+      return;
+    bool isCompared = llvm::any_of(
+        op->getUsers(), llvm::IsaPred<CmpFOp, CmpIOp, MaximumFOp, MinimumFOp,
+                                      MaxNumFOp, MinNumFOp, MaxSIOp, MinSIOp,
+                                      MaxUIOp, MinUIOp, math::ClampFOp>);
+    auto type = ScalarType::of(value.getType());
+    if (isCompared || !getElementTypeOrSelf(value.getType()).isIndex())
+      forEachBits(value, [&](uint64_t bits) {
+        long double number = type.isFloat()
+                                 ? static_cast<long double>(type.toDouble(bits))
+                                 : type.toSigned(bits);
+        if (std::isfinite(number))
+          weights[number] =
+              std::max(weights[number], isCompared ? weightIfCompared : 1);
+      });
+  });
+  std::vector<long double> thresholds;
+  for (auto [number, weight] : weights)
+    thresholds.insert(thresholds.end(), weight, number);
+  return thresholds;
+}
+
+namespace {
+struct FloatConstants {
+  explicit FloatConstants(Operation *root);
+
+  /// For each magnitude, the relative error of the narrowest type that has it.
+  std::unordered_map<double, double> units;
+  /// The operands of ops that have only constants.
+  std::set<double> foldable;
+  /// The ways in which a float is taken to an integer or back: the op, its
+  /// types, and the arithmetic that makes its operand.
+  std::set<std::string> conversions;
+};
+} // namespace
+
+static bool canBeFolded(Operation *op) {
+  return op->hasTrait<OpTrait::Elementwise>() &&
+         llvm::all_of(op->getOperands(), [](Value operand) {
+           return matchPattern(operand, m_Constant());
+         });
+}
+
+FloatConstants::FloatConstants(Operation *root) {
+  using namespace arith;
+  root->walk([&](Operation *op) {
+    if (isa<SIToFPOp, UIToFPOp, FPToSIOp, FPToUIOp, BitcastOp>(op)) {
+      Operation *source = op->getOperand(0).getDefiningOp();
+      conversions.insert(llvm::formatv(
+          "{0} {1} {2} {3}", op->getName(),
+          getElementTypeOrSelf(op->getOperand(0)),
+          getElementTypeOrSelf(op->getResult(0)),
+          source && isa_and_present<ArithDialect>(source->getDialect())
+              ? source->getName().getStringRef()
+              : ""));
+    }
+    TypedAttr value = getValueOf(op);
+    if (!value || !ScalarType::of(value.getType()).isFloat())
+      return;
+    auto type = ScalarType::of(value.getType());
+    bool isFoldable = llvm::any_of(op->getUsers(), canBeFolded);
+    forEachBits(value, [&](uint64_t bits) {
+      double magnitude = std::abs(type.toDouble(bits));
+      if (!std::isnormal(magnitude))
+        return;
+      units[magnitude] = std::max(units[magnitude], type.getFormat().unit);
+      if (isFoldable)
+        foldable.insert(magnitude);
+    });
+  });
+}
+
+/// Whether it fills at most half the bits of its type, as 1, 0.25 or 6 do. No
+/// rounding is likely to have made such a number.
+static bool isShort(double magnitude, double unit) {
+  int exponent = 0;
+  double scaled = std::frexp(magnitude, &exponent) *
+                  std::exp2(std::floor(-std::log2(unit) / 2));
+  return scaled == std::floor(scaled);
+}
+
+Approximation Approximation::find(Operation *before, Operation *after) {
+  constexpr double unitOfF32 = 0x1p-24;
+  FloatConstants old(before), now(after);
+  Approximation found;
+  double coarsest =
+      llvm::includes(old.conversions, now.conversions) ? 0 : unitOfF32;
+  for (auto [magnitude, unit] : old.units) {
+    if (now.units.contains(magnitude) &&
+        (!old.foldable.contains(magnitude) || now.foldable.contains(magnitude)))
+      continue;
+    found.before.inexactConstants.insert(magnitude);
+    coarsest = std::max(coarsest, unit);
+  }
+  for (auto [magnitude, unit] : now.units) {
+    if (old.units.contains(magnitude) || isShort(magnitude, unit))
+      continue;
+    found.after.inexactConstants.insert(magnitude);
+    coarsest = std::max(coarsest, unit);
+  }
+  found.before.approximation = found.after.approximation = coarsest;
+  return found;
+}

@@ -1,0 +1,170 @@
+#include "DataSets.h"
+
+#include "llvm/ADT/APFloat.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
+#include <set>
+
+using namespace cg;
+using namespace cg::symptoms;
+using llvm::APFloat;
+using llvm::ArrayRef;
+
+static double keepFloat(Source &, double ordinary) { return ordinary; }
+static int64_t keepInteger(Source &, int64_t ordinary) { return ordinary; }
+
+static double makeWideFloat(Source &source, double ordinary) {
+  int greatest =
+      APFloat::semanticsMaxExponent(*source.type.element.getSemantics());
+  int reach = std::min(source.random() % 2 ? 5 : 40, greatest * 3 / 5);
+  return std::copysign(std::exp2((2 * source.uniform() - 1) * reach), ordinary);
+}
+
+/// Half have all the bits of their type, and the rest any number of them.
+static int64_t makeWideInteger(Source &source, int64_t) {
+  unsigned width = source.type.element.getWidth();
+  unsigned bits = source.random() % 2 ? width : 1 + source.random() % width;
+  return static_cast<int64_t>(source.random()) >> (64 - bits);
+}
+
+static double makeEdgeFloat(Source &source, double ordinary) {
+  double edge = source.pick(source.thresholds);
+  double lastPlace = std::ldexp(
+      1.0,
+      1 - APFloat::semanticsPrecision(*source.type.element.getSemantics()));
+  return source.pick<double>(
+      {edge, edge, edge * (1 + lastPlace), edge * (1 - lastPlace),
+       edge + ordinary, edge * (1 + ordinary), edge * 2 + ordinary, -edge});
+}
+
+static int64_t makeEdgeInteger(Source &source, int64_t ordinary) {
+  auto edge = static_cast<int64_t>(std::clamp<long double>(
+      source.pick(source.thresholds), INT64_MIN, INT64_MAX));
+  return edge +
+         source.pick<uint64_t>({0, 0, 1, ~uint64_t{0}, uint64_t(ordinary)});
+}
+
+static double makeSpecialFloat(Source &source, double) {
+  return source.pick<double>({NAN, INFINITY, -INFINITY, 0.0, -0.0, 0.0, -0.0});
+}
+
+static int64_t makeSpecialInteger(Source &source, int64_t) {
+  uint64_t least = uint64_t{1} << (source.type.element.getWidth() - 1);
+  return source.pick<uint64_t>(
+      {least, least - 1, least + 1, ~uint64_t{0}, 0, 1});
+}
+
+/// So that about half the rows of a reduction have none.
+static bool isRare(Source &source) {
+  return source.random() % (2 * source.longestExtent) == 0;
+}
+
+static constexpr DataSet dataSetTable[] = {
+    {"ordinary", keepFloat, keepInteger},
+    // As the weights of a network are, so that no layer saturates.
+    {"small", [](Source &s, double x) { return x / std::sqrt(s.fanIn); },
+     [](Source &, int64_t x) { return x / 4; }},
+    {"positive", [](Source &, double x) { return std::abs(x); },
+     [](Source &, int64_t x) { return x < 0 ? -x : x + 1; }},
+    {"wide", makeWideFloat, makeWideInteger},
+    {"edges", makeEdgeFloat, makeEdgeInteger},
+    {"ties", [](Source &, double x) { return std::round(1.5 * x) + 0.0; },
+     [](Source &, int64_t x) { return x % 2; }},
+    {"special",
+     [](Source &s, double x) {
+       return s.random() % 3 ? makeSpecialFloat(s, x) : x;
+     },
+     [](Source &s, int64_t x) {
+       return s.random() % 3 ? makeSpecialInteger(s, x) : x;
+     }},
+    {"few-special",
+     [](Source &s, double x) { return isRare(s) ? makeSpecialFloat(s, x) : x; },
+     [](Source &s, int64_t x) {
+       return isRare(s) ? makeSpecialInteger(s, x) : x;
+     }},
+    {"small-positive",
+     [](Source &s, double x) { return std::abs(x) / s.fanIn; },
+     [](Source &, int64_t x) { return x & 1; }, /*isLastResort=*/true},
+    {"large", [](Source &, double x) { return 100 * (2 + x); },
+     [](Source &, int64_t x) { return 100 + x; }, /*isLastResort=*/true},
+    {"negative", [](Source &, double x) { return -std::abs(x); },
+     [](Source &, int64_t x) { return x < 0 ? x : -x - 1; },
+     /*isLastResort=*/true},
+};
+
+ArrayRef<DataSet> symptoms::getDataSets() { return dataSetTable; }
+
+std::string IntegerRange::describe() const {
+  return llvm::formatv("{0} {1} to {2}", isCounting ? "counting from" : "from",
+                       begin, end - 1);
+}
+
+std::vector<IntegerRange>
+symptoms::listIntegerRanges(ArrayRef<HostType> inputs) {
+  constexpr size_t maxExtents = 4;
+  std::set<int64_t, std::greater<>> extents;
+  for (const HostType &type : inputs)
+    extents.insert(type.shape.begin(), type.shape.end());
+  std::erase_if(extents, [](int64_t extent) { return extent < 3; });
+  std::vector<IntegerRange> ranges = {{-8, 8}};
+  for (int64_t extent : extents)
+    if (ranges.size() <= maxExtents)
+      ranges.push_back({0, extent});
+  ranges.insert(ranges.end(),
+                {{0, 8}, {1, 8}, {0, INT32_MAX, true}, {0, 2}, {1, 2}, {0, 1}});
+  return ranges;
+}
+
+/// The nearest finite, normal float, unless `value` is infinite or NaN. Some
+/// GPUs flush subnormals, and that is no fault of a pass.
+static uint64_t encode(ElementType type, double value, double least,
+                       double largest) {
+  if (std::abs(value) < least && value != 0)
+    value = std::copysign(least, value);
+  if (std::isfinite(value))
+    value = std::clamp(value, -largest, largest);
+  return type.fromDouble(value);
+}
+
+void symptoms::drawData(HostTensor &ordinary, const DataSet &set,
+                        ArrayRef<long double> thresholds,
+                        const std::optional<IntegerRange> &range,
+                        uint64_t seed) {
+  constexpr double leastFanIn = 16;
+  constexpr long double zero = 0;
+  ElementType element = ordinary.type.element;
+  int64_t count = ordinary.type.getNumElements();
+  Source source{ordinary.type, thresholds.empty() ? ArrayRef(zero) : thresholds,
+                std::mt19937_64(seed)};
+  for (int64_t extent : ordinary.type.shape)
+    source.longestExtent = std::max(source.longestExtent, extent);
+  source.fanIn = std::max<double>(leastFanIn, count / source.longestExtent);
+
+  if (const llvm::fltSemantics *semantics = element.getSemantics()) {
+    // A type of few bits has too little beside its subnormals.
+    double least =
+        element.getWidth() < 16
+            ? 0
+            : APFloat::getSmallestNormalized(*semantics).convertToDouble();
+    double largest = APFloat::getLargest(*semantics).convertToDouble();
+    for (int64_t i = 0; i < count; ++i) {
+      double value = set.makeFloat(source, ordinary.getDouble(i));
+      if (std::isfinite(value) || APFloat::semanticsHasNaN(*semantics))
+        ordinary.setBits(i, encode(element, value, least, largest));
+    }
+    return;
+  }
+  uint64_t mask = llvm::maskTrailingOnes<uint64_t>(element.getWidth());
+  for (int64_t i = 0; i < count; ++i) {
+    int64_t value =
+        set.makeInteger(source, element.toInteger(ordinary.getBits(i)));
+    if (range && (range->isCounting || value < range->begin ||
+                  value >= range->end || range->end > 8))
+      value =
+          range->begin + (range->isCounting
+                              ? i
+                              : source.random() % (range->end - range->begin));
+    ordinary.setBits(i, value & mask);
+  }
+}

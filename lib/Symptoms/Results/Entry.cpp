@@ -1,0 +1,134 @@
+#include "Entry.h"
+
+#include "Signatures.h"
+#include "cg/Emit/EntrySignature.h"
+#include "cg/Interpreter/Hardware.h"
+
+using namespace mlir;
+using namespace cg;
+using namespace cg::symptoms;
+using llvm::Expected;
+
+std::string Entry::nameOutput(size_t output) const {
+  return output < countOutputs()    ? "output " + std::to_string(output)
+         : output == countOutputs() ? "what the program prints"
+                                    : "what the program checks";
+}
+
+/// Of the `positions` in `outputs`, the one that is most like `wanted`.
+static std::optional<size_t> chooseOutput(ArrayRef<size_t> positions,
+                                          ArrayRef<HostTensor> outputs,
+                                          const HostTensor &wanted) {
+  std::optional<size_t> best;
+  int64_t mostAlike = -1;
+  for (size_t position : positions) {
+    const HostTensor &got = outputs[position];
+    if (got.type.element != wanted.type.element ||
+        got.type.shape.size() != wanted.type.shape.size())
+      continue;
+    int64_t alike = got.type == wanted.type;
+    for (int64_t i = 0;
+         positions.size() > 1 && alike && i < got.type.getNumElements(); ++i)
+      alike += !(std::abs(got.getDouble(i) - wanted.getDouble(i)) >
+                 0.01 * std::abs(wanted.getDouble(i)));
+    if (alike > mostAlike)
+      std::tie(best, mostAlike) = std::pair(position, alike);
+  }
+  return best;
+}
+
+static HostTensor toTensor(const interp::Shadows &shadows) {
+  ElementType f64 = *ElementType::parse("f64");
+  HostTensor tensor =
+      llvm::cantFail(HostTensor::create({f64, {std::ssize(shadows.values)}}));
+  for (auto [i, value] : llvm::enumerate(shadows.values))
+    tensor.setBits(i, f64.fromDouble(value));
+  return tensor;
+}
+
+Expected<CallResult> Entry::run(const Program &program, const Call &call,
+                                ArrayRef<HostTensor> like,
+                                Execute execute) const {
+  func::FuncOp function = program.findEntry(signature.name);
+  FailureOr<Signature> own =
+      function ? getSignature(function) : FailureOr<Signature>();
+  if (!program.getModule())
+    return CallResult{.problem = program.describeAbsence()};
+  if (failed(own))
+    return CallResult{.problem = "@" + signature.name +
+                                 " is no function that can be interpreted"};
+  std::optional<Call> data =
+      adaptCall(call, like.take_front(signature.results.size()), *own);
+  if (!data)
+    return CallResult{.problem =
+                          "the arguments of @" + own->name + " have changed"};
+  CallResult result;
+  if (llvm::Error error = execute(function, *own, *data).moveInto(result))
+    return error;
+  if (!result.hasOutputs())
+    return result;
+
+  if (!like.empty()) {
+    std::vector<HostTensor> outputs = std::exchange(result.outputs, {});
+    std::vector<interp::Shadows> shadows = std::exchange(result.shadows, {});
+    for (auto [output, wanted] :
+         llvm::enumerate(like.take_front(countOutputs()))) {
+      std::optional<size_t> position =
+          chooseOutput(findOutput(signature, output, *own), outputs, wanted);
+      if (!position)
+        return CallResult{.problem = nameOutput(output) +
+                                     " is gone, or has another type"};
+      result.outputs.push_back(outputs[*position]);
+      if (!shadows.empty())
+        result.shadows.push_back(shadows[*position]);
+    }
+    llvm::append_range(result.shadows, ArrayRef(shadows).take_back(2));
+  }
+  for (const interp::Shadows &extra : ArrayRef(result.shadows).take_back(2))
+    result.outputs.push_back(toTensor(extra));
+  return result;
+}
+
+CallResult Entry::interpret(const Program &program, const Call &call,
+                            ArrayRef<HostTensor> like,
+                            const interp::Shadowing *shadowing,
+                            interp::Observer *observer) {
+  constexpr int64_t sampledWorkgroups = 8;
+  interp::Options options = conditions.interpreter;
+  options.seed = conditions.data.seed;
+  options.jobs = observer ? 1 : conditions.jobs;
+  options.observer = observer;
+  options.shadowing = shadowing;
+  options.maxSteps = budget.limit;
+  auto execute = [&](func::FuncOp function, const Signature &own,
+                     const Call &data) {
+    if (!options.subgroupSize && laterSubgroupSize &&
+        !interp::Hardware::find(function).isSubgroupSizeKnown)
+      options.subgroupSize = laterSubgroupSize;
+    while (true) {
+      options.sample = tooLarge.contains(program.id) ? sampledWorkgroups : 0;
+      CallResult result = interpretCall(function, own, data, options);
+      budget.totalUsed += result.steps;
+      if (result.kind != CallResult::Kind::OutOfSteps) {
+        budget.mostUsed = std::max(budget.mostUsed, result.steps);
+        return result;
+      }
+      // A lower limit is for data that makes a short program long.
+      if (result.isEndless() ||
+          budget.limit < conditions.interpreter.maxSteps ||
+          !program.hasLaunches() || !tooLarge.insert(program.id).second)
+        return result;
+    }
+  };
+  return llvm::cantFail(run(program, call, like, execute));
+}
+
+Expected<CallResult> Entry::launch(const Program &program,
+                                   const DeviceProgram &device,
+                                   const Call &call,
+                                   ArrayRef<HostTensor> like) const {
+  return run(program, call, like,
+             [&](func::FuncOp, const Signature &own, const Call &data) {
+               return device.call(own, data);
+             });
+}

@@ -1,0 +1,315 @@
+#include "Examination.h"
+
+#include "cg/Emit/EntrySignature.h"
+#include "cg/Interpreter/Failure.h"
+#include "cg/Interpreter/Hardware.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace cg;
+using namespace cg::symptoms;
+using llvm::Expected;
+
+/// Budgets in steps of the interpreter, so that a verdict does not depend on
+/// the machine: for running every state, and for further data sets.
+constexpr int64_t scanSteps = 60'000'000, dataSteps = 400'000'000;
+
+/// The size of a subgroup in the first state that says; 0 if none does.
+static int64_t findSubgroupSize(States &states, StringRef name) {
+  for (size_t state : states.changed)
+    if (func::FuncOp function = states.getProgram(state)->findEntry(name))
+      if (auto hardware = interp::Hardware::find(function);
+          hardware.isSubgroupSizeKnown)
+        return hardware.subgroupSize;
+  return 0;
+}
+
+Expected<std::unique_ptr<Examination>>
+Examination::create(States &states, size_t first, StringRef name,
+                    const Conditions &conditions, StepBudget &budget) {
+  SharedProgram program = states.getProgram(first);
+  func::FuncOp function = program->findEntry(name);
+  FailureOr<Signature> signature = getSignature(function);
+  if (failed(signature))
+    return llvm::createStringError(
+        "the host cannot pass the arguments or results of '" + name + "'");
+  Expected<Inputs> inputs = Inputs::create(function, *signature, conditions);
+  if (!inputs)
+    return inputs.takeError();
+  auto entry = std::make_shared<Entry>(*signature, conditions, budget);
+  if (program->hasLaunches())
+    entry->laterSubgroupSize = findSubgroupSize(states, name);
+  Coverage coverage(function, entry->countOutputs(), inputs->areDrawn());
+  std::unique_ptr<Examination> examination(
+      new Examination(states, first, std::move(entry), std::move(*inputs),
+                      std::move(coverage)));
+  examination->establish();
+  return examination;
+}
+
+/// Runs the input program. Checks that it fails without rounding are no fault.
+bool Examination::probe(const Call &call) {
+  constexpr int64_t margin = 8, leastSteps = 10'000'000;
+  // Data must not make a loop run for much longer than it first did.
+  StepBudget &budget = entry->budget;
+  int64_t limit = budget.limit;
+  if (firstReference && !firstReference->truth.isSampled)
+    budget.limit = std::min(
+        limit, std::max(margin * firstReference->truth.steps, leastSteps));
+  probed = entry->interpret(*states.getProgram(first), call, {},
+                            &Reference::inputRules);
+  budget.limit = limit;
+  return probed.hasOutputs();
+}
+
+std::shared_ptr<Reference> Examination::makeReference(const Recipe &recipe) {
+  report(recipe, first);
+  std::optional<Call> call =
+      inputs.make(recipe, [&](const Call &data) { return probe(data); });
+  if (!call)
+    return nullptr;
+  return std::make_shared<Reference>(entry, states.getProgram(first),
+                                     std::move(*call), std::move(probed));
+}
+
+/// The input program itself may fail a check, or not give what the user
+/// expects.
+Judgement Examination::checkRealInput(const Call &call) {
+  DataOptions data = entry->conditions.data;
+  const CallResult &truth = firstReference->truth;
+  if (data.expectedOutputs.empty() && truth.shadows.back().values.empty())
+    return {};
+  CallResult real =
+      entry->interpret(*states.getProgram(first), call, {}, nullptr);
+  if (real.kind != CallResult::Kind::Finished)
+    return Judgement::of(real);
+  if (data.expectedOutputs.empty())
+    return {};
+  std::string report;
+  llvm::raw_string_ostream os(report);
+  data.outputs.clear();
+  Expected<bool> matches =
+      reportOutputs(entry->signature, real.outputs, data, os);
+  if (!matches)
+    return Judgement::unknown(toString(matches.takeError()));
+  if (*matches)
+    return {};
+  return {Judgement::Kind::Wrong,
+          {.place = {"@" + getName()},
+           .detail = StringRef(report).split('\n').first.str()}};
+}
+
+/// A loop that some data makes endless must not take the whole budget each
+/// time.
+void Examination::fitInputs() {
+  constexpr int64_t quickSteps = 20'000'000;
+  int64_t &limit = entry->budget.limit;
+  bool isHopeless = false, mayBeLong = true;
+  llvm::SaveAndRestore quick(limit, std::min(limit, quickSteps));
+  inputs.fit([&](const Call &call) {
+    if (isHopeless || probe(call))
+      return !isHopeless;
+    isHopeless = probed.kind == CallResult::Kind::Unsupported;
+    if (probed.kind != CallResult::Kind::OutOfSteps || probed.isEndless() ||
+        !std::exchange(mayBeLong, false))
+      return false;
+    limit = quick.get();
+    if (!probe(call))
+      limit = std::min(limit, quickSteps);
+    return probed.hasOutputs();
+  });
+}
+
+void Examination::establish() {
+  fitInputs();
+  for (recipes = inputs.listRecipes(); !recipes.empty();
+       recipes.erase(recipes.begin())) {
+    if ((firstReference = makeReference(recipes.front()))) {
+      standing = checkRealInput(firstReference->call);
+      return;
+    }
+    if (standing.kind == Judgement::Kind::Right)
+      standing = Judgement::of(probed);
+    // Other data gives the interpreter no more ops or steps, and data on which
+    // all values are alike would hide a race.
+    if (standing.kind == Judgement::Kind::Unknown ||
+        probed.faultKind == interp::getName(interp::FailureKind::DataRace))
+      return;
+  }
+  if (inputs.haveChosenSizes())
+    standing = Judgement::unknown("no sizes were found on which it is defined, "
+                                  "so give them with --input: " +
+                                  standing.finding.detail);
+}
+
+void Examination::report(const Recipe &recipe, size_t state) const {
+  if (entry->conditions.showProgress)
+    entry->conditions.showProgress(llvm::formatv(
+        "running @{0} {1}, on the data set '{2}'", getName(),
+        state ? "after step " + std::to_string(state) : "as it came",
+        recipe.set->name));
+}
+
+/// The next state to run, after `low` and up to `last`.
+std::optional<size_t> Examination::chooseState(size_t low, size_t last,
+                                               bool scans, bool bisects) const {
+  auto open =
+      llvm::filter_to_vector(states.getBetween(low, last), [&](size_t state) {
+        return !unjudged.contains(state);
+      });
+  if (open.empty())
+    return std::nullopt;
+  if (scans)
+    return open.front();
+  for (auto [i, state] : llvm::enumerate(open))
+    if (approximated.contains(state))
+      return open[i - (i > 0)];
+  return bisects ? open[open.size() / 2] : open.back();
+}
+
+/// A fault lasts, so unless every state is run, the last one shows whether
+/// there is one, and bisection where it came. `right` gets the last state that
+/// is.
+std::optional<Accusation>
+Examination::follow(const std::shared_ptr<Reference> &reference, size_t last,
+                    bool scans, size_t &right) {
+  int64_t scanEnd = entry->budget.totalUsed + scanSteps;
+  std::optional<std::pair<size_t, CallResult>> differing;
+  // The outputs of `right` if that was sampled, and the last state that was
+  // not.
+  std::optional<std::vector<HostTensor>> sample;
+  size_t whole = right = first;
+  auto accept = [&](size_t state, const CallResult &result) {
+    right = state;
+    whole = result.isSampled ? whole : state;
+    sample = result.isSampled ? std::optional(result.outputs) : std::nullopt;
+  };
+  while (true) {
+    if (scans && entry->budget.totalUsed + reference->truth.steps > scanEnd) {
+      scans = false;
+      hasSkippedStates |= states.getBetween(right, last).size() > 1;
+    }
+    if (std::optional<size_t> state =
+            chooseState(right, differing ? differing->first - 1 : last, scans,
+                        differing.has_value())) {
+      report(*current, *state);
+      SharedProgram program = states.getProgram(*state);
+      CallResult result = reference->run(*program);
+      if (!result.hasOutputs() && result.kind != CallResult::Kind::Faulted) {
+        unjudged[*state] = result.problem;
+      } else if (reference->agrees(*program, result)) {
+        accept(*state, result);
+      } else {
+        differing = {*state, std::move(result)};
+      }
+      continue;
+    }
+    if (!differing)
+      break;
+    auto [state, result] = *std::exchange(differing, std::nullopt);
+    Judgement judgement = reference->examine(*states.getProgram(right),
+                                             states.getProgram(state), result);
+    if (judgement.kind == Judgement::Kind::Wrong) {
+      // A sample may have missed what an earlier step did.
+      auto element = judgement.element;
+      bool isSure = !sample || !element ||
+                    (*sample)[element->first].isKnown(element->second);
+      return Accusation{state, isSure ? right : whole, std::move(judgement),
+                        reference};
+    }
+    if (judgement.kind == Judgement::Kind::Unknown) {
+      unjudged[state] = judgement.finding.detail;
+      continue;
+    }
+    approximated.insert(state);
+    accept(state, result);
+  }
+  isSampled |= sample || reference->truth.isSampled;
+  return std::nullopt;
+}
+
+void Examination::describeData(const Recipe &recipe,
+                               Accusation &accusation) const {
+  Finding &finding = accusation.judgement.finding;
+  if (!inputs.areDrawn())
+    return;
+  finding.dataSet = recipe.set->name;
+  finding.inputs = inputs.spell(accusation.reference->call);
+}
+
+std::optional<Accusation> Examination::search(size_t last, bool isThorough) {
+  std::optional<Accusation> earliest;
+  std::set<const DataSet *> run, skipped;
+  int64_t spent = 0, cost = 0;
+  bool isChosen = !entry->conditions.dataSet.empty();
+  lastRight = last;
+  for (const Recipe &recipe : recipes) {
+    bool isNeeded =
+        recipesRun.empty() || (!earliest && !findBlindOutput().empty());
+    if (!isNeeded && recipe.set->isLastResort && !isChosen)
+      continue;
+    if (!isNeeded && !isChosen && spent + cost > dataSteps) {
+      skipped.insert(recipe.set);
+      continue;
+    }
+    int64_t start = entry->budget.totalUsed;
+    current = &recipe;
+    std::shared_ptr<Reference> reference =
+        &recipe == &recipes.front() ? firstReference : makeReference(recipe);
+    if (!reference)
+      continue;
+    // A long run is not spent on data that overflows.
+    if (reference->truth.steps > scanSteps / 4 &&
+        !coverage.isTelling(reference->truth) &&
+        (&recipe != &recipes.back() || !recipesRun.empty()))
+      continue;
+
+    size_t right = first;
+    std::optional<Accusation> accusation =
+        follow(reference, earliest ? earliest->state - 1 : last,
+               /*scans=*/isThorough && recipesRun.empty(), right);
+    cost = entry->budget.totalUsed - start;
+    if (recipesRun.empty() && !hasSkippedStates)
+      cost = std::min(cost, 2 * entry->budget.mostUsed);
+    spent += cost;
+    recipesRun.push_back(recipe);
+    run.insert(recipe.set);
+    coverage.add(reference->truth);
+    if (accusation) {
+      describeData(recipe, *accusation);
+      earliest = std::move(accusation);
+      if (!isThorough || earliest->lastRight == first)
+        break;
+    } else if (!earliest) {
+      lastRight = std::min(lastRight, right);
+    }
+  }
+  setsRun = run.size();
+  setsSkipped =
+      llvm::count_if(skipped, [&](auto *set) { return !run.contains(set); });
+  return earliest;
+}
+
+Expected<std::optional<Accusation>>
+Examination::judgeOnDevice(const Program &compiled,
+                           const DeviceProgram &device) {
+  for (const Recipe &recipe : recipesRun) {
+    std::shared_ptr<Reference> reference =
+        recipe.draw ? nullptr : makeReference(recipe);
+    if (!reference)
+      continue;
+    Expected<Judgement> judgement =
+        reference->judge(*states.getProgram(lastRight), compiled, device);
+    if (!judgement)
+      return judgement.takeError();
+    if (judgement->kind == Judgement::Kind::Unknown)
+      return llvm::createStringError(judgement->finding.detail);
+    if (judgement->kind == Judgement::Kind::Wrong) {
+      Accusation accusation{compiled.id, lastRight, std::move(*judgement),
+                            reference};
+      describeData(recipe, accusation);
+      return accusation;
+    }
+  }
+  return std::nullopt;
+}

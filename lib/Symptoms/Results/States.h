@@ -1,0 +1,49 @@
+// The states of a run that differ from the one before, as programs.
+
+#ifndef CG_SYMPTOMS_RESULTS_STATES_H
+#define CG_SYMPTOMS_RESULTS_STATES_H
+
+#include "Executor.h"
+
+namespace cg::symptoms {
+
+class States {
+public:
+  explicit States(History &history) : history(history) {
+    for (size_t state = 0; state <= history.countPassed(); ++state)
+      if (state == 0 || history.getRecord(state - 1).hasChanged)
+        changed.push_back(state);
+  }
+
+  /// Those after `low`, up to `last`.
+  llvm::ArrayRef<size_t> getBetween(size_t low, size_t last) const {
+    return llvm::ArrayRef(changed)
+        .drop_while([&](size_t state) { return state <= low; })
+        .take_while([&](size_t state) { return state <= last; });
+  }
+
+  /// The last few are cached.
+  SharedProgram getProgram(size_t state) {
+    constexpr size_t cachedPrograms = 8;
+    auto found = llvm::find_if(cache, [&](const SharedProgram &program) {
+      return program->id == state;
+    });
+    SharedProgram program =
+        found != cache.end()
+            ? *found
+            : std::make_shared<Program>(history.getIR(state), state);
+    if (found != cache.end() || cache.size() == cachedPrograms)
+      cache.erase(found != cache.end() ? found : cache.begin());
+    return cache.emplace_back(program);
+  }
+
+  std::vector<size_t> changed;
+
+private:
+  History &history;
+  std::vector<SharedProgram> cache;
+};
+
+} // namespace cg::symptoms
+
+#endif // CG_SYMPTOMS_RESULTS_STATES_H
