@@ -52,7 +52,9 @@ NarrowFloat::NarrowFloat(const llvm::fltSemantics &semantics)
   for (auto [bits, value] : llvm::enumerate(values)) {
     uint64_t magnitude = bits & ~signBit;
     if (!isOrdinary || magnitude < hiddenBit || magnitude > largestBits) {
-      value = APFloat(semantics, APInt(width, bits)).convertToFloat();
+      APFloat special(semantics, APInt(width, bits));
+      // LLVM would convert the NaN of f8E8M0FNU to infinity.
+      value = !isOrdinary && special.isNaN() ? NAN : special.convertToFloat();
       continue;
     }
     int exponent = static_cast<int>(magnitude / hiddenBit) + minExponent;
