@@ -3,8 +3,10 @@
 #include "InputContractions.h"
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Generics.h"
+#include "cg/Passes/Support/Inits.h"
 #include "cg/Passes/Support/LoopRoles.h"
 #include "cg/Passes/Support/Producers.h"
+#include "cg/Passes/Support/Reductions.h"
 #include "cg/Passes/Support/Tiling.h"
 
 namespace cg {
@@ -77,8 +79,14 @@ private:
       return fillLike(rewriter, skipReshapes(tensor),
                       tensor::EmptyOp::create(rewriter, loc, sizes, element));
     }
-    Value zero =
-        arith::ConstantOp::create(rewriter, loc, rewriter.getZeroAttr(element));
+    // Products of -0 and +0 change no sum, as those of +0 would one of -0.
+    bool isNegative =
+        operand.getOperandNumber() == 0 &&
+        mayHoldNegativeZero(skipReshapes(op.getDpsInits().front()));
+    Value zero = arith::ConstantOp::create(
+        rewriter, loc,
+        isNegative ? getNeutralValue(vector::CombiningKind::ADD, element)
+                   : rewriter.getZeroAttr(element));
     return tensor::PadOp::create(
         rewriter, loc, Type(), tensor,
         SmallVector<OpFoldResult>(high.size(), rewriter.getIndexAttr(0)), high,

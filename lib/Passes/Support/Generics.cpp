@@ -2,6 +2,7 @@
 
 #include "cg/Passes/Support/LoopRoles.h"
 #include "cg/Passes/Support/Producers.h"
+#include "cg/Passes/Support/Reductions.h"
 
 using namespace mlir;
 using namespace cg;
@@ -73,7 +74,8 @@ LogicalResult cg::detachBias(RewriterBase &rewriter, linalg::LinalgOp op) {
       rewriter, loc, tensor::getMixedSizes(rewriter, loc, bias),
       type.getElementType());
   Value zero = arith::ConstantOp::create(
-      rewriter, loc, rewriter.getZeroAttr(type.getElementType()));
+      rewriter, loc,
+      getNeutralValue(vector::CombiningKind::ADD, type.getElementType()));
   Value zeros = linalg::FillOp::create(rewriter, loc, zero, empty).getResult(0);
   rewriter.modifyOpInPlace(op, [&] { init->set(zeros); });
 

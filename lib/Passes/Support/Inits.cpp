@@ -27,6 +27,15 @@ bool cg::ignoresInit(linalg::LinalgOp op, OpOperand *init) {
   return true;
 }
 
+bool cg::mayHoldNegativeZero(Value init) {
+  if (!isa<FloatType>(getElementTypeOrSelf(init)))
+    return false;
+  if (auto fill = init.getDefiningOp<linalg::FillOp>())
+    init = fill.getInputs().front();
+  APFloat value(0.0);
+  return !matchPattern(init, m_ConstantFloat(&value)) || value.isNegZero();
+}
+
 void cg::readKeptInits(Operation *root) {
   root->walk([](linalg::GenericOp op) {
     if (!op.hasPureTensorSemantics())

@@ -1,6 +1,9 @@
 #include "cg/Dialect/Targets.h"
+#include "cg/Passes/Support/Inits.h"
 #include "cg/Passes/Support/LoopRoles.h"
+#include "cg/Passes/Support/Reductions.h"
 #include "cg/Passes/Support/TileVectorizer.h"
+#include "cg/Passes/Support/Tiling.h"
 
 using namespace mlir;
 using namespace cg;
@@ -87,10 +90,32 @@ private:
   /// Tensor cores widen their operands themselves.
   Value getFactor(OpOperand *operand, Value factor, const Matrix &matrix) {
     IRMapping vectors;
-    return reshape(onTensorCores ? vectorizer.read(operand, matrix.domain)
+    Value values = onTensorCores ? vectorizer.read(operand, matrix.domain)
                                  : vectorizer.evaluate(root, factor,
-                                                       matrix.domain, vectors),
-                   matrix.shape);
+                                                       matrix.domain, vectors);
+    if (operand == contraction.lhs && keepsNegativeZeros())
+      values = padWithNegativeZeros(values, matrix.domain);
+    return reshape(values, matrix.shape);
+  }
+
+  /// Asynchronous copies pad only with +0, and tensor cores starve without
+  /// them.
+  bool keepsNegativeZeros() const {
+    const Target *target = onTensorCores ? getTarget(root) : nullptr;
+    return !(target && target->hasAsyncCopies) &&
+           mayHoldNegativeZero(vectorizer.computation.getRootInits().front());
+  }
+
+  /// The products past the end of k are then -0, which changes no sum.
+  Value padWithNegativeZeros(Value factor, const Domain &domain) {
+    Value inside = vectorizer.isBelow(
+        contraction.k, getLoopExtents(builder, root)[contraction.k], domain);
+    if (!inside)
+      return factor;
+    TypedAttr zero = getNeutralValue(vector::CombiningKind::ADD,
+                                     getElementTypeOrSelf(factor));
+    return arith::SelectOp::create(builder, loc, inside, factor,
+                                   vectorizer.splat(zero, domain));
   }
 
   Value multiply(Value sums) {

@@ -180,7 +180,7 @@ class Builder:
         out = self.destination(data, element, sources)
         axis = self.random.choice(out.axes)
         bias = self.argument([data.shape[axis]], element, [out.dynamic[axis]])
-        # The zeros that pad a product's tiles are positive, so it keeps no start of -0.
+        # The zeros that pad the tiles of tensor cores are positive, and keep no start of -0.
         bias.data = bias.data + 0
         spec, body = f"{LETTERS[axis]} -> {letters(out.axes)}", f"linalg.yield %x0 : {element}"
         spread = Tensor(self.fresh(), data, element, out.dynamic)

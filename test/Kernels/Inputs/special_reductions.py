@@ -2,7 +2,7 @@
 sign in any order, so that a wrong neutral element in a tile, a split or a pad shows."""
 
 import numpy as np
-from case import DTYPES, Case, empty, function, generic
+from case import DTYPES, Case, empty, function, generic, shaped
 from contractions import multiply_add
 from formats import EXACT, FORMATS, Ulps, greatest
 from written import on_launch
@@ -124,6 +124,36 @@ def product(type, size, has_subnormals):
     )
 
 
+def zero_sums(name, op, shapes, spec, start="whole", options="", before=""):
+    """Each product is a zero. A sum is -0 if it starts there and its products are all -0."""
+    types = dict(zip(["%a", "%b", "%c"], (shaped(shape, "f32") for shape in shapes), strict=True))
+    a, b, c = np.full(shapes[0], -0.0), np.ones(shapes[1]), np.full(shapes[2], -0.0)
+    b[(-1,) * b.ndim], c[..., 1] = -1, 0.0
+    sums, init, body = types["%c"], "%c", ""
+    if start == "bias":
+        c, types["%c"], init = c[(0,) * (c.ndim - 1)], f"{c.shape[-1]}xf32", "%spread"
+        body = f"""{empty("%e", sums)} %spread = linalg.broadcast ins(%c : tensor<{types["%c"]}>)
+          outs(%e : tensor<{sums}>) dimensions = {list(range(len(shapes[2]) - 1))}\n"""
+    if start == "dynamic":
+        sums = "?x" * c.ndim + "f32"
+        types = dict.fromkeys(types, sums)
+    body += f"""%r = linalg.{op} ins(%a, %b : tensor<{types["%a"]}>, tensor<{types["%b"]}>)
+      outs({init} : tensor<{sums}>) -> tensor<{sums}>"""
+
+    def reference(a, b, c):
+        positive = np.einsum(spec, b < 0) | ~np.signbit(c)
+        return np.broadcast_to(np.where(positive, 0.0, -0.0), shapes[2])
+
+    inputs = [x.astype(np.float32) for x in (a, b, c)]
+    program = function(types, body, {"%r": sums})
+    name = f"zero_sums_{name}"
+    return Case(name, program, inputs, reference, None, options, EXACT, "", before)
+
+
+MATMUL = "matmul", [(33, 37), (37, 35), (33, 35)], "kn->n"
+CONVOLUTION = "conv_2d_nhwc_hwcf", [(1, 8, 8, 5), (3, 3, 5, 33), (1, 6, 6, 33)], "hwcf->f"
+
+
 def softmax(length):
     data = rows_of("f32", length)
     type = f"{len(data)}x{length}xf32"
@@ -175,6 +205,11 @@ CASES = [
     *map(vector_reductions, TYPES),
     *map(atomics, TYPES[:4]),
     *(product(type, 72, small) for type in ("f32", "f16", "bf16") for small in (False, True)),
+    *(zero_sums(start, *MATMUL, start) for start in ("whole", "bias", "dynamic")),
+    zero_sums("split", *MATMUL, options="split=2"),
+    zero_sums("padded", *MATMUL, before="func.func(cg-pad-linalg-ops)"),
+    zero_sums("convolution", *CONVOLUTION, "bias"),
+    zero_sums("matvec", "vecmat", [(37,), (37, 35), (35,)], "kn->n"),
     softmax(70),
     tosa(),
 ]

@@ -20,6 +20,10 @@ bool ignoresInit(mlir::linalg::LinalgOp op, mlir::OpOperand *init);
 /// in place, so that bufferization keeps them. Folding undoes this.
 void readKeptInits(mlir::Operation *root);
 
+/// Whether an element of `init` may be -0. No other sum that starts there can
+/// be, so only then do added terms of +0 matter.
+bool mayHoldNegativeZero(mlir::Value init);
+
 } // namespace cg
 
 #endif // CG_PASSES_SUPPORT_INITS_H
