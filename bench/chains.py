@@ -95,6 +95,16 @@ def dynamic(count: int) -> str:
     return tensors(count).replace("4096x", "?x").replace("%empty =", "//")
 
 
+def buffers(count: int) -> str:
+    """Each op updates the same buffer."""
+    type = TENSOR.replace("tensor", "memref")
+    body = "".join(
+        f"linalg.{op} ins(%x, %y : {type}, {type}) outs(%x : {type})\n"
+        for op in choose(count, "add", "mul", "sub")
+    )
+    return f"func.func @main(%x: {type}, %y: {type}) {{\n{body}return\n}}\n"
+
+
 def scalars(count: int) -> str:
     body = floats(count, "f32", lambda i: "%b").replace("%v0,", "%a,")
     return function(generic("%r", "%v0", "%y", f"{body} linalg.yield %v{count} : f32"), "%r")
@@ -146,6 +156,7 @@ KINDS = [
     siblings,
     epilogue,
     dynamic,
+    buffers,
     scalars,
     indices,
     views,

@@ -11,9 +11,16 @@ using namespace cg;
 BindingOp cg::findBinding(Value root) {
   if (!isa<BlockArgument>(root))
     return nullptr;
-  for (Operation *user : root.getUsers())
-    if (auto binding = dyn_cast<BindingOp>(user))
-      return binding;
+  // A binding is among the users, and before the work of its function. Either
+  // list may be as long as the program, so the first to end decides.
+  for (auto [user, op] : llvm::zip(root.getUsers(), *root.getParentBlock())) {
+    if (op.getNumRegions() != 0 || isa<func::CallOp, DispatchOp>(op))
+      break;
+    for (Operation *candidate : {user, &op})
+      if (auto binding = dyn_cast<BindingOp>(candidate);
+          binding && binding.getView() == root)
+        return binding;
+  }
   return nullptr;
 }
 
@@ -78,8 +85,11 @@ static unsigned getAccessBits(OpOperand &use) {
 
 bool cg::mayAccess(Operation *op, Value buffer, Access kind) {
   auto accesses = [&](OpOperand &use) {
-    return isa<BaseMemRefType>(use.get().getType()) &&
-           mayOverlap(use.get(), buffer) &&
+    if (!isa<BaseMemRefType>(use.get().getType()) ||
+        !mayOverlap(use.get(), buffer))
+      return false;
+    // Every call makes some access, and finding its callee searches the module.
+    return (kind == Access::ReadWrite && isa<func::CallOp>(use.getOwner())) ||
            (getAccessBits(use) & unsigned(kind));
   };
   return op
