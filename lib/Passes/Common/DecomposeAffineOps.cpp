@@ -3,6 +3,7 @@
 #include "cg/Passes/Support/Kernels.h"
 
 #include "cg/Support/Sources.h"
+#include "llvm/ADT/TypeSwitch.h"
 #include <map>
 
 namespace cg {
@@ -73,18 +74,27 @@ private:
 };
 } // namespace
 
+/// In how many nested loops `expr`, a part of `map`, varies.
+static unsigned getDepth(AffineExpr expr, AffineMap map, ValueRange operands,
+                         LoopDepths &depths) {
+  unsigned depth = 0;
+  for (auto [position, operand] : llvm::enumerate(operands))
+    if (position < map.getNumDims()
+            ? expr.isFunctionOfDim(position)
+            : expr.isFunctionOfSymbol(position - map.getNumDims()))
+      depth = std::max(depth, depths.of(operand));
+  return depth;
+}
+
 static Value decompose(affine::AffineApplyOp op, LoopDepths &depths) {
   AffineMap map = op.getAffineMap();
   OpBuilder builder(op);
   constexpr unsigned constantDepth = -1;
   std::map<unsigned, AffineExpr> groups;
   for (AffineExpr term : getTerms(map.getResult(0))) {
-    unsigned depth = isa<AffineConstantExpr>(term) ? constantDepth : 0;
-    for (auto [position, operand] : llvm::enumerate(op.getOperands()))
-      if (position < map.getNumDims()
-              ? term.isFunctionOfDim(position)
-              : term.isFunctionOfSymbol(position - map.getNumDims()))
-        depth = std::max(depth, depths.of(operand));
+    unsigned depth = isa<AffineConstantExpr>(term)
+                         ? constantDepth
+                         : getDepth(term, map, op.getOperands(), depths);
     auto [group, isNew] = groups.try_emplace(depth, term);
     if (!isNew)
       group->second = group->second + term;
@@ -105,6 +115,14 @@ static Value decompose(affine::AffineApplyOp op, LoopDepths &depths) {
   return sum;
 }
 
+/// `divisor`, or 1 in place of 0.
+static Value makeNonZero(Operation *user, Value divisor) {
+  ImplicitLocOpBuilder builder(user->getLoc(), user);
+  Value one =
+      arith::ConstantOp::create(builder, builder.getOneAttr(divisor.getType()));
+  return arith::MaxUIOp::create(builder, divisor, one);
+}
+
 /// Upstream hoists these divisions from a loop that does not run, where their
 /// divisor may be 0. LLVM would conclude that it is not.
 static void guardDivisor(Operation *op, LoopDepths &depths) {
@@ -114,10 +132,55 @@ static void guardDivisor(Operation *op, LoopDepths &depths) {
   if (matchPattern(divisor, m_NonZero()) ||
       depths.of(result) == LoopDepths::countLoopsAround(result))
     return;
-  ImplicitLocOpBuilder builder(op->getLoc(), op);
-  Value one =
-      arith::ConstantOp::create(builder, builder.getOneAttr(divisor.getType()));
-  op->setOperand(1, arith::MaxUIOp::create(builder, divisor, one));
+  op->setOperand(1, makeNonZero(op, divisor));
+}
+
+/// The same for the basis by which `op` divides.
+static void guardBasis(affine::AffineDelinearizeIndexOp op,
+                       LoopDepths &depths) {
+  Value result = op.getResult(0);
+  if (depths.of(result) != LoopDepths::countLoopsAround(result))
+    for (OpOperand &size : op.getDynamicBasisMutable())
+      size.set(makeNonZero(op, size.get()));
+}
+
+/// The same for the divisions in the map of `op`.
+template <typename AffineOp>
+static void guardMap(AffineOp op, LoopDepths &depths) {
+  AffineMap map = op.getAffineMap();
+  SmallVector<Value> operands = op->getOperands();
+  unsigned loops = LoopDepths::countLoopsAround(op.getResult());
+  auto widen = [&](ArrayRef<AffineExpr> exprs) {
+    return AffineMap::get(map.getNumDims(), operands.size() - map.getNumDims(),
+                          exprs, op.getContext());
+  };
+  auto guard = [&](AffineExpr expr, auto &self) -> AffineExpr {
+    auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+    if (!binary)
+      return expr;
+    AffineExpr left = self(binary.getLHS(), self);
+    AffineExpr right = self(binary.getRHS(), self);
+    if (expr.getKind() != AffineExprKind::Add &&
+        expr.getKind() != AffineExprKind::Mul &&
+        !isa<AffineConstantExpr>(right) &&
+        getDepth(expr, map, op->getOperands(), depths) < loops) {
+      OpBuilder builder(op);
+      AffineMap part = widen(right);
+      SmallVector<Value> used = operands;
+      affine::canonicalizeMapAndOperands(&part, &used);
+      right = builder.getAffineSymbolExpr(operands.size() - map.getNumDims());
+      operands.push_back(
+          makeNonZero(op, builder.createOrFold<affine::AffineApplyOp>(
+                              op.getLoc(), part, used)));
+    }
+    return getAffineBinaryOpExpr(expr.getKind(), left, right);
+  };
+  SmallVector<AffineExpr> results = llvm::map_to_vector(
+      map.getResults(), [&](AffineExpr expr) { return guard(expr, guard); });
+  if (operands.size() == op->getNumOperands())
+    return;
+  op.setMap(widen(results));
+  op->setOperands(operands);
 }
 
 namespace {
@@ -126,7 +189,14 @@ struct DecomposeAffineOps final
   void runOnOperation() override {
     LoopDepths depths;
     for (Operation *op : collectKernelOps<Operation *>(getOperation()))
-      guardDivisor(op, depths);
+      TypeSwitch<Operation *>(op)
+          .Case<affine::AffineApplyOp, affine::AffineMinOp,
+                affine::AffineMaxOp>(
+              [&](auto mapped) { guardMap(mapped, depths); })
+          .Case([&](affine::AffineDelinearizeIndexOp split) {
+            guardBasis(split, depths);
+          })
+          .Default([&](Operation *) { guardDivisor(op, depths); });
     for (auto op : collectKernelOps<affine::AffineApplyOp>(getOperation()))
       op.replaceAllUsesWith(decompose(op, depths));
     eraseDeadOps(getOperation());

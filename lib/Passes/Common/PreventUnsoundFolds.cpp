@@ -36,6 +36,18 @@ static void nameFirstLane(gpu::SubgroupBroadcastOp op) {
   op.setBroadcastType(gpu::BroadcastType::specific_lane);
 }
 
+/// Whether `cast` takes a position to an i32 that holds it, or that is only
+/// chosen among others. The matchers of an argmax look for such a cast.
+static bool isCastOfPosition(Operation *cast) {
+  auto position = cast->getOperand(0).getDefiningOp<linalg::IndexOp>();
+  if (!position || !cast->getResult(0).getType().isInteger(32))
+    return false;
+  int64_t extent = position->getParentOfType<linalg::LinalgOp>()
+                       .getStaticLoopRanges()[position.getDim()];
+  return (ShapedType::isStatic(extent) && extent <= INT32_MAX) ||
+         llvm::all_of(cast->getUsers(), llvm::IsaPred<arith::SelectOp>);
+}
+
 /// Has an index lose its upper bits by an `arith.trunci`, if `function` may
 /// cast the result back.
 static void truncateIndicesOpenly(func::FuncOp function) {
@@ -46,12 +58,9 @@ static void truncateIndicesOpenly(func::FuncOp function) {
         isa<BaseMemRefType>(op->getResult(0).getType()))
       return;
     Type type = getElementTypeOrSelf(op->getResult(0));
-    // The matchers of an argmax look for this cast of a position.
-    bool isPosition = type.isInteger(32) &&
-                      op->getOperand(0).getDefiningOp<linalg::IndexOp>();
     if (type.isIndex())
       castsBack = true;
-    else if (type.getIntOrFloatBitWidth() < 64 && !isPosition)
+    else if (type.getIntOrFloatBitWidth() < 64 && !isCastOfPosition(op))
       narrowings.push_back(op);
   });
   if (!castsBack)

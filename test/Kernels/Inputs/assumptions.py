@@ -297,6 +297,19 @@ def affine(name, expression, reference):
     return per_element(name, body, reference, [-7, -6, 0, 6, 7, -1], [3, 3, 5, 3, 2, 9])
 
 
+def in_idle_loop(name, division, reference):
+    """`division` takes %i and %j to %k, in a loop of %j iterations."""
+    body = f"""%i = arith.index_cast %x0 : i32 to index
+      %j = arith.index_cast %x1 : i32 to index
+      %v = scf.for %step = %zero to %x1 step %one iter_args(%n = %zero) -> i32 : i32 {{
+        {division}
+        %term = arith.index_cast %k : index to i32
+        %scaled = arith.muli %n, %step : i32
+        %next = arith.addi %scaled, %term : i32
+        scf.yield %next : i32 }}"""
+    return per_element(name, body, lambda i, j: j and j * reference(i, j), [7, 7, 7], [0, 1, 2])
+
+
 LEAST, MOST = -(2**31), 2**31 - 1
 EDGES = [LEAST, LEAST, LEAST, MOST, MOST, 0, -7, 7], [1, 2, MOST, -1, LEAST, -3, -2, LEAST]
 CASES += [
@@ -321,6 +334,21 @@ CASES += [
         lambda a, b: [0, 0, 2 * (a % 2)][b],
         [7, 7, 7],
         [0, 1, 2],
+    ),
+    in_idle_loop(
+        "affine_divisions_in_a_loop",
+        "%k = affine.apply affine_map<()[i, j] -> (i mod j + i ceildiv (j * 2))>()[%i, %j]",
+        lambda i, j: i % j - (-i // (j * 2)),
+    ),
+    in_idle_loop(
+        "affine_minimum_in_a_loop",
+        "%k = affine.min affine_map<()[i, j] -> (i floordiv j, 5)>()[%i, %j]",
+        lambda i, j: min(i // j, 5),
+    ),
+    in_idle_loop(
+        "delinearization_in_a_loop",
+        "%k, %rest = affine.delinearize_index %i into (%j) : index, index",
+        lambda i, j: i // j,
     ),
     per_element(
         "ceiling_division",

@@ -41,3 +41,30 @@ func.func @guards_invariant_divisor(%x: index, %n: index, %out: memref<?xindex>)
   }
   return
 }
+
+// CHECK-LABEL: @guards_affine_divisors
+// CHECK-SAME: %[[X:[^:]+]]: index, %[[N:[^:]+]]: index
+// CHECK: %[[FIRST:.+]] = arith.maxui %[[N]], %c1
+// CHECK: affine.apply affine_map<()[s0, s1] -> (s0 mod s1)>()[%[[X]], %[[FIRST]]]
+// CHECK: %[[SECOND:.+]] = arith.maxui %[[N]], %c1
+// CHECK: affine.min affine_map<()[s0, s1, s2] -> (s0 ceildiv s2, 5)>()[%[[X]], %[[N]], %[[SECOND]]]
+// CHECK: %[[THIRD:.+]] = arith.maxui %[[N]], %c1
+// CHECK: affine.delinearize_index %[[X]] into (%[[THIRD]])
+// CHECK: scf.for %[[I:[^ ]+]] =
+// CHECK: affine.apply {{.+}} floordiv {{.+}}%[[I]], %[[N]]]
+func.func @guards_affine_divisors(%x: index, %n: index, %out: memref<?x?x?xindex>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    scf.for %i = %c0 to %n step %c1 {
+      %rest = affine.apply affine_map<()[x, n] -> (x mod n)>()[%x, %n]
+      %least = affine.min affine_map<()[x, n] -> (x ceildiv n, 5)>()[%x, %n]
+      %parts:2 = affine.delinearize_index %x into (%n) : index, index
+      %varying = affine.apply affine_map<()[i, n] -> (i floordiv n)>()[%i, %n]
+      memref.store %rest, %out[%least, %parts#0, %varying] : memref<?x?x?xindex>
+    }
+    gpu.terminator
+  }
+  return
+}
