@@ -66,3 +66,12 @@ func.func @zero_points(%a: tensor<1x1x1xi8>, %b: tensor<1x1x1xi8>)
       : (tensor<1x1x1xi8>, tensor<1x1x1xi8>) -> tensor<1x1x1xi32>
   return %0, %1, %2 : tensor<1x1x1xi32>, tensor<1x1x1xi32>, tensor<1x1x1xi32>
 }
+
+// RUN: cg-opt %s --interpret --function=product --input=2x3xf32=1,2,3,4,5,6 | FileCheck %s --check-prefix=PRODUCT
+// PRODUCT: output 0: 2x1xf32=[6][120]
+// PRODUCT: output 1: 1x3xf32=[4 10 18]
+func.func @product(%x: tensor<2x3xf32>) -> (tensor<2x1xf32>, tensor<1x3xf32>) {
+  %rows = tosa.reduce_prod %x {axis = 1 : i32} : (tensor<2x3xf32>) -> tensor<2x1xf32>
+  %columns = "tosa.reduce_prod"(%x) {axis = 0 : i64} : (tensor<2x3xf32>) -> tensor<1x3xf32>
+  return %rows, %columns : tensor<2x1xf32>, tensor<1x3xf32>
+}

@@ -98,6 +98,10 @@ void cg::markOutdatedTosa(TextEditor &editor, size_t index) {
     operands += tokens[end].starts_with("%");
   if (!isOutdatedTosa(name, operands, tokens, end, colon))
     return;
+  if (name == "reduce_prod") {
+    editor.log.upgraded.insert("tosa.reduce_prod");
+    name = "reduce_product";
+  }
   editor.replace(index, "\"" + outdatedDialect + ".tosa." + name +
                             (isGeneric ? "\"" : "\"("));
   if (!isGeneric)
