@@ -27,11 +27,6 @@ LogicalResult BindingOp::verify() {
       argument.getOwner() != (*this)->getBlock())
     return emitOpError("must describe an argument in its function's entry "
                        "block");
-  for (Operation *op = getOperation(); op; op = op->getPrevNode())
-    if (op->getNumRegions() != 0 || isa<CallOpInterface, DispatchOp>(op))
-      return emitOpError("must come before any call or op with regions")
-                 .attachNote(op->getLoc())
-             << "it follows this op";
   MemRefType type = getView().getType();
   if (!type.getLayout().isIdentity())
     return emitOpError("needs a view with the identity layout");

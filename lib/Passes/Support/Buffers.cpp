@@ -11,16 +11,9 @@ using namespace cg;
 BindingOp cg::findBinding(Value root) {
   if (!isa<BlockArgument>(root))
     return nullptr;
-  // A binding is among the users, and before the work of its function. Either
-  // list may be as long as the program, so the first to end decides.
-  for (auto [user, op] : llvm::zip(root.getUsers(), *root.getParentBlock())) {
-    if (op.getNumRegions() != 0 || isa<func::CallOp, DispatchOp>(op))
-      break;
-    for (Operation *candidate : {user, &op})
-      if (auto binding = dyn_cast<BindingOp>(candidate);
-          binding && binding.getView() == root)
-        return binding;
-  }
+  for (Operation *user : root.getUsers())
+    if (auto binding = dyn_cast<BindingOp>(user))
+      return binding;
   return nullptr;
 }
 
