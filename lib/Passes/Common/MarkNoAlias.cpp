@@ -1,6 +1,7 @@
 #include "cg/Passes/Common/Passes.h"
 
 #include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/Overlaps.h"
 
 namespace cg {
 #define GEN_PASS_DEF_MARKNOALIASPASS
@@ -12,31 +13,32 @@ using namespace cg;
 
 /// Whether a write through one of two buffers of a function may change what the
 /// other holds.
-static bool mayInterfere(Value first, Value second,
-                         const CallSites &callSites) {
+static bool mayInterfere(Value first, Value second, const CallSites &callSites,
+                         Overlaps &overlaps) {
   auto a = dyn_cast<BlockArgument>(getRootBuffer(first));
   auto b = dyn_cast<BlockArgument>(getRootBuffer(second));
   auto function =
       a && b ? dyn_cast<func::FuncOp>(a.getOwner()->getParentOp()) : nullptr;
   if (!function || a.getOwner() != &function.front() ||
       b.getOwner() != a.getOwner())
-    return mayOverlap(first, second);
+    return overlaps.mayOverlap(first, second);
   if (getAccess(function, a.getArgNumber()) == Access::Read &&
       getAccess(function, b.getArgNumber()) == Access::Read)
     return false;
-  return mayOverlap(a, b) ||
+  return overlaps.mayOverlap(a, b) ||
          llvm::any_of(callSites.of(function), [&](func::CallOp call) {
            // Only an entry function knows all about its own arguments.
            return !call->getParentOfType<func::FuncOp>().isPublic() ||
-                  mayOverlap(call.getOperand(a.getArgNumber()),
-                             call.getOperand(b.getArgNumber()));
+                  overlaps.mayOverlap(call.getOperand(a.getArgNumber()),
+                                      call.getOperand(b.getArgNumber()));
          });
 }
 
 /// The arguments of `launch` that are buffers and that no other interferes
 /// with.
 static llvm::BitVector findUnaliased(gpu::LaunchFuncOp launch,
-                                     const CallSites &callSites) {
+                                     const CallSites &callSites,
+                                     Overlaps &overlaps) {
   OperandRange operands = launch.getKernelOperands();
   llvm::BitVector unaliased(operands.size());
   for (auto [index, operand] : llvm::enumerate(operands))
@@ -45,7 +47,7 @@ static llvm::BitVector findUnaliased(gpu::LaunchFuncOp launch,
   for (unsigned first : buffers)
     for (unsigned second : buffers)
       if (first != second &&
-          mayInterfere(operands[first], operands[second], callSites))
+          mayInterfere(operands[first], operands[second], callSites, overlaps))
         unaliased.reset(first);
   return unaliased;
 }
@@ -55,6 +57,7 @@ struct MarkNoAlias final : cg::impl::MarkNoAliasPassBase<MarkNoAlias> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     CallSites callSites(module);
+    Overlaps overlaps;
     SymbolTableCollection symbols;
     llvm::MapVector<gpu::GPUFuncOp, llvm::BitVector> kernels;
     module.walk([&](gpu::LaunchFuncOp launch) {
@@ -62,7 +65,7 @@ struct MarkNoAlias final : cg::impl::MarkNoAliasPassBase<MarkNoAlias> {
           symbols.lookupSymbolIn<gpu::GPUFuncOp>(module, launch.getKernel());
       if (!kernel)
         return;
-      llvm::BitVector unaliased = findUnaliased(launch, callSites);
+      llvm::BitVector unaliased = findUnaliased(launch, callSites, overlaps);
       kernels.try_emplace(kernel, unaliased).first->second &= unaliased;
     });
     for (auto &[kernel, unaliased] : kernels)

@@ -2,6 +2,7 @@
 
 #include "cg/Passes/Dispatch/Names.h"
 #include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/Overlaps.h"
 
 namespace cg {
 #define GEN_PASS_DEF_DEDUPLICATEKERNELSPASS
@@ -13,14 +14,15 @@ using namespace cg;
 
 /// Whether all that later passes learn from the operands of `call`, about
 /// alignment and aliasing, follows from their types.
-static bool passesPlainBuffers(func::CallOp call) {
+static bool passesPlainBuffers(func::CallOp call, Overlaps &overlaps) {
   SmallVector<Value> seen;
   for (Value operand : call.getOperands()) {
     if (!isa<BaseMemRefType>(operand.getType()))
       continue;
-    if (findBinding(getRootBuffer(operand)) ||
-        llvm::any_of(seen,
-                     [&](Value other) { return mayOverlap(other, operand); }))
+    if (overlaps.findBinding(getRootBuffer(operand)) ||
+        llvm::any_of(seen, [&](Value other) {
+          return overlaps.mayOverlap(other, operand);
+        }))
       return false;
     seen.push_back(operand);
   }
@@ -33,13 +35,16 @@ struct DeduplicateKernels final
   void runOnOperation() override {
     ModuleOp module = getOperation();
     CallSites callSites(module);
+    Overlaps overlaps;
     // By their attributes, which include the signature, less the name.
     DenseMap<Attribute, SmallVector<func::FuncOp>> originals;
     for (auto kernel :
          llvm::make_early_inc_range(module.getOps<func::FuncOp>())) {
       ArrayRef<func::CallOp> calls = callSites.of(kernel);
       if (calls.empty() || kernel.getOps<gpu::LaunchOp>().empty() ||
-          !llvm::all_of(calls, passesPlainBuffers))
+          !llvm::all_of(calls, [&](func::CallOp call) {
+            return passesPlainBuffers(call, overlaps);
+          }))
         continue;
       NamedAttrList attrs(kernel->getAttrDictionary());
       attrs.erase(kernel.getSymNameAttrName());

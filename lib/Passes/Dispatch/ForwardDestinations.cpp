@@ -2,6 +2,7 @@
 
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/Computation.h"
+#include "cg/Passes/Support/Overlaps.h"
 
 namespace cg {
 #define GEN_PASS_DEF_FORWARDDESTINATIONSPASS
@@ -95,13 +96,13 @@ static bool areDisjointParts(Value first, Value second) {
 }
 
 /// Whether `op` may read or write an element of `buffer`.
-static bool mayTouch(Operation *op, Value buffer) {
-  if (!mayAccess(op, buffer, Access::ReadWrite))
+static bool mayTouch(Operation *op, Value buffer, Overlaps &overlaps) {
+  if (!overlaps.mayAccess(op, buffer, Access::ReadWrite))
     return false;
   return !isa<func::CallOp, memref::CopyOp>(op) ||
          llvm::any_of(op->getOperands(), [&](Value operand) {
            return isa<BaseMemRefType>(operand.getType()) &&
-                  mayOverlap(operand, buffer) &&
+                  overlaps.mayOverlap(operand, buffer) &&
                   !areDisjointParts(operand, buffer);
          });
 }
@@ -110,9 +111,10 @@ namespace {
 /// One copy out of a temporary, and the removal of both.
 class Forwarding {
 public:
-  Forwarding(memref::CopyOp copy, const CallSites &callSites)
+  Forwarding(memref::CopyOp copy, const CallSites &callSites,
+             Overlaps &overlaps)
       : copy(copy), temporary(copy.getSource()), destination(copy.getTarget()),
-        callSites(callSites) {}
+        callSites(callSites), overlaps(overlaps) {}
 
   void apply() {
     if (!temporary.getDefiningOp<memref::AllocOp>() || !findFirstUser() ||
@@ -148,7 +150,7 @@ private:
     auto from = cast<MemRefType>(temporary.getType());
     auto to = dyn_cast<MemRefType>(destination.getType());
     if (!to || from.getShape() != to.getShape() ||
-        mayOverlap(temporary, destination))
+        overlaps.mayOverlap(temporary, destination))
       return false;
     for (OpOperand &use : temporary.getUses()) {
       Operation *user = use.getOwner();
@@ -164,7 +166,7 @@ private:
   /// Whether the destination may be written from the first user on.
   bool isDestinationFree() {
     for (Operation *op = firstUser; op != copy; op = op->getNextNode())
-      if (mayTouch(op, destination) &&
+      if (mayTouch(op, destination, overlaps) &&
           !(op == firstUser && findInPlaceUpdate()))
         return false;
     return true;
@@ -175,7 +177,7 @@ private:
       if (operand.get() == temporary) {
         inPlaceOutput = getKernelArgument(operand);
       } else if (isa<MemRefType>(operand.get().getType()) &&
-                 mayOverlap(operand.get(), destination)) {
+                 overlaps.mayOverlap(operand.get(), destination)) {
         if (inPlaceInput || operand.get() != destination)
           return false;
         inPlaceInput = getKernelArgument(operand);
@@ -209,6 +211,7 @@ private:
   memref::CopyOp copy;
   Value temporary, destination;
   const CallSites &callSites;
+  Overlaps &overlaps;
   Operation *firstUser = nullptr;
   BlockArgument inPlaceInput, inPlaceOutput;
 };
@@ -217,10 +220,11 @@ struct ForwardDestinations final
     : cg::impl::ForwardDestinationsPassBase<ForwardDestinations> {
   void runOnOperation() override {
     CallSites callSites(getOperation());
+    Overlaps overlaps;
     for (auto host : getOperation().getOps<func::FuncOp>())
       for (auto copy : llvm::to_vector(host.getOps<memref::CopyOp>())) {
         moveReshapesToTarget(copy);
-        Forwarding(copy, callSites).apply();
+        Forwarding(copy, callSites, overlaps).apply();
       }
   }
 };

@@ -1,6 +1,7 @@
 #include "HostTensors.h"
 
 #include "cg/Passes/Support/Buffers.h"
+#include "cg/Passes/Support/Overlaps.h"
 
 using namespace mlir;
 using namespace cg;
@@ -32,12 +33,14 @@ static Operation *findLastReader(ToTensorOp load) {
 }
 
 void cg::copyOverwrittenLoads(func::FuncOp host) {
+  Overlaps overlaps;
   for (auto load : llvm::to_vector(host.getOps<ToTensorOp>())) {
     Operation *last = findLastReader(load);
     if (llvm::none_of(llvm::make_range(load->getIterator(),
                                        std::next(last->getIterator())),
                       [&](Operation &op) {
-                        return mayAccess(&op, load.getBuffer(), Access::Write);
+                        return overlaps.mayAccess(&op, load.getBuffer(),
+                                                  Access::Write);
                       }))
       continue;
     OpBuilder builder(load->getNextNode());

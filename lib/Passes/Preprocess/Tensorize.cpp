@@ -2,6 +2,7 @@
 
 #include "cg/Passes/Support/Buffers.h"
 #include "cg/Passes/Support/LoopRoles.h"
+#include "cg/Passes/Support/Overlaps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 
 namespace cg {
@@ -34,7 +35,7 @@ static void tensorize(linalg::GenericOp op) {
 
 /// Whether `op` means the same on tensors. It does not if it writes only part
 /// of a buffer, or if one iteration may see what another wrote.
-static bool hasValueSemantics(linalg::LinalgOp op) {
+static bool hasValueSemantics(linalg::LinalgOp op, Overlaps &overlaps) {
   if (!op.hasPureBufferSemantics() || !isTileable(op))
     return false;
   for (Operation &nested : *op.getBlock())
@@ -43,7 +44,7 @@ static bool hasValueSemantics(linalg::LinalgOp op) {
   for (OpOperand &init : op.getDpsInitsMutable())
     for (OpOperand &other : op->getOpOperands()) {
       if (&other == &init || !isa<MemRefType>(other.get().getType()) ||
-          !mayOverlap(init.get(), other.get()))
+          !overlaps.mayOverlap(init.get(), other.get()))
         continue;
       if (other.get() != init.get() || op.getNumReductionLoops() != 0 ||
           op.getMatchingIndexingMap(&other) != op.getMatchingIndexingMap(&init))
@@ -65,8 +66,9 @@ struct Tensorize final : cg::impl::TensorizePassBase<Tensorize> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     getOperation().walk([&](gpu::MemsetOp op) { rewriteAsFill(rewriter, op); });
+    Overlaps overlaps;
     for (auto op : llvm::to_vector(getOperation().getOps<linalg::LinalgOp>())) {
-      if (!hasValueSemantics(op))
+      if (!hasValueSemantics(op, overlaps))
         continue;
       rewriter.setInsertionPoint(op);
       FailureOr<linalg::GenericOp> generic =

@@ -1,6 +1,7 @@
 #include "cg/Passes/Support/Buffers.h"
 
 #include "cg/Passes/Support/Kernels.h"
+#include "cg/Passes/Support/Overlaps.h"
 #include "cg/Support/Sources.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -15,6 +16,15 @@ BindingOp cg::findBinding(Value root) {
     if (auto binding = dyn_cast<BindingOp>(user))
       return binding;
   return nullptr;
+}
+
+BindingOp Overlaps::findBinding(Value root) {
+  if (!isa<BlockArgument>(root))
+    return nullptr;
+  auto [known, isNew] = bindings.try_emplace(root);
+  if (isNew)
+    known->second = cg::findBinding(root);
+  return known->second;
 }
 
 Value cg::skipWholeViews(Value buffer) {
@@ -42,6 +52,10 @@ static bool isKnownMemory(Value root) {
 }
 
 bool cg::mayOverlap(Value first, Value second) {
+  return Overlaps().mayOverlap(first, second);
+}
+
+bool Overlaps::mayOverlap(Value first, Value second) {
   first = getRootBuffer(first);
   second = getRootBuffer(second);
   if (first == second || !isKnownMemory(first) || !isKnownMemory(second))
@@ -77,6 +91,10 @@ static unsigned getAccessBits(OpOperand &use) {
 }
 
 bool cg::mayAccess(Operation *op, Value buffer, Access kind) {
+  return Overlaps().mayAccess(op, buffer, kind);
+}
+
+bool Overlaps::mayAccess(Operation *op, Value buffer, Access kind) {
   auto accesses = [&](OpOperand &use) {
     if (!isa<BaseMemRefType>(use.get().getType()) ||
         !mayOverlap(use.get(), buffer))
