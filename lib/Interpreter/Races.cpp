@@ -107,7 +107,9 @@ bool RaceShadow::recordInGraph(Thread &thread, const Touch &touch,
             inGraph->findRace(thread, who, *span, mode, repeats))
       return report(thread, touch, repeats ? span->begin : changed,
                     &other->accessor);
-    if (!inGraph->add(thread, who, *span, mode, repeats))
+    // The store of an atomic stands for its read, and a wait changes nothing.
+    if (touch.kind != AccessKind::Acquire &&
+        !inGraph->add(thread, who, *span, mode, repeats))
       return failHistory(thread, *touch.view.buffer);
     next = span->end;
   }

@@ -34,7 +34,7 @@ void SyncGraph::joinThreads(ArrayRef<Thread *> threads) {
       *threads.front(),
       llvm::map_to_vector(threads, [](Thread *t) { return t->point.node; }));
   for (Thread *thread : threads)
-    thread->point = {joined};
+    thread->point = {joined, /*isOwn=*/false, thread->point.found};
 }
 
 SyncNode SyncGraph::getOwnNode(Thread &thread) {
@@ -45,7 +45,7 @@ SyncNode SyncGraph::getOwnNode(Thread &thread) {
 }
 
 bool SyncGraph::precedes(SyncNode node, Thread &thread) {
-  if (node != 0 && node == thread.point.found)
+  if (node != 0 && llvm::is_contained(thread.point.found, node))
     return true;
   // The threads that leave a barrier then share one search.
   SyncNode start = thread.point.node;
@@ -70,7 +70,8 @@ bool SyncGraph::precedes(SyncNode node, Thread &thread) {
   }
   if (reachedBy[node] != searches)
     return false;
-  thread.point.found = node;
+  SyncNode earliest = thread.point.found[1];
+  thread.point.found = {node, earliest ? std::min(earliest, node) : node};
   return true;
 }
 

@@ -320,7 +320,9 @@ public:
           isAfter ? after : before, accusation->judgement.isRounded, observer);
     };
     findFirstBadDispatch(observe, finding);
-    if (finding.place.op.empty())
+    // That takes two more runs, on one core.
+    constexpr int64_t longRun = 200'000'000;
+    if (finding.place.op.empty() && budget.mostUsed < longRun)
       findFirstBadOp(observe, finding);
   }
 

@@ -13,6 +13,9 @@ class Observer {
 public:
   virtual ~Observer() = default;
 
+  /// Whether it chooses any op within a kernel.
+  virtual bool looksIntoKernels() const { return true; }
+
   /// The results and operands of `op` to be shown each time it has run. An
   /// operand that is a tensor may have been consumed by then.
   virtual llvm::SmallVector<mlir::Value> choose(mlir::Operation *op) = 0;

@@ -25,9 +25,9 @@ struct SyncPoint {
   SyncNode node = 0;
   /// If not, the thread comes after `node`, and others may too.
   bool isOwn = false;
-  /// The last node that a search found before the thread. Each wait for an
-  /// mbarrier would otherwise search back to its initialization.
-  SyncNode found = 0;
+  /// The last and the earliest node that a search found before the thread. Each
+  /// wait for an mbarrier would otherwise search back to its initialization.
+  std::array<SyncNode, 2> found = {};
 };
 
 class SyncGraph {

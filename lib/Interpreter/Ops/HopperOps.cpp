@@ -7,9 +7,10 @@
 #include "cg/Dialect/Hopper.h"
 #include "cg/Interpreter/Decoder.h"
 #include "cg/Interpreter/Memory.h"
+#include "cg/Interpreter/Ops/Contraction.h"
 #include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/ShadowProduct.h"
 #include "cg/Interpreter/Ops/Views.h"
+#include "cg/Interpreter/RawAccess.h"
 
 #include <numeric>
 
@@ -41,6 +42,18 @@ struct BarrierRef {
       return false;
     state = std::bit_cast<BarrierState>(bits.bits);
     return true;
+  }
+
+  /// Orders nothing, unless the barrier is not fit to be waited for.
+  bool peek(Thread &t, BarrierState &state) const {
+    int64_t position = 0;
+    if (!locate(t, t[view], index, position))
+      return false;
+    Slot bits;
+    if (position >= 0 && position < t[view].buffer->bits / 64)
+      readScalars(t[view], position, bits);
+    state = std::bit_cast<BarrierState>(bits.bits);
+    return state.count > 0 || read(t, state, AccessKind::Acquire);
   }
 
   bool write(Thread &t, BarrierState state, AccessKind kind) const {
@@ -124,10 +137,11 @@ static void decodeBarrierWait(Decoder &d, hopper::WaitOp op) {
           phase = d.reg(op.getPhase())](Thread &t) -> const Instruction * {
     BarrierState state{};
     if (!t.requireDefined(t.scalar(phase), "as a phase") ||
-        !barrier.read(t, state, AccessKind::Acquire))
+        !barrier.peek(t, state))
       return nullptr;
+    // Only the look that ends the wait acquires, which keeps the graph small.
     if (state.phase != t.scalar(phase).bits % 2)
-      return *done;
+      return barrier.read(t, state, AccessKind::Acquire) ? *done : nullptr;
     if (++t.scalar(turns).bits > maxTurns || !t.canPause())
       t.fail(FailureKind::DivergentBarrier,
              "this phase of the barrier never ends: it lacks " +
@@ -187,23 +201,29 @@ struct WarpProduct {
     bool isTransposed;
   };
 
-  /// The elements along k for each of the operand's first `count` rows or
-  /// columns.
-  static bool readLines(Thread &t, const Operand &operand, int64_t count,
-                        std::vector<Line> &lines) {
+  /// The elements along k for `count` of the operand's rows or columns.
+  static bool readLines(Thread &t, const Operand &operand, int64_t first,
+                        int64_t count, std::vector<Line> &lines) {
     lines.resize(count);
     const View &view = t[operand.blocks];
-    for (int64_t row = 0; row < count; ++row) {
+    // A line of a transposed operand is a column of a block.
+    int64_t begin = operand.isTransposed ? 0 : first;
+    int64_t end = operand.isTransposed ? llvm::alignTo(first + count, tileSide)
+                                       : first + count;
+    Line stored;
+    for (int64_t row = begin; row < end; ++row) {
       int64_t position = 0;
       if (!locateBlockRow(t, view, operand.start, row, position) ||
-          !load(t, view, position, MutableArrayRef(lines[row])))
+          !load(t, view, position, MutableArrayRef(stored)))
         return false;
-      swizzle(lines[row], row);
+      for (int64_t i = 0; i < tileSide; ++i) {
+        int64_t line =
+            (operand.isTransposed ? row - row % tileSide + i : row) - first;
+        if (line >= 0 && line < count)
+          lines[line][operand.isTransposed ? row % tileSide : i] =
+              stored[i ^ row % 8 * chunkSize];
+      }
     }
-    for (int64_t row = 0; operand.isTransposed && row < count; ++row)
-      for (int64_t k = 0; k < row % tileSide; ++k)
-        std::swap(lines[row][k],
-                  lines[row - row % tileSide + k][row % tileSide]);
     return true;
   }
 
@@ -277,18 +297,17 @@ struct WarpProduct {
   bool run(Lanes lanes) const {
     // The first and the last lane stand for the warp in the checks of races.
     static thread_local std::vector<Line> left, right;
-    if (!readLines(*lanes.front(), lhs, tileSide, left) ||
-        !readLines(*lanes.front(), rhs, 2 * sums.count, right) ||
+    int64_t warp = lanes.front()->linearId / 32 % 4;
+    if (!readLines(*lanes.front(), lhs, 16 * warp, 16, left) ||
+        !readLines(*lanes.front(), rhs, 0, 2 * sums.count, right) ||
         !checkLines(*lanes.back(), lhs, tileSide) ||
         !checkLines(*lanes.back(), rhs, 2 * sums.count))
       return false;
-    int64_t warp = lanes.front()->linearId / 32 % 4;
-    ArrayRef<Line> own = ArrayRef(left).slice(16 * warp, 16);
     if (lanes.front()->machine.options.shadowing) {
-      runShadowed(lanes, own, right);
+      runShadowed(lanes, left, right);
       return true;
     }
-    std::vector<Factors> rows = widen(own), columns = widen(right);
+    std::vector<Factors> rows = widen(left), columns = widen(right);
     for (Thread *t : lanes) {
       for (int64_t i = 0; i < sums.count; ++i) {
         auto [row, column] = locateSum(*t, i);
@@ -318,7 +337,7 @@ static void decodeMultiply(Decoder &d, hopper::MultiplyOp op) {
       ScalarType::of(op.getType()),
       d.reg(op.getSums()),
       d.reg(op)};
-  d.setCost(op.getType().getNumElements() * tileSide);
+  d.setCost(4 * getContractionSteps(op.getType().getNumElements() * tileSide));
   d.emitCollective({Collective::Scope::FullSubgroup,
                     [=](Lanes lanes) { return product.run(lanes); }});
 }

@@ -3,6 +3,7 @@
 #include "Signatures.h"
 #include "cg/Emit/EntrySignature.h"
 #include "cg/Interpreter/Hardware.h"
+#include "cg/Interpreter/Observer.h"
 
 using namespace mlir;
 using namespace cg;
@@ -96,7 +97,7 @@ CallResult Entry::interpret(const Program &program, const Call &call,
   constexpr int64_t sampledWorkgroups = 8;
   interp::Options options = conditions.interpreter;
   options.seed = conditions.data.seed;
-  options.jobs = observer ? 1 : conditions.jobs;
+  options.jobs = observer && observer->looksIntoKernels() ? 1 : conditions.jobs;
   options.observer = observer;
   options.shadowing = shadowing;
   options.maxSteps = budget.limit;

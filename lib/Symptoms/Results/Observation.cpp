@@ -20,6 +20,8 @@ public:
     std::vector<HostTensor> values;
   };
 
+  bool looksIntoKernels() const override { return false; }
+
   SmallVector<Value> choose(Operation *op) override {
     if (!isa<func::CallOp, gpu::LaunchFuncOp>(op) ||
         op->getParentOfType<gpu::LaunchOp>() ||
