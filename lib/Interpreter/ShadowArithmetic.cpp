@@ -26,9 +26,12 @@ ShadowArithmetic::ShadowArithmetic(Machine &machine, ScalarType type,
     : type(type), machine(machine), rules(*machine.options.shadowing),
       format(&type.getFormat()), unit(format->unit),
       tiny(std::max(format->tiny, leastError)), largest(format->largest) {
-  if (rules.measure == Measure::Slack)
-    std::tie(unit, tiny, largest) =
-        std::tuple(shadowUnit, leastError, INFINITY);
+  if (rules.measure == Measure::Slack) {
+    unit = shadowUnit;
+    tiny = leastError;
+    // An approximation may rely on overflow.
+    largest = rules.approximation > 0 ? largest : INFINITY;
+  }
   if (auto flagged = dyn_cast_if_present<arith::ArithFastMathInterface>(op);
       flagged && flagged.getFastMathFlagsAttr()) {
     using enum arith::FastMathFlags;
@@ -69,6 +72,11 @@ Estimate ShadowArithmetic::round(Estimate x) const {
   // Small integers add up exactly, in any order.
   if (x.variance == 0 && x.magnitude * format->unit <= 1 && isWhole(x.value) &&
       isWhole(x.magnitude))
+    return x;
+  // A shadow of so few bits has not been rounded, so a tie in it is one.
+  if (x.variance == 0 && rules.measure == Measure::Slack &&
+      rules.approximation == 0 && static_cast<float>(x.value) == x.value &&
+      static_cast<float>(x.magnitude) == x.magnitude)
     return x;
   if (x.magnitude > largest || std::isnan(x.variance))
     x.variance = INFINITY;

@@ -20,10 +20,13 @@ Slot makeConstant(const Machine &machine, ScalarType type, uint64_t bits) {
   return {bits, 0, format.tag, 0, value, error * error};
 }
 
-void inheritShadow(Slot &result, const Slot &operand) {
-  if (operand.tag == doubtfulTag || result.tag == doubtfulTag)
-    return markDoubtful(result);
-  if (!operand.tag || result.tag > continuedTag)
+void inheritShadow(Slot &result, const Slot &operand, bool keepsErrors) {
+  if (operand.tag == doubtfulTag) {
+    double earlier = result.tag == doubtfulTag ? result.variance : 0;
+    return markDoubtful(
+        result, keepsErrors ? std::sqrt(earlier + operand.variance) : INFINITY);
+  }
+  if (!operand.tag || result.tag == doubtfulTag || result.tag > continuedTag)
     return;
   ShadowTag tag =
       operand.tag | (operand.tag == continuedTag ? 0 : reworkedFlag);
@@ -41,12 +44,13 @@ void appendShadow(Machine &machine, ScalarType type, const Slot &scalar,
   }
   // The bits of a float are as sure as its last place, and those of NaN open.
   constexpr double belowLastPlace = 0x1p-30;
-  bool isInDoubt =
-      scalar.tag == doubtfulTag ||
-      (scalar.tag > continuedTag && !(std::sqrt(scalar.variance) <=
-                                      belowLastPlace * std::abs(scalar.value)));
+  double error = std::sqrt(scalar.variance);
+  bool hasOpenBits = scalar.tag > continuedTag &&
+                     !(error <= belowLastPlace * std::abs(scalar.value));
   shadows.values.push_back(type.toSigned(scalar.bits));
-  shadows.errors.push_back(isInDoubt ? INFINITY : 0);
+  shadows.errors.push_back(scalar.tag == doubtfulTag ? error
+                           : hasOpenBits             ? INFINITY
+                                                     : 0);
 }
 
 // A scalar that covers several granules has its shadow in the first, and marks

@@ -135,6 +135,8 @@ public:
   /// Ends the life of the stack allocations directly within `scope`.
   void emitStackRelease(mlir::Operation *scope);
 
+  mlir::Operation *getCurrentOp() const { return currentOp; }
+
   Machine &machine;
   mlir::DominanceInfo dominance;
 

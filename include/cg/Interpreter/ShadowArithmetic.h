@@ -95,7 +95,8 @@ private:
 Slot makeConstant(const Machine &machine, ScalarType type, uint64_t bits);
 
 /// Gives the result of an integer op what the shadow of `operand` says of it.
-void inheritShadow(Slot &result, const Slot &operand);
+/// `keepsErrors` says that the op does not magnify an error in the operand.
+void inheritShadow(Slot &result, const Slot &operand, bool keepsErrors = false);
 
 /// Marks an integer that rounding could change, by about `error`.
 inline void markDoubtful(Slot &integer, double error = INFINITY) {

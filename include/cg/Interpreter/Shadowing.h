@@ -33,9 +33,9 @@ struct Shadowing {
   std::set<double> inexactConstants = {};
 };
 
-/// For each element, in row-major order. An integer's error is 0, or infinite
-/// where rounding could change it. So is that of a float which the program
-/// leaves open, or which overflows its type.
+/// For each element, in row-major order. An integer's error is 0 unless
+/// rounding could change it. That of a value which the program leaves open, or
+/// which overflows its type, is infinite.
 struct Shadows {
   std::vector<double> values, errors;
 

@@ -1,8 +1,15 @@
 #include "cg/Interpreter/Ops/Elementwise.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
 using namespace mlir;
 
 namespace cg::interp {
+
+bool keepsErrors(Operation *op) {
+  using namespace arith;
+  return isa<AddIOp, SubIOp, ExtSIOp, TruncIOp, IndexCastOp>(op);
+}
 
 Estimate combineShadows(const ShadowArithmetic &floats, CombiningKind kind,
                         Estimate a, Estimate b) {
@@ -38,8 +45,10 @@ Slot combine(Machine &machine, CombiningKind kind, ScalarType type,
   Slot result{combineBits(kind, type, a.bits, b.bits),
               std::max(a.taint, b.taint)};
   if (a.tag | b.tag) {
-    inheritShadow(result, a);
-    inheritShadow(result, b);
+    using enum CombiningKind;
+    bool keeps = kind == ADD || kind == MINSI || kind == MAXSI;
+    inheritShadow(result, a, keeps);
+    inheritShadow(result, b, keeps);
   }
   if (!result.taint || type.isFloat() || (a.taint && b.taint))
     return result;

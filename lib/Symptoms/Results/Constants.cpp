@@ -2,8 +2,11 @@
 
 #include "cg/Interpreter/Ops/Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace cg;
@@ -58,6 +61,29 @@ std::vector<long double> symptoms::listThresholds(Operation *root) {
   for (auto [number, weight] : weights)
     thresholds.insert(thresholds.end(), weight, number);
   return thresholds;
+}
+
+bool symptoms::hasRunningProduct(Operation *root) {
+  auto isCarried = [](Value value) {
+    auto argument = dyn_cast<BlockArgument>(value);
+    Operation *owner = argument ? argument.getOwner()->getParentOp() : nullptr;
+    auto structured = dyn_cast_if_present<linalg::LinalgOp>(owner);
+    return structured
+               ? llvm::is_contained(structured.getRegionOutputArgs(), argument)
+               : isa_and_present<LoopLikeOpInterface>(owner);
+  };
+  auto multipliesUp = [&](Operation *op) {
+    auto kind = op->getAttrOfType<vector::CombiningKindAttr>("kind");
+    auto lanes = op->getAttrOfType<gpu::AllReduceOperationAttr>("op");
+    return (isa<arith::MulFOp>(op) &&
+            llvm::any_of(op->getOperands(), isCarried)) ||
+           (kind && kind.getValue() == vector::CombiningKind::MUL) ||
+           (lanes && lanes.getValue() == gpu::AllReduceOperation::MUL);
+  };
+  return root
+      ->walk(
+          [&](Operation *op) { return WalkResult(failure(multipliesUp(op))); })
+      .wasInterrupted();
 }
 
 namespace {
@@ -123,8 +149,7 @@ Approximation Approximation::find(Operation *before, Operation *after) {
   constexpr double unitOfF32 = 0x1p-24;
   FloatConstants old(before), now(after);
   Approximation found;
-  double coarsest =
-      llvm::includes(old.conversions, now.conversions) ? 0 : unitOfF32;
+  double coarsest = old.conversions == now.conversions ? 0 : unitOfF32;
   for (auto [magnitude, unit] : old.units) {
     if (now.units.contains(magnitude) &&
         (!old.foldable.contains(magnitude) || now.foldable.contains(magnitude)))

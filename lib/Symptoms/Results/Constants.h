@@ -13,6 +13,10 @@ namespace cg::symptoms {
 /// integer.
 std::vector<long double> listThresholds(mlir::Operation *root);
 
+/// Whether `root` multiplies up floats. Which partial products overflow depends
+/// on their order, which a step may choose.
+bool hasRunningProduct(mlir::Operation *root);
+
 /// A step may fold constants in their own type, or put a polynomial in the
 /// place of a function. Either changes what a shadow run gives, by about one
 /// rounding, and either leaves its marks among the constants or conversions.

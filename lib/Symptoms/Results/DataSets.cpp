@@ -28,19 +28,24 @@ static int64_t makeWideInteger(Source &source, int64_t) {
   return static_cast<int64_t>(source.random()) >> (64 - bits);
 }
 
+/// 0 and 1 bring the sum or the product of two inputs to an edge, and halves
+/// are the edges of rounding.
 static double makeEdgeFloat(Source &source, double ordinary) {
   double edge = source.pick(source.thresholds);
   double lastPlace = std::ldexp(
       1.0,
       1 - APFloat::semanticsPrecision(*source.type.element.getSemantics()));
-  return source.pick<double>(
-      {edge, edge, edge * (1 + lastPlace), edge * (1 - lastPlace),
-       edge + ordinary, edge * (1 + ordinary), edge * 2 + ordinary, -edge});
+  return source.pick<double>({edge, edge, edge * (1 + lastPlace),
+                              edge * (1 - lastPlace), edge + ordinary,
+                              edge * (1 + ordinary), edge * 2 + ordinary, -edge,
+                              0, 1, std::round(4 * ordinary) + 0.5});
 }
 
 static int64_t makeEdgeInteger(Source &source, int64_t ordinary) {
   auto edge = static_cast<int64_t>(std::clamp<long double>(
       source.pick(source.thresholds), INT64_MIN, INT64_MAX));
+  if (source.random() % 5 == 0)
+    return source.random() % 2;
   return edge +
          source.pick<uint64_t>({0, 0, 1, ~uint64_t{0}, uint64_t(ordinary)});
 }
@@ -60,15 +65,23 @@ static bool isRare(Source &source) {
   return source.random() % (2 * source.longestExtent) == 0;
 }
 
+/// A long program may get only the first few.
 static constexpr DataSet dataSetTable[] = {
     {"ordinary", keepFloat, keepInteger},
     // As the weights of a network are, so that no layer saturates.
     {"small", [](Source &s, double x) { return x / std::sqrt(s.fanIn); },
      [](Source &, int64_t x) { return x / 4; }},
+    {"few-special",
+     [](Source &s, double x) { return isRare(s) ? makeSpecialFloat(s, x) : x; },
+     [](Source &s, int64_t x) {
+       return isRare(s) ? makeSpecialInteger(s, x) : x;
+     }},
+    {"wide", makeWideFloat, makeWideInteger, /*isLarge=*/true},
+    {"edges", makeEdgeFloat, makeEdgeInteger, /*isLarge=*/true},
+    {"negative", [](Source &, double x) { return 100 * (x - 2); },
+     [](Source &, int64_t x) { return x - 100; }, /*isLarge=*/true},
     {"positive", [](Source &, double x) { return std::abs(x); },
      [](Source &, int64_t x) { return x < 0 ? -x : x + 1; }},
-    {"wide", makeWideFloat, makeWideInteger},
-    {"edges", makeEdgeFloat, makeEdgeInteger},
     {"ties", [](Source &, double x) { return std::round(1.5 * x) + 0.0; },
      [](Source &, int64_t x) { return x % 2; }},
     {"special",
@@ -78,41 +91,41 @@ static constexpr DataSet dataSetTable[] = {
      [](Source &s, int64_t x) {
        return s.random() % 3 ? makeSpecialInteger(s, x) : x;
      }},
-    {"few-special",
-     [](Source &s, double x) { return isRare(s) ? makeSpecialFloat(s, x) : x; },
-     [](Source &s, int64_t x) {
-       return isRare(s) ? makeSpecialInteger(s, x) : x;
-     }},
+    {"large", [](Source &, double x) { return 100 * (2 + x); },
+     [](Source &, int64_t x) { return 100 + x; }, /*isLarge=*/true},
     {"small-positive",
      [](Source &s, double x) { return std::abs(x) / s.fanIn; },
-     [](Source &, int64_t x) { return x & 1; }, /*isLastResort=*/true},
-    {"large", [](Source &, double x) { return 100 * (2 + x); },
-     [](Source &, int64_t x) { return 100 + x; }, /*isLastResort=*/true},
-    {"negative", [](Source &, double x) { return -std::abs(x); },
-     [](Source &, int64_t x) { return x < 0 ? x : -x - 1; },
+     [](Source &, int64_t x) { return x & 1; }, /*isLarge=*/false,
      /*isLastResort=*/true},
 };
 
 ArrayRef<DataSet> symptoms::getDataSets() { return dataSetTable; }
 
 std::string IntegerRange::describe() const {
+  if (isDivisor)
+    return "other than 0 and -1";
   return llvm::formatv("{0} {1} to {2}", isCounting ? "counting from" : "from",
                        begin, end - 1);
 }
 
 std::vector<IntegerRange>
 symptoms::listIntegerRanges(ArrayRef<HostType> inputs) {
-  constexpr size_t maxExtents = 4;
+  constexpr size_t maxExtents = 6;
   std::set<int64_t, std::greater<>> extents;
   for (const HostType &type : inputs)
     extents.insert(type.shape.begin(), type.shape.end());
+  // A shift has to be by less than a width.
+  for (const HostType &type : inputs)
+    if (!type.element.isFloat())
+      extents.insert(type.element.getWidth());
   std::erase_if(extents, [](int64_t extent) { return extent < 3; });
-  std::vector<IntegerRange> ranges = {{-8, 8}};
+  std::vector<IntegerRange> ranges = {{.isDivisor = true}};
   for (int64_t extent : extents)
     if (ranges.size() <= maxExtents)
       ranges.push_back({0, extent});
-  ranges.insert(ranges.end(),
-                {{0, 8}, {1, 8}, {0, INT32_MAX, true}, {0, 2}, {1, 2}, {0, 1}});
+  ranges.insert(
+      ranges.end(),
+      {{-8, 8}, {0, 8}, {1, 8}, {0, INT32_MAX, true}, {0, 2}, {1, 2}, {0, 1}});
   return ranges;
 }
 
@@ -159,8 +172,10 @@ void symptoms::drawData(HostTensor &ordinary, const DataSet &set,
   for (int64_t i = 0; i < count; ++i) {
     int64_t value =
         set.makeInteger(source, element.toInteger(ordinary.getBits(i)));
-    if (range && (range->isCounting || value < range->begin ||
-                  value >= range->end || range->end > 8))
+    if (range && range->isDivisor)
+      value = (value & mask) == 0 || (value & mask) == mask ? 1 : value;
+    else if (range && (range->isCounting || value < range->begin ||
+                       value >= range->end || range->end > 8))
       value =
           range->begin + (range->isCounting
                               ? i

@@ -32,6 +32,8 @@ struct DataSet {
   /// These get an element of ordinary data, and give one of this set.
   double (*makeFloat)(Source &, double ordinary);
   int64_t (*makeInteger)(Source &, int64_t ordinary);
+  /// Whether its finite floats may be greater than 1.
+  bool isLarge = false;
   /// Whether it is only for outputs that the other sets leave NaN or constant.
   bool isLastResort = false;
 };
@@ -46,6 +48,8 @@ struct IntegerRange {
   int64_t begin = 0, end = 0;
   /// Counts up, where duplicates would make threads collide.
   bool isCounting = false;
+  /// Keeps the values of the set, but for those that no division takes.
+  bool isDivisor = false;
 };
 
 /// The ranges to try, from the widest; those of indices into `inputs` too.

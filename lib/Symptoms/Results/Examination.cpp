@@ -1,5 +1,6 @@
 #include "Examination.h"
 
+#include "Constants.h"
 #include "cg/Emit/EntrySignature.h"
 #include "cg/Interpreter/Failure.h"
 #include "cg/Interpreter/Hardware.h"
@@ -12,7 +13,7 @@ using llvm::Expected;
 
 /// Budgets in steps of the interpreter, so that a verdict does not depend on
 /// the machine: for running every state, and for further data sets.
-constexpr int64_t scanSteps = 60'000'000, dataSteps = 400'000'000;
+constexpr int64_t scanSteps = 60'000'000, dataSteps = 1'200'000'000;
 
 /// The size of a subgroup in the first state that says; 0 if none does.
 static int64_t findSubgroupSize(States &states, StringRef name) {
@@ -68,8 +69,12 @@ std::shared_ptr<Reference> Examination::makeReference(const Recipe &recipe) {
       inputs.make(recipe, [&](const Call &data) { return probe(data); });
   if (!call)
     return nullptr;
-  return std::make_shared<Reference>(entry, states.getProgram(first),
-                                     std::move(*call), std::move(probed));
+  SharedProgram input = states.getProgram(first);
+  auto reference = std::make_shared<Reference>(entry, input, std::move(*call),
+                                               std::move(probed));
+  reference->judgesPrecision = !(inputs.areDrawn() && recipe.set->isLarge &&
+                                 hasRunningProduct(input->getModule()));
+  return reference;
 }
 
 /// The input program itself may fail a check, or not give what the user
@@ -268,9 +273,16 @@ std::optional<Accusation> Examination::search(size_t last, bool isThorough) {
     std::optional<Accusation> accusation =
         follow(reference, earliest ? earliest->state - 1 : last,
                /*scans=*/isThorough && recipesRun.empty(), right);
+    // Bisection finds a step that brings the fault, and there may be an earlier
+    // one whose fault was mended in between.
+    if (accusation && isThorough && !recipesRun.empty())
+      if (std::shared_ptr<Reference> fresh = makeReference(recipe))
+        if (auto earlier =
+                follow(fresh, accusation->lastRight, /*scans=*/true, right))
+          accusation = std::move(earlier);
     cost = entry->budget.totalUsed - start;
-    if (recipesRun.empty() && !hasSkippedStates)
-      cost = std::min(cost, 2 * entry->budget.mostUsed);
+    if (recipesRun.empty())
+      cost = std::min(cost, entry->budget.mostUsed + reference->truth.steps);
     spent += cost;
     recipesRun.push_back(recipe);
     run.insert(recipe.set);

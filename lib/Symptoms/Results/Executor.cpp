@@ -89,6 +89,7 @@ CallResult symptoms::interpretCall(func::FuncOp function,
                    .isSampled = result.isSampled(),
                    .hasReturned = result.hasReturned,
                    .computesOnBits = result.computesOnBits,
+                   .hasThreads = result.workgroups > 0,
                    .steps = result.steps};
   if (!ended.isSampled)
     ended.printed = std::move(result.printed);

@@ -111,10 +111,12 @@ std::vector<Sizes> symptoms::proposeSizes(func::FuncOp function,
   };
   auto largest = static_cast<int64_t>(limit);
   int64_t ragged = std::min<int64_t>(37, largest - 2) | 1;
+  // Longer than a workgroup is wide, where only one extent of a tensor grows.
+  int64_t longest = std::min<int64_t>(largest > 1024 ? 4200 : 150, largest);
   propose([&](int64_t number) { return ragged + 2 * (number % 4); });
   for (int64_t size :
        {std::min<int64_t>(64, llvm::bit_floor<uint64_t>(largest)), int64_t{1},
-        std::min<int64_t>(150, largest), ragged})
+        longest, ragged})
     propose([&](int64_t) { return size; });
   for (int64_t size : statics)
     propose([&](int64_t) { return size; });

@@ -39,7 +39,7 @@ static std::string describeLanes(llvm::ArrayRef<int64_t> wrong, size_t dim) {
     ++run;
   for (size_t i = run; i < wrong.size(); ++i)
     period = std::gcd(period, wrong[i] - wrong[i - run]);
-  if (period < 2 * static_cast<int64_t>(run))
+  if (wrong.size() < 3 * run || period < 2 * static_cast<int64_t>(run))
     return "";
   int64_t lane = wrong.front() % period;
   return formatv("in {0} of dimension {1}: {2} of every {3}",

@@ -33,7 +33,10 @@ static double getGap(const CallResult &a, const CallResult &b, size_t output,
                      int64_t position) {
   const HostTensor &x = a.outputs[output], &y = b.outputs[output];
   if (!x.type.element.isFloat())
-    return x.getBits(position) == y.getBits(position) ? 0 : INFINITY;
+    return x.getBits(position) == y.getBits(position)
+               ? 0
+               : std::max(1.0, std::abs(x.getDouble(position) -
+                                        y.getDouble(position)));
   return getDistance(a.getValue(output, position),
                      b.getValue(output, position));
 }
@@ -156,7 +159,10 @@ Reference::compareForms(const CallResult &result) const {
       return accuse({output, {}}, "differs",
                     "it is " + got.type.str() + ", not " + wanted.type.str());
   if (result.printed && expected.printed && !result.shadows.empty() &&
-      getSortedLines(*result.printed) != getSortedLines(*expected.printed))
+      (result.hasThreads || expected.hasThreads
+           ? getSortedLines(*result.printed) !=
+                 getSortedLines(*expected.printed)
+           : result.printed != expected.printed))
     return accuse({entry->countOutputs(), {}}, "differs", "it is another text");
   return std::nullopt;
 }
@@ -186,7 +192,7 @@ bool Reference::isBeyondNoise(const CallResult &result, size_t output,
 bool Reference::isCoarser(const CallResult &result, size_t output,
                           int64_t position) const {
   constexpr double ofOpenZero = 1e-140;
-  return output < entry->countOutputs() &&
+  return judgesPrecision && output < entry->countOutputs() &&
          result.shadows[output].errors[position] >
              precisionMargin * precision[output][position] + ofOpenZero;
 }
@@ -203,11 +209,14 @@ Judgement Reference::checkGivenBounds(const Program &program) {
     return Judgement::of(real.hasOutputs() ? *realInput : real);
   auto difference = findDifference(real, [&](size_t output, int64_t position) {
     double distance = getGap(real, *realInput, output, position);
+    if (!real.outputs[output].type.element.isFloat())
+      return distance > 0;
+    double rounding =
+        data.rtol == 0 ? 0 : errorMargin * precision[output][position];
     return real.getValue(output, position) !=
                realInput->getValue(output, position) &&
-           distance > getGivenBound(output, position) +
-                          data.atol.value_or(errorMargin *
-                                             precision[output][position]);
+           distance >
+               getGivenBound(output, position) + data.atol.value_or(rounding);
   });
   if (!difference)
     return {};
@@ -261,30 +270,38 @@ Judgement Reference::examineFunction(const Program &before,
   Errors slackBefore = mayApproximate ? measure(before, rules.before) : *noise,
          slackAfter = measure(after, rules.after);
   auto isUnexplained = [&](size_t output, int64_t position) {
-    // No approximation may be coarser than the program's own rounding.
-    double slack =
-        std::min(slackBefore[output][position] + slackAfter[output][position],
-                 precision[output][position]);
     return differs(output, position) &&
-           getGap(result, expected, output, position) > errorMargin * slack;
+           getGap(result, expected, output, position) >
+               errorMargin * (slackBefore[output][position] +
+                              slackAfter[output][position]);
   };
   std::optional<Difference> difference = findDifference(result, isUnexplained);
-  if (!difference)
-    return {};
 
-  // Code that works on the bits of floats can make its shadows meaningless.
-  if (mayApproximate) {
+  // Code that counts on its own rounding can make its shadows meaningless. The
+  // real run then changes nothing, or is right where the shadow is far off.
+  if (difference && mayApproximate) {
     CallResult realBefore = run(before, nullptr),
                realAfter = run(after, nullptr);
     auto changes = [&](size_t output, int64_t position) {
       return getGap(realBefore, realAfter, output, position) > 0;
     };
+    auto isConfirmed = [&](size_t output, int64_t position) {
+      if (!isUnexplained(output, position))
+        return false;
+      double bound = errorMargin * precision[output][position];
+      return output >= entry->countOutputs() ||
+             getGap(result, truth, output, position) <= 4 * bound ||
+             getGap(realAfter, truth, output, position) > bound;
+    };
     if (areAlike(realBefore, truth) && areAlike(realAfter, truth) &&
         realAfter.kind == realBefore.kind &&
-        realAfter.printed == realBefore.printed &&
-        !findDifference(realAfter, changes))
-      return {};
+        realAfter.printed == realBefore.printed)
+      difference = findDifference(realAfter, changes)
+                       ? findDifference(result, isConfirmed)
+                       : std::nullopt;
   }
+  if (!difference)
+    return {};
   auto [output, mismatch] = *difference;
   bool isBelowRounding = formatElement(result, output, mismatch.first) ==
                          formatElement(expected, output, mismatch.first);
@@ -299,9 +316,15 @@ Judgement Reference::examineFunction(const Program &before,
 Judgement Reference::examinePrecision(const Program &before,
                                       const Program &after,
                                       const CallResult &result) {
-  if (!findDifference(result, [&](size_t output, int64_t position) {
-        return isCoarser(result, output, position);
-      }))
+  // No approximation may be coarser than the program's own rounding, however
+  // uncertain its shadow is.
+  auto isSuspect = [&](size_t output, int64_t position) {
+    return isCoarser(result, output, position) ||
+           (isBeyondNoise(result, output, position) &&
+            getGap(result, expected, output, position) >
+                errorMargin * precision[output][position]);
+  };
+  if (!findDifference(result, isSuspect))
     return {};
   CallResult realBefore = run(before, nullptr), realAfter = run(after, nullptr);
   if (!areAlike(realBefore, truth) || !areAlike(realAfter, truth))
@@ -313,7 +336,7 @@ Judgement Reference::examinePrecision(const Program &before,
   };
   auto difference =
       findDifference(realAfter, [&](size_t output, int64_t position) {
-        return isCoarser(result, output, position) &&
+        return isSuspect(output, position) &&
                realBefore.outputs[output].isKnown(position) &&
                getGap(realAfter, truth, output, position) >
                    precisionMargin * getError(output, position) +
@@ -325,7 +348,7 @@ Judgement Reference::examinePrecision(const Program &before,
   std::string values =
       mismatch.describe(formatElement(realAfter, output, mismatch.first),
                         formatElement(truth, output, mismatch.first));
-  if (truth.outputs[output].type.element.isFloat())
+  if (getError(output, mismatch.first) > 0)
     llvm::raw_string_ostream(values)
         << llvm::format("; before the step it was good to %.2g",
                         getError(output, mismatch.first));

@@ -61,6 +61,8 @@ public:
   const Call call;
   /// The shadow run of the input program.
   const CallResult truth;
+  /// Cleared where an innocent step could make this data overflow.
+  bool judgesPrecision = true;
 
 private:
   /// For each output and element.

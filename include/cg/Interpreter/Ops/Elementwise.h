@@ -14,12 +14,15 @@ namespace cg::interp {
 /// The bits of a result, or nothing if it is poison.
 using MaybeBits = std::optional<uint64_t>;
 
+/// Whether an error in an integer operand of `op` is no greater in its result.
+bool keepsErrors(mlir::Operation *op);
+
 /// Sets each element of `result` to `compute` of the bits of the same element
 /// of each operand. If it returns an empty `MaybeBits`, `whyPoison` says why.
 template <typename Compute, typename... Operands>
 void emitMap(Decoder &d, Reg result, const char *whyPoison, Compute compute,
              Operands... operands) {
-  d.emit([=](Thread &t) {
+  d.emit([=, keeps = keepsErrors(d.getCurrentOp())](Thread &t) {
 #pragma nounroll
     for (uint32_t i = 0; i < result.count; ++i) {
       Taint taint = std::max({t[operands][i].taint...});
@@ -29,7 +32,7 @@ void emitMap(Decoder &d, Reg result, const char *whyPoison, Compute compute,
       Slot &out = t[result][i];
       if (LLVM_UNLIKELY((t[operands][i].tag | ...))) {
         Slot shadowed{bits.value_or(0), taint};
-        (inheritShadow(shadowed, t[operands][i]), ...);
+        (inheritShadow(shadowed, t[operands][i], keeps), ...);
         out = shadowed;
         continue;
       }
