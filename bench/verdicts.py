@@ -38,7 +38,8 @@ PIPELINES = {
 }
 SLIPS = """wrong-op wrong-function wrong-nan wrong-signedness wrong-operand swap-operands
     swap-choices drop-operand wrong-constant wrong-predicate short-loop late-loop wrong-offset
-    wrong-place drop-store narrow-float narrow-integer one-workgroup one-lane drop-barrier""".split()
+    wrong-place drop-store narrow-float narrow-integer one-workgroup one-lane
+    drop-barrier""".split()
 AS_THEY_SHOULD_BE = {"cleared", "blind", "named", "no fault", "no site"}
 
 Result = dict[str, Any]

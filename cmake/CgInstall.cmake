@@ -36,7 +36,7 @@ if(CG_INSTALL_CUDA_FILES)
   install(PROGRAMS ${CG_CUDA_TOOLKIT_DIR}/bin/ptxas DESTINATION lib/cg/cuda/bin OPTIONAL)
 endif()
 
-install(FILES LICENSE README.md DESTINATION share/doc/cg)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/cg)
 install(DIRECTORY docs examples DESTINATION share/doc/cg)
 
 # The libraries: CgDriver is cg::Driver.
