@@ -35,10 +35,12 @@ static double makeEdgeFloat(Source &source, double ordinary) {
   double lastPlace = std::ldexp(
       1.0,
       1 - APFloat::semanticsPrecision(*source.type.element.getSemantics()));
+  double half = std::ldexp(std::round(4 * ordinary) + 0.5,
+                           -source.pick<int>({0, 0, 1, 2, 3, 4}));
   return source.pick<double>({edge, edge, edge * (1 + lastPlace),
                               edge * (1 - lastPlace), edge + ordinary,
                               edge * (1 + ordinary), edge * 2 + ordinary, -edge,
-                              0, 1, std::round(4 * ordinary) + 0.5});
+                              0, 1, half});
 }
 
 static int64_t makeEdgeInteger(Source &source, int64_t ordinary) {
