@@ -150,3 +150,9 @@ def make_program(seed: int) -> tuple[str, str]:
     ops = Ops(choose.choice(["f32", "f16", "bf16"]))
     text = ops.function(family(ops, choose))
     return f"{family.__name__} {ops.element}", text
+
+
+def make_large_layer() -> str:
+    """An f16 transformer layer, 768 wide, with 512 tokens and 12 heads."""
+    ops = Ops("f16")
+    return str(ops.function(transformer_layer(ops, 512, 768, 12)))

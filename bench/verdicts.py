@@ -28,7 +28,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from verdict_programs import ROOT, Ops, make_program, transformer_layer
+from verdict_programs import ROOT, make_large_layer, make_program
 
 # Each with its first step that the interpreter cannot follow.
 PIPELINES = {
@@ -77,29 +77,30 @@ def judge_innocent(work: Path, steps: list[str], choose: random.Random) -> Resul
 
 
 def draw_data(shape: list[int], element: str, seed: int) -> Iterator[Any]:
-    """Ordinary, wide and special values, and ties."""
+    """Ordinary, wide, special and very negative values, and ties."""
     rng = np.random.default_rng(seed)
     if element[0] == "i":
         bits = 64 if element == "index" else int(element[1:])
         wide = rng.integers(-(2 ** (bits - 1)), 2 ** (bits - 1), shape)
         dtype = np.bool_ if bits == 1 else f"i{max(bits // 8, 1)}"
         near = rng.choice([0, 1, -1, 6, 7, 8], shape)
-        choices = [rng.integers(-8, 8, shape), wide, wide >> rng.integers(0, bits, shape), near]
+        small = rng.integers(-8, 8, shape)
+        choices = [small, wide, wide >> rng.integers(0, bits, shape), near, small - 100]
         yield from (np.asarray(x).astype(dtype) for x in choices)
         return
     ordinary = rng.uniform(-1, 1, shape)
     special = rng.choice([np.nan, np.inf, -np.inf, 0.0, -0.0], shape)
     choices = [ordinary / 2, ordinary * 2 ** rng.uniform(-6, 6, shape), np.round(2 * ordinary)]
-    choices.append(np.where(rng.random(shape) < 0.1, special, ordinary))
+    choices += [np.where(rng.random(shape) < 0.1, special, ordinary), 50 * ordinary - 200]
     dtype = {"f16": "f2", "f64": "f8"}.get(element, "f4")
     yield from (np.asarray(x).astype(dtype) for x in choices)
 
 
-def shows_in_plain_run(work: Path) -> bool:
+def shows_in_plain_run(work: Path, extent: int) -> bool:
     arguments, results = (work / "in.mlir").read_text().split("{")[0].partition("->")[::2]
     types = re.findall(r"(?:tensor|memref)<((?:[\d?]+x)*)(\w+)>", arguments)
     outputs = len(re.findall("tensor<", results)) + arguments.count("memref<")
-    shapes = [[int(n) for n in dims.replace("?", "9").split("x")[:-1]] for dims, _ in types]
+    shapes = [[int(n) for n in dims.replace("?", str(extent)).split("x")[:-1]] for dims, _ in types]
     draws = [draw_data(shapes[i], element, i) for i, (_, element) in enumerate(types)]
     for arrays in zip(*draws, strict=True) if draws else [()]:
         flags = ["--interpret", "--interpret-jobs=1", "--max-steps=200000000"]
@@ -138,7 +139,8 @@ def judge_mutant(work: Path, steps: list[str], choose: random.Random) -> Result:
         return {"outcome": "no site"}
     position, slip = planted
     status, verdict = blame(work, [*steps[:position], slip, *steps[position:]])
-    is_fault = shows_in_plain_run(work)
+    extents = (9, 67) if "?" in (work / "in.mlir").read_text().split("{")[0] else (9,)
+    is_fault = any(shows_in_plain_run(work, extent) for extent in extents)
     if verdict["step"] == position + 1:
         outcome = "named" if is_fault else "named without witness"
     elif verdict["shows"] or status not in (1, 3):
@@ -166,8 +168,7 @@ def judge(mode: str, folder: Path, seed: int) -> Result:
 
 
 def time_layer(folder: Path) -> int:
-    ops = Ops("f16")
-    (folder / "in.mlir").write_text(ops.function(transformer_layer(ops, 512, 768, 12)))
+    (folder / "in.mlir").write_text(make_large_layer())
     start, before = time.monotonic(), os.times()
     status, _ = blame(folder, list_steps(next(iter(PIPELINES))))
     after = os.times()

@@ -171,7 +171,7 @@ Value TensorBuilder::saturate(Value real, Type type, bool isUnsigned) {
               type, isUnsigned);
   APInt largest =
       isUnsigned ? APInt::getMaxValue(width) : APInt::getSignedMaxValue(width);
-  for (auto [isOutside, bound] :
+  for (const auto &[isOutside, bound] :
        {std::pair(isHigh, largest), {isLow, ~largest}})
     whole = arith::SelectOp::create(
         *this, isOutside, arith::ConstantIntOp::create(*this, type, bound),
