@@ -64,10 +64,12 @@ Finding Trial::atState(size_t state, Finding finding) const {
 }
 
 Finding Trial::sinceLastJudged(size_t state, Finding finding) {
-  for (size_t step = state;
-       step-- > 0 && (step + 1 == state || notJudged.contains(step));)
+  for (size_t step : llvm::reverse(llvm::seq(state))) {
+    if (step + 1 != state && !notJudged.contains(step))
+      break;
     if (getHistory().getRecord(step).hasChanged)
       finding.candidates.insert(finding.candidates.begin(), step);
+  }
   if (finding.candidates.size() > 1)
     finding.doubt = "the IR between them could not be judged";
   else

@@ -150,9 +150,10 @@ private:
       }
       std::string name = "@" + examination->getName();
       if (std::string blind = examination->findBlindOutput(); !blind.empty())
-        trial.doubt = "in the input program's " + name + ", " + blind +
-                      " on the data that was tried, which judges nothing; give "
-                      "other data with --input";
+        trial.doubt = llvm::formatv(
+            "in the input program's {0}, {1} on the data that was tried, which "
+            "judges nothing; give other data with --input",
+            name, blind);
       if (examination->isSampled)
         trial.doubt = "only a sample of the workgroups was run; a higher "
                       "--max-steps runs all";
@@ -166,8 +167,9 @@ private:
                          "later step mends would not show");
       if (std::string ranges = examination->getInputs().describeRanges();
           !ranges.empty())
-        addRemark(name + " is not defined on all integers, and was run with " +
-                  ranges);
+        addRemark(llvm::formatv(
+            "{0} is not defined on all integers, and was run with {1}", name,
+            ranges));
     }
     if (!trial.notJudged.empty() && conditions.device.empty() &&
         history.getOutcome().kind == Outcome::Kind::Passed)
@@ -254,7 +256,7 @@ private:
       finding.notes.emplace_back("without this step, the result is right");
       return trial.atStep(needed.front(), std::move(finding));
     }
-    for (auto [unknown, reason] : accuser->unjudged)
+    for (const auto &[unknown, reason] : accuser->unjudged)
       if (unknown > lastRight && unknown < state)
         trial.notJudged[unknown - 1] = reason;
     finding.candidates = needed.empty() ? suspects : needed;

@@ -154,7 +154,8 @@ void symptoms::drawData(HostTensor &ordinary, const DataSet &set,
                 std::mt19937_64(seed)};
   for (int64_t extent : ordinary.type.shape)
     source.longestExtent = std::max(source.longestExtent, extent);
-  source.fanIn = std::max<double>(leastFanIn, count / source.longestExtent);
+  int64_t others = count / source.longestExtent;
+  source.fanIn = std::max<double>(leastFanIn, others);
 
   if (const llvm::fltSemantics *semantics = element.getSemantics()) {
     // A type of few bits has too little beside its subnormals.

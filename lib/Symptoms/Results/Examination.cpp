@@ -129,7 +129,8 @@ void Examination::establish() {
   fitInputs();
   for (recipes = inputs.listRecipes(); !recipes.empty();
        recipes.erase(recipes.begin())) {
-    if ((firstReference = makeReference(recipes.front()))) {
+    firstReference = makeReference(recipes.front());
+    if (firstReference) {
       standing = checkRealInput(firstReference->call);
       return;
     }

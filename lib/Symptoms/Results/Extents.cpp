@@ -120,6 +120,7 @@ std::vector<Sizes> symptoms::proposeSizes(func::FuncOp function,
     propose([&](int64_t) { return size; });
   for (int64_t size : statics)
     propose([&](int64_t) { return size; });
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): verdicts must repeat.
   std::mt19937 random;
   for (int i = 0; i < randomProposals; ++i)
     propose([&](int64_t) {

@@ -202,7 +202,8 @@ std::vector<std::string> Inputs::spell(const Call &call) const {
       continue;
     }
     HostTensor tensor = call.readArgument(index);
-    if ((elements += tensor.type.getNumElements()) > maxElements)
+    elements += tensor.type.getNumElements();
+    if (elements > maxElements)
       return {};
     std::string &text = values.emplace_back(tensor.type.str());
     for (int64_t i = 0; i < tensor.type.getNumElements(); ++i)
