@@ -27,7 +27,6 @@ include(CgCudaToolkit)
 include(CgRocm)
 include(CgVulkan)
 
-add_subdirectory(include/cg)
 add_subdirectory(lib)
 add_subdirectory(tools)
 add_subdirectory(fuzz)

@@ -9,9 +9,9 @@ if(NOT LLVM_ENABLE_ASSERTIONS)
 endif()
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -fno-exceptions
                     -fvisibility-inlines-hidden $<$<BOOL:${CG_WERROR}>:-Werror>)
-include_directories(${PROJECT_SOURCE_DIR}/include)
+include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
 # The build tree holds generated code only, which is not ours to lint.
-include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include ${LLVM_INCLUDE_DIRS}
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/lib ${LLVM_INCLUDE_DIRS}
                     ${MLIR_INCLUDE_DIRS})
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")

@@ -41,15 +41,14 @@ install(DIRECTORY docs examples DESTINATION share/doc/cg)
 
 # The libraries: CgDriver is cg::Driver.
 cg_list_targets(libraries ${PROJECT_SOURCE_DIR}/lib)
+list(FILTER libraries INCLUDE REGEX "^Cg")
 foreach(library ${libraries} CgSpirvTools)
   string(REGEX REPLACE "^Cg" "" name ${library})
   set_target_properties(${library} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS ${library} EXPORT cg ARCHIVE DESTINATION lib/cg INCLUDES DESTINATION include)
   target_link_libraries(${library} INTERFACE $<INSTALL_INTERFACE:cg::MLIR>)
 endforeach()
-install(DIRECTORY include/cg ${PROJECT_BINARY_DIR}/include/cg DESTINATION include
-        FILES_MATCHING PATTERN *.h PATTERN *.h.inc
-        PATTERN *Config.h EXCLUDE PATTERN CMakeFiles EXCLUDE)
+install(DIRECTORY include/cg DESTINATION include)
 install(EXPORT cg NAMESPACE cg:: FILE cgTargets.cmake DESTINATION lib/cmake/cg)
 configure_file(cmake/cgConfig.cmake.in package/cgConfig.cmake @ONLY)
 write_basic_package_version_file(package/cgConfigVersion.cmake

@@ -11,7 +11,7 @@ function(cg_tablegen source output)
   add_custom_command(
     OUTPUT ${path}
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen ${ARGN} ${includes}
-            -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/${source}
+            -I${PROJECT_SOURCE_DIR}/lib ${CMAKE_CURRENT_SOURCE_DIR}/${source}
             --write-if-changed -o ${path} -d ${path}.d
     DEPENDS ${source}
     DEPFILE ${path}.d)

@@ -2,10 +2,10 @@
 // byte says what it claims to be: `p` PTX, `a` AMD assembly, `h` a code object,
 // and otherwise a cubin. SPIR-V is known by its magic number.
 
-#include "KernelBinaries.h"
+#include "Analysis/Limits.h"
+#include "Analysis/Metrics.h"
+#include "Emit/KernelBinaries.h"
 #include "Target.h"
-#include "cg/Analysis/Limits.h"
-#include "cg/Analysis/Metrics.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"

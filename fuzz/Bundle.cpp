@@ -1,7 +1,7 @@
 // A bundle, or a manifest alone, which is then given a valid header: a damaged
 // file would never get past the checksum.
 
-#include "cg/Runtime/Bundle.h"
+#include "Runtime/Bundle.h"
 #include "Target.h"
 #include "cg/Runtime/Call.h"
 #include "llvm/ADT/StringExtras.h"

@@ -3,7 +3,7 @@
 #ifndef CG_FUZZ_CONTEXT_H
 #define CG_FUZZ_CONTEXT_H
 
-#include "cg/Dialect/CgDialect.h"
+#include "Dialect/CgDialect.h"
 #include "mlir/InitAllDialects.h"
 
 namespace cg::fuzz {

@@ -1,8 +1,8 @@
 // A dump log: its steps, and the IR around the first few.
 
 #include "Context.h"
+#include "Foreign/Log/DumpLog.h"
 #include "Target.h"
-#include "cg/Import/DumpLog.h"
 #include "llvm/ADT/ScopeExit.h"
 
 using namespace cg;

@@ -1,6 +1,6 @@
 // A .npy file. What is read is written and read again as the same tensor.
 
-#include "cg/Runtime/Npy.h"
+#include "Runtime/Npy.h"
 #include "Target.h"
 
 using namespace cg;

@@ -2,9 +2,9 @@
 // and converted. What the import passes accept, they leave valid.
 
 #include "Context.h"
+#include "Foreign/Passes.h"
+#include "Foreign/PasteImporter.h"
 #include "Target.h"
-#include "cg/Import/Passes.h"
-#include "cg/Import/PasteImporter.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 
 using namespace cg;

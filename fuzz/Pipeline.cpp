@@ -1,8 +1,8 @@
 // The name of a step on one line, and then the text of a pipeline. The steps
 // that it flattens to are printed and read again as the same steps.
 
+#include "Pipelines/Slice.h"
 #include "Target.h"
-#include "cg/Pipelines/Slice.h"
 #include "mlir/Transforms/Passes.h"
 
 using namespace cg;

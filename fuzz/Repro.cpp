@@ -1,6 +1,6 @@
 // A repro. What is read is written and read again as the same repro.
 
-#include "cg/Reduce/Repro.h"
+#include "Reduce/Repro.h"
 #include "Target.h"
 
 using namespace cg;

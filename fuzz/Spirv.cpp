@@ -1,6 +1,6 @@
 // A SPIR-V module, as the launcher reads it to learn what a kernel needs.
 
-#include "cg/Runtime/Spirv.h"
+#include "Runtime/Spirv.h"
 #include "Target.h"
 
 using namespace cg;

@@ -1,6 +1,6 @@
 // The value of --symptom or --blame. Nothing is judged, so nothing is run.
 
-#include "cg/Symptoms/Symptom.h"
+#include "Symptoms/Symptom.h"
 #include "Target.h"
 
 using namespace cg;

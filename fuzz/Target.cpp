@@ -1,6 +1,6 @@
 #include "Target.h"
 
-#include "cg/Support/Files.h"
+#include "Support/Files.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <sys/mman.h>

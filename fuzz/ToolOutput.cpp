@@ -2,10 +2,10 @@
 // IR of dialects that are unknown here.
 
 #include "Target.h"
-#include "cg/Pipelines/OpaqueText.h"
-#include "cg/Pipelines/Outcome.h"
-#include "cg/Pipelines/StackTrace.h"
+#include "Trace/OpaqueText.h"
+#include "Trace/StackTrace.h"
 #include "cg/Support/Limits.h"
+#include "cg/Trace/Outcome.h"
 
 using namespace cg;
 using namespace cg::fuzz;

@@ -13,7 +13,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "passes.md"
 # In the order in which pipelines use them. Any other folder follows.
-FOLDERS = ["Import", "Preprocess", "Dispatch", "Common"]
+FOLDERS = ["Foreign", "Preprocess", "Dispatch", "Common"]
 OP_NAMES = {
     "ModuleOp": "builtin.module",
     "func::FuncOp": "func.func",
@@ -24,7 +24,7 @@ HEADING = """\
 # Passes
 
 `cg-opt` has these beside all of upstream's. `scripts/pass_reference.py` writes this page from the
-`Passes.td` files under [include/cg](../include/cg).
+`Passes.td` files under [lib](../lib).
 """
 
 Record = dict[str, Any]
@@ -48,7 +48,7 @@ def describe_pass(record: Record, records: dict[str, Record]) -> str:
 
 
 def describe_folder(source: Path, llvm: Path) -> str:
-    includes = [f"-I{llvm / 'include'}", f"-I{ROOT / 'include'}"]
+    includes = [f"-I{llvm / 'include'}", f"-I{ROOT / 'lib'}"]
     command = [str(llvm / "bin" / "llvm-tblgen"), "--dump-json", *includes, str(source)]
     records = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     passes = [records[name] for name in records["!instanceof"]["PassBase"]]
@@ -62,7 +62,7 @@ def main() -> int:
     parser.add_argument("--llvm", type=Path, default=Path("/usr/lib/llvm-22"), metavar="PREFIX")
     arguments = parser.parse_args()
 
-    sources = {path.parent.name: path for path in sorted(ROOT.glob("include/cg/**/Passes.td"))}
+    sources = {path.parent.name: path for path in sorted(ROOT.glob("lib/**/Passes.td"))}
     folders = dict.fromkeys([*FOLDERS, *sources])
     text = "\n".join([HEADING, *(describe_folder(sources[f], arguments.llvm) for f in folders)])
     if not arguments.check:

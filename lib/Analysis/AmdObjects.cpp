@@ -1,9 +1,9 @@
 // A code object is disassembled, and then read like assembly. Both carry the
 // same metadata, as MessagePack and as YAML.
 
+#include "Elf.h"
 #include "Listing.h"
 #include "Readers.h"
-#include "cg/Analysis/Elf.h"
 #include "llvm-c/Disassembler.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/BinaryFormat/MsgPackDocument.h"

@@ -1,4 +1,4 @@
-#include "cg/Analysis/Elf.h"
+#include "Elf.h"
 
 #include "llvm/Object/ELF.h"
 

@@ -1,4 +1,4 @@
-#include "cg/Analysis/Kernels.h"
+#include "Kernels.h"
 
 #include "Readers.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

@@ -1,8 +1,8 @@
-#include "cg/Analysis/Limits.h"
+#include "Limits.h"
 
+#include "Dialect/CgDialect.h"
+#include "Dialect/Targets.h"
 #include "Readers.h"
-#include "cg/Dialect/CgDialect.h"
-#include "cg/Dialect/Targets.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/SPIRV/IR/TargetAndABI.h"

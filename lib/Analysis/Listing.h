@@ -3,7 +3,7 @@
 #ifndef CG_LIB_ANALYSIS_LISTING_H
 #define CG_LIB_ANALYSIS_LISTING_H
 
-#include "cg/Analysis/Profile.h"
+#include "Profile.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace cg::analysis {

@@ -1,4 +1,4 @@
-#include "cg/Analysis/Memory.h"
+#include "Memory.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"

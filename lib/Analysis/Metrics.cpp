@@ -1,4 +1,4 @@
-#include "cg/Analysis/Metrics.h"
+#include "Metrics.h"
 
 #include "llvm/Support/CheckedArithmetic.h"
 

@@ -1,10 +1,10 @@
 // PTX gives the instructions and the declared memory. The cubin gives what
 // ptxas made of them: registers, spills and the size of the code.
 
+#include "Cubin.h"
+#include "Elf.h"
 #include "Listing.h"
 #include "Readers.h"
-#include "cg/Analysis/Cubin.h"
-#include "cg/Analysis/Elf.h"
 #include "llvm/Support/Endian.h"
 
 using namespace cg;

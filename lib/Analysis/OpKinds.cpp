@@ -1,7 +1,7 @@
 // Ops are told apart by name, so that dialects need not be registered.
 
+#include "Dialect/Unread.h"
 #include "Readers.h"
-#include "cg/Dialect/Unread.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -1,4 +1,4 @@
-#include "cg/Analysis/Profile.h"
+#include "Profile.h"
 
 #include "Readers.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"

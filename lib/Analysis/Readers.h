@@ -3,7 +3,7 @@
 #ifndef CG_LIB_ANALYSIS_READERS_H
 #define CG_LIB_ANALYSIS_READERS_H
 
-#include "cg/Analysis/Profile.h"
+#include "Profile.h"
 
 #include <map>
 

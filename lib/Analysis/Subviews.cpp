@@ -1,4 +1,4 @@
-#include "cg/Analysis/Subviews.h"
+#include "Subviews.h"
 
 #include "llvm/ADT/SmallBitVector.h"
 

@@ -1,4 +1,4 @@
-#include "cg/Blame/Blame.h"
+#include "Blame.h"
 
 #include "Narrowing.h"
 

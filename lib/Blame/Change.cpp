@@ -1,7 +1,7 @@
-#include "cg/Blame/Change.h"
+#include "Change.h"
 
-#include "cg/Dialect/Unread.h"
-#include "cg/Support/Diff.h"
+#include "Dialect/Unread.h"
+#include "Support/Diff.h"
 #include "mlir/IR/AsmState.h"
 #include "llvm/Support/xxhash.h"
 
@@ -108,7 +108,7 @@ static std::vector<Edit> listEdits(const Listing &before,
 
 /// The op of `focus`; or else one that was changed rather than added or
 /// removed.
-static const Edit &chooseCentre(ArrayRef<Edit> edits, const Place &focus) {
+static const Edit &chooseCentre(ArrayRef<Edit> edits, const OpSite &focus) {
   llvm::DenseSet<std::pair<OperationName, size_t>> removed;
   for (const Edit &edit : edits)
     if (!edit.isAdded)
@@ -150,13 +150,14 @@ static std::vector<const Edit *> chooseAround(ArrayRef<Edit> edits,
 }
 
 static std::optional<Change> findChangeIn(Operation *before, Operation *after,
-                                          const Place &focus, bool byLocation) {
+                                          const OpSite &focus,
+                                          bool byLocation) {
   Listing sides[] = {{before, byLocation}, {after, byLocation}};
   std::vector<Edit> edits = listEdits(sides[0], sides[1]);
   if (edits.empty())
     return std::nullopt;
   const Edit &centre = chooseCentre(edits, focus);
-  Change change{Place::of(centre.op), {}, edits.size()};
+  Change change{OpSite::of(centre.op), {}, edits.size()};
   std::optional<AsmState> states[2];
   for (const Edit *edit : chooseAround(edits, centre)) {
     std::optional<AsmState> &state = states[edit->isAdded];
@@ -179,7 +180,7 @@ static std::optional<Change> findChangeIn(Operation *before, Operation *after,
 }
 
 std::optional<Change> cg::findChange(Operation *before, Operation *after,
-                                     const Place &focus, bool byLocation) {
+                                     const OpSite &focus, bool byLocation) {
   llvm::MapVector<std::string, std::pair<Operation *, Operation *>,
                   std::map<std::string, unsigned>>
       functions;
@@ -208,7 +209,7 @@ static uint64_t hashLine(StringRef line) {
 }
 
 static std::optional<Change> findChangedLines(StringRef before, StringRef after,
-                                              const Place &focus) {
+                                              const OpSite &focus) {
   SmallVector<StringRef> lines[2];
   std::vector<uint64_t> keys[2];
   for (auto [side, text] : llvm::enumerate(std::array{before, after})) {
@@ -244,7 +245,7 @@ static std::optional<Change> findChangedLines(StringRef before, StringRef after,
 }
 
 std::optional<Change> cg::findChange(History &history, size_t step,
-                                     const Place &focus) {
+                                     const OpSite &focus) {
   size_t state = history.findStateBefore(step, focus.function);
   SharedIR before = history.getIR(state), after = history.getIR(step + 1);
   if (before && after && before->getContext() == after->getContext())

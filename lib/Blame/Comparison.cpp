@@ -1,6 +1,6 @@
-#include "cg/Blame/Comparison.h"
+#include "Comparison.h"
 
-#include "cg/Analysis/Metrics.h"
+#include "Analysis/Metrics.h"
 #include "llvm/Support/Regex.h"
 
 #include <numeric>

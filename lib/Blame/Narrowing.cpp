@@ -81,7 +81,7 @@ private:
     const Rewrite &rewrite = greedy[high - 1];
     SharedIR without = good.getHistory().getIR(1),
              with = (bad ? *bad : all).getHistory().getIR(1);
-    Place focus = finding.place.op.empty() ? rewrite.place : finding.place;
+    OpSite focus = finding.place.op.empty() ? rewrite.place : finding.place;
     focus.function = finding.place.function;
     if (without && with)
       verdict.change =

@@ -3,7 +3,7 @@
 #ifndef CG_BLAME_NARROWING_H
 #define CG_BLAME_NARROWING_H
 
-#include "cg/Blame/Blame.h"
+#include "Blame.h"
 
 namespace cg {
 

@@ -1,4 +1,4 @@
-#include "cg/Blame/Blame.h"
+#include "Blame.h"
 
 using namespace mlir;
 using namespace cg;
@@ -15,7 +15,7 @@ static json::Array textsToJson(ArrayRef<std::string> texts) {
   return json::Array(llvm::map_range(texts, textOrNull));
 }
 
-static void addPlace(json::Object &object, const Place &place) {
+static void addPlace(json::Object &object, const OpSite &place) {
   object["function"] =
       textOrNull(llvm::join(llvm::split(place.function, '@'), ""));
   object["op"] = textOrNull(place.op);

@@ -1,5 +1,5 @@
-#include "cg/Blame/Blame.h"
-#include "cg/Support/Text.h"
+#include "Blame.h"
+#include "Support/Text.h"
 
 using namespace mlir;
 using namespace cg;
@@ -67,7 +67,7 @@ static void printFinding(raw_ostream &os, const Verdict &verdict) {
                    (inputs.empty() || inputs.size() > maxShownInputs
                         ? ""
                         : ": --input=" + inputs));
-  const Place &place = finding.place;
+  const OpSite &place = finding.place;
   if (!place.function.empty())
     printField(os, "function", place.function);
   if (!place.op.empty() || !place.location.empty())

@@ -1,3 +1,16 @@
+cg_tablegen(CgBase.td CgDialect.h.inc -gen-dialect-decls -dialect=cg)
+cg_tablegen(CgBase.td CgDialect.cpp.inc -gen-dialect-defs -dialect=cg)
+cg_tablegen(CgAttrs.td CgEnums.h.inc -gen-enum-decls)
+cg_tablegen(CgAttrs.td CgEnums.cpp.inc -gen-enum-defs)
+cg_tablegen(CgAttrs.td CgAttrs.h.inc -gen-attrdef-decls -attrdefs-dialect=cg)
+cg_tablegen(CgAttrs.td CgAttrs.cpp.inc -gen-attrdef-defs -attrdefs-dialect=cg)
+cg_tablegen(CgOps.td CgOps.h.inc -gen-op-decls)
+cg_tablegen(CgOps.td CgOps.cpp.inc -gen-op-defs)
+cg_tablegen(Hopper.td HopperDialect.h.inc -gen-dialect-decls)
+cg_tablegen(Hopper.td HopperDialect.cpp.inc -gen-dialect-defs)
+cg_tablegen(Hopper.td HopperOps.h.inc -gen-op-decls)
+cg_tablegen(Hopper.td HopperOps.cpp.inc -gen-op-defs)
+
 cg_add_library(CgDialect CgCheckOps.cpp CgDialect.cpp CgOps.cpp Hopper.cpp Targets.cpp)
 set_property(SOURCE Targets.cpp PROPERTY COMPILE_DEFINITIONS
              CG_SPIRV_TOOLS_HAS_COOPERATIVE_MATRIX=${CG_HAS_COOPERATIVE_MATRIX})

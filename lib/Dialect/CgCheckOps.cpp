@@ -1,5 +1,5 @@
-#include "cg/Dialect/CgDialect.h"
-#include "cg/Dialect/CheckBufferization.h"
+#include "CgDialect.h"
+#include "CheckBufferization.h"
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 #include "mlir/IR/TypeUtilities.h"

@@ -1,8 +1,8 @@
 // The dialect and its attributes.
 
-#include "cg/Dialect/CgDialect.h"
+#include "CgDialect.h"
 
-#include "cg/Dialect/Targets.h"
+#include "Targets.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -12,11 +12,11 @@
 using namespace mlir;
 using namespace cg;
 
-#include "cg/Dialect/CgDialect.cpp.inc"
-#include "cg/Dialect/CgEnums.cpp.inc"
+#include "Dialect/CgDialect.cpp.inc"
+#include "Dialect/CgEnums.cpp.inc"
 
 #define GET_ATTRDEF_CLASSES
-#include "cg/Dialect/CgAttrs.cpp.inc"
+#include "Dialect/CgAttrs.cpp.inc"
 
 namespace {
 struct CgInliner final : DialectInlinerInterface {
@@ -33,11 +33,11 @@ struct CgInliner final : DialectInlinerInterface {
 void CgDialect::initialize() {
   addAttributes<
 #define GET_ATTRDEF_LIST
-#include "cg/Dialect/CgAttrs.cpp.inc"
+#include "Dialect/CgAttrs.cpp.inc"
       >();
   addOperations<
 #define GET_OP_LIST
-#include "cg/Dialect/CgOps.cpp.inc"
+#include "Dialect/CgOps.cpp.inc"
       >();
   addInterfaces<CgInliner>();
 }

@@ -1,4 +1,4 @@
-#include "cg/Dialect/CgDialect.h"
+#include "CgDialect.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -7,7 +7,7 @@ using namespace mlir;
 using namespace cg;
 
 #define GET_OP_CLASSES
-#include "cg/Dialect/CgOps.cpp.inc"
+#include "Dialect/CgOps.cpp.inc"
 
 namespace {
 /// What a binding writes to: this keeps the op alive and aliases no buffer.

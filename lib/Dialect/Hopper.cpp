@@ -1,15 +1,15 @@
-#include "cg/Dialect/Hopper.h"
+#include "Hopper.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
-#include "cg/Dialect/HopperDialect.cpp.inc"
+#include "Dialect/HopperDialect.cpp.inc"
 #define GET_OP_CLASSES
-#include "cg/Dialect/HopperOps.cpp.inc"
+#include "Dialect/HopperOps.cpp.inc"
 
 void cg::hopper::HopperDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
-#include "cg/Dialect/HopperOps.cpp.inc"
+#include "Dialect/HopperOps.cpp.inc"
       >();
 }
 

@@ -1,6 +1,6 @@
-#include "cg/Dialect/Targets.h"
+#include "Targets.h"
 
-#include "cg/Dialect/CgDialect.h"
+#include "CgDialect.h"
 
 using namespace mlir;
 using namespace cg;

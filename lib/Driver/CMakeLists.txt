@@ -2,6 +2,7 @@ cg_add_library(CgDriver
   CommandLines.cpp
   DistinctFiles.cpp
   FailureReport.cpp
+  InterpretAction.cpp
   InterpreterFlags.cpp
   NextCommands.cpp
   ObservedMain.cpp
@@ -9,17 +10,21 @@ cg_add_library(CgDriver
   OptRun.cpp
   OtherFailures.cpp
   PipelineFlags.cpp
-  StockFeatures.cpp
-  Testbed.cpp
-  Tool.cpp
-  ToolFiles.cpp
-  UsageStatus.cpp
-  LINK CgBlame CgReduce)
-
-cg_add_library(CgReduceDriver
   ReduceFlags.cpp
   ReduceMain.cpp
   ReduceProgress.cpp
   ReproCommands.cpp
   ResultFile.cpp
-  LINK CgDriver)
+  RunSetup.cpp
+  StockFeatures.cpp
+  Tool.cpp
+  ToolFiles.cpp
+  UsageStatus.cpp
+  Workbench.cpp
+  LINK CgBlame CgImport CgInterpreter CgReduce CgReport)
+
+# Each entry point has a target of its name.
+foreach(name CgReduceDriver CgWorkbench)
+  add_library(${name} INTERFACE)
+  target_link_libraries(${name} INTERFACE CgDriver)
+endforeach()

@@ -1,10 +1,10 @@
 #include "DistinctFiles.h"
 
 #include "CommandLines.h"
+#include "Support/Command.h"
+#include "Support/CommandFiles.h"
+#include "Symptoms/Symptom.h"
 #include "cg/Runtime/DataFlags.h"
-#include "cg/Support/Command.h"
-#include "cg/Support/CommandFiles.h"
-#include "cg/Symptoms/Symptom.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Regex.h"

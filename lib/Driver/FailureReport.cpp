@@ -1,11 +1,11 @@
 #include "FailureReport.h"
 
 #include "CommandLines.h"
-#include "cg/Driver/ToolFiles.h"
-#include "cg/Pipelines/Message.h"
-#include "cg/Support/CommandFiles.h"
-#include "cg/Support/Signals.h"
-#include "cg/Support/Text.h"
+#include "Support/CommandFiles.h"
+#include "Support/Signals.h"
+#include "Support/Text.h"
+#include "ToolFiles.h"
+#include "cg/Trace/Message.h"
 #include "llvm/Support/Signals.h"
 
 #include <atomic>

@@ -3,8 +3,8 @@
 #ifndef CG_DRIVER_FAILUREREPORT_H
 #define CG_DRIVER_FAILUREREPORT_H
 
+#include "Trace/StepRun.h"
 #include "cg/Driver/Tool.h"
-#include "cg/Pipelines/StepRun.h"
 
 #include <csignal>
 

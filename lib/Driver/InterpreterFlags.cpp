@@ -1,4 +1,4 @@
-#include "cg/Driver/InterpreterFlags.h"
+#include "InterpreterFlags.h"
 
 #include "cg/Driver/Tool.h"
 

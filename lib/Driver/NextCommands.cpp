@@ -1,9 +1,9 @@
 #include "NextCommands.h"
 
 #include "CommandLines.h"
-#include "cg/Pipelines/RecordedRun.h"
-#include "cg/Support/CommandFiles.h"
-#include "cg/Support/Text.h"
+#include "Support/CommandFiles.h"
+#include "Support/Text.h"
+#include "Trace/RecordedRun.h"
 #include "mlir/Pass/PassRegistry.h"
 
 using namespace mlir;
@@ -150,7 +150,7 @@ static bool takesOptions(const Pass &pass) {
 
 /// Whether a log's step, which may have had options that the log omits, does
 /// not bring the symptom without any.
-static bool lacksOptions(const Testbed &testbed, StringRef ir,
+static bool lacksOptions(const RunSetup &setup, StringRef ir,
                          const Pipeline &step, const Conditions &conditions,
                          const Verdict &verdict) {
   SymptomTraits traits = getSymptomTraits(verdict.symptom);
@@ -163,7 +163,7 @@ static bool lacksOptions(const Testbed &testbed, StringRef ir,
   std::string symptom = traits.isFailure ? "" : verdict.symptom;
   RunOptions options;
   options.limits = getFirstLimits("", /*isForeign=*/false, {}, {});
-  Trial trial(*testbed.reader, ir, *pipeline, options);
+  Trial trial(*setup.reader, ir, *pipeline, options);
   std::optional<Finding> finding =
       llvm::cantFail(parseSymptom(symptom, conditions))->find(trial);
   return !finding || finding->isInInput;
@@ -185,7 +185,7 @@ static Words reduceInput(const OptRequest &opt, Rerun &rerun,
 }
 
 Error cg::prepareReduction(const ObservedRequest &request,
-                           const Testbed &testbed, Rerun &rerun, Trial &trial,
+                           const RunSetup &setup, Rerun &rerun, Trial &trial,
                            const Conditions &conditions, Verdict &verdict) {
   if (!verdict.step && verdict.candidates.empty())
     return Error::success();
@@ -212,8 +212,8 @@ Error cg::prepareReduction(const ObservedRequest &request,
   Words words = needsWholeRun(verdict)
                     ? reduceInput(opt, rerun, conditions, verdict)
                     : reduceSnapshot(request, verdict);
-  if (request.recorded && lacksOptions(testbed, *history.getText(state), rest,
-                                       conditions, verdict)) {
+  if (request.recorded &&
+      lacksOptions(setup, *history.getText(state), rest, conditions, verdict)) {
     verdict.finding->notes.emplace_back("the log omits the step's options, and "
                                         "without them this does not show here");
     rest.steps.front().options = {"ITS-OPTIONS"};

@@ -3,8 +3,8 @@
 #ifndef CG_DRIVER_NEXTCOMMANDS_H
 #define CG_DRIVER_NEXTCOMMANDS_H
 
+#include "Blame/Blame.h"
 #include "ObservedMain.h"
-#include "cg/Blame/Blame.h"
 
 namespace cg {
 
@@ -29,7 +29,7 @@ llvm::Error writeSnapshotOf(History &history, size_t state,
 /// Writes the snapshot from before the blamed step, and gives the verdict that
 /// and the command that reduces it.
 llvm::Error prepareReduction(const ObservedRequest &request,
-                             const Testbed &testbed, Rerun &rerun, Trial &trial,
+                             const RunSetup &setup, Rerun &rerun, Trial &trial,
                              const Conditions &conditions, Verdict &verdict);
 
 } // namespace cg

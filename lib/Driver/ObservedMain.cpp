@@ -4,8 +4,8 @@
 #include "NextCommands.h"
 #include "StatusLine.h"
 #include "StockFeatures.h"
+#include "Trace/RecordedRun.h"
 #include "UsageStatus.h"
-#include "cg/Pipelines/RecordedRun.h"
 
 using namespace mlir;
 using namespace cg;
@@ -80,8 +80,8 @@ static BlameSummary summarize(const Verdict &verdict, const Trial &trial) {
 namespace {
 class ObservedDriver {
 public:
-  ObservedDriver(const ObservedRequest &request, Testbed testbed)
-      : request(request), opt(request.opt), testbed(std::move(testbed)),
+  ObservedDriver(const ObservedRequest &request, RunSetup setup)
+      : request(request), opt(request.opt), setup(std::move(setup)),
         symptom(request.blame.value_or("")) {}
 
   Expected<int> run() {
@@ -109,7 +109,7 @@ public:
 
 private:
   Error readLog() {
-    auto history = observeRecordedRun(*request.recorded, testbed.makeContext,
+    auto history = observeRecordedRun(*request.recorded, setup.makeContext,
                                       opt.tool.importer);
     if (!history)
       return history.takeError();
@@ -124,7 +124,7 @@ private:
   /// Blame takes the pipeline of a reproducer even unasked.
   Error readInputAndSteps() {
     bool isReproducer = opt.config.shouldRunReproducer() ||
-                        (request.blame && !testbed.hasPipelineText());
+                        (request.blame && !setup.hasPipelineText());
     if (!opt.listSteps || isReproducer) {
       if (Error error = readInputFile(opt.inputName).moveInto(file))
         return error;
@@ -138,7 +138,7 @@ private:
     if (SymptomTraits own = getSymptomTraits(stated.symptom);
         symptom.empty() && request.blame && !own.namesCommand && !own.isFailure)
       symptom = stated.symptom;
-    if (Error error = testbed.select(stated).moveInto(selection))
+    if (Error error = setup.select(stated).moveInto(selection))
       return error;
     if (request.blame && selection.slice.selected.steps.empty())
       return createStringError("there are no steps to blame; give "
@@ -146,9 +146,9 @@ private:
     RunOptions options;
     options.inputName = opt.inputName == "-" ? "<stdin>" : opt.inputName;
     if (request.blame || request.flags.getTimeout())
-      options.limits = getFirstLimits(symptom, !testbed.toolCommand.empty(),
+      options.limits = getFirstLimits(symptom, !setup.toolCommand.empty(),
                                       request.flags.getTimeout(), std::nullopt);
-    trial.emplace(*testbed.reader, input.ir, selection.slice.selected, options);
+    trial.emplace(*setup.reader, input.ir, selection.slice.selected, options);
     return Error::success();
   }
 
@@ -199,7 +199,7 @@ private:
     std::string trouble;
     if (verdict->finding) {
       addCaveats(*verdict->finding);
-      trouble = toString(prepareReduction(request, testbed, rerun, *trial,
+      trouble = toString(prepareReduction(request, setup, rerun, *trial,
                                           selection.conditions, *verdict));
     }
     summary = summarize(*verdict, *trial);
@@ -262,7 +262,7 @@ private:
     if (request.recorded ||
         (isOutputTaken && request.outputName == "-" && !opt.action))
       return 0;
-    Expected<std::string> output = opt.action || testbed.toolCommand.empty()
+    Expected<std::string> output = opt.action || setup.toolCommand.empty()
                                        ? finishHere(history.getIR(last))
                                        : finishInTool(history, last);
     if (!output)
@@ -275,7 +275,7 @@ private:
 
   /// Those that no dialect owns pass through, as in a plain run.
   std::unique_ptr<FallbackAsmResourceMap> readForeignResources() const {
-    std::unique_ptr<MLIRContext> context = testbed.makeContext();
+    std::unique_ptr<MLIRContext> context = setup.makeContext();
     ScopedDiagnosticHandler silence(context.get(), [](Diagnostic &) {});
     FailureOr<Input> read =
         readInput(makeSources("{-#" + input.resources + "#-}"), *context, {});
@@ -308,12 +308,12 @@ private:
 
   const ObservedRequest &request;
   const OptRequest &opt;
-  Testbed testbed;
+  RunSetup setup;
   std::string symptom;
   std::unique_ptr<llvm::MemoryBuffer> file;
   Repro input;
   Rerun rerun;
-  Testbed::Selection selection;
+  RunSetup::Selection selection;
   std::optional<Trial> trial;
   std::optional<BlameSummary> summary;
   int actionStatus = 0;
@@ -325,12 +325,12 @@ static Expected<int> tryObserved(const ObservedRequest &request) {
   if (Error error = checkObservedRequest(request))
     return error;
   warnOfIdleFlags(opt);
-  Expected<Testbed> testbed =
-      Testbed::create(opt.tool, opt.tool.name, opt.config, opt.pipelineFlags,
-                      request.flags, /*allowsAnyOp=*/false);
-  if (!testbed)
-    return testbed.takeError();
-  return ObservedDriver(request, std::move(*testbed)).run();
+  Expected<RunSetup> setup =
+      RunSetup::create(opt.tool, opt.tool.name, opt.config, opt.pipelineFlags,
+                       request.flags, /*allowsAnyOp=*/false);
+  if (!setup)
+    return setup.takeError();
+  return ObservedDriver(request, std::move(*setup)).run();
 }
 
 int cg::runObserved(const ObservedRequest &request) {

@@ -5,7 +5,7 @@
 #define CG_DRIVER_OBSERVEDMAIN_H
 
 #include "OptRun.h"
-#include "Testbed.h"
+#include "RunSetup.h"
 #include "cg/Driver/RunViewer.h"
 
 namespace cg {

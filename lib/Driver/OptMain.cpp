@@ -4,10 +4,10 @@
 #include "DistinctFiles.h"
 #include "ObservedMain.h"
 #include "StockFeatures.h"
+#include "Support/CommandFiles.h"
+#include "Support/WriteFailure.h"
+#include "Trace/RecordedRun.h"
 #include "UsageStatus.h"
-#include "cg/Pipelines/RecordedRun.h"
-#include "cg/Support/CommandFiles.h"
-#include "cg/Support/WriteFailure.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/ThreadPool.h"
 

@@ -3,7 +3,7 @@
 #include "FailureReport.h"
 #include "OtherFailures.h"
 #include "StockFeatures.h"
-#include "cg/Support/WriteFailure.h"
+#include "Support/WriteFailure.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Remarks.h"
 

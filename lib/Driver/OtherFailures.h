@@ -3,8 +3,8 @@
 #ifndef CG_DRIVER_OTHERFAILURES_H
 #define CG_DRIVER_OTHERFAILURES_H
 
+#include "Trace/StepRun.h"
 #include "cg/Driver/Tool.h"
-#include "cg/Pipelines/StepRun.h"
 
 namespace cg {
 

@@ -1,8 +1,8 @@
 #include "PipelineFlags.h"
 
 #include "CommandLines.h"
-#include "cg/Pipelines/PipelineText.h"
-#include "cg/Support/PastedText.h"
+#include "Pipelines/PipelineText.h"
+#include "Support/PastedText.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 

@@ -3,9 +3,9 @@
 #ifndef CG_DRIVER_PIPELINEFLAGS_H
 #define CG_DRIVER_PIPELINEFLAGS_H
 
+#include "Pipelines/Slice.h"
+#include "ToolFiles.h"
 #include "cg/Driver/Tool.h"
-#include "cg/Driver/ToolFiles.h"
-#include "cg/Pipelines/Slice.h"
 
 namespace mlir {
 class MlirOptMainConfig;

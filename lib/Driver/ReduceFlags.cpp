@@ -1,6 +1,6 @@
 #include "ReduceFlags.h"
 
-#include "Testbed.h"
+#include "RunSetup.h"
 
 using namespace cg;
 using llvm::StringLiteral;

@@ -2,18 +2,18 @@
 
 #include "CommandLines.h"
 #include "DistinctFiles.h"
+#include "Reduce/Check.h"
 #include "ReduceFlags.h"
 #include "ReduceProgress.h"
 #include "ReproCommands.h"
 #include "ResultFile.h"
+#include "RunSetup.h"
 #include "StockFeatures.h"
-#include "Testbed.h"
+#include "Support/Child.h"
+#include "Support/CommandFiles.h"
+#include "Support/Signals.h"
+#include "Support/WriteFailure.h"
 #include "UsageStatus.h"
-#include "cg/Reduce/Check.h"
-#include "cg/Support/Child.h"
-#include "cg/Support/CommandFiles.h"
-#include "cg/Support/Signals.h"
-#include "cg/Support/WriteFailure.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Threading.h"
 
@@ -43,7 +43,7 @@ public:
 
   Expected<int> run() {
     if (flags.listStrategies) {
-      for (const Strategy *strategy : getStrategies())
+      for (const ReducerStrategy *strategy : getStrategies())
         llvm::outs() << llvm::left_justify(strategy->name, 21)
                      << strategy->summary << "\n";
       return 0;
@@ -57,34 +57,34 @@ public:
     Expected<std::string> symptom = anchorSymptom(flags.getSymptom());
     if (!symptom)
       return symptom.takeError();
-    Expected<Testbed> testbed =
-        Testbed::create(tool, optName, config, pipelineFlags, testbedFlags,
-                        getSymptomTraits(*symptom).namesCommand);
-    if (!testbed)
-      return testbed.takeError();
+    Expected<RunSetup> setup =
+        RunSetup::create(tool, optName, config, pipelineFlags, testbedFlags,
+                         getSymptomTraits(*symptom).namesCommand);
+    if (!setup)
+      return setup.takeError();
     auto buffer = readInputFile(inputName);
     if (!buffer)
       return buffer.takeError();
     Expected<Repro> repro = parseRepro((*buffer)->getBuffer());
     if (!repro)
       return repro.takeError();
-    return runOn(*repro, *testbed, makeSetup(*testbed, *symptom));
+    return runOn(*repro, *setup, makeSetup(*setup, *symptom));
   }
 
   int getErrorStatus() const { return flags.check ? troubleStatus : 1; }
 
 private:
-  Expected<int> runOn(const Repro &repro, const Testbed &testbed, Setup setup) {
+  Expected<int> runOn(const Repro &repro, const RunSetup &setup, Setup setup) {
     if (flags.check)
-      if (Error error = requireConsent(repro, setup, testbed.hasPipelineText(),
+      if (Error error = requireConsent(repro, setup, setup.hasPipelineText(),
                                        !testbedFlags.baseline.empty()))
         return error;
     if (flags.check && !repro.pipeline && repro.symptom.empty() &&
-        !testbed.hasPipelineText() && setup.symptom.empty())
+        !setup.hasPipelineText() && setup.symptom.empty())
       return createStringError(
           "the file records no pipeline: it is cut off, or it is no repro; to "
           "check plain IR, give --pass-pipeline or --symptom");
-    Expected<Testbed::Selection> selection = testbed.select(repro);
+    Expected<RunSetup::Selection> selection = setup.select(repro);
     if (!selection)
       return selection.takeError();
     setup.conditions = selection->conditions;
@@ -106,16 +106,16 @@ private:
                        : reduce({repro.ir, pipeline}, setup);
   }
 
-  Setup makeSetup(const Testbed &testbed, const std::string &symptom) {
+  Setup makeSetup(const RunSetup &setup, const std::string &symptom) {
     std::optional<size_t> memoryBytes;
     if (flags.memoryLimit)
       memoryBytes = size_t{flags.memoryLimit} << 20;
     return Setup{
-        .runner = *testbed.runner,
-        .reader = *testbed.reader,
+        .runner = *setup.runner,
+        .reader = *setup.reader,
         .importer = tool.importer,
-        .makeContext = testbed.makeContext,
-        .tool = testbed.toolCommand,
+        .makeContext = setup.makeContext,
+        .tool = setup.toolCommand,
         .inputName = inputName,
         .symptom = symptom,
         .timeoutSeconds = testbedFlags.getTimeout(),

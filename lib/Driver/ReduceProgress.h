@@ -3,8 +3,8 @@
 #ifndef CG_DRIVER_REDUCEPROGRESS_H
 #define CG_DRIVER_REDUCEPROGRESS_H
 
+#include "Reduce/Reduction.h"
 #include "StatusLine.h"
-#include "cg/Reduce/Reduction.h"
 #include "llvm/Support/JSON.h"
 
 namespace cg {

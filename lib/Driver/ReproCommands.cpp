@@ -1,9 +1,9 @@
 #include "ReproCommands.h"
 
 #include "CommandLines.h"
-#include "cg/Reduce/Check.h"
-#include "cg/Support/Command.h"
-#include "cg/Support/Text.h"
+#include "Reduce/Check.h"
+#include "Support/Command.h"
+#include "Support/Text.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 

@@ -4,8 +4,8 @@
 #ifndef CG_DRIVER_REPROCOMMANDS_H
 #define CG_DRIVER_REPROCOMMANDS_H
 
-#include "cg/Reduce/Oracle.h"
-#include "cg/Reduce/Repro.h"
+#include "Reduce/Oracle.h"
+#include "Reduce/Repro.h"
 
 namespace cg {
 

@@ -1,7 +1,7 @@
 #include "ResultFile.h"
 
-#include "cg/Driver/ToolFiles.h"
-#include "cg/Support/CommandFiles.h"
+#include "Support/CommandFiles.h"
+#include "ToolFiles.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 

@@ -3,7 +3,7 @@
 #ifndef CG_DRIVER_STATUSLINE_H
 #define CG_DRIVER_STATUSLINE_H
 
-#include "cg/Support/Text.h"
+#include "Support/Text.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/raw_ostream.h"
 

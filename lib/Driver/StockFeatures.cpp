@@ -1,7 +1,7 @@
 #include "StockFeatures.h"
 
-#include "cg/Driver/ToolFiles.h"
-#include "cg/Support/CommandFiles.h"
+#include "Support/CommandFiles.h"
+#include "ToolFiles.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/IRDL/IRDLLoading.h"
 #include "mlir/IR/BuiltinOps.h"

@@ -1,4 +1,4 @@
-#include "cg/Emit/Emit.h"
+#include "Emit.h"
 
 #include "HostTranslator.h"
 #include "KernelBinaries.h"

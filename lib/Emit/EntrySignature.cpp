@@ -1,8 +1,8 @@
 #include "cg/Emit/EntrySignature.h"
 
+#include "Dialect/CgDialect.h"
 #include "ScalarExprs.h"
-#include "cg/Dialect/CgDialect.h"
-#include "cg/Support/PostOrder.h"
+#include "Support/PostOrder.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"

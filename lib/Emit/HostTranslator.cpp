@@ -1,9 +1,9 @@
 #include "HostTranslator.h"
 
 #include "HostViews.h"
+#include "Runtime/Device.h"
 #include "ScalarExprs.h"
 #include "cg/Emit/EntrySignature.h"
-#include "cg/Runtime/Device.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 

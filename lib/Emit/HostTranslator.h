@@ -3,9 +3,9 @@
 #ifndef CG_LIB_EMIT_HOSTTRANSLATOR_H
 #define CG_LIB_EMIT_HOSTTRANSLATOR_H
 
+#include "Dialect/CgDialect.h"
+#include "Dialect/Hopper.h"
 #include "Launches.h"
-#include "cg/Dialect/CgDialect.h"
-#include "cg/Dialect/Hopper.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -1,7 +1,7 @@
 #include "HostViews.h"
 
-#include "cg/Analysis/Subviews.h"
-#include "cg/Dialect/CgDialect.h"
+#include "Analysis/Subviews.h"
+#include "Dialect/CgDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -3,7 +3,7 @@
 #ifndef CG_LIB_EMIT_HOSTVIEWS_H
 #define CG_LIB_EMIT_HOSTVIEWS_H
 
-#include "cg/Runtime/Bundle.h"
+#include "Runtime/Bundle.h"
 #include "mlir/IR/Operation.h"
 
 namespace cg {

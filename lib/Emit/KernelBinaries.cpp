@@ -1,9 +1,9 @@
 #include "KernelBinaries.h"
 
-#include "cg/Analysis/Cubin.h"
-#include "cg/Analysis/Elf.h"
-#include "cg/Dialect/CgDialect.h"
-#include "cg/Runtime/Spirv.h"
+#include "Analysis/Cubin.h"
+#include "Analysis/Elf.h"
+#include "Dialect/CgDialect.h"
+#include "Runtime/Spirv.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "llvm/BinaryFormat/MsgPackDocument.h"

@@ -3,8 +3,8 @@
 #ifndef CG_LIB_EMIT_KERNELBINARIES_H
 #define CG_LIB_EMIT_KERNELBINARIES_H
 
-#include "cg/Emit/Emit.h"
-#include "cg/Runtime/Bundle.h"
+#include "Emit.h"
+#include "Runtime/Bundle.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 namespace cg {

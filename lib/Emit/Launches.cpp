@@ -1,8 +1,8 @@
 #include "Launches.h"
 
 #include "KernelBinaries.h"
+#include "Runtime/Spirv.h"
 #include "cg/Emit/EntrySignature.h"
-#include "cg/Runtime/Spirv.h"
 
 using namespace mlir;
 using namespace cg;

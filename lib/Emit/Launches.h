@@ -3,7 +3,7 @@
 #ifndef CG_LIB_EMIT_LAUNCHES_H
 #define CG_LIB_EMIT_LAUNCHES_H
 
-#include "cg/Runtime/Bundle.h"
+#include "Runtime/Bundle.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 namespace cg {

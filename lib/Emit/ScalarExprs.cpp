@@ -1,6 +1,6 @@
 #include "ScalarExprs.h"
 
-#include "cg/Dialect/CgDialect.h"
+#include "Dialect/CgDialect.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"

@@ -1,19 +1,29 @@
 cg_add_library(CgInterpreter
-  AccessHistory.cpp
-  AffineCode.cpp
-  Buffer.cpp
-  BulkMemory.cpp
-  Decoder.cpp
+  Core/AccessHistory.cpp
+  Core/AffineCode.cpp
+  Core/Buffer.cpp
+  Core/BulkMemory.cpp
+  Core/Decoder.cpp
+  Core/Hardware.cpp
+  Core/HostData.cpp
+  Core/Launch.cpp
+  Core/Liveness.cpp
+  Core/Machine.cpp
+  Core/MapOverViews.cpp
+  Core/Memory.cpp
+  Core/Races.cpp
+  Core/Registers.cpp
+  Core/Sampling.cpp
+  Core/ShadowTransport.cpp
+  Core/Synchronization.cpp
+  Core/Thread.cpp
+  Core/Workgroup.cpp
+  Core/WriteAnalysis.cpp
   Failure.cpp
-  Hardware.cpp
-  HostData.cpp
   InputDialects.cpp
   Interpreter.cpp
-  Launch.cpp
-  Liveness.cpp
-  Machine.cpp
-  MapOverViews.cpp
-  Memory.cpp
+  Numerics/Scalar.cpp
+  Numerics/ShadowArithmetic.cpp
   Ops/AffineOps.cpp
   Ops/AmdgpuOps.cpp
   Ops/AsyncOps.cpp
@@ -49,19 +59,5 @@ cg_add_library(CgInterpreter
   Ops/VectorShapeOps.cpp
   Ops/ViewOps.cpp
   Ops/Views.cpp
-  Races.cpp
-  Registers.cpp
-  Sampling.cpp
-  Scalar.cpp
-  ShadowArithmetic.cpp
-  ShadowTransport.cpp
   StalledSums.cpp
-  Synchronization.cpp
-  Thread.cpp
-  Workgroup.cpp
-  WriteAnalysis.cpp
-  LINK
-  CgDialect
-  CgEmit
-  CgRuntime
-  CgSupport)
+  LINK CgDialect CgEmit CgRuntime CgSupport)

@@ -1,4 +1,4 @@
-#include "cg/Dialect/Unread.h"
+#include "Dialect/Unread.h"
 #include "cg/Interpreter/Interpreter.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"

@@ -1,9 +1,9 @@
 #include "cg/Interpreter/Interpreter.h"
 
-#include "cg/Interpreter/Decoder.h"
-#include "cg/Interpreter/HostData.h"
-#include "cg/Interpreter/Observer.h"
-#include "cg/Interpreter/Ops/Ops.h"
+#include "Core/Decoder.h"
+#include "Core/HostData.h"
+#include "Core/Observer.h"
+#include "Ops/Ops.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 // A sum in a narrow type stops growing once its terms are below half a unit in
 // its last place. A shadow run shows what that has cost.
 
-#include "cg/Interpreter/Decoder.h"
+#include "Core/Decoder.h"
 #include "cg/Interpreter/Interpreter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

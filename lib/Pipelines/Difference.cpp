@@ -1,6 +1,6 @@
-#include "cg/Pipelines/Difference.h"
+#include "Difference.h"
 
-#include "cg/Support/Diff.h"
+#include "Support/Diff.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace mlir;

@@ -1,4 +1,4 @@
-#include "cg/Pipelines/GuardedParse.h"
+#include "GuardedParse.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/Tools/ParseUtilities.h"

@@ -1,7 +1,7 @@
 #include "cg/Pipelines/Input.h"
 
+#include "GuardedParse.h"
 #include "Nesting.h"
-#include "cg/Pipelines/GuardedParse.h"
 #include "cg/Support/Limits.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/BuiltinOps.h"

@@ -1,7 +1,7 @@
 #include "cg/Pipelines/Pipeline.h"
 
 #include "PassAccess.h"
-#include "cg/Pipelines/PipelineText.h"
+#include "PipelineText.h"
 #include "mlir/IR/BuiltinOps.h"
 
 using namespace mlir;

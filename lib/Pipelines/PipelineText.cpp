@@ -1,7 +1,7 @@
-#include "cg/Pipelines/PipelineText.h"
+#include "PipelineText.h"
 
 #include "PassAccess.h"
-#include "cg/Support/Text.h"
+#include "Support/Text.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "llvm/Support/CommandLine.h"

@@ -1,6 +1,6 @@
-#include "cg/Pipelines/Slice.h"
+#include "Slice.h"
 
-#include "cg/Support/Text.h"
+#include "Support/Text.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;

@@ -9,7 +9,7 @@ cg_add_library(CgReduce
   ReproData.cpp
   Search.cpp
   Structure.cpp
-  Workpiece.cpp
+  WorkItem.cpp
   Strategies/Canonicalize.cpp
   Strategies/DropArguments.cpp
   Strategies/DropAttributes.cpp

@@ -1,6 +1,6 @@
-#include "cg/Reduce/Check.h"
+#include "Check.h"
 
-#include "cg/Support/Signals.h"
+#include "Support/Signals.h"
 
 using namespace mlir;
 using namespace cg;

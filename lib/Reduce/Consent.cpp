@@ -1,7 +1,7 @@
 // What a stranger's repro may not do unasked.
 
-#include "cg/Reduce/Check.h"
-#include "cg/Support/Text.h"
+#include "Check.h"
+#include "Support/Text.h"
 
 using namespace mlir;
 using namespace cg;

@@ -1,6 +1,6 @@
 #include "Numbers.h"
 
-#include "cg/Pipelines/OpaqueText.h"
+#include "Trace/OpaqueText.h"
 #include "llvm/ADT/StringExtras.h"
 
 using cg::isIdentifierCharacter;

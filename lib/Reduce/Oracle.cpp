@@ -1,8 +1,8 @@
-#include "cg/Reduce/Oracle.h"
+#include "Oracle.h"
 
-#include "cg/Support/Child.h"
-#include "cg/Support/Files.h"
-#include "cg/Support/Signals.h"
+#include "Support/Child.h"
+#include "Support/Files.h"
+#include "Support/Signals.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <unistd.h>
@@ -242,10 +242,10 @@ Expected<std::string> Oracle::convert(const Case &input) const {
       !getSymptomTraits(setup.symptom).namesCommand)
     return text;
   Child child([&] {
-    auto workpiece = Workpiece::load(text, syntax, setup.makeContext);
-    writeAll(STDOUT_FILENO, workpiece ? (*workpiece)->print()
-                                      : toString(workpiece.takeError()));
-    return workpiece ? 0 : 1;
+    auto workItem = WorkItem::load(text, syntax, setup.makeContext);
+    writeAll(STDOUT_FILENO,
+             workItem ? (*workItem)->print() : toString(workItem.takeError()));
+    return workItem ? 0 : 1;
   });
   if (child.wait() && child.hasSucceeded())
     return std::move(child.output);

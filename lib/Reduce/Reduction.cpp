@@ -1,8 +1,8 @@
-#include "cg/Reduce/Reduction.h"
+#include "Reduction.h"
 
-#include "cg/Reduce/Search.h"
-#include "cg/Support/Signals.h"
-#include "cg/Support/Text.h"
+#include "Search.h"
+#include "Support/Signals.h"
+#include "Support/Text.h"
 
 using namespace mlir;
 using namespace cg;
@@ -13,7 +13,8 @@ namespace {
 class Reduction {
 public:
   Reduction(const Setup &setup, const Oracle &oracle,
-            ArrayRef<const Strategy *> strategies, const ReductionHooks &hooks)
+            ArrayRef<const ReducerStrategy *> strategies,
+            const ReductionHooks &hooks)
       : setup(setup), oracle(oracle), strategies(strategies), hooks(hooks),
         version(setup.runner.getVersion()) {
     state.finding = oracle.reference;
@@ -108,7 +109,7 @@ private:
     options.onGain = [&](const Case &text, const Size &size) {
       return record(text, size);
     };
-    options.onProgress = [&](const Strategy &strategy) {
+    options.onProgress = [&](const ReducerStrategy &strategy) {
       state.testsRun = oracle.getTestCount();
       hooks.onProgress(state, strategy.name);
     };
@@ -164,7 +165,7 @@ private:
 
   const Setup &setup;
   const Oracle &oracle;
-  ArrayRef<const Strategy *> strategies;
+  ArrayRef<const ReducerStrategy *> strategies;
   const ReductionHooks &hooks;
   std::string version;
   ReductionState state;
@@ -172,9 +173,10 @@ private:
 };
 } // namespace
 
-Expected<ReductionState> cg::reduce(const Case &input, const Setup &setup,
-                                    ArrayRef<const Strategy *> strategies,
-                                    const ReductionHooks &hooks) {
+Expected<ReductionState>
+cg::reduce(const Case &input, const Setup &setup,
+           ArrayRef<const ReducerStrategy *> strategies,
+           const ReductionHooks &hooks) {
   Expected<Oracle> oracle = Oracle::establish(setup, input);
   if (!oracle && getInterrupt()) {
     llvm::consumeError(oracle.takeError());

@@ -1,6 +1,6 @@
 #include "ReproData.h"
 
-#include "cg/Support/Files.h"
+#include "Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Base64.h"
 #include "llvm/Support/MemoryBuffer.h"

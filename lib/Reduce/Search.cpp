@@ -4,12 +4,12 @@
 // the assumption that those before it fail, and their verdicts are taken in
 // order.
 
-#include "cg/Reduce/Search.h"
+#include "Search.h"
 
 #include "Editor.h"
-#include "cg/Support/Child.h"
-#include "cg/Support/Files.h"
-#include "cg/Support/Signals.h"
+#include "Support/Child.h"
+#include "Support/Files.h"
+#include "Support/Signals.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/xxhash.h"
 
@@ -47,17 +47,17 @@ struct Turn {
 /// `quickBatches`, so that none goes through a large case site by site while
 /// another could halve it.
 struct Phase {
-  Strategy::Stage stage;
+  ReducerStrategy::Stage stage;
   bool isQuick;
 };
 constexpr size_t quickBatches = 16;
 
 /// After each phase that gains, the schedule starts over.
-constexpr Phase schedule[] = {{Strategy::Stage::Coarse, true},
-                              {Strategy::Stage::Fine, true},
-                              {Strategy::Stage::Coarse, false},
-                              {Strategy::Stage::Fine, false},
-                              {Strategy::Stage::Polish, false}};
+constexpr Phase schedule[] = {{ReducerStrategy::Stage::Coarse, true},
+                              {ReducerStrategy::Stage::Fine, true},
+                              {ReducerStrategy::Stage::Coarse, false},
+                              {ReducerStrategy::Stage::Fine, false},
+                              {ReducerStrategy::Stage::Polish, false}};
 
 struct TestResult {
   /// Of the candidate, if it was tested.
@@ -82,10 +82,10 @@ public:
   explicit Engine(const SearchOptions &options) : options(options) {}
 
   Error run(Case start) {
-    if (Error error = load(start.ir).moveInto(workpiece))
+    if (Error error = load(start.ir).moveInto(workItem))
       return error;
     best = std::move(start);
-    bestSize = workpiece->measure(best);
+    bestSize = workItem->measure(best);
     if (Error error = options.onGain(best, bestSize))
       return error;
     for (size_t next = 0; next < std::size(schedule) && !mustStop();) {
@@ -99,28 +99,28 @@ public:
 private:
   bool mustStop() const { return failure || getInterrupt(); }
 
-  llvm::Expected<std::unique_ptr<Workpiece>> load(StringRef ir) const {
-    return Workpiece::load(ir, options.syntax, options.makeContext);
+  llvm::Expected<std::unique_ptr<WorkItem>> load(StringRef ir) const {
+    return WorkItem::load(ir, options.syntax, options.makeContext);
   }
 
-  Scene getScene() const {
-    Scene scene{best, *workpiece, options.needsStep,
-                [this](const Pipeline &steps) {
-                  return options.runSteps({best.ir, steps});
-                }};
+  ReducerState getScene() const {
+    ReducerState current{best, *workItem, options.needsStep,
+                         [this](const Pipeline &steps) {
+                           return options.runSteps({best.ir, steps});
+                         }};
     if (options.observeValues)
-      scene.getObserved = [this,
-                           seen = std::optional<DenseMap<Value, Attribute>>()](
-                              Value value) mutable {
-        if (!seen)
-          seen = options.observeValues(workpiece->getRoot());
-        return seen->lookup(value);
-      };
-    return scene;
+      current.getObserved =
+          [this, seen = std::optional<DenseMap<Value, Attribute>>()](
+              Value value) mutable {
+            if (!seen)
+              seen = options.observeValues(workItem->getRoot());
+            return seen->lookup(value);
+          };
+    return current;
   }
 
   void runPhase(Phase phase) {
-    for (const Strategy *strategy : options.strategies)
+    for (const ReducerStrategy *strategy : options.strategies)
       for (unsigned variant = 0;
            strategy->stage == phase.stage && variant < strategy->variants;
            ++variant)
@@ -128,7 +128,7 @@ private:
           sweep(*strategy, variant, phase.isQuick);
   }
 
-  std::vector<Site> findSites(const Strategy &strategy,
+  std::vector<Site> findSites(const ReducerStrategy &strategy,
                               unsigned variant) const {
     std::vector<Site> sites = strategy.findSites(getScene(), variant);
     for (Site &site : sites)
@@ -136,7 +136,7 @@ private:
     return sites;
   }
 
-  void sweep(const Strategy &strategy, unsigned variant, bool isQuick) {
+  void sweep(const ReducerStrategy &strategy, unsigned variant, bool isQuick) {
     std::vector<Site> sites = findSites(strategy, variant);
     // If nothing has changed since the last turn, this one goes on from there.
     Turn &turn = turns[{&strategy, variant}];
@@ -197,7 +197,7 @@ private:
     Child::waitForAny(running);
   }
 
-  Job launch(const Strategy &strategy, ArrayRef<Site> allSites,
+  Job launch(const ReducerStrategy &strategy, ArrayRef<Site> allSites,
              Batch batch) const {
     ArrayRef<Site> sites =
         allSites.drop_front(batch.begin).take_front(batch.length);
@@ -219,9 +219,9 @@ private:
     // Reading may add to the IR what the edit took away, such as a default.
     if (!loaded || (*loaded)->measure(candidate) >= bestSize)
       return false;
-    workpiece = std::move(*loaded);
+    workItem = std::move(*loaded);
     best = std::move(candidate);
-    bestSize = workpiece->measure(best);
+    bestSize = workItem->measure(best);
     ++generation;
     if (Error error = options.onGain(best, bestSize))
       failure = toString(std::move(error));
@@ -240,21 +240,22 @@ private:
   }
 
   /// Returns the edited case if that is valid and smaller.
-  std::optional<Case> edit(const Strategy &strategy, ArrayRef<Site> sites,
+  std::optional<Case> edit(const ReducerStrategy &strategy,
+                           ArrayRef<Site> sites,
                            const Pipeline &pipeline) const {
     Case candidate{best.ir, pipeline};
-    const Workpiece *edited = workpiece.get();
+    const WorkItem *edited = workItem.get();
     if (strategy.editIR) {
-      Operation *root = workpiece->getRoot();
+      Operation *root = workItem->getRoot();
       root->getContext()->printOpOnDiagnostic(false);
       root->getContext()->getDiagEngine().registerHandler([](Diagnostic &) {});
-      Scene scene = getScene();
+      ReducerState current = getScene();
       Editor editor(root);
       for (Site site : sites) {
         Operation *listed =
             std::exchange(site.op, site.op ? editor.find(site.op) : nullptr);
         if (!listed || site.op)
-          strategy.editIR(scene, site, editor);
+          strategy.editIR(current, site, editor);
       }
       if (editor.getText()) {
         auto loaded = expectedToOptional(load(*editor.getText()));
@@ -286,10 +287,10 @@ private:
   const SearchOptions &options;
   Case best;
   Size bestSize;
-  std::unique_ptr<Workpiece> workpiece;
+  std::unique_ptr<WorkItem> workItem;
   /// Counts the gains, from 1.
   unsigned generation = 1;
-  std::map<std::pair<const Strategy *, unsigned>, Turn> turns;
+  std::map<std::pair<const ReducerStrategy *, unsigned>, Turn> turns;
   std::unordered_set<uint64_t> rejected;
   std::optional<std::string> failure;
 };

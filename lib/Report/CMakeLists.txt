@@ -14,7 +14,7 @@ read_page_files(script dom.js archive.js diff.js code.js plots.js tables.js
                 search.js panes.js app.js)
 read_page_files(page page.html)
 string(CONFIGURE "${page}" page @ONLY)
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/cg/Report/Page.inc
+file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/Page.inc
      CONTENT "R\"page(@page@)page\"\n" @ONLY)
 
 cg_add_library(CgReport
@@ -23,4 +23,4 @@ cg_add_library(CgReport
   ReportViewer.cpp
   Sections.cpp
   TextArchive.cpp
-  LINK CgAnalysis CgDriver)
+  LINK CgAnalysis CgTrace)

@@ -3,7 +3,7 @@
 #ifndef CG_LIB_REPORT_METRICLOG_H
 #define CG_LIB_REPORT_METRICLOG_H
 
-#include "cg/Analysis/Metrics.h"
+#include "Analysis/Metrics.h"
 #include "cg/Pipelines/Pipeline.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Support/JSON.h"

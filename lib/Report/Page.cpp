@@ -1,6 +1,6 @@
 #include "Page.h"
 
-#include "cg/Pipelines/StackTrace.h"
+#include "Trace/StackTrace.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace mlir;
@@ -9,7 +9,7 @@ namespace json = llvm::json;
 using json::fixUTF8;
 
 static constexpr StringLiteral pageText =
-#include "cg/Report/Page.inc"
+#include "Report/Page.inc"
     ;
 
 void Page::Track::add(size_t state, const Section &section) {

@@ -1,8 +1,8 @@
-#include "cg/Report/ReportViewer.h"
+#include "ReportViewer.h"
 
+#include "Driver/ToolFiles.h"
 #include "Page.h"
 #include "cg/Driver/Tool.h"
-#include "cg/Driver/ToolFiles.h"
 #include "llvm/Support/Compression.h"
 #include "llvm/Support/Regex.h"
 

@@ -1,6 +1,6 @@
 #include "Sections.h"
 
-#include "cg/Analysis/Profile.h"
+#include "Analysis/Profile.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/Support/xxhash.h"
 

@@ -3,7 +3,7 @@
 #ifndef CG_LIB_REPORT_SECTIONS_H
 #define CG_LIB_REPORT_SECTIONS_H
 
-#include "cg/Analysis/Kernels.h"
+#include "Analysis/Kernels.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringMap.h"
 

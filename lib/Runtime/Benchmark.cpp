@@ -1,5 +1,5 @@
 #include "Errors.h"
-#include "cg/Runtime/Execution.h"
+#include "Execution.h"
 
 using namespace cg;
 using namespace llvm;

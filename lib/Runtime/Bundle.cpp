@@ -1,4 +1,4 @@
-#include "cg/Runtime/Bundle.h"
+#include "Bundle.h"
 
 #include "Errors.h"
 #include "Manifest.h"

@@ -1,8 +1,8 @@
 #include "cg/Runtime/DataFlags.h"
 
 #include "Errors.h"
+#include "Support/CommandFiles.h"
 #include "cg/Runtime/ElementType.h"
-#include "cg/Support/CommandFiles.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 

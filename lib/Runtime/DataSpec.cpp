@@ -1,7 +1,7 @@
 #include "DataSpec.h"
 
 #include "Errors.h"
-#include "cg/Runtime/Npy.h"
+#include "Npy.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace cg;

@@ -1,4 +1,4 @@
-#include "cg/Runtime/Device.h"
+#include "Device.h"
 
 #include "Errors.h"
 #include "Launchers.h"

@@ -1,7 +1,7 @@
 #include "DriverLibrary.h"
 
+#include "Device.h"
 #include "Errors.h"
-#include "cg/Runtime/Device.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <dlfcn.h>

@@ -3,8 +3,8 @@
 #ifndef CG_LIB_RUNTIME_ERRORS_H
 #define CG_LIB_RUNTIME_ERRORS_H
 
-#include "cg/Support/Files.h"
-#include "cg/Support/InputFile.h"
+#include "Support/Files.h"
+#include "Support/InputFile.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FormatVariadic.h"
 

@@ -1,4 +1,4 @@
-#include "cg/Runtime/Execution.h"
+#include "Execution.h"
 
 #include "Errors.h"
 #include "ProgramState.h"

@@ -3,7 +3,7 @@
 #ifndef CG_LIB_RUNTIME_LAUNCHERS_H
 #define CG_LIB_RUNTIME_LAUNCHERS_H
 
-#include "cg/Runtime/Device.h"
+#include "Device.h"
 
 namespace cg {
 

@@ -3,7 +3,7 @@
 #ifndef CG_LIB_RUNTIME_MANIFEST_H
 #define CG_LIB_RUNTIME_MANIFEST_H
 
-#include "cg/Runtime/Bundle.h"
+#include "Bundle.h"
 #include "llvm/Support/JSON.h"
 
 namespace cg {

@@ -1,4 +1,4 @@
-#include "cg/Runtime/Npy.h"
+#include "Npy.h"
 
 #include "Errors.h"
 #include "llvm/ADT/APFloat.h"

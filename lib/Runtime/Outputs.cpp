@@ -1,8 +1,8 @@
 #include "DataSpec.h"
 #include "Errors.h"
+#include "Npy.h"
 #include "cg/Runtime/Call.h"
 #include "cg/Runtime/Compare.h"
-#include "cg/Runtime/Npy.h"
 
 using namespace cg;
 using namespace llvm;

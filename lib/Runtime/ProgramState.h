@@ -4,8 +4,8 @@
 #ifndef CG_LIB_RUNTIME_PROGRAMSTATE_H
 #define CG_LIB_RUNTIME_PROGRAMSTATE_H
 
+#include "Device.h"
 #include "cg/Runtime/Call.h"
-#include "cg/Runtime/Device.h"
 
 #include <map>
 

@@ -1,7 +1,7 @@
-#include "cg/Runtime/RunBundle.h"
+#include "RunBundle.h"
 
 #include "Errors.h"
-#include "cg/Runtime/Execution.h"
+#include "Execution.h"
 #include "llvm/Support/JSON.h"
 
 using namespace cg;

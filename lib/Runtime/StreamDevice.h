@@ -13,9 +13,9 @@
 #ifndef CG_LIB_RUNTIME_STREAMDEVICE_H
 #define CG_LIB_RUNTIME_STREAMDEVICE_H
 
+#include "Device.h"
 #include "DriverLibrary.h"
 #include "Errors.h"
-#include "cg/Runtime/Device.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 

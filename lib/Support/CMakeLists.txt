@@ -1,5 +1,6 @@
 # Standard C++, POSIX and LLVM's Support only: cg-run links this too.
 add_library(CgSupport STATIC
+  Assert.cpp
   Child.cpp
   Command.cpp
   CommandFiles.cpp

@@ -1,7 +1,7 @@
-#include "cg/Support/Child.h"
+#include "Child.h"
 
-#include "cg/Support/Signals.h"
-#include "cg/Support/WriteFailure.h"
+#include "Signals.h"
+#include "WriteFailure.h"
 
 #include <cerrno>
 #include <cstdio>

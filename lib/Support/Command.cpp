@@ -1,6 +1,6 @@
-#include "cg/Support/Command.h"
+#include "Command.h"
 
-#include "cg/Support/Text.h"
+#include "Text.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"

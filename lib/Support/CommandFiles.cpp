@@ -1,6 +1,6 @@
-#include "cg/Support/CommandFiles.h"
+#include "CommandFiles.h"
 
-#include "cg/Support/Files.h"
+#include "Files.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Regex.h"

@@ -1,12 +1,12 @@
 // Between the caller and the contained code stands a keeper process. It watches
 // the clock, and cleans up when the code ends or the caller goes away.
 
-#include "cg/Support/Contained.h"
+#include "Contained.h"
 
-#include "cg/Support/Child.h"
-#include "cg/Support/Files.h"
-#include "cg/Support/Signals.h"
-#include "cg/Support/WriteFailure.h"
+#include "Child.h"
+#include "Files.h"
+#include "Signals.h"
+#include "WriteFailure.h"
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,6 @@
 // Myers's greedy algorithm, in rounds of a bounded number of edits.
 
-#include "cg/Support/Diff.h"
+#include "Diff.h"
 
 #include <algorithm>
 

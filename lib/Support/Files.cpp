@@ -1,4 +1,4 @@
-#include "cg/Support/Files.h"
+#include "Files.h"
 
 #include <cerrno>
 #include <csignal>

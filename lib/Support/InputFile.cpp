@@ -1,4 +1,4 @@
-#include "cg/Support/InputFile.h"
+#include "InputFile.h"
 
 #include "cg/Support/Limits.h"
 #include "llvm/ADT/ScopeExit.h"

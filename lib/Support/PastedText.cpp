@@ -1,4 +1,4 @@
-#include "cg/Support/PastedText.h"
+#include "PastedText.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"

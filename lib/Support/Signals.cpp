@@ -1,4 +1,4 @@
-#include "cg/Support/Signals.h"
+#include "Signals.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "cg/Support/Text.h"
+#include "Text.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,7 +1,7 @@
-#include "cg/Support/WriteFailure.h"
+#include "WriteFailure.h"
 
-#include "cg/Support/Child.h"
-#include "cg/Support/Files.h"
+#include "Child.h"
+#include "Files.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/Path.h"

@@ -1,9 +1,9 @@
 // The steps that made and grew the allocations, or the launch, of a kernel that
 // is over a limit.
 
+#include "Analysis/Limits.h"
 #include "Origins.h"
 #include "StateSymptom.h"
-#include "cg/Analysis/Limits.h"
 
 using namespace mlir;
 using namespace cg;
@@ -89,7 +89,7 @@ static std::vector<Lineage> traceAllocations(History &history, size_t state,
 static std::string describeLineage(History &history, const Lineage &lineage) {
   std::string text =
       formatv("{0} bytes for {1}: ", lineage.bytes, lineage.description);
-  Place source = symptoms::findSource(history, lineage.location);
+  OpSite source = symptoms::findSource(history, lineage.location);
   if (!lineage.isComplete)
     text += "in the input" +
             (source.location.empty() ? "" : " at " + source.location);
@@ -176,7 +176,7 @@ bool symptoms::explainExcess(Trial &trial, size_t state, StringRef message,
   if (!ir)
     return false;
   for (const Kernel &kernel : findKernels(ir.get())) {
-    Place place = getPlace(kernel);
+    OpSite place = getPlace(kernel);
     if (!finding.place.function.empty() &&
         finding.place.function != place.function)
       continue;

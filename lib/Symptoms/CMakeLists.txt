@@ -33,4 +33,4 @@ cg_add_library(CgSymptoms
   Trial.cpp
   WantSymptom.cpp
   WrongResult.cpp
-  LINK CgAnalysis CgInterpreter CgPipelines)
+  LINK CgAnalysis CgInterpreter CgTrace)

@@ -1,7 +1,7 @@
 // A step dies from a signal, or ends the process.
 
 #include "Symptoms.h"
-#include "cg/Pipelines/StackTrace.h"
+#include "Trace/StackTrace.h"
 
 using namespace cg;
 

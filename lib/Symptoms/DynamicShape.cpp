@@ -27,7 +27,7 @@ static Value findDynamicValue(Operation *function) {
   return found;
 }
 
-static Finding describeDynamic(Place place, StringRef type) {
+static Finding describeDynamic(OpSite place, StringRef type) {
   return {.symptom = "dynamic-shape",
           .place = std::move(place),
           .detail = ("a value has the type " + type).str()};
@@ -39,7 +39,7 @@ static std::optional<Finding> findDynamicIn(Operation *function) {
     return std::nullopt;
   Operation *op = value.getDefiningOp();
   return describeDynamic(
-      Place::of(op ? op : value.getParentBlock()->getParentOp()),
+      OpSite::of(op ? op : value.getParentBlock()->getParentOp()),
       llvm::formatv("{0}", value.getType()).str());
 }
 
@@ -113,7 +113,7 @@ private:
     static const llvm::Regex type("(tensor|memref)<[0-9x]*\\?[^<>]*>?");
     static const llvm::Regex op("= \"?([a-z_]+\\.[a-z0-9_.]+)");
     static const llvm::Regex definition("func[^@(%]* (@[A-Za-z0-9_$.]+)");
-    Place place;
+    OpSite place;
     SmallVector<StringRef, 2> groups;
     for (StringRef line : llvm::split(text, '\n')) {
       if (line.contains("func") && definition.match(line, &groups))

@@ -103,8 +103,8 @@ void symptoms::FailureSymptom::explain(Trial &trial, Finding &finding) const {
   size_t state = step + history.isRecorded();
   SharedIR before = history.getIR(state);
   Operation *op = nullptr;
-  Place &place = finding.place;
-  auto takePlace = [&](const Place &other) {
+  OpSite &place = finding.place;
+  auto takePlace = [&](const OpSite &other) {
     place = {place.function, other.op, other.location};
   };
 
@@ -130,7 +130,7 @@ void symptoms::FailureSymptom::explain(Trial &trial, Finding &finding) const {
   }
 
   if (op) {
-    Place own = Place::of(op);
+    OpSite own = OpSite::of(op);
     place = {own.function.empty() ? place.function : own.function, own.op,
              own.location.empty() ? place.location : own.location};
     // Which step made a whole kernel says nothing of what is wrong in it.
@@ -143,6 +143,6 @@ void symptoms::FailureSymptom::explain(Trial &trial, Finding &finding) const {
                                  {place.function, "", place.location})
                         : nullptr) {
     // The step itself made the op.
-    place.function = Place::of(source).function;
+    place.function = OpSite::of(source).function;
   }
 }

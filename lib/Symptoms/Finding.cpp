@@ -1,6 +1,6 @@
-#include "cg/Symptoms/Finding.h"
+#include "Finding.h"
 
-#include "cg/Pipelines/StackTrace.h"
+#include "Trace/StackTrace.h"
 
 using namespace cg;
 

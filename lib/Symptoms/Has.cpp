@@ -21,14 +21,14 @@ public:
   }
 
   void explain(Trial &trial, Finding &finding) const override {
-    Place source =
+    OpSite source =
         symptoms::findSource(trial.getHistory(), finding.place.location);
     if (finding.step && !source.op.empty())
       finding.notes.push_back("it comes from " + source.describeOp());
   }
 
 private:
-  Finding describe(Place place) const {
+  Finding describe(OpSite place) const {
     return {.symptom = "has",
             .place = std::move(place),
             .detail = "there is a '" + name + "'"};
@@ -36,7 +36,7 @@ private:
 
   std::optional<Finding> inspect(Trial &, Operation *root) const override {
     Operation *op = scope.findOp(root, name);
-    return op ? std::optional(describe(Place::of(op))) : std::nullopt;
+    return op ? std::optional(describe(OpSite::of(op))) : std::nullopt;
   }
 
   FailureOr<std::optional<Finding>> inspectText(Trial &,

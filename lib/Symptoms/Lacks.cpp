@@ -40,17 +40,17 @@ public:
   }
 
 private:
-  FailureOr<std::optional<Place>> look(History &history,
-                                       size_t state) const override {
+  FailureOr<std::optional<OpSite>> look(History &history,
+                                        size_t state) const override {
     if (SharedIR ir = history.getIR(state)) {
       Operation *op = scope.findOp(ir.get(), subject);
-      return op ? std::optional(Place::of(op)) : std::nullopt;
+      return op ? std::optional(OpSite::of(op)) : std::nullopt;
     }
     std::optional<std::string> text = history.getText(state);
     if (!text)
       return failure();
     return symptoms::mentionsOp(*text, subject)
-               ? std::optional(Place{.op = subject})
+               ? std::optional(OpSite{.op = subject})
                : std::nullopt;
   }
 
@@ -58,7 +58,7 @@ private:
   /// step makes that code. If a later step does, it is enough that this one
   /// makes ops of a lower level, or that vector code stays that.
   bool isLoweredBy(History &history, size_t step,
-                   const Place &place) const override {
+                   const OpSite &place) const override {
     static constexpr StringRef targetCode[] = {"llvm.", "nvvm.", "rocdl.",
                                                "spirv."};
     size_t before = history.findStateBefore(step, place.function);

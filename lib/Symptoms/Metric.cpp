@@ -1,7 +1,7 @@
 // A metric of a kernel passes a bound, or in no kernel reaches one.
 
+#include "Analysis/Metrics.h"
 #include "WantSymptom.h"
-#include "cg/Analysis/Metrics.h"
 
 using namespace mlir;
 using namespace cg;
@@ -11,14 +11,14 @@ using llvm::formatv;
 namespace {
 struct Reading {
   int64_t value;
-  Place place;
+  OpSite place;
 };
 } // namespace
 
 /// For a metric of memory, the largest allocation; else just the function.
-static Place locateMetric(const Metric &metric,
-                          const analysis::Profile &profile) {
-  Place place{symptoms::getPlace(profile.kernel).function};
+static OpSite locateMetric(const Metric &metric,
+                           const analysis::Profile &profile) {
+  OpSite place{symptoms::getPlace(profile.kernel).function};
   int64_t largest = 0;
   for (const analysis::Allocation &allocation : profile.allocations) {
     StringRef space = allocation.space == MemorySpace::Global
@@ -27,7 +27,7 @@ static Place locateMetric(const Metric &metric,
     if (metric.name != space.str() + "-bytes" || allocation.bytes <= largest)
       continue;
     largest = allocation.bytes.value_or(0);
-    place = {place.function, Place::of(allocation.op).op,
+    place = {place.function, OpSite::of(allocation.op).op,
              formatLocation(allocation.loc)};
   }
   return place;
@@ -110,8 +110,8 @@ public:
         metric(metric), bound(bound) {}
 
 private:
-  FailureOr<std::optional<Place>> look(History &history,
-                                       size_t state) const override {
+  FailureOr<std::optional<OpSite>> look(History &history,
+                                        size_t state) const override {
     SharedIR ir = history.getIR(state);
     auto reading = ir ? readMetric(metric, scope, ir.get()) : std::nullopt;
     if (!reading)

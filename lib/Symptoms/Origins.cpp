@@ -83,14 +83,14 @@ static Operation *findReplaced(Operation *op, Operation *before) {
   return nullptr;
 }
 
-Place symptoms::findSource(History &history, StringRef location) {
+OpSite symptoms::findSource(History &history, StringRef location) {
   SharedIR input = history.getIR(0);
-  Place place{.location = location.str()};
+  OpSite place{.location = location.str()};
   Operation *op = input ? findOp(input.get(), place) : nullptr;
-  return op ? Place::of(op) : place;
+  return op ? OpSite::of(op) : place;
 }
 
-std::string symptoms::describeSource(const Place &source) {
+std::string symptoms::describeSource(const OpSite &source) {
   return source.op.empty() && source.location.empty()
              ? ""
              : ", from " + source.describeOp();
@@ -99,7 +99,7 @@ std::string symptoms::describeSource(const Place &source) {
 std::optional<Cause> symptoms::traceOrigin(History &history, size_t state,
                                            Operation *op) {
   Identity identity(op);
-  Place place = Place::of(op);
+  OpSite place = OpSite::of(op);
   SharedIR input = history.getIR(0);
   if (state == 0 || (input && identity.findIn(input.get())))
     return std::nullopt;
@@ -117,7 +117,7 @@ std::optional<Cause> symptoms::traceOrigin(History &history, size_t state,
   Operation *made = after ? identity.findIn(after.get()) : nullptr;
   if (Operation *old =
           before && made ? findReplaced(made, before.get()) : nullptr) {
-    Place replaced = Place::of(old);
+    OpSite replaced = OpSite::of(old);
     cause.source = findSource(history, replaced.location);
     if (cause.source.op.empty())
       cause.source = replaced;

@@ -3,7 +3,7 @@
 #ifndef CG_SYMPTOMS_ORIGINS_H
 #define CG_SYMPTOMS_ORIGINS_H
 
-#include "cg/Symptoms/Trial.h"
+#include "Trial.h"
 
 namespace cg::symptoms {
 
@@ -13,10 +13,10 @@ std::optional<Cause> traceOrigin(History &history, size_t state,
                                  mlir::Operation *op);
 
 /// The op of the input that has this location; if none does, just the location.
-Place findSource(History &history, llvm::StringRef location);
+OpSite findSource(History &history, llvm::StringRef location);
 
 /// Such as `, from 'tensor.empty' at in.mlir:3:5`; empty if nothing is known.
-std::string describeSource(const Place &source);
+std::string describeSource(const OpSite &source);
 
 /// If a kernel exceeds a limit after that many steps, adds its allocations and
 /// the origins of the excess to `finding`. Only a limit that `message` mentions

@@ -1,8 +1,8 @@
 // A kernel exceeds a limit of its target.
 
+#include "Analysis/Limits.h"
 #include "Origins.h"
 #include "StateSymptom.h"
-#include "cg/Analysis/Limits.h"
 
 using namespace mlir;
 using namespace cg;
@@ -48,7 +48,7 @@ private:
               return a.bytes < b.bytes;
             });
         if (largest != excess.allocations.end())
-          finding.place = {finding.place.function, Place::of(largest->op).op,
+          finding.place = {finding.place.function, OpSite::of(largest->op).op,
                            formatLocation(largest->loc)};
         return finding;
       }

@@ -1,7 +1,7 @@
 #include "Scope.h"
 
-#include "cg/Dialect/Unread.h"
-#include "cg/Support/Text.h"
+#include "Dialect/Unread.h"
+#include "Support/Text.h"
 
 #include <set>
 

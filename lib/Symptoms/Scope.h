@@ -3,8 +3,8 @@
 #ifndef CG_SYMPTOMS_SCOPE_H
 #define CG_SYMPTOMS_SCOPE_H
 
-#include "cg/Analysis/Profile.h"
-#include "cg/Symptoms/Symptom.h"
+#include "Analysis/Profile.h"
+#include "Symptom.h"
 
 namespace cg::symptoms {
 

@@ -1,8 +1,8 @@
 // A script finds the IR interesting: for reduction that which the steps leave,
 // and for blame that of any step.
 
+#include "Support/Command.h"
 #include "Symptoms.h"
-#include "cg/Support/Command.h"
 
 using namespace cg;
 using llvm::StringRef;

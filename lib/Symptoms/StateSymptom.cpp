@@ -1,13 +1,13 @@
 #include "StateSymptom.h"
 
-#include "cg/Support/Text.h"
+#include "Support/Text.h"
 
 using namespace mlir;
 using namespace cg;
 using namespace cg::symptoms;
 
-Place symptoms::getPlace(const analysis::Kernel &kernel) {
-  Place place = Place::of(kernel.op);
+OpSite symptoms::getPlace(const analysis::Kernel &kernel) {
+  OpSite place = OpSite::of(kernel.op);
   if (place.function.empty())
     place.function = "@" + kernel.name;
   return place;

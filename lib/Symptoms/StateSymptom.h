@@ -9,7 +9,7 @@
 namespace cg::symptoms {
 
 /// The place of a kernel, at the op that holds its code.
-Place getPlace(const analysis::Kernel &kernel);
+OpSite getPlace(const analysis::Kernel &kernel);
 
 /// Whether the text of IR has an op of this name.
 bool mentionsOp(llvm::StringRef text, llvm::StringRef name);

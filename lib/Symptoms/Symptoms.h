@@ -3,7 +3,7 @@
 #ifndef CG_SYMPTOMS_SYMPTOMS_H
 #define CG_SYMPTOMS_SYMPTOMS_H
 
-#include "cg/Symptoms/Symptom.h"
+#include "Symptom.h"
 
 namespace cg::symptoms {
 

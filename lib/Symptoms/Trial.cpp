@@ -1,4 +1,4 @@
-#include "cg/Symptoms/Trial.h"
+#include "Trial.h"
 
 using namespace mlir;
 using namespace cg;

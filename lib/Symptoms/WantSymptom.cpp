@@ -1,7 +1,7 @@
 #include "WantSymptom.h"
 
+#include "Dialect/CgDialect.h"
 #include "Origins.h"
-#include "cg/Dialect/CgDialect.h"
 
 using namespace mlir;
 using namespace cg;
@@ -15,7 +15,7 @@ WantSymptom::Course WantSymptom::follow(Trial &trial) const {
   for (size_t state = 0; state <= history.countPassed(); ++state) {
     if (state > 0 && !history.getRecord(state - 1).hasChanged)
       continue;
-    FailureOr<std::optional<Place>> place = look(history, state);
+    FailureOr<std::optional<OpSite>> place = look(history, state);
     if (failed(place) || !history.showsFunction(state, course.place.function))
       continue;
     course.isKnown = true;
@@ -138,7 +138,7 @@ void WantSymptom::explain(Trial &trial, Finding &finding) const {
   if (!finding.isOmission || !finding.step)
     return;
   History &history = trial.getHistory();
-  Place source = findSource(history, finding.place.location);
+  OpSite source = findSource(history, finding.place.location);
   if (finding.place.op.empty())
     finding.place.op = source.op;
   std::string behind =

@@ -26,13 +26,13 @@ protected:
 
   /// Where the wanted thing is in this state, if anywhere. Fails if the state
   /// does not tell.
-  virtual mlir::FailureOr<std::optional<Place>> look(History &history,
-                                                     size_t state) const = 0;
+  virtual mlir::FailureOr<std::optional<OpSite>> look(History &history,
+                                                      size_t state) const = 0;
 
   /// Whether `step`, after which it is gone from `place`, only passed it on to
   /// a lower level.
   virtual bool isLoweredBy(History &history, size_t step,
-                           const Place &place) const {
+                           const OpSite &place) const {
     return false;
   }
 
@@ -43,7 +43,7 @@ private:
   /// The first state that has it, and the step after which it is gone for good.
   struct Course {
     std::optional<size_t> came, lost;
-    Place place;
+    OpSite place;
     bool isKnown = false;
 
     bool isWanting() const { return isKnown && (!came || lost); }

@@ -3,4 +3,4 @@ cg_add_tool(cg-opt
   LINK
   CgEmit
   CgRegistration
-  CgWorkbench)
+  CgDriver)

@@ -3,8 +3,8 @@
 #ifndef CG_TOOLS_CGOPT_EMITACTION_H
 #define CG_TOOLS_CGOPT_EMITACTION_H
 
+#include "Emit/Emit.h"
 #include "cg/Driver/OptMain.h"
-#include "cg/Emit/Emit.h"
 
 namespace cg {
 

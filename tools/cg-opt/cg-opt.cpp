@@ -1,6 +1,6 @@
 #include "EmitAction.h"
-#include "cg/Import/PasteImporter.h"
-#include "cg/Passes/Dispatch/Names.h"
+#include "Foreign/PasteImporter.h"
+#include "Passes/Dispatch/Names.h"
 #include "cg/Registration/Registration.h"
 #include "cg/Workbench/Workbench.h"
 #include "mlir/IR/DialectRegistry.h"

@@ -1,5 +1,5 @@
 cg_add_tool(cg-reduce
   cg-reduce.cpp
   LINK
-  CgReduceDriver
+  CgDriver
   CgRegistration)

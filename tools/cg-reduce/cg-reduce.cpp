@@ -1,5 +1,5 @@
+#include "Foreign/PasteImporter.h"
 #include "cg/Driver/ReduceMain.h"
-#include "cg/Import/PasteImporter.h"
 #include "cg/Registration/Registration.h"
 #include "mlir/IR/DialectRegistry.h"
 

@@ -3,7 +3,7 @@
 #ifndef CG_DRIVER_RUNVIEWER_H
 #define CG_DRIVER_RUNVIEWER_H
 
-#include "cg/Pipelines/History.h"
+#include "cg/Trace/History.h"
 #include "llvm/Support/JSON.h"
 
 namespace cg {
@@ -13,7 +13,7 @@ struct BlameSummary {
   /// All that blame prints.
   std::string text;
   std::optional<size_t> step, originStep;
-  Place place;
+  OpSite place;
   std::vector<size_t> notJudged;
 };
 

@@ -1,9 +1,9 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "cg/Interpreter/Ops/Control.h"
-#include "cg/Interpreter/Ops/Elementwise.h"
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/ParallelLoop.h"
-#include "cg/Interpreter/Ops/Views.h"
+#include "Control.h"
+#include "Elementwise.h"
+#include "Ops.h"
+#include "ParallelLoop.h"
+#include "Views.h"
 #include "mlir/IR/IntegerSet.h"
 
 using namespace mlir;

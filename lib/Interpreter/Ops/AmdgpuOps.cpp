@@ -1,8 +1,8 @@
 // The MFMA and buffer instructions of AMD's CDNA architectures.
 
-#include "cg/Interpreter/Memory.h"
-#include "cg/Interpreter/Ops/MatrixUnit.h"
-#include "cg/Interpreter/Ops/Ops.h"
+#include "Interpreter/Core/Memory.h"
+#include "MatrixUnit.h"
+#include "Ops.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 
 using namespace mlir;

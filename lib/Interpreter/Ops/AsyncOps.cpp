@@ -1,8 +1,8 @@
 // The async dialect on the host. A task runs where it is made, so races between
 // tasks are not looked for.
 
-#include "cg/Interpreter/Decoder.h"
-#include "cg/Interpreter/Ops/Ops.h"
+#include "Interpreter/Core/Decoder.h"
+#include "Ops.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 
 using namespace mlir;

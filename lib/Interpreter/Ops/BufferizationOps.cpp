@@ -1,5 +1,5 @@
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/Views.h"
+#include "Ops.h"
+#include "Views.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 
 using namespace mlir;

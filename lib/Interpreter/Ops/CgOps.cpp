@@ -1,9 +1,9 @@
-#include "cg/Dialect/CgDialect.h"
+#include "Control.h"
+#include "Dialect/CgDialect.h"
+#include "Interpreter/Core/HostData.h"
+#include "Ops.h"
+#include "Views.h"
 #include "cg/Emit/EntrySignature.h"
-#include "cg/Interpreter/HostData.h"
-#include "cg/Interpreter/Ops/Control.h"
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/Views.h"
 
 using namespace mlir;
 

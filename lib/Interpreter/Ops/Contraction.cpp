@@ -1,6 +1,6 @@
-#include "cg/Interpreter/Ops/Contraction.h"
+#include "Contraction.h"
 
-#include "cg/Interpreter/Buffer.h"
+#include "Interpreter/Core/Buffer.h"
 #include "mlir/IR/BuiltinTypes.h"
 
 #include <cmath>

@@ -1,6 +1,6 @@
-#include "cg/Interpreter/Ops/Control.h"
+#include "Control.h"
 
-#include "cg/Interpreter/Ops/Print.h"
+#include "Print.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;

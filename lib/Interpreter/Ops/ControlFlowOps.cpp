@@ -1,9 +1,9 @@
 // The cf, func and ub dialects, and the builtin cast.
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "cg/Interpreter/Ops/Control.h"
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/Views.h"
+#include "Control.h"
+#include "Ops.h"
+#include "Views.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 

@@ -1,8 +1,8 @@
 // Constants, selects and casts of scalars and vectors.
 
-#include "cg/Interpreter/Ops/Elementwise.h"
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/Views.h"
+#include "Elementwise.h"
+#include "Ops.h"
+#include "Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 

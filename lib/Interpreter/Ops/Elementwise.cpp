@@ -1,4 +1,4 @@
-#include "cg/Interpreter/Ops/Elementwise.h"
+#include "Elementwise.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 

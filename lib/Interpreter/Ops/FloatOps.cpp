@@ -1,7 +1,7 @@
 // Float arithmetic, by IEEE 754. Fast-math flags matter only to shadows.
 
-#include "cg/Interpreter/Ops/Elementwise.h"
-#include "cg/Interpreter/Ops/Ops.h"
+#include "Elementwise.h"
+#include "Ops.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"

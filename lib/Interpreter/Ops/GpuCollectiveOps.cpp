@@ -1,8 +1,8 @@
 // Barriers, shuffles and reductions. Of these only a barrier orders memory.
 
-#include "cg/Interpreter/Ops/Control.h"
-#include "cg/Interpreter/Ops/Elementwise.h"
-#include "cg/Interpreter/Ops/Ops.h"
+#include "Control.h"
+#include "Elementwise.h"
+#include "Ops.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

@@ -1,10 +1,10 @@
 // Subgroup matrices. Which lane holds what is unspecified; here the elements
 // are dealt out to the lanes in row-major order.
 
-#include "cg/Interpreter/Ops/Elementwise.h"
-#include "cg/Interpreter/Ops/MatrixUnit.h"
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/Views.h"
+#include "Elementwise.h"
+#include "MatrixUnit.h"
+#include "Ops.h"
+#include "Views.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/Support/SaveAndRestore.h"
 

@@ -1,9 +1,9 @@
 // Launches, ids and host-side memory. Asynchronous ops run at once.
 
-#include "cg/Dialect/Hopper.h"
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/ParallelLoop.h"
-#include "cg/Interpreter/Ops/Views.h"
+#include "Dialect/Hopper.h"
+#include "Ops.h"
+#include "ParallelLoop.h"
+#include "Views.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 

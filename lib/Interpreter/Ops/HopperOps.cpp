@@ -4,13 +4,13 @@
 // acquire. A copy writes at once and then releases, so whoever reads its block
 // without having waited is in a race with it.
 
-#include "cg/Dialect/Hopper.h"
-#include "cg/Interpreter/Decoder.h"
-#include "cg/Interpreter/Memory.h"
-#include "cg/Interpreter/Ops/Contraction.h"
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/Views.h"
-#include "cg/Interpreter/RawAccess.h"
+#include "Contraction.h"
+#include "Dialect/Hopper.h"
+#include "Interpreter/Core/Decoder.h"
+#include "Interpreter/Core/Memory.h"
+#include "Interpreter/Core/RawAccess.h"
+#include "Ops.h"
+#include "Views.h"
 
 #include <numeric>
 

@@ -1,8 +1,8 @@
 // Integer arithmetic. Division by zero gives poison rather than an error at
 // once: GPUs do not trap on it, and edge lanes divide padding that is dropped.
 
-#include "cg/Interpreter/Ops/Elementwise.h"
-#include "cg/Interpreter/Ops/Ops.h"
+#include "Elementwise.h"
+#include "Ops.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -1,10 +1,10 @@
 // Every op with linalg's structured-op interface: loops around its body. Fills,
 // copies and contractions take shortcuts that give the same result.
 
-#include "cg/Interpreter/Ops/Contraction.h"
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/PairwiseSum.h"
-#include "cg/Interpreter/Ops/Views.h"
+#include "Contraction.h"
+#include "Ops.h"
+#include "PairwiseSum.h"
+#include "Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"

@@ -1,6 +1,6 @@
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/Views.h"
-#include "cg/Interpreter/ShadowArithmetic.h"
+#include "Interpreter/Numerics/ShadowArithmetic.h"
+#include "Ops.h"
+#include "Views.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 #include <cmath>

@@ -6,9 +6,9 @@
 //   forked for the loop, and deal them out.
 // - Otherwise the iterations run in order, which is the fastest.
 
-#include "cg/Interpreter/Ops/Control.h"
-#include "cg/Interpreter/Ops/ParallelLoop.h"
-#include "cg/Interpreter/Ops/Views.h"
+#include "Control.h"
+#include "ParallelLoop.h"
+#include "Views.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -1,6 +1,6 @@
-#include "cg/Interpreter/Ops/MatrixUnit.h"
+#include "MatrixUnit.h"
 
-#include "cg/Interpreter/Ops/ShadowProduct.h"
+#include "ShadowProduct.h"
 
 #include <cmath>
 #include <numeric>

@@ -1,7 +1,7 @@
-#include "cg/Analysis/Subviews.h"
-#include "cg/Interpreter/Ops/Elementwise.h"
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/Views.h"
+#include "Analysis/Subviews.h"
+#include "Elementwise.h"
+#include "Ops.h"
+#include "Views.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -186,7 +186,7 @@ static void decodeGenericAtomicRmw(Decoder &d, memref::GenericAtomicRMWOp op) {
 }
 
 static void decodeSubView(Decoder &d, memref::SubViewOp op) {
-  d.emit([slice = Slice(d, op, findDroppedDims(op)),
+  d.emit([slice = ViewSlice(d, op, findDroppedDims(op)),
           source = d.view(op.getSource()), result = d.view(op)](Thread &t) {
     return slice.apply(t, t[source], t[result], /*mayOverrun=*/true);
   });

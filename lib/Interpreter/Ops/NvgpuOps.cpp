@@ -3,9 +3,9 @@
 // Its layouts divide a warp into 8 groups of 4 lanes. A group holds a row of A,
 // C or D, or a column of B, and each of its lanes one register's worth of it.
 
-#include "cg/Interpreter/Ops/MatrixUnit.h"
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/Views.h"
+#include "MatrixUnit.h"
+#include "Ops.h"
+#include "Views.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "llvm/Support/SaveAndRestore.h"
 

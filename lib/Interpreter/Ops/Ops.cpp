@@ -1,6 +1,6 @@
-#include "cg/Interpreter/Ops/Ops.h"
+#include "Ops.h"
 
-#include "cg/Interpreter/Decoder.h"
+#include "Interpreter/Core/Decoder.h"
 
 namespace cg::interp {
 

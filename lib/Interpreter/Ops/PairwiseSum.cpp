@@ -1,6 +1,6 @@
-#include "cg/Interpreter/Ops/PairwiseSum.h"
+#include "PairwiseSum.h"
 
-#include "cg/Interpreter/Ops/Elementwise.h"
+#include "Elementwise.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;

@@ -1,8 +1,8 @@
-#include "cg/Interpreter/Ops/ParallelLoop.h"
+#include "ParallelLoop.h"
 
-#include "cg/Dialect/CgDialect.h"
-#include "cg/Interpreter/Ops/Control.h"
-#include "cg/Interpreter/Ops/Views.h"
+#include "Control.h"
+#include "Dialect/CgDialect.h"
+#include "Views.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/Support/SaveAndRestore.h"
 

@@ -1,8 +1,8 @@
 // `vector.print`, in the format of upstream's runner, and `gpu.printf`.
 
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/Print.h"
-#include "cg/Interpreter/ShadowArithmetic.h"
+#include "Interpreter/Numerics/ShadowArithmetic.h"
+#include "Ops.h"
+#include "Print.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/Support/Format.h"

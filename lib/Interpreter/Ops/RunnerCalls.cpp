@@ -1,8 +1,8 @@
 // The library functions with which tests for `mlir-runner` fill and print their
 // buffers. Names are matched loosely, since their spelling has changed.
 
-#include "cg/Interpreter/Ops/Print.h"
-#include "cg/Interpreter/Ops/Views.h"
+#include "Print.h"
+#include "Views.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;

@@ -1,7 +1,7 @@
-#include "cg/Interpreter/Ops/Control.h"
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/ParallelLoop.h"
-#include "cg/Interpreter/Ops/Views.h"
+#include "Control.h"
+#include "Ops.h"
+#include "ParallelLoop.h"
+#include "Views.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;

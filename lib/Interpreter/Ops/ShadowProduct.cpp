@@ -1,4 +1,4 @@
-#include "cg/Interpreter/Ops/ShadowProduct.h"
+#include "ShadowProduct.h"
 
 #ifdef __x86_64__
 #define CG_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))

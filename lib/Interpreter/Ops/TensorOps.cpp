@@ -1,5 +1,5 @@
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/Views.h"
+#include "Ops.h"
+#include "Views.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
@@ -41,7 +41,7 @@ static void decodeTensorInsert(Decoder &d, tensor::InsertOp op) {
 }
 
 static void decodeExtractSlice(Decoder &d, tensor::ExtractSliceOp op) {
-  d.emit([slice = Slice(d, op, op.getDroppedDims()),
+  d.emit([slice = ViewSlice(d, op, op.getDroppedDims()),
           source = d.view(op.getSource()), result = d.view(op)](Thread &t) {
     return slice.apply(t, t[source], t[result]);
   });
@@ -49,7 +49,7 @@ static void decodeExtractSlice(Decoder &d, tensor::ExtractSliceOp op) {
 
 template <typename Op>
 static void emitSliceCopy(Decoder &d, Op op, ViewReg destination) {
-  d.emit([=, slice = Slice(d, op, op.getDroppedDims()),
+  d.emit([=, slice = ViewSlice(d, op, op.getDroppedDims()),
           source = d.view(op.getSource())](Thread &t) {
     View part;
     return slice.apply(t, t[destination], part) && copy(t, t[source], part);

@@ -1,9 +1,9 @@
 // The vector ops that access memory. What a mask or an edge leaves out is not
 // accessed, so its address is not checked.
 
-#include "cg/Interpreter/Ops/Elementwise.h"
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/Ops/Views.h"
+#include "Elementwise.h"
+#include "Ops.h"
+#include "Views.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;

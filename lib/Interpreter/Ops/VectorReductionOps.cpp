@@ -1,8 +1,8 @@
 // The vector ops that combine elements. They do so in row-major order.
 
-#include "cg/Interpreter/Ops/Contraction.h"
-#include "cg/Interpreter/Ops/Elementwise.h"
-#include "cg/Interpreter/Ops/Ops.h"
+#include "Contraction.h"
+#include "Elementwise.h"
+#include "Ops.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;

@@ -1,8 +1,8 @@
 // The vector ops that build vectors and move their elements about.
 
-#include "cg/Interpreter/Ops/Elementwise.h"
-#include "cg/Interpreter/Ops/Ops.h"
-#include "cg/Interpreter/ShadowArithmetic.h"
+#include "Elementwise.h"
+#include "Interpreter/Numerics/ShadowArithmetic.h"
+#include "Ops.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;

@@ -1,7 +1,7 @@
-#include "cg/Interpreter/Ops/Views.h"
+#include "Views.h"
 
-#include "cg/Interpreter/RawAccess.h"
-#include "cg/Interpreter/ShadowArithmetic.h"
+#include "Interpreter/Core/RawAccess.h"
+#include "Interpreter/Numerics/ShadowArithmetic.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVAttributes.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -75,14 +75,14 @@ bool takeSlice(Thread &thread, const View &source, ArrayRef<int64_t> offsets,
                    result);
 }
 
-Slice::Slice(Decoder &d, OffsetSizeAndStrideOpInterface op,
-             llvm::SmallBitVector dropped)
+ViewSlice::ViewSlice(Decoder &d, OffsetSizeAndStrideOpInterface op,
+                     llvm::SmallBitVector dropped)
     : offsets(d.indices(op.getMixedOffsets())),
       sizes(d.indices(op.getMixedSizes())),
       strides(d.indices(op.getMixedStrides())), dropped(std::move(dropped)) {}
 
-bool Slice::apply(Thread &thread, const View &source, View &result,
-                  bool mayOverrun) const {
+bool ViewSlice::apply(Thread &thread, const View &source, View &result,
+                      bool mayOverrun) const {
   Indices offsetValues, sizeValues, strideValues;
   return thread.readIndices(offsets, offsetValues) &&
          thread.readIndices(sizes, sizeValues) &&

@@ -1,3 +1,4 @@
+cg_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name=CUDA)
 cg_add_library(CgCUDAPasses
   AssembleCubin.cpp
   CompilePtx.cpp
@@ -12,6 +13,6 @@ cg_add_library(CgCUDAPasses
   SpecializeWarps.cpp
   Toolchain.cpp
   TranslateToLlvm.cpp
-  LINK CgPassSupport)
+  LINK CgDistribute CgSerialize)
 
-configure_file(ToolkitConfig.h.in ${PROJECT_BINARY_DIR}/include/cg/Passes/CUDA/ToolkitConfig.h)
+configure_file(ToolkitConfig.h.in ${PROJECT_BINARY_DIR}/lib/Passes/CUDA/ToolkitConfig.h)

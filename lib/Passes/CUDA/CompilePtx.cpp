@@ -1,10 +1,10 @@
-#include "cg/Passes/CUDA/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/CUDA/Toolchain.h"
+#include "Toolchain.h"
 
 namespace cg {
 #define GEN_PASS_DEF_COMPILEPTXPASS
-#include "cg/Passes/CUDA/Passes.h.inc"
+#include "Passes/CUDA/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,13 +1,13 @@
-#include "cg/Passes/CUDA/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Alignment.h"
-#include "cg/Passes/Support/Distribution.h"
-#include "cg/Passes/Support/Kernels.h"
+#include "Passes/Distribute/Distribution.h"
+#include "Passes/Kernel/Alignment.h"
+#include "Passes/Kernel/Kernels.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace cg {
 #define GEN_PASS_DEF_DISTRIBUTETOWARPGROUPSPASS
-#include "cg/Passes/CUDA/Passes.h.inc"
+#include "Passes/CUDA/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

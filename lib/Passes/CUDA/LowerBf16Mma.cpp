@@ -1,10 +1,10 @@
-#include "cg/Passes/CUDA/Passes.h"
+#include "Passes.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace cg {
 #define GEN_PASS_DEF_LOWERBF16MMAPASS
-#include "cg/Passes/CUDA/Passes.h.inc"
+#include "Passes/CUDA/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

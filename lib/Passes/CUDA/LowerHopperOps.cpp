@@ -1,12 +1,12 @@
-#include "cg/Passes/CUDA/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Buffers.h"
+#include "Passes/Kernel/Buffers.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace cg {
 #define GEN_PASS_DEF_LOWERHOPPEROPSPASS
-#include "cg/Passes/CUDA/Passes.h.inc"
+#include "Passes/CUDA/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,4 +1,4 @@
-#include "cg/Passes/CUDA/Passes.h"
+#include "Passes.h"
 
 #include "mlir/Conversion/ArithCommon/AttrToLLVMConverter.h"
 #include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
@@ -6,7 +6,7 @@
 
 namespace cg {
 #define GEN_PASS_DEF_LOWERMATHPASS
-#include "cg/Passes/CUDA/Passes.h.inc"
+#include "Passes/CUDA/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

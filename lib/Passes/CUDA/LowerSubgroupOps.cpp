@@ -1,12 +1,12 @@
-#include "cg/Passes/CUDA/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Subgroups.h"
+#include "Passes/Distribute/Subgroups.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace cg {
 #define GEN_PASS_DEF_LOWERSUBGROUPOPSPASS
-#include "cg/Passes/CUDA/Passes.h.inc"
+#include "Passes/CUDA/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,6 +1,6 @@
-#include "cg/Passes/CUDA/Toolchain.h"
+#include "Toolchain.h"
 
-#include "cg/Passes/CUDA/ToolkitConfig.h"
+#include "Passes/CUDA/ToolkitConfig.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"

@@ -1,13 +1,13 @@
-#include "cg/Passes/CUDA/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/CUDA/Toolchain.h"
+#include "Toolchain.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 
 namespace cg {
 #define GEN_PASS_DEF_TRANSLATETOLLVMPASS
-#include "cg/Passes/CUDA/Passes.h.inc"
+#include "Passes/CUDA/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,3 +1,4 @@
+cg_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name=Common)
 cg_add_library(CgCommonPasses
   CheckResourceLimits.cpp
   CoalesceStores.cpp
@@ -35,4 +36,4 @@ cg_add_library(CgCommonPasses
   TileToThreads.cpp
   TileToWorkgroups.cpp
   Vectorize.cpp
-  LINK CgPassSupport)
+  LINK CgDistribute CgVectorize)

@@ -1,13 +1,13 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Computation.h"
-#include "cg/Passes/Support/Kernels.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Passes/Plan/Computation.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 
 namespace cg {
 #define GEN_PASS_DEF_COLLAPSELOOPSPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,14 +1,14 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Kernels.h"
+#include "Passes/Kernel/Kernels.h"
 
-#include "cg/Support/Sources.h"
+#include "Support/Sources.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include <map>
 
 namespace cg {
 #define GEN_PASS_DEF_DECOMPOSEAFFINEOPSPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

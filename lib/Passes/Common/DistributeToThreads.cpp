@@ -1,12 +1,12 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Distribution.h"
-#include "cg/Passes/Support/Kernels.h"
+#include "Passes/Distribute/Distribution.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Kernels.h"
 
 namespace cg {
 #define GEN_PASS_DEF_DISTRIBUTETOTHREADSPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

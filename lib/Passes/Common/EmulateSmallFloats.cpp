@@ -1,10 +1,10 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Conversions.h"
+#include "Passes/Distribute/Conversions.h"
 
 namespace cg {
 #define GEN_PASS_DEF_EMULATESMALLFLOATSPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 #include "Expansions.h"
 
-#include "cg/Dialect/Targets.h"
-#include "cg/Passes/Support/Conversions.h"
+#include "Dialect/Targets.h"
+#include "Passes/Distribute/Conversions.h"
 
 using namespace mlir;
 using namespace cg;

@@ -1,7 +1,7 @@
 #include "Expansions.h"
 
-#include "cg/Dialect/Targets.h"
-#include "cg/Passes/Support/Subgroups.h"
+#include "Dialect/Targets.h"
+#include "Passes/Distribute/Subgroups.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
 
 using namespace mlir;

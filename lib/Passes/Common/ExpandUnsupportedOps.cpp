@@ -1,14 +1,14 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
+#include "Dialect/Targets.h"
 #include "Expansions.h"
-#include "cg/Dialect/Targets.h"
-#include "cg/Passes/Support/Conversions.h"
-#include "cg/Passes/Support/Reductions.h"
+#include "Passes/Distribute/Conversions.h"
+#include "Passes/Plan/Reductions.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace cg {
 #define GEN_PASS_DEF_EXPANDUNSUPPORTEDOPSPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

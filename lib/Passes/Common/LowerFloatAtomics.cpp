@@ -1,12 +1,12 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
+#include "Analysis/Memory.h"
+#include "Dialect/Targets.h"
 #include "Expansions.h"
-#include "cg/Analysis/Memory.h"
-#include "cg/Dialect/Targets.h"
 
 namespace cg {
 #define GEN_PASS_DEF_LOWERFLOATATOMICSPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

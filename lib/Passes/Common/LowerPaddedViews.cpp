@@ -1,13 +1,13 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
-#include "cg/Analysis/Subviews.h"
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Kernels.h"
+#include "Analysis/Subviews.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Kernels.h"
 #include "mlir/Dialect/Affine/ViewLikeInterfaceUtils.h"
 
 namespace cg {
 #define GEN_PASS_DEF_LOWERPADDEDVIEWSPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,14 +1,14 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Computation.h"
-#include "cg/Passes/Support/Kernels.h"
-#include "cg/Passes/Support/LoopRoles.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Passes/Plan/Computation.h"
+#include "Passes/Plan/LoopRoles.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace cg {
 #define GEN_PASS_DEF_MERGEWINDOWSPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

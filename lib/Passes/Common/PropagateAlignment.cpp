@@ -1,12 +1,12 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Alignment.h"
-#include "cg/Passes/Support/Kernels.h"
+#include "Passes/Kernel/Alignment.h"
+#include "Passes/Kernel/Kernels.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace cg {
 #define GEN_PASS_DEF_PROPAGATEALIGNMENTPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

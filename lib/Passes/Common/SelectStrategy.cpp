@@ -1,13 +1,13 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Kernels.h"
-#include "cg/Passes/Support/StrategyRules.h"
-#include "cg/Passes/Support/TileVectorizer.h"
-#include "cg/Passes/Support/Tiling.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Passes/Plan/StrategyRules.h"
+#include "Passes/Plan/Tiling.h"
+#include "Passes/Plan/VectorObstacles.h"
 
 namespace cg {
 #define GEN_PASS_DEF_SELECTSTRATEGYPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,11 +1,11 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Inits.h"
-#include "cg/Passes/Support/Kernels.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Passes/Plan/Inits.h"
 
 namespace cg {
 #define GEN_PASS_DEF_SEPARATEFILLSPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,8 +1,8 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
 namespace cg {
 #define GEN_PASS_DEF_SHIFTAFFINEDIVISIONSPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,13 +1,13 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
-#include "cg/Dialect/Targets.h"
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Divisibility.h"
-#include "cg/Passes/Support/Kernels.h"
+#include "Dialect/Targets.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Divisibility.h"
+#include "Passes/Kernel/Kernels.h"
 
 namespace cg {
 #define GEN_PASS_DEF_SWIZZLESHAREDMEMORYPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,10 +1,10 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Tiling.h"
+#include "Passes/Plan/Tiling.h"
 
 namespace cg {
 #define GEN_PASS_DEF_TILEREDUCTIONSPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,12 +1,12 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Kernels.h"
-#include "cg/Passes/Support/LoopRoles.h"
-#include "cg/Passes/Support/Tiling.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Passes/Plan/LoopRoles.h"
+#include "Passes/Plan/Tiling.h"
 
 namespace cg {
 #define GEN_PASS_DEF_TILETOWORKGROUPSPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,12 +1,13 @@
-#include "cg/Passes/Common/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Kernels.h"
-#include "cg/Passes/Support/TileVectorizer.h"
-#include "cg/Passes/Support/Tiling.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Passes/Plan/Tiling.h"
+#include "Passes/Plan/VectorObstacles.h"
+#include "Passes/Vectorize/TileVectorizer.h"
 
 namespace cg {
 #define GEN_PASS_DEF_VECTORIZEPASS
-#include "cg/Passes/Common/Passes.h.inc"
+#include "Passes/Common/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,17 +1,17 @@
-#include "cg/Passes/Dispatch/Passes.h"
+#include "Passes.h"
 
 #include "CarriedBuffers.h"
 #include "CarriedTensors.h"
 #include "HostTensors.h"
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Inits.h"
-#include "cg/Passes/Support/Kernels.h"
-#include "cg/Passes/Support/Producers.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Passes/Plan/Inits.h"
+#include "Passes/Preprocess/Producers.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 
 namespace cg {
 #define GEN_PASS_DEF_BUFFERIZEHOSTPASS
-#include "cg/Passes/Dispatch/Passes.h.inc"
+#include "Passes/Dispatch/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,3 +1,4 @@
+cg_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name=Dispatch)
 cg_add_library(CgDispatchPasses
   BufferizeHost.cpp
   CarriedBuffers.cpp
@@ -14,4 +15,4 @@ cg_add_library(CgDispatchPasses
   OutlineCopies.cpp
   PlanMemory.cpp
   WrapSerialCode.cpp
-  LINK CgPassSupport CgSupport)
+  LINK CgPreprocessPasses CgSupport)

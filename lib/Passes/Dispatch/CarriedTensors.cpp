@@ -1,6 +1,6 @@
 #include "CarriedTensors.h"
 
-#include "cg/Passes/Support/Buffers.h"
+#include "Passes/Kernel/Buffers.h"
 
 using namespace mlir;
 using namespace cg;

@@ -1,12 +1,12 @@
-#include "cg/Passes/Dispatch/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Dispatch/Names.h"
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Overlaps.h"
+#include "Names.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Overlaps.h"
 
 namespace cg {
 #define GEN_PASS_DEF_DEDUPLICATEKERNELSPASS
-#include "cg/Passes/Dispatch/Passes.h.inc"
+#include "Passes/Dispatch/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,18 +1,18 @@
-#include "cg/Passes/Dispatch/Passes.h"
+#include "Passes.h"
 
 #include "Grouping.h"
-#include "cg/Passes/Dispatch/Names.h"
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Kernels.h"
-#include "cg/Passes/Support/Producers.h"
-#include "cg/Support/PostOrder.h"
+#include "Names.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Passes/Preprocess/Producers.h"
+#include "Support/PostOrder.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace cg {
 #define GEN_PASS_DEF_FORMDISPATCHESPASS
-#include "cg/Passes/Dispatch/Passes.h.inc"
+#include "Passes/Dispatch/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

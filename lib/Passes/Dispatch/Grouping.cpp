@@ -1,9 +1,9 @@
 #include "Grouping.h"
 
-#include "cg/Passes/Support/LoopRoles.h"
-#include "cg/Passes/Support/Producers.h"
-#include "cg/Passes/Support/StrategyRules.h"
-#include "cg/Passes/Support/TileVectorizer.h"
+#include "Passes/Plan/LoopRoles.h"
+#include "Passes/Plan/StrategyRules.h"
+#include "Passes/Plan/VectorObstacles.h"
+#include "Passes/Preprocess/Producers.h"
 
 #include <set>
 

@@ -3,8 +3,8 @@
 #ifndef CG_PASSES_DISPATCH_GROUPING_H
 #define CG_PASSES_DISPATCH_GROUPING_H
 
-#include "cg/Dialect/Targets.h"
-#include "cg/Passes/Support/Computation.h"
+#include "Dialect/Targets.h"
+#include "Passes/Plan/Computation.h"
 
 namespace cg {
 

@@ -1,7 +1,7 @@
 #include "HostTensors.h"
 
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Overlaps.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Overlaps.h"
 
 using namespace mlir;
 using namespace cg;

@@ -3,7 +3,7 @@
 #ifndef CG_PASSES_DISPATCH_HOSTTENSORS_H
 #define CG_PASSES_DISPATCH_HOSTTENSORS_H
 
-#include "cg/Passes/Dialects.h"
+#include "Passes/Dialects.h"
 
 namespace cg {
 

@@ -1,16 +1,16 @@
-#include "cg/Passes/Dispatch/Passes.h"
+#include "Passes.h"
 
-#include "cg/Dialect/Targets.h"
-#include "cg/Passes/Dispatch/Names.h"
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Kernels.h"
-#include "cg/Support/Sources.h"
-#include "cg/Support/Text.h"
+#include "Dialect/Targets.h"
+#include "Names.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Support/Sources.h"
+#include "Support/Text.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace cg {
 #define GEN_PASS_DEF_ISOLATEDISPATCHPASS
-#include "cg/Passes/Dispatch/Passes.h.inc"
+#include "Passes/Dispatch/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,7 +1,7 @@
-#include "cg/Passes/Dispatch/Names.h"
+#include "Names.h"
 
-#include "cg/Passes/Support/LoopRoles.h"
-#include "cg/Passes/Support/Producers.h"
+#include "Passes/Plan/LoopRoles.h"
+#include "Passes/Preprocess/Producers.h"
 
 using namespace mlir;
 using namespace cg;

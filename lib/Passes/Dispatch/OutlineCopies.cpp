@@ -1,13 +1,13 @@
-#include "cg/Passes/Dispatch/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Dispatch/Names.h"
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Generics.h"
-#include "cg/Passes/Support/Kernels.h"
+#include "Names.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Passes/Preprocess/Generics.h"
 
 namespace cg {
 #define GEN_PASS_DEF_OUTLINECOPIESPASS
-#include "cg/Passes/Dispatch/Passes.h.inc"
+#include "Passes/Dispatch/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,10 +1,10 @@
-#include "cg/Passes/Dispatch/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Buffers.h"
+#include "Passes/Kernel/Buffers.h"
 
 namespace cg {
 #define GEN_PASS_DEF_PLANMEMORYPASS
-#include "cg/Passes/Dispatch/Passes.h.inc"
+#include "Passes/Dispatch/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,12 +1,12 @@
-#include "cg/Passes/Dispatch/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Kernels.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Kernels.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
 namespace cg {
 #define GEN_PASS_DEF_WRAPSERIALCODEPASS
-#include "cg/Passes/Dispatch/Passes.h.inc"
+#include "Passes/Dispatch/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,14 +1,14 @@
-#include "cg/Passes/Preprocess/Passes.h"
+#include "Passes.h"
 
+#include "Generics.h"
 #include "InputContractions.h"
-#include "cg/Passes/Support/Generics.h"
-#include "cg/Passes/Support/LoopRoles.h"
-#include "cg/Passes/Support/Tiling.h"
+#include "Passes/Plan/LoopRoles.h"
+#include "Passes/Plan/Tiling.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 
 namespace cg {
 #define GEN_PASS_DEF_CONVERTCONV2DTOIMG2COLPASS
-#include "cg/Passes/Preprocess/Passes.h.inc"
+#include "Passes/Preprocess/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 #include "CutBody.h"
 
-#include "cg/Passes/Support/Generics.h"
-#include "cg/Passes/Support/Producers.h"
+#include "Generics.h"
+#include "Producers.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;

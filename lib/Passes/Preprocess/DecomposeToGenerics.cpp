@@ -1,11 +1,11 @@
-#include "cg/Passes/Preprocess/Passes.h"
+#include "Passes.h"
 
 #include "GatherPacks.h"
+#include "Generics.h"
 #include "PartialWrites.h"
+#include "Passes/Plan/LoopRoles.h"
+#include "Producers.h"
 #include "TensorOps.h"
-#include "cg/Passes/Support/Generics.h"
-#include "cg/Passes/Support/LoopRoles.h"
-#include "cg/Passes/Support/Producers.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -13,7 +13,7 @@
 
 namespace cg {
 #define GEN_PASS_DEF_DECOMPOSETOGENERICSPASS
-#include "cg/Passes/Preprocess/Passes.h.inc"
+#include "Passes/Preprocess/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

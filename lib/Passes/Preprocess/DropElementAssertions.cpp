@@ -1,10 +1,10 @@
-#include "cg/Passes/Preprocess/Passes.h"
+#include "Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
 namespace cg {
 #define GEN_PASS_DEF_DROPELEMENTASSERTIONSPASS
-#include "cg/Passes/Preprocess/Passes.h.inc"
+#include "Passes/Preprocess/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,20 +1,20 @@
-#include "cg/Passes/Preprocess/Passes.h"
+#include "Passes.h"
 
 #include "CutBody.h"
 #include "FusedOp.h"
 #include "GenericCleanups.h"
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Kernels.h"
-#include "cg/Passes/Support/LoopRoles.h"
-#include "cg/Passes/Support/Producers.h"
-#include "cg/Passes/Support/TileVectorizer.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Passes/Plan/LoopRoles.h"
+#include "Passes/Plan/VectorObstacles.h"
+#include "Producers.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace cg {
 #define GEN_PASS_DEF_FUSEELEMENTWISEPASS
-#include "cg/Passes/Preprocess/Passes.h.inc"
+#include "Passes/Preprocess/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,6 +1,6 @@
 #include "FusedOp.h"
 
-#include "cg/Passes/Support/Generics.h"
+#include "Generics.h"
 
 using namespace mlir;
 using namespace cg;

@@ -3,7 +3,7 @@
 #ifndef CG_LIB_PASSES_PREPROCESS_GATHERPACKS_H
 #define CG_LIB_PASSES_PREPROCESS_GATHERPACKS_H
 
-#include "cg/Passes/Dialects.h"
+#include "Passes/Dialects.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace cg {

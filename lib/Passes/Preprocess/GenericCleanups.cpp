@@ -1,7 +1,7 @@
 #include "GenericCleanups.h"
 
-#include "cg/Passes/Support/Inits.h"
-#include "cg/Passes/Support/Tiling.h"
+#include "Passes/Plan/Inits.h"
+#include "Passes/Plan/Tiling.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 
 using namespace mlir;

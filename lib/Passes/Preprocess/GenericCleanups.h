@@ -3,7 +3,7 @@
 #ifndef CG_LIB_PASSES_PREPROCESS_GENERICCLEANUPS_H
 #define CG_LIB_PASSES_PREPROCESS_GENERICCLEANUPS_H
 
-#include "cg/Passes/Dialects.h"
+#include "Passes/Dialects.h"
 
 namespace cg {
 

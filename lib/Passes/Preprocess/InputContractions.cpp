@@ -1,6 +1,6 @@
 #include "InputContractions.h"
 
-#include "cg/Passes/Support/LoopRoles.h"
+#include "Passes/Plan/LoopRoles.h"
 #include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "mlir/Transforms/DialectConversion.h"

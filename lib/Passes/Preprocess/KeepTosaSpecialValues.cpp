@@ -1,4 +1,4 @@
-#include "cg/Passes/Preprocess/Passes.h"
+#include "Passes.h"
 
 #include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
@@ -8,7 +8,7 @@
 
 namespace cg {
 #define GEN_PASS_DEF_KEEPTOSASPECIALVALUESPASS
-#include "cg/Passes/Preprocess/Passes.h.inc"
+#include "Passes/Preprocess/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

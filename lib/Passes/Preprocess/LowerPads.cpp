@@ -1,11 +1,11 @@
-#include "cg/Passes/Preprocess/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Generics.h"
-#include "cg/Passes/Support/Producers.h"
+#include "Generics.h"
+#include "Producers.h"
 
 namespace cg {
 #define GEN_PASS_DEF_LOWERPADSPASS
-#include "cg/Passes/Preprocess/Passes.h.inc"
+#include "Passes/Preprocess/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

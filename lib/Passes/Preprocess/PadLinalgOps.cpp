@@ -1,17 +1,17 @@
-#include "cg/Passes/Preprocess/Passes.h"
+#include "Passes.h"
 
+#include "Generics.h"
 #include "InputContractions.h"
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Generics.h"
-#include "cg/Passes/Support/Inits.h"
-#include "cg/Passes/Support/LoopRoles.h"
-#include "cg/Passes/Support/Producers.h"
-#include "cg/Passes/Support/Reductions.h"
-#include "cg/Passes/Support/Tiling.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Plan/Inits.h"
+#include "Passes/Plan/LoopRoles.h"
+#include "Passes/Plan/Reductions.h"
+#include "Passes/Plan/Tiling.h"
+#include "Producers.h"
 
 namespace cg {
 #define GEN_PASS_DEF_PADLINALGOPSPASS
-#include "cg/Passes/Preprocess/Passes.h.inc"
+#include "Passes/Preprocess/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

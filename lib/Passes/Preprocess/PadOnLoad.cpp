@@ -1,12 +1,12 @@
-#include "cg/Passes/Preprocess/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Kernels.h"
-#include "cg/Passes/Support/LoopRoles.h"
-#include "cg/Passes/Support/Producers.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Passes/Plan/LoopRoles.h"
+#include "Producers.h"
 
 namespace cg {
 #define GEN_PASS_DEF_PADONLOADPASS
-#include "cg/Passes/Preprocess/Passes.h.inc"
+#include "Passes/Preprocess/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

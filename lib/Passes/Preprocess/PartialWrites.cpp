@@ -1,7 +1,7 @@
 #include "PartialWrites.h"
 
-#include "cg/Passes/Support/Inits.h"
-#include "cg/Passes/Support/Tiling.h"
+#include "Passes/Plan/Inits.h"
+#include "Passes/Plan/Tiling.h"
 
 using namespace mlir;
 using namespace cg;

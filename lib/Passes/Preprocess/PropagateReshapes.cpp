@@ -1,9 +1,9 @@
-#include "cg/Passes/Preprocess/Passes.h"
+#include "Passes.h"
 
 #include "GenericCleanups.h"
-#include "cg/Passes/Support/Generics.h"
-#include "cg/Passes/Support/LoopRoles.h"
-#include "cg/Passes/Support/Producers.h"
+#include "Generics.h"
+#include "Passes/Plan/LoopRoles.h"
+#include "Producers.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
@@ -11,7 +11,7 @@
 
 namespace cg {
 #define GEN_PASS_DEF_PROPAGATERESHAPESPASS
-#include "cg/Passes/Preprocess/Passes.h.inc"
+#include "Passes/Preprocess/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,13 +1,13 @@
-#include "cg/Passes/Preprocess/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Generics.h"
-#include "cg/Passes/Support/Kernels.h"
-#include "cg/Passes/Support/Producers.h"
-#include "cg/Support/PostOrder.h"
+#include "Generics.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Producers.h"
+#include "Support/PostOrder.h"
 
 namespace cg {
 #define GEN_PASS_DEF_RESOLVEDYNAMICBROADCASTSPASS
-#include "cg/Passes/Preprocess/Passes.h.inc"
+#include "Passes/Preprocess/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

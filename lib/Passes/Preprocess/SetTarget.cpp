@@ -1,10 +1,10 @@
-#include "cg/Passes/Preprocess/Passes.h"
+#include "Passes.h"
 
-#include "cg/Dialect/Targets.h"
+#include "Dialect/Targets.h"
 
 namespace cg {
 #define GEN_PASS_DEF_SETTARGETPASS
-#include "cg/Passes/Preprocess/Passes.h.inc"
+#include "Passes/Preprocess/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,9 +1,9 @@
 #include "SplitOp.h"
 
-#include "cg/Passes/Support/Generics.h"
-#include "cg/Passes/Support/LoopRoles.h"
-#include "cg/Passes/Support/Reductions.h"
-#include "cg/Passes/Support/Tiling.h"
+#include "Generics.h"
+#include "Passes/Plan/LoopRoles.h"
+#include "Passes/Plan/Reductions.h"
+#include "Passes/Plan/Tiling.h"
 
 using namespace mlir;
 using namespace cg;

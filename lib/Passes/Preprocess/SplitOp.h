@@ -3,7 +3,7 @@
 #ifndef CG_PASSES_PREPROCESS_SPLITOP_H
 #define CG_PASSES_PREPROCESS_SPLITOP_H
 
-#include "cg/Passes/Dialects.h"
+#include "Passes/Dialects.h"
 
 namespace cg {
 

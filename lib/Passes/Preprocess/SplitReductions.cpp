@@ -1,15 +1,15 @@
-#include "cg/Passes/Preprocess/Passes.h"
+#include "Passes.h"
 
+#include "Dialect/Targets.h"
+#include "Passes/Plan/LoopRoles.h"
+#include "Passes/Plan/Reductions.h"
+#include "Passes/Plan/VectorObstacles.h"
+#include "Producers.h"
 #include "SplitOp.h"
-#include "cg/Dialect/Targets.h"
-#include "cg/Passes/Support/LoopRoles.h"
-#include "cg/Passes/Support/Producers.h"
-#include "cg/Passes/Support/Reductions.h"
-#include "cg/Passes/Support/TileVectorizer.h"
 
 namespace cg {
 #define GEN_PASS_DEF_SPLITREDUCTIONSPASS
-#include "cg/Passes/Preprocess/Passes.h.inc"
+#include "Passes/Preprocess/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

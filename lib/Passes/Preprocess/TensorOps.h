@@ -4,7 +4,7 @@
 #ifndef CG_PASSES_PREPROCESS_TENSOROPS_H
 #define CG_PASSES_PREPROCESS_TENSOROPS_H
 
-#include "cg/Passes/Dialects.h"
+#include "Passes/Dialects.h"
 
 namespace cg {
 

@@ -1,13 +1,13 @@
-#include "cg/Passes/Preprocess/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/LoopRoles.h"
-#include "cg/Passes/Support/Overlaps.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Overlaps.h"
+#include "Passes/Plan/LoopRoles.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 
 namespace cg {
 #define GEN_PASS_DEF_TENSORIZEPASS
-#include "cg/Passes/Preprocess/Passes.h.inc"
+#include "Passes/Preprocess/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,3 +1,4 @@
+cg_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name=ROCm)
 cg_add_library(CgROCmPasses
   CompileAmdgcn.cpp
   DistributeToMfma.cpp
@@ -5,7 +6,7 @@ cg_add_library(CgROCmPasses
   LinkCodeObject.cpp
   Toolchain.cpp
   TranslateRocdlToLlvm.cpp
-  LINK CgPassSupport)
+  LINK CgDistribute CgSerialize)
 
 configure_file(ToolchainConfig.h.in
-               ${PROJECT_BINARY_DIR}/include/cg/Passes/ROCm/ToolchainConfig.h)
+               ${PROJECT_BINARY_DIR}/lib/Passes/ROCm/ToolchainConfig.h)

@@ -1,10 +1,10 @@
-#include "cg/Passes/ROCm/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/ROCm/Toolchain.h"
+#include "Toolchain.h"
 
 namespace cg {
 #define GEN_PASS_DEF_COMPILEAMDGCNPASS
-#include "cg/Passes/ROCm/Passes.h.inc"
+#include "Passes/ROCm/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,15 +1,15 @@
-#include "cg/Passes/ROCm/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Distribution.h"
-#include "cg/Passes/Support/Kernels.h"
-#include "cg/Passes/Support/LoopRoles.h"
+#include "Passes/Distribute/Distribution.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Passes/Plan/LoopRoles.h"
 
 #include <numeric>
 
 namespace cg {
 #define GEN_PASS_DEF_DISTRIBUTETOMFMAPASS
-#include "cg/Passes/ROCm/Passes.h.inc"
+#include "Passes/ROCm/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

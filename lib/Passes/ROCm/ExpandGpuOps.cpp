@@ -1,12 +1,12 @@
-#include "cg/Passes/ROCm/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/Support/Subgroups.h"
+#include "Passes/Distribute/Subgroups.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace cg {
 #define GEN_PASS_DEF_EXPANDGPUOPSPASS
-#include "cg/Passes/ROCm/Passes.h.inc"
+#include "Passes/ROCm/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,11 +1,11 @@
-#include "cg/Passes/ROCm/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/ROCm/Toolchain.h"
+#include "Toolchain.h"
 #include "mlir/Target/LLVM/ROCDL/Utils.h"
 
 namespace cg {
 #define GEN_PASS_DEF_LINKCODEOBJECTPASS
-#include "cg/Passes/ROCm/Passes.h.inc"
+#include "Passes/ROCm/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,6 +1,6 @@
-#include "cg/Passes/ROCm/Toolchain.h"
+#include "Toolchain.h"
 
-#include "cg/Passes/ROCm/ToolchainConfig.h"
+#include "Passes/ROCm/ToolchainConfig.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"

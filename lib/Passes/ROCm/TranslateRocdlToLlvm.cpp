@@ -1,6 +1,6 @@
-#include "cg/Passes/ROCm/Passes.h"
+#include "Passes.h"
 
-#include "cg/Passes/ROCm/Toolchain.h"
+#include "Toolchain.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -8,7 +8,7 @@
 
 namespace cg {
 #define GEN_PASS_DEF_TRANSLATEROCDLTOLLVMPASS
-#include "cg/Passes/ROCm/Passes.h.inc"
+#include "Passes/ROCm/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

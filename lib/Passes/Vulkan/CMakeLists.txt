@@ -1,3 +1,4 @@
+cg_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name=Vulkan)
 cg_add_library(CgVulkanPasses
   DistributeToCooperativeMatrices.cpp
   EmulateNarrowArithmetic.cpp
@@ -36,4 +37,4 @@ cg_add_library(CgVulkanPasses
   Subgroups/FillSubgroups.cpp
   Subgroups/Subgroups.cpp
   Term.cpp
-  LINK CgPassSupport CgSpirvTools)
+  LINK CgDistribute CgSpirvTools)

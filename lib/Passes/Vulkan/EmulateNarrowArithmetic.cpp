@@ -1,14 +1,14 @@
-#include "cg/Passes/Vulkan/Passes.h"
+#include "Passes.h"
 
+#include "Dialect/Targets.h"
 #include "Math/Arithmetic.h"
 #include "Overflow.h"
-#include "cg/Dialect/Targets.h"
-#include "cg/Passes/Support/Conversions.h"
+#include "Passes/Distribute/Conversions.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace cg {
 #define GEN_PASS_DEF_EMULATENARROWARITHMETICPASS
-#include "cg/Passes/Vulkan/Passes.h.inc"
+#include "Passes/Vulkan/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

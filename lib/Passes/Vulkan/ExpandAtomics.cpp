@@ -1,8 +1,8 @@
-#include "cg/Passes/Vulkan/Passes.h"
+#include "Passes.h"
 
 namespace cg {
 #define GEN_PASS_DEF_EXPANDATOMICSPASS
-#include "cg/Passes/Vulkan/Passes.h.inc"
+#include "Passes/Vulkan/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

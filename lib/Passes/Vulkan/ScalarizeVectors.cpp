@@ -1,11 +1,11 @@
-#include "cg/Passes/Vulkan/Passes.h"
+#include "Passes.h"
 
+#include "Passes/Kernel/Kernels.h"
 #include "Scalarizer.h"
-#include "cg/Passes/Support/Kernels.h"
 
 namespace cg {
 #define GEN_PASS_DEF_SCALARIZEVECTORSPASS
-#include "cg/Passes/Vulkan/Passes.h.inc"
+#include "Passes/Vulkan/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

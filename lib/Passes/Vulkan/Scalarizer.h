@@ -3,7 +3,7 @@
 #ifndef CG_LIB_PASSES_VULKAN_SCALARIZER_H
 #define CG_LIB_PASSES_VULKAN_SCALARIZER_H
 
-#include "cg/Passes/Dialects.h"
+#include "Passes/Dialects.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace cg {

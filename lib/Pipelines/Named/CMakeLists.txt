@@ -7,7 +7,7 @@ foreach(file ${files})
   file(READ ${name}.pipeline text)
   string(APPEND texts ".Case(\"${name}\", R\"pipeline(${text})pipeline\")\n")
 endforeach()
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/cg/Pipelines/NamedTexts.inc
+file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/NamedTexts.inc
      CONTENT "@texts@" @ONLY)
 
 cg_add_library(CgNamedPipelines NamedPipelines.cpp

@@ -1,13 +1,13 @@
-#include "cg/Pipelines/NamedPipelines.h"
+#include "NamedPipelines.h"
 
-#include "cg/Dialect/Targets.h"
-#include "cg/Passes/CUDA/Passes.h"
-#include "cg/Passes/Common/Passes.h"
-#include "cg/Passes/Dispatch/Passes.h"
-#include "cg/Passes/Preprocess/Passes.h"
-#include "cg/Passes/ROCm/Passes.h"
-#include "cg/Passes/Support/StrategyRules.h"
-#include "cg/Passes/Vulkan/Passes.h"
+#include "Dialect/Targets.h"
+#include "Passes/CUDA/Passes.h"
+#include "Passes/Common/Passes.h"
+#include "Passes/Dispatch/Passes.h"
+#include "Passes/Plan/StrategyRules.h"
+#include "Passes/Preprocess/Passes.h"
+#include "Passes/ROCm/Passes.h"
+#include "Passes/Vulkan/Passes.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
@@ -143,7 +143,7 @@ struct VulkanOptions : TargetOptions<Api::Vulkan> {
 /// The text of pipeline `name`, without comments and with `values` filled in.
 static std::string instantiate(StringRef name, const Substitutions &values) {
   StringRef source = llvm::StringSwitch<StringRef>(name)
-#include "cg/Pipelines/NamedTexts.inc"
+#include "Pipelines/Named/NamedTexts.inc"
       ;
   std::string text;
   for (StringRef line : llvm::split(source, '\n'))

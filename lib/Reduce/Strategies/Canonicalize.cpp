@@ -7,23 +7,23 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findCleanUps(const Scene &scene, unsigned) {
-  if (scene.workpiece.isOpaque())
+static std::vector<Site> findCleanUps(const ReducerState &current, unsigned) {
+  if (current.workItem.isOpaque())
     return {};
   return {{.index = 0}, {.index = 1}};
 }
 
-static void cleanUp(const Scene &, Site site, Editor &editor) {
+static void cleanUp(const ReducerState &, Site site, Editor &editor) {
   PassManager manager(editor.getRoot()->getContext());
   manager.addPass(site.index == 0 ? createCanonicalizerPass()
                                   : createCSEPass());
   (void)manager.run(editor.getRoot());
 }
 
-const Strategy strategies::canonicalize{
+const ReducerStrategy strategies::canonicalize{
     .name = "canonicalize",
     .summary = "Run canonicalization or CSE",
-    .stage = Strategy::Stage::Fine,
+    .stage = ReducerStrategy::Stage::Fine,
     .isBatched = false,
     .findSites = findCleanUps,
     .editIR = cleanUp,

@@ -21,9 +21,10 @@ static bool isUnusedArgument(Operation *function, unsigned index) {
          function->getRegion(0).getArgument(index).use_empty();
 }
 
-static std::vector<Site> findArguments(const Scene &scene, unsigned variant) {
+static std::vector<Site> findArguments(const ReducerState &current,
+                                       unsigned variant) {
   std::vector<Site> sites =
-      strategies::findIndexedSites(scene, [](Operation *op) {
+      strategies::findIndexedSites(current, [](Operation *op) {
         FunctionType signature = getFunctionType(op);
         return signature ? signature.getNumInputs() : 0;
       });
@@ -36,7 +37,7 @@ static std::vector<Site> findArguments(const Scene &scene, unsigned variant) {
   return sites;
 }
 
-static void dropArgument(const Scene &, Site site, Editor &editor) {
+static void dropArgument(const ReducerState &, Site site, Editor &editor) {
   if (site.variant != 0)
     site.op->getRegion(0)
         .getArgument(site.index)
@@ -45,10 +46,10 @@ static void dropArgument(const Scene &, Site site, Editor &editor) {
   editor.eraseArgument(site.op, site.index);
 }
 
-const Strategy strategies::dropArguments{
+const ReducerStrategy strategies::dropArguments{
     .name = "drop-arguments",
     .summary = "Remove arguments of functions, unused or by merging them",
-    .stage = Strategy::Stage::Fine,
+    .stage = ReducerStrategy::Stage::Fine,
     .variants = 3,
     .findSites = findArguments,
     .editIR = dropArgument,

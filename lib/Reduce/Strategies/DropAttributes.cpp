@@ -31,9 +31,10 @@ static Attribute eraseEntry(Attribute attribute, int64_t target,
   return kept.getDictionary(context);
 }
 
-static std::vector<Site> findAttributes(const Scene &scene, unsigned variant) {
-  std::vector<Operation *> ops = collectOps(scene.getRoot());
-  ops.push_back(scene.getRoot());
+static std::vector<Site> findAttributes(const ReducerState &current,
+                                        unsigned variant) {
+  std::vector<Operation *> ops = collectOps(current.getRoot());
+  ops.push_back(current.getRoot());
   std::vector<Site> sites;
   for (Operation *op : ops) {
     NamedAttrList attributes = getAttributes(op);
@@ -51,7 +52,7 @@ static std::vector<Site> findAttributes(const Scene &scene, unsigned variant) {
   return sites;
 }
 
-static void dropAttribute(const Scene &, Site site, Editor &editor) {
+static void dropAttribute(const ReducerState &, Site site, Editor &editor) {
   NamedAttribute attribute = getAttributes(site.op).getAttrs()[site.index];
   if (site.variant == 0)
     return editor.eraseAttribute(site.op, attribute.getName());
@@ -60,10 +61,10 @@ static void dropAttribute(const Scene &, Site site, Editor &editor) {
                eraseEntry(attribute.getValue(), site.value, count));
 }
 
-const Strategy strategies::dropAttributes{
+const ReducerStrategy strategies::dropAttributes{
     .name = "drop-attributes",
     .summary = "Remove attributes, or entries of them",
-    .stage = Strategy::Stage::Polish,
+    .stage = ReducerStrategy::Stage::Polish,
     .variants = 2,
     .findSites = findAttributes,
     .editIR = dropAttribute,

@@ -103,9 +103,9 @@ static void eraseBlockArgument(Block *block, unsigned index, Editor &editor) {
 
 /// Variant 0 has the results of ops with regions. Variant 1 has the arguments
 /// of the blocks that branches reach, each under the last op of its block.
-static std::vector<Site> findCarriedValues(const Scene &scene,
+static std::vector<Site> findCarriedValues(const ReducerState &current,
                                            unsigned variant) {
-  return strategies::findIndexedSites(scene, [&](Operation *op) -> size_t {
+  return strategies::findIndexedSites(current, [&](Operation *op) -> size_t {
     if (variant == 0)
       return op->getNumRegions() > 0 ? op->getNumResults() : 0;
     Block *block = op->getBlock();
@@ -115,7 +115,7 @@ static std::vector<Site> findCarriedValues(const Scene &scene,
   });
 }
 
-static void dropCarriedValue(const Scene &, Site site, Editor &editor) {
+static void dropCarriedValue(const ReducerState &, Site site, Editor &editor) {
   if (site.variant == 1)
     return eraseBlockArgument(site.op->getBlock(), site.index, editor);
   if (site.index >= site.op->getNumResults())
@@ -128,10 +128,10 @@ static void dropCarriedValue(const Scene &, Site site, Editor &editor) {
               editor);
 }
 
-const Strategy strategies::dropCarriedValues{
+const ReducerStrategy strategies::dropCarriedValues{
     .name = "drop-carried-values",
     .summary = "Remove loop-carried values, region results and block arguments",
-    .stage = Strategy::Stage::Fine,
+    .stage = ReducerStrategy::Stage::Fine,
     .variants = 2,
     .findSites = findCarriedValues,
     .editIR = dropCarriedValue,

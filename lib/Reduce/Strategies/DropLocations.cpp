@@ -6,17 +6,17 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findLocated(const Scene &scene, unsigned) {
-  if (!StringRef(scene.text.ir).contains(" loc("))
+static std::vector<Site> findLocated(const ReducerState &current, unsigned) {
+  if (!StringRef(current.text.ir).contains(" loc("))
     return {};
   auto isLocated = [](Operation *op) { return !isa<UnknownLoc>(op->getLoc()); };
-  std::vector<Site> sites = strategies::findOpSites(scene, isLocated);
-  if (isLocated(scene.getRoot()))
-    sites.push_back({scene.getRoot()});
+  std::vector<Site> sites = strategies::findOpSites(current, isLocated);
+  if (isLocated(current.getRoot()))
+    sites.push_back({current.getRoot()});
   return sites;
 }
 
-static void dropLocation(const Scene &, Site site, Editor &) {
+static void dropLocation(const ReducerState &, Site site, Editor &) {
   Location unknown = UnknownLoc::get(site.op->getContext());
   site.op->setLoc(unknown);
   for (Region &region : site.op->getRegions())
@@ -25,10 +25,10 @@ static void dropLocation(const Scene &, Site site, Editor &) {
         argument.setLoc(unknown);
 }
 
-const Strategy strategies::dropLocations{
+const ReducerStrategy strategies::dropLocations{
     .name = "drop-locations",
     .summary = "Remove locations",
-    .stage = Strategy::Stage::Polish,
+    .stage = ReducerStrategy::Stage::Polish,
     .findSites = findLocated,
     .editIR = dropLocation,
 };

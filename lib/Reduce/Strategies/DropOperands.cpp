@@ -6,15 +6,15 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findOperands(const Scene &scene, unsigned) {
-  return strategies::findIndexedSites(scene, [](Operation *op) -> size_t {
+static std::vector<Site> findOperands(const ReducerState &current, unsigned) {
+  return strategies::findIndexedSites(current, [](Operation *op) -> size_t {
     bool isFixed = isTerminator(op) || op->hasTrait<OpTrait::OneOperand>() ||
                    op->hasTrait<OpTrait::Elementwise>();
     return isFixed ? 0 : op->getNumOperands();
   });
 }
 
-static void dropOperand(const Scene &, Site site, Editor &editor) {
+static void dropOperand(const ReducerState &, Site site, Editor &editor) {
   Operation *op = site.op;
   for (Region &region : op->getRegions()) {
     if (region.getNumArguments() != op->getNumOperands())
@@ -28,10 +28,10 @@ static void dropOperand(const Scene &, Site site, Editor &editor) {
   editor.eraseOperand(op, site.index);
 }
 
-const Strategy strategies::dropOperands{
+const ReducerStrategy strategies::dropOperands{
     .name = "drop-operands",
     .summary = "Remove optional operands, and operands of structured ops",
-    .stage = Strategy::Stage::Fine,
+    .stage = ReducerStrategy::Stage::Fine,
     .findSites = findOperands,
     .editIR = dropOperand,
 };

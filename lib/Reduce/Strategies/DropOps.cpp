@@ -6,18 +6,18 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findPlainOps(const Scene &scene, unsigned) {
-  return strategies::findOpSites(scene, isPlainOp);
+static std::vector<Site> findPlainOps(const ReducerState &current, unsigned) {
+  return strategies::findOpSites(current, isPlainOp);
 }
 
-static void dropOp(const Scene &, Site site, Editor &editor) {
+static void dropOp(const ReducerState &, Site site, Editor &editor) {
   editor.erase(site.op);
 }
 
-const Strategy strategies::dropOps{
+const ReducerStrategy strategies::dropOps{
     .name = "drop-ops",
     .summary = "Remove ops; used results become function arguments",
-    .stage = Strategy::Stage::Coarse,
+    .stage = ReducerStrategy::Stage::Coarse,
     .findSites = findPlainOps,
     .editIR = dropOp,
 };

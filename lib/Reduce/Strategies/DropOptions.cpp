@@ -5,9 +5,9 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findOptions(const Scene &scene, unsigned) {
+static std::vector<Site> findOptions(const ReducerState &current, unsigned) {
   std::vector<Site> sites;
-  for (auto [index, step] : llvm::enumerate(scene.text.pipeline.steps))
+  for (auto [index, step] : llvm::enumerate(current.text.pipeline.steps))
     for (int64_t option = step.options.size(); option-- > 0;)
       sites.push_back({.index = static_cast<int64_t>(index), .value = option});
   return sites;
@@ -22,10 +22,10 @@ static void dropOption(Site site, Pipeline &pipeline) {
     step = std::move(*plainer);
 }
 
-const Strategy strategies::dropOptions{
+const ReducerStrategy strategies::dropOptions{
     .name = "drop-options",
     .summary = "Remove options of steps",
-    .stage = Strategy::Stage::Fine,
+    .stage = ReducerStrategy::Stage::Fine,
     .findSites = findOptions,
     .editPipeline = dropOption,
 };

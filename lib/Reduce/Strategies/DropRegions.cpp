@@ -6,15 +6,16 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findFilledRegions(const Scene &scene, unsigned) {
+static std::vector<Site> findFilledRegions(const ReducerState &current,
+                                           unsigned) {
   std::vector<Site> sites = strategies::findIndexedSites(
-      scene, std::mem_fn(&Operation::getNumRegions));
+      current, std::mem_fn(&Operation::getNumRegions));
   llvm::erase_if(
       sites, [](Site site) { return site.op->getRegion(site.index).empty(); });
   return sites;
 }
 
-static void dropRegion(const Scene &, Site site, Editor &editor) {
+static void dropRegion(const ReducerState &, Site site, Editor &editor) {
   Region &region = site.op->getRegion(site.index);
   while (!region.empty())
     editor.erase(&region.back());
@@ -23,10 +24,10 @@ static void dropRegion(const Scene &, Site site, Editor &editor) {
                  StringAttr::get(site.op->getContext(), "private"));
 }
 
-const Strategy strategies::dropRegions{
+const ReducerStrategy strategies::dropRegions{
     .name = "drop-regions",
     .summary = "Empty a region; a function becomes a declaration",
-    .stage = Strategy::Stage::Fine,
+    .stage = ReducerStrategy::Stage::Fine,
     .findSites = findFilledRegions,
     .editIR = dropRegion,
 };

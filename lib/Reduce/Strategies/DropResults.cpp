@@ -5,21 +5,23 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findFunctionResults(const Scene &scene, unsigned) {
-  return strategies::findIndexedSites(scene, [](Operation *op) {
+static std::vector<Site> findFunctionResults(const ReducerState &current,
+                                             unsigned) {
+  return strategies::findIndexedSites(current, [](Operation *op) {
     FunctionType signature = getFunctionType(op);
     return signature ? signature.getNumResults() : 0;
   });
 }
 
-static void dropFunctionResult(const Scene &, Site site, Editor &editor) {
+static void dropFunctionResult(const ReducerState &, Site site,
+                               Editor &editor) {
   editor.eraseFunctionResult(site.op, site.index);
 }
 
-const Strategy strategies::dropResults{
+const ReducerStrategy strategies::dropResults{
     .name = "drop-results",
     .summary = "Remove results of functions",
-    .stage = Strategy::Stage::Coarse,
+    .stage = ReducerStrategy::Stage::Coarse,
     .findSites = findFunctionResults,
     .editIR = dropFunctionResult,
 };

@@ -5,9 +5,9 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findSteps(const Scene &scene, unsigned) {
+static std::vector<Site> findSteps(const ReducerState &current, unsigned) {
   std::vector<Site> sites;
-  for (int64_t index = scene.text.pipeline.steps.size(); index-- > 0;)
+  for (int64_t index = current.text.pipeline.steps.size(); index-- > 0;)
     sites.push_back({.index = index});
   return sites;
 }
@@ -16,10 +16,10 @@ static void dropStep(Site site, Pipeline &pipeline) {
   pipeline.steps.erase(pipeline.steps.begin() + site.index);
 }
 
-const Strategy strategies::dropSteps{
+const ReducerStrategy strategies::dropSteps{
     .name = "drop-steps",
     .summary = "Remove steps",
-    .stage = Strategy::Stage::Coarse,
+    .stage = ReducerStrategy::Stage::Coarse,
     .findSites = findSteps,
     .editPipeline = dropStep,
 };

@@ -6,12 +6,12 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findSymbols(const Scene &scene, unsigned) {
+static std::vector<Site> findSymbols(const ReducerState &current, unsigned) {
   return strategies::findOpSites(
-      scene, [](Operation *op) { return !!getSymbolName(op); });
+      current, [](Operation *op) { return !!getSymbolName(op); });
 }
 
-static void dropSymbol(const Scene &, Site site, Editor &editor) {
+static void dropSymbol(const ReducerState &, Site site, Editor &editor) {
   for (Operation *user : editor.getUsers(site.op))
     if (editor.find(user) && isPlainOp(user) && !site.op->isAncestor(user) &&
         !user->isAncestor(site.op))
@@ -19,10 +19,10 @@ static void dropSymbol(const Scene &, Site site, Editor &editor) {
   editor.erase(site.op);
 }
 
-const Strategy strategies::dropSymbols{
+const ReducerStrategy strategies::dropSymbols{
     .name = "drop-symbols",
     .summary = "Remove functions and other symbols, with their uses",
-    .stage = Strategy::Stage::Coarse,
+    .stage = ReducerStrategy::Stage::Coarse,
     .findSites = findSymbols,
     .editIR = dropSymbol,
 };

@@ -7,12 +7,12 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findUnusedOps(const Scene &scene, unsigned) {
+static std::vector<Site> findUnusedOps(const ReducerState &current, unsigned) {
   return strategies::findOpSites(
-      scene, [](Operation *op) { return isPlainOp(op) && op->use_empty(); });
+      current, [](Operation *op) { return isPlainOp(op) && op->use_empty(); });
 }
 
-static void dropWithInputs(const Scene &, Site site, Editor &editor) {
+static void dropWithInputs(const ReducerState &, Site site, Editor &editor) {
   SmallVector<Operation *> pending{site.op};
   while (!pending.empty()) {
     Operation *op = editor.find(pending.pop_back_val());
@@ -28,10 +28,10 @@ static void dropWithInputs(const Scene &, Site site, Editor &editor) {
   }
 }
 
-const Strategy strategies::dropUnused{
+const ReducerStrategy strategies::dropUnused{
     .name = "drop-unused",
     .summary = "Remove unused ops, and what was computed only for them",
-    .stage = Strategy::Stage::Coarse,
+    .stage = ReducerStrategy::Stage::Coarse,
     .findSites = findUnusedOps,
     .editIR = dropWithInputs,
 };

@@ -9,10 +9,13 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findBranches(const Scene &scene, unsigned variant) {
-  std::vector<Site> sites = strategies::findOpSites(scene, [&](Operation *op) {
-    return op->getNumSuccessors() >= (variant == 0 ? 1 : std::max(2U, variant));
-  });
+static std::vector<Site> findBranches(const ReducerState &current,
+                                      unsigned variant) {
+  std::vector<Site> sites =
+      strategies::findOpSites(current, [&](Operation *op) {
+        return op->getNumSuccessors() >=
+               (variant == 0 ? 1 : std::max(2U, variant));
+      });
   std::ranges::reverse(sites);
   return sites;
 }
@@ -44,7 +47,7 @@ static void branchTo(Operation *branch, unsigned index, Editor &editor) {
   editor.create(std::move(state), branch);
 }
 
-static void foldBranch(const Scene &, Site site, Editor &editor) {
+static void foldBranch(const ReducerState &, Site site, Editor &editor) {
   Region &region = *site.op->getParentRegion();
   if (site.variant > 0) {
     branchTo(site.op, site.variant - 1, editor);
@@ -60,10 +63,10 @@ static void foldBranch(const Scene &, Site site, Editor &editor) {
   eraseUnreachableBlocks(region, editor);
 }
 
-const Strategy strategies::foldBranches{
+const ReducerStrategy strategies::foldBranches{
     .name = "fold-branches",
     .summary = "Make a branch unconditional or a return; remove dead blocks",
-    .stage = Strategy::Stage::Coarse,
+    .stage = ReducerStrategy::Stage::Coarse,
     .variants = 5,
     .findSites = findBranches,
     .editIR = foldBranch,

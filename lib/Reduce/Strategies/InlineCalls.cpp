@@ -5,15 +5,15 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findCallees(const Scene &scene, unsigned) {
-  Editor index(scene.getRoot());
-  return strategies::findOpSites(scene, [&](Operation *op) {
+static std::vector<Site> findCallees(const ReducerState &current, unsigned) {
+  Editor index(current.getRoot());
+  return strategies::findOpSites(current, [&](Operation *op) {
     return isFunctionDefinition(op) && op->getRegion(0).hasOneBlock() &&
            index.getUsers(op).size() == 1;
   });
 }
 
-static void inlineCallee(const Scene &, Site site, Editor &editor) {
+static void inlineCallee(const ReducerState &, Site site, Editor &editor) {
   Operation *function = site.op, *call = editor.getUsers(function).front();
   std::optional<unsigned> first = findCallArguments(call, function);
   Block &body = function->getRegion(0).front();
@@ -32,10 +32,10 @@ static void inlineCallee(const Scene &, Site site, Editor &editor) {
   editor.erase(function);
 }
 
-const Strategy strategies::inlineCalls{
+const ReducerStrategy strategies::inlineCalls{
     .name = "inline-calls",
     .summary = "Inline a function into its only call",
-    .stage = Strategy::Stage::Fine,
+    .stage = ReducerStrategy::Stage::Fine,
     .findSites = findCallees,
     .editIR = inlineCallee,
 };

@@ -6,9 +6,10 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findInlinable(const Scene &scene, unsigned variant) {
+static std::vector<Site> findInlinable(const ReducerState &current,
+                                       unsigned variant) {
   std::vector<Site> sites =
-      strategies::findIndexedSites(scene, [](Operation *op) {
+      strategies::findIndexedSites(current, [](Operation *op) {
         return op->hasAttr("function_type") || isTerminator(op)
                    ? 0
                    : op->getNumRegions();
@@ -37,7 +38,7 @@ static Value findInitialValue(Operation *op, BlockArgument argument) {
 
 /// Variant 1 makes all block arguments unknown values. Variant 2 returns what
 /// was yielded, which the loop may have been keeping alive.
-static void inlineRegion(const Scene &, Site site, Editor &editor) {
+static void inlineRegion(const ReducerState &, Site site, Editor &editor) {
   Operation *op = site.op;
   Block &body = op->getRegion(site.index).front();
   for (BlockArgument argument : body.getArguments())
@@ -61,10 +62,10 @@ static void inlineRegion(const Scene &, Site site, Editor &editor) {
   editor.erase(op);
 }
 
-const Strategy strategies::inlineRegions{
+const ReducerStrategy strategies::inlineRegions{
     .name = "inline-regions",
     .summary = "Replace a loop, a branch or a nested module by its body",
-    .stage = Strategy::Stage::Coarse,
+    .stage = ReducerStrategy::Stage::Coarse,
     .variants = 3,
     .findSites = findInlinable,
     .editIR = inlineRegion,

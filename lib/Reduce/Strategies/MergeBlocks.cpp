@@ -20,13 +20,13 @@ static bool canBypass(Operation *branch) {
           llvm::equal(block->getArgumentTypes(), branch->getOperandTypes()));
 }
 
-static std::vector<Site> findJumps(const Scene &scene, unsigned) {
-  return strategies::findOpSites(scene, [](Operation *op) {
+static std::vector<Site> findJumps(const ReducerState &current, unsigned) {
+  return strategies::findOpSites(current, [](Operation *op) {
     return op->getNumSuccessors() == 1 && (canJoin(op) || canBypass(op));
   });
 }
 
-static void removeJump(const Scene &, Site site, Editor &editor) {
+static void removeJump(const ReducerState &, Site site, Editor &editor) {
   Block *block = site.op->getBlock(), *next = site.op->getSuccessor(0);
   if (canJoin(site.op)) {
     for (auto [argument, operand] :
@@ -44,10 +44,10 @@ static void removeJump(const Scene &, Site site, Editor &editor) {
   }
 }
 
-const Strategy strategies::mergeBlocks{
+const ReducerStrategy strategies::mergeBlocks{
     .name = "merge-blocks",
     .summary = "Join blocks across unconditional branches",
-    .stage = Strategy::Stage::Coarse,
+    .stage = ReducerStrategy::Stage::Coarse,
     .findSites = findJumps,
     .editIR = removeJump,
 };

@@ -6,17 +6,18 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findCuts(const Scene &scene, unsigned) {
+static std::vector<Site> findCuts(const ReducerState &current, unsigned) {
   std::vector<Site> sites;
-  for (int64_t count = scene.text.pipeline.steps.size() - scene.needsStep;
+  for (int64_t count = current.text.pipeline.steps.size() - current.needsStep;
        count > 0; --count)
     sites.push_back({.index = count});
   return sites;
 }
 
-static void runFirstSteps(const Scene &scene, Site site, Editor &editor) {
+static void runFirstSteps(const ReducerState &current, Site site,
+                          Editor &editor) {
   std::optional<std::string> ir =
-      scene.runSteps(scene.text.pipeline.slice(0, site.index));
+      current.runSteps(current.text.pipeline.slice(0, site.index));
   editor.setText(ir.value_or("the steps failed"));
 }
 
@@ -24,10 +25,10 @@ static void dropFirstSteps(Site site, Pipeline &pipeline) {
   pipeline = pipeline.slice(site.index, pipeline.steps.size());
 }
 
-const Strategy strategies::moveInput{
+const ReducerStrategy strategies::moveInput{
     .name = "move-input",
     .summary = "Replace the input by the IR that the first steps leave",
-    .stage = Strategy::Stage::Coarse,
+    .stage = ReducerStrategy::Stage::Coarse,
     .isBatched = false,
     .findSites = findCuts,
     .editIR = runFirstSteps,

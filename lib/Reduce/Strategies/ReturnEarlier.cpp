@@ -5,8 +5,9 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findEarlierEnds(const Scene &scene, unsigned) {
-  std::vector<Site> sites = strategies::findOpSites(scene, [](Operation *op) {
+static std::vector<Site> findEarlierEnds(const ReducerState &current,
+                                         unsigned) {
+  std::vector<Site> sites = strategies::findOpSites(current, [](Operation *op) {
     Operation *exit = findOnlyExit(op->getParentOp());
     return exit && op != exit && op->getNextNode() != exit &&
            op->getNumResults() > 0;
@@ -15,17 +16,17 @@ static std::vector<Site> findEarlierEnds(const Scene &scene, unsigned) {
   return sites;
 }
 
-static void returnAfter(const Scene &, Site site, Editor &editor) {
+static void returnAfter(const ReducerState &, Site site, Editor &editor) {
   Operation *function = site.op->getParentOp(), *exit = findOnlyExit(function);
   editor.setReturnedValues(function, site.op->getResults());
   while (exit->getPrevNode() != site.op)
     editor.erase(exit->getPrevNode());
 }
 
-const Strategy strategies::returnEarlier{
+const ReducerStrategy strategies::returnEarlier{
     .name = "return-earlier",
     .summary = "Return an earlier value, and remove what follows it",
-    .stage = Strategy::Stage::Fine,
+    .stage = ReducerStrategy::Stage::Fine,
     .isBatched = false,
     .findSites = findEarlierEnds,
     .editIR = returnAfter,

@@ -7,13 +7,14 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findOpsOfFunctions(const Scene &scene, unsigned) {
-  return strategies::findOpSites(scene, [](Operation *op) {
+static std::vector<Site> findOpsOfFunctions(const ReducerState &current,
+                                            unsigned) {
+  return strategies::findOpSites(current, [](Operation *op) {
     return isPlainOp(op) && findOnlyExit(op->getParentOp());
   });
 }
 
-static void returnOperandsOf(const Scene &, Site site, Editor &editor) {
+static void returnOperandsOf(const ReducerState &, Site site, Editor &editor) {
   Operation *function = site.op->getParentOp(), *exit = findOnlyExit(function);
   llvm::SmallSetVector<Value, 8> returned, used;
   site.op->walk(
@@ -30,10 +31,10 @@ static void returnOperandsOf(const Scene &, Site site, Editor &editor) {
   editor.setReturnedValues(function, returned.getArrayRef());
 }
 
-const Strategy strategies::returnOperands{
+const ReducerStrategy strategies::returnOperands{
     .name = "return-operands",
     .summary = "Remove ops, and return the values that they kept alive",
-    .stage = Strategy::Stage::Coarse,
+    .stage = ReducerStrategy::Stage::Coarse,
     .findSites = findOpsOfFunctions,
     .editIR = returnOperandsOf,
 };

@@ -8,8 +8,8 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findLongNames(const Scene &scene, unsigned) {
-  std::vector<Site> sites = strategies::findOpSites(scene, [](Operation *op) {
+static std::vector<Site> findLongNames(const ReducerState &current, unsigned) {
+  std::vector<Site> sites = strategies::findOpSites(current, [](Operation *op) {
     StringAttr name = getSymbolName(op);
     return name && name.size() > 2;
   });
@@ -31,7 +31,7 @@ static StringAttr findFreeName(ArrayRef<Operation *> ops, bool isFunction) {
   }
 }
 
-static void shortenName(const Scene &, Site site, Editor &editor) {
+static void shortenName(const ReducerState &, Site site, Editor &editor) {
   StringAttr before = getSymbolName(site.op);
   if (before.size() <= 2)
     return;
@@ -53,10 +53,10 @@ static void shortenName(const Scene &, Site site, Editor &editor) {
   }
 }
 
-const Strategy strategies::shortenNames{
+const ReducerStrategy strategies::shortenNames{
     .name = "shorten-names",
     .summary = "Give symbols short names",
-    .stage = Strategy::Stage::Polish,
+    .stage = ReducerStrategy::Stage::Polish,
     .findSites = findLongNames,
     .editIR = shortenName,
 };

@@ -1,7 +1,7 @@
 // Shrinks one dimension of the values that have to agree in it, and leaves
 // other dimensions of the same extent alone: K of a square matmul, say.
 
-#include "../Numbers.h"
+#include "Reduce/Numbers.h"
 #include "Strategies.h"
 #include "mlir/Interfaces/IndexingMapOpInterface.h"
 #include "llvm/ADT/EquivalenceClasses.h"
@@ -88,10 +88,10 @@ private:
 };
 } // namespace
 
-static std::vector<Site> findDimensions(const Scene &scene, unsigned) {
+static std::vector<Site> findDimensions(const ReducerState &current, unsigned) {
   std::vector<Site> sites;
   for (auto [index, members] :
-       llvm::enumerate(DimensionClasses(scene.getRoot()).get()))
+       llvm::enumerate(DimensionClasses(current.getRoot()).get()))
     for (int64_t smaller :
          getSmallerValues(getExtents(members[0].first)[members[0].second]))
       sites.push_back({.index = static_cast<int64_t>(index), .value = smaller});
@@ -112,7 +112,7 @@ static void followShape(Operation *op, ShapedType before, ShapedType after) {
   }
 }
 
-static void shrinkDimension(const Scene &, Site site, Editor &editor) {
+static void shrinkDimension(const ReducerState &, Site site, Editor &editor) {
   SmallVector<Dimension> members =
       DimensionClasses(editor.getRoot()).get()[site.index];
   for (auto [value, position] : members) {
@@ -139,10 +139,10 @@ static void shrinkDimension(const Scene &, Site site, Editor &editor) {
   }
 }
 
-const Strategy strategies::shrinkDimensions{
+const ReducerStrategy strategies::shrinkDimensions{
     .name = "shrink-dimensions",
     .summary = "Shrink one dimension across the values that share it",
-    .stage = Strategy::Stage::Polish,
+    .stage = ReducerStrategy::Stage::Polish,
     .isBatched = false,
     .findSites = findDimensions,
     .editIR = shrinkDimension,

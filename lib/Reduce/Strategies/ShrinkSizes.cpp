@@ -3,7 +3,7 @@
 // so keep agreeing, whatever their dialect. A site has the old and the new
 // number.
 
-#include "../Numbers.h"
+#include "Reduce/Numbers.h"
 #include "Strategies.h"
 
 #include <set>
@@ -33,9 +33,9 @@ static int64_t rescale(int64_t number, int64_t from, int64_t to) {
              : number;
 }
 
-static std::vector<Site> findSizes(const Scene &scene, unsigned) {
+static std::vector<Site> findSizes(const ReducerState &current, unsigned) {
   std::set<int64_t, std::greater<>> sizes;
-  for (const Number &number : findNumbers(scene.text.ir))
+  for (const Number &number : findNumbers(current.text.ir))
     sizes.insert(number.value);
   std::vector<Site> sites;
   for (int64_t size : sizes)
@@ -44,11 +44,11 @@ static std::vector<Site> findSizes(const Scene &scene, unsigned) {
   return sites;
 }
 
-static void shrinkSize(const Scene &scene, Site site, Editor &editor) {
+static void shrinkSize(const ReducerState &current, Site site, Editor &editor) {
   auto reach = static_cast<Reach>(site.variant);
   std::string result;
-  const char *copied = scene.text.ir.data();
-  for (const Number &number : findNumbers(scene.text.ir)) {
+  const char *copied = current.text.ir.data();
+  for (const Number &number : findNumbers(current.text.ir)) {
     int64_t value = number.value;
     if (reach == Reach::Derived)
       value = rescale(value, site.index, site.value);
@@ -60,10 +60,10 @@ static void shrinkSize(const Scene &scene, Site site, Editor &editor) {
   editor.setText(result + copied);
 }
 
-const Strategy strategies::shrinkSizes{
+const ReducerStrategy strategies::shrinkSizes{
     .name = "shrink-sizes",
     .summary = "Shrink a size everywhere: in shapes, bounds and launches",
-    .stage = Strategy::Stage::Polish,
+    .stage = ReducerStrategy::Stage::Polish,
     .isBatched = false,
     .variants = 3,
     .findSites = findSizes,

@@ -18,25 +18,25 @@ static Attribute getSplatOf(Attribute attribute, bool keepFirst) {
   return element ? DenseElementsAttr::get(type, element) : nullptr;
 }
 
-static std::vector<Site> findLargeConstants(const Scene &scene,
+static std::vector<Site> findLargeConstants(const ReducerState &current,
                                             unsigned variant) {
-  return strategies::findOpSites(scene, [&](Operation *op) {
+  return strategies::findOpSites(current, [&](Operation *op) {
     return llvm::any_of(getAttributes(op), [&](NamedAttribute attribute) {
       return getSplatOf(attribute.getValue(), variant == 1);
     });
   });
 }
 
-static void splatConstant(const Scene &, Site site, Editor &) {
+static void splatConstant(const ReducerState &, Site site, Editor &) {
   for (NamedAttribute attribute : getAttributes(site.op))
     if (Attribute splat = getSplatOf(attribute.getValue(), site.variant == 1))
       setAttribute(site.op, attribute.getName(), splat);
 }
 
-const Strategy strategies::splatConstants{
+const ReducerStrategy strategies::splatConstants{
     .name = "splat-constants",
     .summary = "Replace the elements of large constants by one value",
-    .stage = Strategy::Stage::Coarse,
+    .stage = ReducerStrategy::Stage::Coarse,
     .variants = 2,
     .findSites = findLargeConstants,
     .editIR = splatConstant,

@@ -1,24 +1,24 @@
 #include "Strategies.h"
 
-#include "cg/Support/Text.h"
+#include "Support/Text.h"
 
 using namespace mlir;
 using namespace cg;
 
-ArrayRef<const Strategy *> cg::getStrategies() {
-  static const Strategy *const table[] = {
+ArrayRef<const ReducerStrategy *> cg::getStrategies() {
+  static const ReducerStrategy *const table[] = {
 #define STRATEGY(name) &strategies::name,
 #include "Table.def"
   };
   return table;
 }
 
-llvm::Expected<std::vector<const Strategy *>>
+llvm::Expected<std::vector<const ReducerStrategy *>>
 cg::selectStrategies(ArrayRef<std::string> included,
                      ArrayRef<std::string> excluded) {
   std::vector<std::string> names;
-  std::vector<const Strategy *> selected;
-  for (const Strategy *strategy : getStrategies()) {
+  std::vector<const ReducerStrategy *> selected;
+  for (const ReducerStrategy *strategy : getStrategies()) {
     const std::string &name = names.emplace_back(strategy->name);
     if ((included.empty() || llvm::is_contained(included, name)) &&
         !llvm::is_contained(excluded, name))
@@ -33,17 +33,17 @@ cg::selectStrategies(ArrayRef<std::string> included,
 }
 
 std::vector<Site>
-strategies::findOpSites(const Scene &scene,
+strategies::findOpSites(const ReducerState &current,
                         function_ref<bool(Operation *)> wanted) {
-  return findIndexedSites(scene,
+  return findIndexedSites(current,
                           [&](Operation *op) { return wanted(op) ? 1 : 0; });
 }
 
 std::vector<Site>
-strategies::findIndexedSites(const Scene &scene,
+strategies::findIndexedSites(const ReducerState &current,
                              function_ref<size_t(Operation *)> count) {
   std::vector<Site> sites;
-  for (Operation *op : collectOps(scene.getRoot()))
+  for (Operation *op : collectOps(current.getRoot()))
     for (int64_t index = count(op); index-- > 0;)
       sites.push_back({op, index});
   return sites;

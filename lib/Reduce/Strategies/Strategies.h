@@ -3,22 +3,22 @@
 #ifndef CG_REDUCE_STRATEGIES_STRATEGIES_H
 #define CG_REDUCE_STRATEGIES_STRATEGIES_H
 
-#include "../Editor.h"
-#include "cg/Reduce/Strategy.h"
+#include "Reduce/Editor.h"
+#include "Reduce/Strategy.h"
 
 namespace cg::strategies {
 
-#define STRATEGY(name) extern const Strategy name;
+#define STRATEGY(name) extern const ReducerStrategy name;
 #include "Table.def"
 
 /// One site for each op that satisfies `wanted`.
 std::vector<Site>
-findOpSites(const Scene &scene,
+findOpSites(const ReducerState &current,
             llvm::function_ref<bool(mlir::Operation *)> wanted);
 
 /// For each op, a site for each index below `count(op)`, from the highest.
 std::vector<Site>
-findIndexedSites(const Scene &scene,
+findIndexedSites(const ReducerState &current,
                  llvm::function_ref<size_t(mlir::Operation *)> count);
 
 } // namespace cg::strategies

@@ -3,7 +3,7 @@
 // function. A site is a run of `value` anchors from the top.
 
 #include "Strategies.h"
-#include "cg/Pipelines/OpaqueText.h"
+#include "Trace/OpaqueText.h"
 
 using namespace mlir;
 using namespace cg;
@@ -16,9 +16,10 @@ static const Step *findDeepestStep(const Pipeline &pipeline) {
   return deepest == pipeline.steps.end() ? nullptr : &*deepest;
 }
 
-static std::vector<Site> findDepths(const Scene &scene, unsigned variant) {
+static std::vector<Site> findDepths(const ReducerState &current,
+                                    unsigned variant) {
   std::vector<Site> sites;
-  if (const Step *step = findDeepestStep(scene.text.pipeline))
+  if (const Step *step = findDeepestStep(current.text.pipeline))
     for (int64_t depth = step->nesting.size(); depth > 0; --depth)
       sites.push_back({.value = depth});
   return sites;
@@ -26,12 +27,13 @@ static std::vector<Site> findDepths(const Scene &scene, unsigned variant) {
 
 /// The second variant leaves the IR alone: a pass may run on the module as
 /// well.
-static void unwrapAnchors(const Scene &scene, Site site, Editor &editor) {
+static void unwrapAnchors(const ReducerState &current, Site site,
+                          Editor &editor) {
   if (site.variant == 1)
     return;
   Block &top = editor.getRoot()->getRegion(0).front();
   for (const auto &anchor :
-       ArrayRef(findDeepestStep(scene.text.pipeline)->nesting)
+       ArrayRef(findDeepestStep(current.text.pipeline)->nesting)
            .take_front(site.value)) {
     for (Operation &op : llvm::make_early_inc_range(top)) {
       StringRef name = op.getName().getStringRef();
@@ -59,10 +61,10 @@ static void dropAnchors(Site site, Pipeline &pipeline) {
   }
 }
 
-const Strategy strategies::unnest{
+const ReducerStrategy strategies::unnest{
     .name = "unnest",
     .summary = "Remove outer anchors of steps, and the ops that they stand for",
-    .stage = Strategy::Stage::Fine,
+    .stage = ReducerStrategy::Stage::Fine,
     .isBatched = false,
     .variants = 2,
     .findSites = findDepths,

@@ -6,21 +6,21 @@
 using namespace mlir;
 using namespace cg;
 
-static std::vector<Site> findComputations(const Scene &scene,
+static std::vector<Site> findComputations(const ReducerState &current,
                                           unsigned variant) {
-  return strategies::findOpSites(scene, [](Operation *op) {
+  return strategies::findOpSites(current, [](Operation *op) {
     return isPlainOp(op) && !op->use_empty() && !isSource(op);
   });
 }
 
-static void useConstant(const Scene &, Site site, Editor &editor) {
+static void useConstant(const ReducerState &, Site site, Editor &editor) {
   editor.erase(site.op, site.variant == 0 ? Substitute::Zero : Substitute::One);
 }
 
-const Strategy strategies::useConstants{
+const ReducerStrategy strategies::useConstants{
     .name = "use-constants",
     .summary = "Replace ops by the constant zero or one",
-    .stage = Strategy::Stage::Fine,
+    .stage = ReducerStrategy::Stage::Fine,
     .variants = 2,
     .findSites = findComputations,
     .editIR = useConstant,

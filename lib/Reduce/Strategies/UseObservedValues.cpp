@@ -8,21 +8,22 @@ using namespace mlir;
 using namespace cg;
 
 /// Variant 0 has the results of ops, and variant 1 the arguments of functions.
-static std::vector<Site> findObservables(const Scene &scene, unsigned variant) {
-  if (!scene.getObserved)
+static std::vector<Site> findObservables(const ReducerState &current,
+                                         unsigned variant) {
+  if (!current.getObserved)
     return {};
   if (variant == 0)
-    return strategies::findOpSites(scene, [](Operation *op) {
+    return strategies::findOpSites(current, [](Operation *op) {
       return isPlainOp(op) && !op->use_empty() && !isSource(op);
     });
-  return strategies::findIndexedSites(scene, [](Operation *op) -> size_t {
+  return strategies::findIndexedSites(current, [](Operation *op) -> size_t {
     return isFunctionDefinition(op) ? getFunctionType(op).getNumInputs() : 0;
   });
 }
 
-static void replaceByObserved(const Scene &scene, Value value,
+static void replaceByObserved(const ReducerState &current, Value value,
                               Operation *before, Editor &editor) {
-  Attribute observed = scene.getObserved(value);
+  Attribute observed = current.getObserved(value);
   if (!observed || value.use_empty())
     return;
   OperationState state(value.getLoc(), "arith.constant");
@@ -32,17 +33,18 @@ static void replaceByObserved(const Scene &scene, Value value,
       editor.create(std::move(state), before)->getResult(0));
 }
 
-static void useObserved(const Scene &scene, Site site, Editor &editor) {
+static void useObserved(const ReducerState &current, Site site,
+                        Editor &editor) {
   if (site.variant == 1) {
     Block &entry = site.op->getRegion(0).front();
     BlockArgument argument = entry.getArgument(site.index);
-    replaceByObserved(scene, argument, &entry.front(), editor);
+    replaceByObserved(current, argument, &entry.front(), editor);
     if (argument.use_empty())
       editor.eraseArgument(site.op, site.index);
     return;
   }
   for (Value result : site.op->getResults())
-    replaceByObserved(scene, result, site.op, editor);
+    replaceByObserved(current, result, site.op, editor);
   if (!site.op->use_empty())
     return;
   // What only fed the op goes too, or the case would be no smaller.
@@ -59,10 +61,10 @@ static void useObserved(const Scene &scene, Site site, Editor &editor) {
   }
 }
 
-const Strategy strategies::useObservedValues{
+const ReducerStrategy strategies::useObservedValues{
     .name = "use-observed-values",
     .summary = "For a wrong result: replace ops by the values that they gave",
-    .stage = Strategy::Stage::Fine,
+    .stage = ReducerStrategy::Stage::Fine,
     .variants = 2,
     .findSites = findObservables,
     .editIR = useObserved,

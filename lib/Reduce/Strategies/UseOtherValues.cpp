@@ -36,8 +36,9 @@ static SmallVector<Value> findOtherValues(Operation *op, Type type) {
   return SmallVector<Value>(found.getArrayRef());
 }
 
-static std::vector<Site> findReplaceable(const Scene &scene, unsigned variant) {
-  return strategies::findOpSites(scene, [&](Operation *op) {
+static std::vector<Site> findReplaceable(const ReducerState &current,
+                                         unsigned variant) {
+  return strategies::findOpSites(current, [&](Operation *op) {
     return isPlainOp(op) && llvm::any_of(op->getResults(), [&](Value result) {
              return !result.use_empty() &&
                     findOtherValues(op, result.getType()).size() > variant;
@@ -45,7 +46,7 @@ static std::vector<Site> findReplaceable(const Scene &scene, unsigned variant) {
   });
 }
 
-static void useOtherValue(const Scene &, Site site, Editor &editor) {
+static void useOtherValue(const ReducerState &, Site site, Editor &editor) {
   for (Value result : site.op->getResults()) {
     SmallVector<Value> others = findOtherValues(site.op, result.getType());
     if (others.empty())
@@ -60,10 +61,10 @@ static void useOtherValue(const Scene &, Site site, Editor &editor) {
   editor.erase(site.op);
 }
 
-const Strategy strategies::useOtherValues{
+const ReducerStrategy strategies::useOtherValues{
     .name = "use-other-values",
     .summary = "Replace ops by an operand or a dominating value",
-    .stage = Strategy::Stage::Fine,
+    .stage = ReducerStrategy::Stage::Fine,
     .variants = otherValuesTried,
     .findSites = findReplaceable,
     .editIR = useOtherValue,

@@ -1,7 +1,7 @@
 #include "Adapter.h"
 
-#include "../Errors.h"
 #include "Features.h"
+#include "Runtime/Errors.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace cg;

@@ -4,8 +4,8 @@
 #define CG_LIB_RUNTIME_VULKAN_ADAPTER_H
 
 #include "Instance.h"
-#include "cg/Runtime/Device.h"
-#include "cg/Runtime/Spirv.h"
+#include "Runtime/Device.h"
+#include "Runtime/Spirv.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace cg::vk {

@@ -1,7 +1,7 @@
 #include "Context.h"
 
-#include "../Errors.h"
 #include "Features.h"
+#include "Runtime/Errors.h"
 
 using namespace cg;
 using namespace cg::vk;

@@ -1,7 +1,7 @@
 #include "Instance.h"
 
-#include "../DriverLibrary.h"
-#include "../Errors.h"
+#include "Runtime/DriverLibrary.h"
+#include "Runtime/Errors.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <map>

@@ -1,6 +1,6 @@
 #include "Kernel.h"
 
-#include "../Errors.h"
+#include "Runtime/Errors.h"
 
 using namespace cg;
 using namespace cg::vk;

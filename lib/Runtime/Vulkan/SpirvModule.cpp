@@ -1,7 +1,7 @@
 #include "SpirvModule.h"
 
-#include "../Errors.h"
-#include "cg/Runtime/Spirv.h"
+#include "Runtime/Errors.h"
+#include "Runtime/Spirv.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace cg;

@@ -1,6 +1,6 @@
-#include "../Errors.h"
+#include "Runtime/Errors.h"
+#include "Runtime/Spirv.h"
 #include "SpirvModule.h"
-#include "cg/Runtime/Spirv.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/MathExtras.h"
 

@@ -1,6 +1,6 @@
-#include "../DriverLibrary.h"
-#include "../Errors.h"
-#include "../Launchers.h"
+#include "Runtime/DriverLibrary.h"
+#include "Runtime/Errors.h"
+#include "Runtime/Launchers.h"
 #include "Work.h"
 
 #include <deque>

@@ -1,6 +1,6 @@
 #include "Work.h"
 
-#include "../Errors.h"
+#include "Runtime/Errors.h"
 
 #include <map>
 

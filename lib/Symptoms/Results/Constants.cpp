@@ -1,6 +1,6 @@
 #include "Constants.h"
 
-#include "cg/Interpreter/Ops/Views.h"
+#include "Interpreter/Ops/Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

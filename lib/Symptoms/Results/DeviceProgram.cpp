@@ -1,9 +1,9 @@
 #include "DeviceProgram.h"
 
-#include "cg/Emit/Emit.h"
-#include "cg/Runtime/Npy.h"
-#include "cg/Support/Files.h"
-#include "cg/Support/WriteFailure.h"
+#include "Emit/Emit.h"
+#include "Runtime/Npy.h"
+#include "Support/Files.h"
+#include "Support/WriteFailure.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 

@@ -1,9 +1,9 @@
 #include "Entry.h"
 
+#include "Interpreter/Core/Hardware.h"
+#include "Interpreter/Core/Observer.h"
 #include "Signatures.h"
 #include "cg/Emit/EntrySignature.h"
-#include "cg/Interpreter/Hardware.h"
-#include "cg/Interpreter/Observer.h"
 
 using namespace mlir;
 using namespace cg;

@@ -1,9 +1,9 @@
 #include "Examination.h"
 
 #include "Constants.h"
+#include "Interpreter/Core/Hardware.h"
 #include "cg/Emit/EntrySignature.h"
 #include "cg/Interpreter/Failure.h"
-#include "cg/Interpreter/Hardware.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;

@@ -49,7 +49,7 @@ func::FuncOp Program::findEntry(StringRef name) const {
 
 /// The interpreter tells of an op by its location, which all that were made of
 /// one source op share. Of those, one that touches memory is the likeliest.
-static Place locateFault(Operation *root, Location location) {
+static OpSite locateFault(Operation *root, Location location) {
   Operation *found = nullptr;
   auto rank = [](Operation *op) {
     if (!op || op->hasTrait<OpTrait::ConstantLike>())
@@ -62,7 +62,8 @@ static Place locateFault(Operation *root, Location location) {
     if (op->getLoc() == location && rank(op) > rank(found))
       found = op;
   });
-  return found ? Place::of(found) : Place{.location = formatLocation(location)};
+  return found ? OpSite::of(found)
+               : OpSite{.location = formatLocation(location)};
 }
 
 static void sortByValue(interp::Shadows &shadows) {

@@ -3,9 +3,9 @@
 #ifndef CG_SYMPTOMS_RESULTS_EXECUTOR_H
 #define CG_SYMPTOMS_RESULTS_EXECUTOR_H
 
+#include "Symptoms/Symptom.h"
 #include "cg/Interpreter/Shadowing.h"
 #include "cg/Runtime/Call.h"
-#include "cg/Symptoms/Symptom.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 
@@ -29,7 +29,7 @@ struct CallResult {
   Kind kind = Kind::Unsupported;
   /// Unless it finished: what happened, where, and the name of its kind.
   std::string problem = {};
-  Place place = {};
+  OpSite place = {};
   std::vector<std::string> notes = {};
   std::string faultKind = {};
 

@@ -1,8 +1,8 @@
 #include "Observation.h"
 
+#include "Interpreter/Core/Observer.h"
 #include "Mismatch.h"
 #include "cg/Emit/EntrySignature.h"
-#include "cg/Interpreter/Observer.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -16,7 +16,7 @@ class DispatchObserver final : public interp::Observer {
 public:
   struct Dispatch {
     /// The function is the one that is called.
-    Place place;
+    OpSite place;
     std::vector<HostTensor> values;
   };
 
@@ -41,7 +41,7 @@ public:
   void see(Operation *op, std::vector<HostTensor> values) override {
     for (const HostTensor &value : values)
       bytes += value.bytes.size();
-    Place place = Place::of(op);
+    OpSite place = OpSite::of(op);
     auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
     place.function =
         llvm::formatv("{0}", launch ? launch.getKernel()
@@ -66,7 +66,7 @@ private:
 class ResultObserver final : public interp::Observer {
 public:
   struct Digest {
-    Place place;
+    OpSite place;
     double sum = 0, magnitude = 0;
     int64_t count = 0;
   };
@@ -74,7 +74,7 @@ public:
   explicit ResultObserver(StringRef function) : function(function) {}
 
   SmallVector<Value> choose(Operation *op) override {
-    Place place = Place::of(op);
+    OpSite place = OpSite::of(op);
     if (!op->getNumRegions() || place.function != function)
       return {};
     keys[op] = place.describeOp();
@@ -110,7 +110,7 @@ public:
 private:
   StringRef function;
   DenseMap<Operation *, std::string> keys;
-  DenseMap<Operation *, Place> places;
+  DenseMap<Operation *, OpSite> places;
   int64_t elements = 0;
 };
 

@@ -1,12 +1,12 @@
-#include "cg/Passes/Vulkan/Passes.h"
+#include "Passes/Vulkan/Passes.h"
 
+#include "Dialect/Targets.h"
 #include "Narrowing.h"
-#include "cg/Dialect/Targets.h"
-#include "cg/Passes/Support/Kernels.h"
+#include "Passes/Kernel/Kernels.h"
 
 namespace cg {
 #define GEN_PASS_DEF_DEMOTEI64PASS
-#include "cg/Passes/Vulkan/Passes.h.inc"
+#include "Passes/Vulkan/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

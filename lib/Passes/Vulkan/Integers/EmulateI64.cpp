@@ -1,16 +1,16 @@
-#include "cg/Passes/Vulkan/Passes.h"
+#include "Passes/Vulkan/Passes.h"
 
-#include "../Scalarizer.h"
-#include "../Term.h"
 #include "Indices.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Passes/Vulkan/Scalarizer.h"
+#include "Passes/Vulkan/Term.h"
 #include "WideIntegers.h"
-#include "cg/Passes/Support/Kernels.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/Transforms/WideIntEmulationConverter.h"
 
 namespace cg {
 #define GEN_PASS_DEF_EMULATEI64PASS
-#include "cg/Passes/Vulkan/Passes.h.inc"
+#include "Passes/Vulkan/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

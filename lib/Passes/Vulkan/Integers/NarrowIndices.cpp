@@ -1,12 +1,12 @@
-#include "cg/Passes/Vulkan/Passes.h"
+#include "Passes/Vulkan/Passes.h"
 
 #include "Indices.h"
 #include "Narrowing.h"
-#include "cg/Passes/Support/Kernels.h"
+#include "Passes/Kernel/Kernels.h"
 
 namespace cg {
 #define GEN_PASS_DEF_NARROWINDICESPASS
-#include "cg/Passes/Vulkan/Passes.h.inc"
+#include "Passes/Vulkan/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

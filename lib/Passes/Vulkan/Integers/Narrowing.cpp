@@ -1,9 +1,9 @@
 #include "Narrowing.h"
 
-#include "../Overflow.h"
 #include "Indices.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Vulkan/Overflow.h"
 #include "Ranges.h"
-#include "cg/Passes/Support/Buffers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;

@@ -1,4 +1,4 @@
-#include "../Math/Arithmetic.h"
+#include "Passes/Vulkan/Math/Arithmetic.h"
 #include "WideIntegers.h"
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -4,8 +4,8 @@
 #ifndef CG_LIB_PASSES_VULKAN_INTEGERS_WIDEINTEGERS_H
 #define CG_LIB_PASSES_VULKAN_INTEGERS_WIDEINTEGERS_H
 
-#include "cg/Dialect/Targets.h"
-#include "cg/Passes/Dialects.h"
+#include "Dialect/Targets.h"
+#include "Passes/Dialects.h"
 
 namespace cg {
 

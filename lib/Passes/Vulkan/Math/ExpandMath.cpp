@@ -1,12 +1,12 @@
-#include "cg/Passes/Vulkan/Passes.h"
+#include "Passes/Vulkan/Passes.h"
 
 #include "Arithmetic.h"
+#include "Dialect/Targets.h"
 #include "Functions.h"
-#include "cg/Dialect/Targets.h"
 
 namespace cg {
 #define GEN_PASS_DEF_EXPANDMATHPASS
-#include "cg/Passes/Vulkan/Passes.h.inc"
+#include "Passes/Vulkan/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

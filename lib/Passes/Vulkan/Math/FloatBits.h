@@ -3,7 +3,7 @@
 #ifndef CG_LIB_PASSES_VULKAN_MATH_FLOATBITS_H
 #define CG_LIB_PASSES_VULKAN_MATH_FLOATBITS_H
 
-#include "../Term.h"
+#include "Passes/Vulkan/Term.h"
 
 namespace cg {
 

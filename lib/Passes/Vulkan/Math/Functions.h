@@ -4,7 +4,7 @@
 #ifndef CG_LIB_PASSES_VULKAN_MATH_FUNCTIONS_H
 #define CG_LIB_PASSES_VULKAN_MATH_FUNCTIONS_H
 
-#include "../Term.h"
+#include "Passes/Vulkan/Term.h"
 
 namespace cg::libm {
 

@@ -1,8 +1,8 @@
 #include "Accesses.h"
 
-#include "../Integers/Indices.h"
-#include "cg/Dialect/Targets.h"
-#include "cg/Passes/Support/Buffers.h"
+#include "Dialect/Targets.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Vulkan/Integers/Indices.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;

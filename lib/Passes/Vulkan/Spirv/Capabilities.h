@@ -3,7 +3,7 @@
 #ifndef CG_LIB_PASSES_VULKAN_SPIRV_CAPABILITIES_H
 #define CG_LIB_PASSES_VULKAN_SPIRV_CAPABILITIES_H
 
-#include "../Subgroups/Subgroups.h"
+#include "Passes/Vulkan/Subgroups/Subgroups.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 
 namespace cg {

@@ -1,20 +1,20 @@
-#include "cg/Passes/Vulkan/Passes.h"
+#include "Passes/Vulkan/Passes.h"
 
-#include "../Integers/Indices.h"
-#include "../Integers/Ranges.h"
-#include "../Integers/WideIntegers.h"
 #include "Capabilities.h"
 #include "Memory.h"
+#include "Passes/Kernel/Buffers.h"
+#include "Passes/Kernel/Kernels.h"
+#include "Passes/Vulkan/Integers/Indices.h"
+#include "Passes/Vulkan/Integers/Ranges.h"
+#include "Passes/Vulkan/Integers/WideIntegers.h"
 #include "Patterns.h"
+#include "Runtime/Spirv.h"
 #include "Threads.h"
-#include "cg/Passes/Support/Buffers.h"
-#include "cg/Passes/Support/Kernels.h"
-#include "cg/Runtime/Spirv.h"
 #include "mlir/Dialect/SPIRV/IR/TargetAndABI.h"
 
 namespace cg {
 #define GEN_PASS_DEF_CONVERTTOSPIRVPASS
-#include "cg/Passes/Vulkan/Passes.h.inc"
+#include "Passes/Vulkan/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,6 +1,6 @@
 #include "Memory.h"
 
-#include "cg/Analysis/Memory.h"
+#include "Analysis/Memory.h"
 
 using namespace mlir;
 using namespace cg;

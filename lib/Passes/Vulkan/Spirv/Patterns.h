@@ -3,7 +3,7 @@
 #ifndef CG_LIB_PASSES_VULKAN_SPIRV_PATTERNS_H
 #define CG_LIB_PASSES_VULKAN_SPIRV_PATTERNS_H
 
-#include "cg/Dialect/Targets.h"
+#include "Dialect/Targets.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 
 namespace cg {

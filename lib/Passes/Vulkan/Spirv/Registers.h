@@ -3,8 +3,8 @@
 #ifndef CG_LIB_PASSES_VULKAN_SPIRV_REGISTERS_H
 #define CG_LIB_PASSES_VULKAN_SPIRV_REGISTERS_H
 
-#include "cg/Dialect/Targets.h"
-#include "cg/Passes/Dialects.h"
+#include "Dialect/Targets.h"
+#include "Passes/Dialects.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 
 namespace cg {

@@ -1,6 +1,6 @@
 #include "Threads.h"
 
-#include "../Term.h"
+#include "Passes/Vulkan/Term.h"
 #include "mlir/Dialect/SPIRV/Transforms/SPIRVConversion.h"
 #include "llvm/ADT/TypeSwitch.h"
 

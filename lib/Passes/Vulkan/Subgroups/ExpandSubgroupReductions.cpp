@@ -1,12 +1,12 @@
-#include "cg/Passes/Vulkan/Passes.h"
+#include "Passes/Vulkan/Passes.h"
 
-#include "../Math/FloatBits.h"
-#include "cg/Dialect/Targets.h"
+#include "Dialect/Targets.h"
+#include "Passes/Vulkan/Math/FloatBits.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
 
 namespace cg {
 #define GEN_PASS_DEF_EXPANDSUBGROUPREDUCTIONSPASS
-#include "cg/Passes/Vulkan/Passes.h.inc"
+#include "Passes/Vulkan/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

@@ -1,11 +1,11 @@
-#include "cg/Passes/Vulkan/Passes.h"
+#include "Passes/Vulkan/Passes.h"
 
-#include "../Integers/Indices.h"
+#include "Passes/Vulkan/Integers/Indices.h"
 #include "Subgroups.h"
 
 namespace cg {
 #define GEN_PASS_DEF_FILLSUBGROUPSPASS
-#include "cg/Passes/Vulkan/Passes.h.inc"
+#include "Passes/Vulkan/Passes.h.inc"
 } // namespace cg
 
 using namespace mlir;

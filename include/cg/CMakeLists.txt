@@ -1,3 +1,0 @@
-add_subdirectory(Dialect)
-add_subdirectory(Import)
-add_subdirectory(Passes)

@@ -1,1 +1,0 @@
-cg_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name=Import)

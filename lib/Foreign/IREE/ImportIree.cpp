@@ -1,0 +1,110 @@
+#include "Foreign/Leftovers.h"
+#include "Foreign/Passes.h"
+#include "Foreign/Syntax/ForeignTypes.h"
+#include "Iree.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Iterators.h"
+
+namespace cg {
+#define GEN_PASS_DEF_IMPORTIREEPASS
+#include "Foreign/Passes.h.inc"
+} // namespace cg
+
+using namespace mlir;
+using namespace cg;
+
+static LaunchFacts getLaunchFacts(func::FuncOp function) {
+  LaunchFacts facts;
+  for (Operation *exported : findExports(function)) {
+    if (!facts.workgroupSize)
+      facts.workgroupSize = getStatedWorkgroupSize(exported);
+    if (!facts.countRegion && !exported->getRegion(0).empty() &&
+        findOps(exported, OpKind::CountPlaceholder).empty())
+      facts.countRegion = &exported->getRegion(0);
+  }
+  if (!facts.workgroupSize)
+    facts.workgroupSize = getStatedWorkgroupSize(function);
+  return facts;
+}
+
+/// Removes what hoisting and sinking have left unused.
+static void removeUnused(func::FuncOp function) {
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    bool isScalar =
+        op->getNumResults() == 1 && op->getResult(0).getType().isIntOrIndex();
+    if ((isScalar || isa<bufferization::ToTensorOp, tensor::EmptyOp,
+                         tensor::ExtractSliceOp>(op)) &&
+        isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
+static LogicalResult importDispatch(func::FuncOp function, LaunchFacts facts) {
+  removeGlobalMemorySpaces(function);
+  // A barrier to folding means nothing to the steps that follow.
+  for (Operation *barrier : findOps(function, OpKind::Barrier)) {
+    barrier->replaceAllUsesWith(barrier->getOperands());
+    barrier->erase();
+  }
+  {
+    Prologue prologue(function);
+    if (failed(convertScalars(function, prologue, facts)) ||
+        failed(convertBindings(function, prologue)) ||
+        failed(removeBufferDescriptors(function)))
+      return failure();
+    resolveWorkgroupLoops(function);
+    if (failed(wrapInLaunch(function, prologue, facts)))
+      return failure();
+  }
+  removeUnused(function);
+  return success();
+}
+
+static bool isDispatch(func::FuncOp function) {
+  using enum OpKind;
+  if (function.isExternal())
+    return false;
+  return function->hasAttr(workgroupSizeAttrName) ||
+         function->hasAttr(workgroupCountAttrName) ||
+         llvm::any_of(function.getArgumentTypes(),
+                      [](Type type) { return getDispatchTensor(type); }) ||
+         !findOps(function, {Subspan, StreamSubspan, ConstantLoad, WorkgroupId,
+                             WorkgroupCount, WorkgroupSize, WorkloadOrdinal,
+                             AssumeInt, BufferLoad, BufferStore})
+              .empty() ||
+         function
+             .walk([](scf::ForallOp loop) {
+               return WalkResult(failure(isWorkgroupLoop(loop)));
+             })
+             .wasInterrupted() ||
+         (needsLaunch(function) && !findExports(function).empty());
+}
+
+namespace {
+struct ImportIree final : cg::impl::ImportIreePassBase<ImportIree> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (failed(refuseUnreadOps(module)))
+      return signalPassFailure();
+    selectVariants(module);
+    convertFunctions(module);
+    bool anyFailed = false;
+    module.walk([&](func::FuncOp function) {
+      LaunchFacts facts = getLaunchFacts(function);
+      addTuningHints(function, facts);
+      if (isDispatch(function))
+        anyFailed |= failed(importDispatch(function, facts));
+    });
+    if (anyFailed || failed(convertChecks(module)) ||
+        failed(unwrapExecutables(module)) ||
+        failed(refuseLeftovers(module, Origin::Iree)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,57 @@
+// The parts of cg-import-iree.
+
+#ifndef CG_FOREIGN_IREE_IREE_H
+#define CG_FOREIGN_IREE_IREE_H
+
+#include "Foreign/Syntax/ForeignOps.h"
+#include "Launch.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace cg {
+
+/// Converts `util.func` and its calls and returns.
+void convertFunctions(mlir::ModuleOp module);
+
+/// Converts checks and the ops that hide constants from folding.
+mlir::LogicalResult convertChecks(mlir::ModuleOp module);
+
+/// Keeps one variant of each executable: that for CUDA, or else the first.
+void selectVariants(mlir::ModuleOp module);
+
+/// The exports and dispatch configurations that name `function`.
+llvm::SmallVector<mlir::Operation *> findExports(mlir::func::FuncOp function);
+
+/// Moves the contents of executables to `module`, and removes those and the
+/// exports.
+mlir::LogicalResult unwrapExecutables(mlir::ModuleOp module);
+
+/// Makes arguments of the push constants, and assertions of what is assumed of
+/// them. Adds the workload to `facts`.
+mlir::LogicalResult convertScalars(mlir::func::FuncOp function,
+                                   Prologue &prologue, LaunchFacts &facts);
+
+/// Makes arguments of the subspans, and converts their loads and stores.
+mlir::LogicalResult convertBindings(mlir::func::FuncOp function,
+                                    Prologue &prologue);
+
+/// Puts `dense`, which starts at the view's first element, in the place of the
+/// memref `subspan`, whose type may count from the start of the binding.
+mlir::LogicalResult replaceMemrefSubspan(mlir::Value subspan,
+                                         mlir::Value dense);
+
+/// Removes the memory spaces that mean global memory.
+void removeGlobalMemorySpaces(mlir::Operation *root);
+
+/// Accesses memory directly where IREE goes through an AMD buffer descriptor.
+mlir::LogicalResult removeBufferDescriptors(mlir::Operation *root);
+
+/// The workgroup size in the attributes of `op`, an export or a function.
+std::optional<llvm::SmallVector<int64_t>>
+getStatedWorkgroupSize(mlir::Operation *op);
+
+/// Notes the pasted workgroup tile and size on the linalg ops of `function`.
+void addTuningHints(mlir::func::FuncOp function, const LaunchFacts &facts);
+
+} // namespace cg
+
+#endif // CG_FOREIGN_IREE_IREE_H

@@ -1,0 +1,228 @@
+#include "DumpLog.h"
+
+#include "LogScanner.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/StringSaver.h"
+
+using namespace cg;
+using llvm::StringRef;
+
+/// The symbol that a line defines, in the custom or the generic form.
+static StringRef getDefinedSymbol(StringRef line) {
+  if (line.starts_with("\""))
+    return line.split("sym_name = \"").second.split('"').first;
+  StringRef name = line.split('(').first.split('{').first.split('@').second;
+  if (name.consume_front("\""))
+    return line.split("@\"").second.split('"').first;
+  return name.take_until([](char c) { return c == ' ' || c == ','; });
+}
+
+namespace {
+/// Groups dumps into steps. Each symbol goes through the steps in order, so a
+/// dump joins the first step of its pass that comes after the last one of any
+/// symbol in it, and otherwise starts a step.
+class LogIndexer final : public LogListener {
+public:
+  explicit LogIndexer(DumpLog &log) : log(log), saver(*log.names) {}
+
+  void onBanner(const Banner &banner) override;
+  void onLine(StringRef line) override;
+  void finishDump();
+
+private:
+  struct Position {
+    size_t entry, visit;
+  };
+
+  size_t getFirstPossibleEntry() const;
+  Position addVisit();
+  void noteTarget(StringRef moduleLine);
+
+  DumpLog &log;
+  llvm::UniqueStringSaver saver;
+  /// For each symbol, its latest visit.
+  llvm::DenseMap<StringRef, Position> positions;
+  /// The entry after the last one that ran on a module.
+  size_t afterModule = 0;
+  size_t dumps = 0;
+
+  // The dump at hand.
+  DumpLog::Entry current;
+  bool isAfter = false, isOpen = false, sawOp = false;
+  size_t indent = 0;
+  llvm::SmallVector<StringRef> symbols;
+};
+} // namespace
+
+void LogIndexer::onBanner(const Banner &banner) {
+  finishDump();
+  ++dumps;
+  isAfter = banner.isAfter;
+  isOpen = sawOp = log.endsInCrash = false;
+  current = {saver.save(banner.pass),    saver.save(banner.options),
+             saver.save(banner.scopeOp), banner.hasFailed,
+             !banner.scopeOp.empty(),    {}};
+  symbols.clear();
+  if (!banner.scopeSymbol.empty() && banner.scopeOp != "builtin.module")
+    symbols.push_back(saver.save(banner.scopeSymbol));
+}
+
+void LogIndexer::onLine(StringRef line) {
+  if (dumps == 0)
+    return;
+  if (!isOpen && (line.starts_with("Stack dump") ||
+                  line.starts_with("PLEASE submit a bug report")))
+    log.endsInCrash = true;
+  if (sawOp && !isOpen)
+    return;
+  StringRef text = line.ltrim(' ');
+  if (text.empty() || text.front() == '%')
+    return;
+  if (text.front() == '}') {
+    isOpen &= line.size() - text.size() > indent;
+    return;
+  }
+  StringRef op = getTopLevelOp(text);
+  if (op.empty())
+    return;
+  bool isTop = !std::exchange(sawOp, true);
+  if (isTop) {
+    indent = line.size() - text.size();
+    isOpen = text.rtrim().ends_with("{");
+    current.opName = current.showsModule ? current.opName : saver.save(op);
+    if (op == "builtin.module")
+      noteTarget(text);
+  }
+  if (op == "hal.executable.export" || op == "iree_codegen.dispatch_config")
+    log.exports[getDefinedSymbol(text)].push_back(dumps - 1);
+  bool counts = current.showsModule
+                    ? current.opName == "builtin.module" && op.ends_with("func")
+                    : op.ends_with("func") || (isTop && op != "builtin.module");
+  if (StringRef symbol = counts ? getDefinedSymbol(text) : ""; !symbol.empty())
+    symbols.push_back(saver.save(symbol));
+}
+
+void LogIndexer::noteTarget(StringRef moduleLine) {
+  StringRef target =
+      moduleLine.substr(moduleLine.find("cg.target = #cg.target<"));
+  target = target.take_front(target.find('>') + 1);
+  if (target != (log.targets.empty() ? "" : log.targets.rbegin()->second))
+    log.targets[dumps - 1] = saver.save(target);
+}
+
+size_t LogIndexer::getFirstPossibleEntry() const {
+  std::optional<size_t> first;
+  for (StringRef symbol : symbols)
+    if (auto found = positions.find(symbol); found != positions.end())
+      first = std::max(first.value_or(0), found->second.entry + 1);
+  return symbols.empty() ? log.entries.size() : first.value_or(afterModule);
+}
+
+LogIndexer::Position LogIndexer::addVisit() {
+  auto isSame = [&](const DumpLog::Entry &entry) {
+    return entry.pass == current.pass && entry.options == current.options &&
+           entry.opName == current.opName;
+  };
+  StringRef symbol = symbols.empty() ? "" : symbols.front();
+  if (auto found = positions.find(symbol);
+      isAfter && found != positions.end()) {
+    const DumpLog::Entry &entry = log.entries[found->second.entry];
+    if (isSame(entry) && !entry.visits[found->second.visit].after)
+      return found->second;
+  }
+  // A pass on a module may rename all that is in it.
+  if (isAfter && current.opName == "builtin.module" && afterModule &&
+      afterModule == log.entries.size() && isSame(log.entries.back()) &&
+      !log.entries.back().visits.back().after)
+    return {afterModule - 1, log.entries.back().visits.size() - 1};
+
+  auto entry = std::find_if(log.entries.begin() + getFirstPossibleEntry(),
+                            log.entries.end(), isSame);
+  if (entry == log.entries.end())
+    entry = log.entries.insert(entry, current);
+  entry->visits.push_back({symbol, std::nullopt, std::nullopt});
+  return {size_t(entry - log.entries.begin()), entry->visits.size() - 1};
+}
+
+void LogIndexer::finishDump() {
+  log.isCutOff = dumps && (isOpen || !sawOp);
+  if (dumps == 0 || (!sawOp && current.opName.empty()))
+    return;
+  Position position = addVisit();
+  DumpLog::Entry &entry = log.entries[position.entry];
+  DumpLog::Visit &visit = entry.visits[position.visit];
+  (isAfter ? visit.after : visit.before) = dumps - 1;
+  entry.hasFailed |= current.hasFailed;
+  log.startedStep =
+      isAfter ? std::nullopt : std::optional<unsigned>(position.entry + 1);
+  for (StringRef symbol : symbols)
+    positions[symbol] = position;
+  if (current.opName == "builtin.module")
+    afterModule = std::max(afterModule, position.entry + 1);
+}
+
+llvm::Expected<DumpLog> DumpLog::read(StringRef path) {
+  DumpLog log;
+  log.path = path;
+  log.names = std::make_shared<llvm::BumpPtrAllocator>();
+  LogIndexer indexer(log);
+  if (llvm::Error error = makeRereadable(path).moveInto(log.source))
+    return error;
+  if (llvm::Error error = scanLog(log.source, indexer))
+    return error;
+  indexer.finishDump();
+  if (log.entries.empty())
+    return llvm::createStringError("'" + path +
+                                   "' holds no IR dump; make a log with "
+                                   "-mlir-print-ir-after-all");
+  return log;
+}
+
+Pipeline DumpLog::getPipeline() const {
+  Pipeline pipeline;
+  pipeline.steps.reserve(entries.size());
+  llvm::StringMap<unsigned> uses;
+  llvm::StringMap<std::shared_ptr<const Anchor>> anchors;
+  for (const Entry &entry : entries) {
+    Step &step = pipeline.steps.emplace_back();
+    step.number = pipeline.steps.size();
+    step.name = entry.pass;
+    step.use = uses[entry.pass]++;
+    llvm::SmallVector<StringRef> options;
+    llvm::SplitString(
+        entry.options.substr(1).drop_back(entry.options.size() > 1), options);
+    step.options.assign(options.begin(), options.end());
+    // A log shows only the innermost op.
+    for (StringRef name :
+         {StringRef(entry.opName == "gpu.func" ? "gpu.module" : ""),
+          entry.opName}) {
+      if (name.empty() || name == "builtin.module")
+        continue;
+      std::shared_ptr<const Anchor> &anchor = anchors[name];
+      if (!anchor)
+        anchor = std::make_shared<Anchor>(Anchor{name.str(), {}});
+      step.nesting.push_back(anchor);
+    }
+  }
+  return pipeline;
+}
+
+DumpLog::Selection DumpLog::findDumps(unsigned step, bool after) const {
+  Selection selection;
+  auto collect = [&](size_t number, bool side) {
+    if (!selection.dumps.empty() || number < 1 || number > entries.size())
+      return;
+    llvm::SmallVector<std::pair<StringRef, size_t>> found;
+    for (const Visit &visit : entries[number - 1].visits)
+      if (std::optional<size_t> dump = side ? visit.after : visit.before)
+        found.emplace_back(visit.symbol, *dump);
+    // By name, so that the order of threads does not show.
+    llvm::sort(found);
+    selection = {llvm::to_vector(llvm::make_second_range(found)),
+                 llvm::to_vector(llvm::make_first_range(found)),
+                 entries[number - 1].showsModule};
+  };
+  collect(step, after);
+  collect(after ? step + 1 : step - 1, !after);
+  return selection;
+}

@@ -1,0 +1,76 @@
+// Logs of -mlir-print-ir-after-all and its kin, from any version of MLIR.
+
+#ifndef CG_FOREIGN_LOG_DUMPLOG_H
+#define CG_FOREIGN_LOG_DUMPLOG_H
+
+#include "Trace/RecordedRun.h"
+#include "llvm/Support/CommandLine.h"
+
+#include <map>
+
+namespace cg {
+
+/// The steps of a log, and where their IR is. The text stays in the file.
+struct DumpLog {
+  /// What one step did to one op. Dumps are numbered by their banners.
+  struct Visit {
+    /// The op's first function, or its own name; may be empty.
+    llvm::StringRef symbol;
+    std::optional<size_t> before, after;
+  };
+
+  struct Entry {
+    llvm::StringRef pass, options, opName;
+    bool hasFailed = false;
+    /// Each dump shows the whole module.
+    bool showsModule = false;
+    llvm::SmallVector<Visit, 1> visits;
+  };
+
+  /// Reads the file once, in little memory. Dumps of one pass on different
+  /// functions become one step, in whatever order threads printed them.
+  static llvm::Expected<DumpLog> read(llvm::StringRef path);
+
+  Pipeline getPipeline() const;
+
+  /// Dumps and the symbols that they are about, in the order of those names.
+  struct Selection {
+    llvm::SmallVector<size_t> dumps;
+    llvm::SmallVector<llvm::StringRef> symbols;
+    bool showsModule = false;
+  };
+
+  /// The dumps that show the IR before or after the step with this number.
+  /// Where the log has none, those from the other side of the neighbouring
+  /// step.
+  Selection findDumps(unsigned step, bool after) const;
+
+  /// The IR of each of these dumps, without the text around it.
+  llvm::Expected<std::vector<std::string>>
+  readDumps(llvm::ArrayRef<size_t> dumps) const;
+
+  std::string path;
+  /// What to read: `path`, or the copy that was made of a pipe.
+  std::string source;
+  std::vector<Entry> entries;
+  /// The dumps that hold an export, in order, for each function that has one.
+  llvm::StringMap<std::vector<size_t>> exports;
+  /// The last dump ends inside its op.
+  bool isCutOff = false;
+  /// A stack dump follows the last dump.
+  bool endsInCrash = false;
+  /// The step of the last dump, if that is from before it.
+  std::optional<unsigned> startedStep;
+  /// The dumps at which the module's `cg.target` changes, and its text from
+  /// there.
+  std::map<size_t, llvm::StringRef> targets;
+  std::shared_ptr<llvm::BumpPtrAllocator> names;
+};
+
+/// Declares --from-log.
+std::unique_ptr<RecordedRun>
+createLogReader(llvm::cl::OptionCategory &category);
+
+} // namespace cg
+
+#endif // CG_FOREIGN_LOG_DUMPLOG_H

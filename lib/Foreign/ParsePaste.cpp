@@ -1,0 +1,75 @@
+#include "ParsePaste.h"
+
+#include "Pipelines/GuardedParse.h"
+#include "Syntax/ForeignDialects.h"
+#include "Syntax/Tokens.h"
+#include "Unread/Unread.h"
+#include "cg/Support/Limits.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+
+using namespace mlir;
+using namespace cg;
+
+namespace {
+/// Hands resources to the parser that another configuration has for them.
+class ForwardedResources final : public AsmResourceParser {
+public:
+  ForwardedResources(StringRef name, AsmResourceParser &target)
+      : AsmResourceParser(name), target(target) {}
+
+  LogicalResult parseResource(AsmParsedResourceEntry &entry) override {
+    return target.parseResource(entry);
+  }
+
+private:
+  AsmResourceParser &target;
+};
+} // namespace
+
+/// The names of the groups of external resources in `text`.
+static SmallVector<StringRef> findResourceGroups(StringRef text) {
+  Tokens tokens(text.substr(text.rfind("external_resources:")));
+  llvm::SetVector<StringRef> groups;
+  for (size_t i = 3; tokens[i + 1] == ":"; i = tokens.skip(i + 2) + 1)
+    groups.insert(tokens[i]);
+  return groups.takeVector();
+}
+
+OwningOpRef<Operation *> cg::parsePaste(StringRef contents, StringRef name,
+                                        const ParserConfig &config,
+                                        UpgradeLog &log) {
+  MLIRContext &context = *config.getContext();
+  addForeignDialects(context);
+  auto parse = [&](StringRef text, const ParserConfig &with) {
+    auto sources = std::make_shared<llvm::SourceMgr>();
+    sources->AddNewSourceBuffer(
+        llvm::MemoryBuffer::getMemBufferCopy(text, name), SMLoc());
+    return parseGuarded(sources, with, /*implicitModule=*/true);
+  };
+  bool hasUnread = contents.contains(unreadDialect);
+  if (hasUnread)
+    admitUnknownOps(context);
+  if (isBytecode({contents, name}))
+    return parse(contents, config);
+
+  if (std::optional<ExceededTextLimit> exceeded = checkTextLimits(contents)) {
+    emitError(FileLineColLoc::get(&context, name, exceeded->line, 1),
+              exceeded->message);
+    return nullptr;
+  }
+  // Some upgrades need the IR before it is verified.
+  std::string text = upgradeText(contents, context, log, hasUnread);
+  UnreadOps unread;
+  if (hasUnread)
+    text = unread.replaceInText(text, context, log);
+  ParserConfig unverified(&context, /*verifyAfterParse=*/false);
+  for (StringRef group : findResourceGroups(text))
+    if (AsmResourceParser *target = config.getResourceParser(group))
+      unverified.attachResourceParser(
+          std::make_unique<ForwardedResources>(group, *target));
+  OwningOpRef<Operation *> root = parse(text, unverified);
+  if (!root || (hasUnread && failed(unread.rebuild(*root))) ||
+      failed(upgradeOps(*root, log)))
+    return nullptr;
+  return root;
+}

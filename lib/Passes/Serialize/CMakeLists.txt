@@ -1,0 +1,4 @@
+cg_add_library(CgSerialize
+  ExternalTools.cpp
+  Serialization.cpp
+  LINK CgKernel)

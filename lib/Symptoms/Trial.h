@@ -1,0 +1,81 @@
+// IR and steps that are being judged.
+
+#ifndef CG_SYMPTOMS_TRIAL_H
+#define CG_SYMPTOMS_TRIAL_H
+
+#include "Finding.h"
+#include "Trace/Runner.h"
+
+#include <map>
+
+namespace cg {
+
+/// Symptoms share its run.
+class Trial {
+public:
+  Trial(const Runner &runner, llvm::StringRef ir, Pipeline pipeline,
+        RunOptions options);
+
+  /// Of a run that happened elsewhere, and cannot be repeated.
+  explicit Trial(std::unique_ptr<History> recorded);
+
+  /// Runs the steps, unless that has been done.
+  const Outcome &getOutcome();
+
+  /// Likewise, with the IR that the steps leave in the outcome.
+  const Outcome &getOutcomeWithIR();
+
+  /// Runs the steps one by one, unless that has been done.
+  History &getHistory();
+
+  bool canRun() const { return runner; }
+
+  /// Other steps on other IR, which has to outlive the result, run alike.
+  Trial vary(llvm::StringRef otherIR, Pipeline otherSteps) const;
+
+  /// The same IR under `steps`, which have to be the same in each call.
+  Trial &getBaseline(const Pipeline &steps);
+
+  /// Puts `finding` at the step with this index, or at the one that leaves this
+  /// state.
+  Finding atStep(size_t step, Finding finding) const;
+  Finding atState(size_t state, Finding finding) const;
+
+  /// A finding at the step at which the run failed.
+  Finding atFailedStep(llvm::StringRef symptom);
+
+  /// As `atState`, where the steps in `notJudged` just before it may be the
+  /// ones at fault.
+  Finding sinceLastJudged(size_t state, Finding finding);
+
+  /// Notes that nothing is known of the steps from the one that failed on.
+  void leaveRestUnjudged();
+
+  llvm::StringRef ir;
+  Pipeline pipeline;
+  RunOptions options;
+  /// What a symptom that did not show has to say about that, if anything.
+  std::string remark;
+  /// Set with `remark` if the symptom could not even be looked for.
+  bool isUndecidable = false;
+  /// If it did not show: why it may be there all the same, though the steps
+  /// were judged; what would judge the others; and what it was looked for on.
+  std::string doubt, advice, scope;
+  /// The steps whose IR could not be judged, and why.
+  std::map<size_t, std::string> notJudged;
+  /// The longest that one run took, and the most memory.
+  double seconds = 0;
+  size_t peakBytes = 0;
+
+private:
+  void noteCost(const Outcome &ended);
+
+  const Runner *runner = nullptr;
+  std::optional<Outcome> outcome;
+  std::unique_ptr<History> history;
+  std::unique_ptr<Trial> baseline;
+};
+
+} // namespace cg
+
+#endif // CG_SYMPTOMS_TRIAL_H

@@ -1,0 +1,35 @@
+// Reading the states of runs, whoever wrote them.
+
+#ifndef CG_TRACE_IRREADER_H
+#define CG_TRACE_IRREADER_H
+
+#include "cg/Trace/History.h"
+
+namespace cg {
+class Importer;
+
+/// Makes a context with no threads, in which nothing has been read yet.
+using ContextFactory = std::function<std::unique_ptr<mlir::MLIRContext>()>;
+
+/// Reads all into one context, so that types and attributes can be compared.
+class IRReader {
+public:
+  IRReader(ContextFactory makeContext, Importer *importer)
+      : makeContext(std::move(makeContext)), importer(importer) {}
+
+  /// Tries our dialects, then the importer. For text in generic form, it then
+  /// takes what it cannot read as opaque, and at last all ops. Says nothing,
+  /// and returns null, if all that fails.
+  SharedIR read(llvm::StringRef bytes);
+
+  mlir::MLIRContext &getContext();
+
+private:
+  ContextFactory makeContext;
+  Importer *importer;
+  std::shared_ptr<mlir::MLIRContext> context, opaqueContext;
+};
+
+} // namespace cg
+
+#endif // CG_TRACE_IRREADER_H

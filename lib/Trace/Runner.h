@@ -1,0 +1,64 @@
+// Running steps where they cannot hurt: a crash or a hang is a result.
+
+#ifndef CG_TRACE_RUNNER_H
+#define CG_TRACE_RUNNER_H
+
+#include "IRReader.h"
+#include "Support/Contained.h"
+
+namespace cg {
+
+struct RunOptions {
+  /// Each step is a lap.
+  Limits limits;
+  /// Asks for the IR that the steps leave.
+  std::optional<PrintOptions> print;
+  /// If set, the caller cares for no other failure, and a runner may save the
+  /// work of finding which step such a one belongs to. Its messages are
+  /// normalized.
+  std::shared_ptr<const Outcome> expected;
+
+  // The rest is for observed runs.
+  /// What locations call the input.
+  std::string inputName = "input.mlir";
+  /// Asks for `History::getRewrites`.
+  bool listRewrites = false;
+  /// Of the greedy rewrites on that list, only the first so many are tried.
+  std::optional<size_t> rewriteLimit = std::nullopt;
+  /// A location. If a greedy rewrite leaves an op there invalid, a runner that
+  /// can tell ends the run at once.
+  std::string verifyAt = {};
+};
+
+class Runner {
+public:
+  virtual ~Runner() = default;
+
+  /// Reads and verifies `ir`, then runs the steps on one thread, verifying
+  /// after each.
+  virtual Outcome run(llvm::StringRef ir, const Pipeline &pipeline,
+                      const RunOptions &options) const = 0;
+
+  /// Likewise, but each step has ended on all of the IR before the next starts,
+  /// and what each leaves and says is kept.
+  virtual std::unique_ptr<History> observe(llvm::StringRef ir,
+                                           const Pipeline &pipeline,
+                                           const RunOptions &options) const = 0;
+
+  /// One line that tells this build of the passes from others.
+  virtual std::string getVersion() const = 0;
+};
+
+/// Runs the passes of this process, in a fork of it.
+std::unique_ptr<Runner> createForkRunner(ContextFactory makeContext,
+                                         std::string version,
+                                         Importer *importer = nullptr);
+
+/// Runs an opt-style tool. `command` is its name and its own arguments.
+/// `reader` reads what the tool prints.
+std::unique_ptr<Runner> createToolRunner(std::vector<std::string> command,
+                                         std::shared_ptr<IRReader> reader);
+
+} // namespace cg
+
+#endif // CG_TRACE_RUNNER_H

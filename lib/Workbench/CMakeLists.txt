@@ -1,2 +1,0 @@
-cg_add_library(CgWorkbench InterpretAction.cpp Workbench.cpp
-  LINK CgImport CgInterpreter CgReduceDriver CgReport)
