@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 
 NUMBER = re.compile(r"\d+")
-HOW_TO_UPDATE = "scripts/test.sh --filter='investigation|readme' --param update-pages"
+HOW_TO_UPDATE = "scripts/test.sh --filter='investigation|manual|readme' --param update-pages"
 
 
 def read_commands(lines):
