@@ -13,7 +13,7 @@ class RecordedRun;
 
 struct ObservedRequest {
   const OptRequest &opt;
-  const TestbedFlags &flags;
+  const RunFlags &flags;
   /// The symptom, under --blame.
   std::optional<std::string> blame;
   /// Only those that are requested.

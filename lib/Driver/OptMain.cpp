@@ -228,7 +228,7 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
                 ArrayRef<RunViewer *> viewers) {
   llvm::InitLLVM initialization(argc, argv);
   PipelineFlags pipelineFlags;
-  TestbedFlags testbedFlags;
+  RunFlags runFlags;
   std::string blameHelp =
       "Name the first step at which a symptom shows. Exits with 0 if one is "
       "named, 1 if it shows at none, 2 on an error, 3 if that is undecided. " +
@@ -258,7 +258,7 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
   llvm::json::Object json;
   OptRequest request{tool,      config,  pipelineFlags, json,     {},
                      inputName, nullptr, snapshot,      listSteps};
-  ObservedRequest observed{request, testbedFlags, {}, nullptr, {}, outputName};
+  ObservedRequest observed{request, runFlags, {}, nullptr, {}, outputName};
   if (blame.getNumOccurrences() > 1)
     return tool.fail(
         createStringError("--blame takes one symptom, and is given " +
@@ -286,9 +286,9 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
                                    : joinErrors(checkSnapshotRequest(request),
                                                 refuseIdleFlags(request)))
     return tool.fail(std::move(error));
-  int status = observed.isWanted() ? runObserved(observed)
-                                   : runInProcess(request, recorded, outputName,
-                                                  testbedFlags.json);
+  int status = observed.isWanted()
+                   ? runObserved(observed)
+                   : runInProcess(request, recorded, outputName, runFlags.json);
   if (Error error = flushStandardOutput())
     return tool.fail(std::move(error), errorStatus);
   return status;

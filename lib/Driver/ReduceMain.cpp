@@ -57,34 +57,35 @@ public:
     Expected<std::string> symptom = anchorSymptom(flags.getSymptom());
     if (!symptom)
       return symptom.takeError();
-    Expected<RunSetup> setup =
-        RunSetup::create(tool, optName, config, pipelineFlags, testbedFlags,
+    Expected<RunSetup> runSetup =
+        RunSetup::create(tool, optName, config, pipelineFlags, runFlags,
                          getSymptomTraits(*symptom).namesCommand);
-    if (!setup)
-      return setup.takeError();
+    if (!runSetup)
+      return runSetup.takeError();
     auto buffer = readInputFile(inputName);
     if (!buffer)
       return buffer.takeError();
     Expected<Repro> repro = parseRepro((*buffer)->getBuffer());
     if (!repro)
       return repro.takeError();
-    return runOn(*repro, *setup, makeSetup(*setup, *symptom));
+    return runOn(*repro, *runSetup, makeSetup(*runSetup, *symptom));
   }
 
   int getErrorStatus() const { return flags.check ? troubleStatus : 1; }
 
 private:
-  Expected<int> runOn(const Repro &repro, const RunSetup &setup, Setup setup) {
+  Expected<int> runOn(const Repro &repro, const RunSetup &runSetup,
+                      Setup setup) {
     if (flags.check)
-      if (Error error = requireConsent(repro, setup, setup.hasPipelineText(),
-                                       !testbedFlags.baseline.empty()))
+      if (Error error = requireConsent(repro, setup, runSetup.hasPipelineText(),
+                                       !runFlags.baseline.empty()))
         return error;
     if (flags.check && !repro.pipeline && repro.symptom.empty() &&
-        !setup.hasPipelineText() && setup.symptom.empty())
+        !runSetup.hasPipelineText() && setup.symptom.empty())
       return createStringError(
           "the file records no pipeline: it is cut off, or it is no repro; to "
           "check plain IR, give --pass-pipeline or --symptom");
-    Expected<RunSetup::Selection> selection = setup.select(repro);
+    Expected<RunSetup::Selection> selection = runSetup.select(repro);
     if (!selection)
       return selection.takeError();
     setup.conditions = selection->conditions;
@@ -106,19 +107,19 @@ private:
                        : reduce({repro.ir, pipeline}, setup);
   }
 
-  Setup makeSetup(const RunSetup &setup, const std::string &symptom) {
+  Setup makeSetup(const RunSetup &runSetup, const std::string &symptom) {
     std::optional<size_t> memoryBytes;
     if (flags.memoryLimit)
       memoryBytes = size_t{flags.memoryLimit} << 20;
     return Setup{
-        .runner = *setup.runner,
-        .reader = *setup.reader,
+        .runner = *runSetup.runner,
+        .reader = *runSetup.reader,
         .importer = tool.importer,
-        .makeContext = setup.makeContext,
-        .tool = setup.toolCommand,
+        .makeContext = runSetup.makeContext,
+        .tool = runSetup.toolCommand,
         .inputName = inputName,
         .symptom = symptom,
-        .timeoutSeconds = testbedFlags.getTimeout(),
+        .timeoutSeconds = runFlags.getTimeout(),
         .memoryBytes = memoryBytes,
         .repeats = getIfGiven(flags.repeat),
         .jobs =
@@ -135,8 +136,8 @@ private:
     Expected<bool> shows = checkRepro(repro, pipeline, setup, llvm::outs());
     if (!shows)
       return shows.takeError();
-    if (Error error = writeJsonFile(testbedFlags.json,
-                                    llvm::json::Object{{"shows", *shows}}))
+    if (Error error =
+            writeJsonFile(runFlags.json, llvm::json::Object{{"shows", *shows}}))
       return error;
     return *shows ? 0 : 1;
   }
@@ -184,7 +185,7 @@ private:
     tool.note(progress.summarize(state) +
               (place == "-" ? "" : "; the result is in " + place));
     warnOfLossyText(tool, state.pipeline);
-    if (Error error = writeJsonFile(testbedFlags.json, progress.toJson(state)))
+    if (Error error = writeJsonFile(runFlags.json, progress.toJson(state)))
       return error;
     if (state.interrupt && state.interrupt != SIGALRM)
       return 128 + state.interrupt;
@@ -199,7 +200,7 @@ private:
   StringRef optName;
   std::vector<std::string> arguments;
   PipelineFlags pipelineFlags;
-  TestbedFlags testbedFlags;
+  RunFlags runFlags;
   ReduceFlags flags;
   MlirOptMainConfig config;
   std::string inputName, outputName;

@@ -19,7 +19,7 @@ using llvm::Expected;
 namespace cl = llvm::cl;
 namespace fs = llvm::sys::fs;
 
-TestbedFlags::TestbedFlags()
+RunFlags::RunFlags()
     : tool(declareFlag<cl::opt<std::string>>(
           "tool", "command", "Run the steps with this opt-style tool")),
       baseline(declareFlag<cl::opt<std::string>>(
@@ -81,8 +81,7 @@ Expected<std::string> cg::anchorSymptom(StringRef symptom) {
 Expected<RunSetup> RunSetup::create(const Tool &tool, StringRef optName,
                                     const MlirOptMainConfig &config,
                                     const PipelineFlags &pipelineFlags,
-                                    const TestbedFlags &flags,
-                                    bool allowsAnyOp) {
+                                    const RunFlags &flags, bool allowsAnyOp) {
   if (double seconds = flags.getTimeout().value_or(1);
       !(seconds > 0 && seconds < 1e9))
     return createStringError("--timeout has to be positive");

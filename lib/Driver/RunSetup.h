@@ -10,8 +10,8 @@
 namespace cg {
 
 /// Declares these, the data flags and the interpreter's.
-struct TestbedFlags {
-  TestbedFlags();
+struct RunFlags {
+  RunFlags();
 
   std::optional<double> getTimeout() const { return getIfGiven(timeout); }
 
@@ -30,7 +30,7 @@ public:
                                          llvm::StringRef optName,
                                          const mlir::MlirOptMainConfig &config,
                                          const PipelineFlags &pipelineFlags,
-                                         const TestbedFlags &flags,
+                                         const RunFlags &flags,
                                          bool allowsAnyOp);
 
   /// Whether the command line has the text of a pipeline.
@@ -60,7 +60,7 @@ private:
   const Tool *tool = nullptr;
   const mlir::MlirOptMainConfig *config = nullptr;
   const PipelineFlags *pipelineFlags = nullptr;
-  const TestbedFlags *flags = nullptr;
+  const RunFlags *flags = nullptr;
   /// The pipeline that stood in the command of --tool.
   std::optional<std::string> toolPipeline;
 };
