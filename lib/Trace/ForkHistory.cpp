@@ -52,10 +52,14 @@ public:
                     "",
                     {.location = formatLocation(remark.getLocation())}};
     for (const remark::detail::Remark::Arg &part : remark.getArgs())
-      message.text +=
-          (message.text.empty() ? "" : ", ") +
-          (part.key == "Remark" || part.key == "Reason" ? "" : part.key + "=") +
-          part.val;
+      if (part.key == "Declined" || part.key == "Cause")
+        (part.key == "Cause" ? message.cause : message.declined) = part.val;
+      else
+        message.text +=
+            (message.text.empty() ? "" : ", ") +
+            (part.key == "Remark" || part.key == "Reason" ? ""
+                                                          : part.key + "=") +
+            part.val;
     if (!remark.getFunction().starts_with("<"))
       message.place.function = "@" + remark.getFunction().str();
     forward(message);
@@ -165,7 +169,8 @@ private:
         Tag::Message,
         {std::to_string(static_cast<int>(message.kind)), message.text,
          place.function.empty() ? run.progress.function.str() : place.function,
-         place.op, place.location, message.printedOp});
+         place.op, place.location, message.printedOp, message.declined,
+         message.cause});
   }
 
   void recordDiagnostic(Diagnostic &diagnostic) {
@@ -250,7 +255,9 @@ private:
           {static_cast<Message::Kind>(fields[0].front() - '0'),
            fields[1].str(),
            {fields[2].str(), fields[3].str(), fields[4].str()},
-           fields[5].str()});
+           fields[5].str(),
+           fields[6].str(),
+           fields[7].str()});
     case Tag::Rewrite:
       return rewrites.push_back({fields[0].str(),
                                  {"", fields[1].str(), fields[2].str()},

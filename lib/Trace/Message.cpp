@@ -5,13 +5,16 @@
 using namespace mlir;
 using namespace cg;
 
-/// Takes apart `[Missed] pass | Category:c | Function=f | Remark="text"`.
+/// Takes apart `[Missed] pass | Function=f | Cause=c, Declined="a b",
+/// Remark=r`.
 static void unpackRemark(Message &message) {
-  StringRef text = message.text;
+  auto [text, words] = StringRef(message.text).split("Remark=");
+  message.cause = text.split("Cause=").second.split(',').first;
+  message.declined = text.split("Declined=").second.split(',').first.trim('"');
   if (StringRef function = text.split("| Function=").second.split(' ').first;
       !function.empty())
     message.place.function = "@" + function.str();
-  if (StringRef words = text.split("Remark=").second; !words.empty())
+  if (!words.empty())
     message.text = words.trim('"').str();
 }
 

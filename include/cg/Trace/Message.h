@@ -16,6 +16,9 @@ struct Message {
   OpSite place;
   /// The op in generic form, where a diagnostic came with that.
   std::string printedOp = {};
+  /// The arguments `Declined` and `Cause` of a remark: the ops and metrics that
+  /// the step forwent, between spaces, and the symptom that made it do so.
+  std::string declined = {}, cause = {};
 };
 
 /// Ends the line in which our opt tool names the step that failed. That line is
