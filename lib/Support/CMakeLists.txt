@@ -8,6 +8,7 @@ add_library(CgSupport STATIC
   Diff.cpp
   Files.cpp
   InputFile.cpp
+  Lexer.cpp
   Limits.cpp
   PastedText.cpp
   Signals.cpp
