@@ -2,8 +2,8 @@
 
 #include "Dialect/Unread.h"
 #include "Support/Diff.h"
+#include "Support/Lexer.h"
 #include "mlir/IR/AsmState.h"
-#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 using namespace cg;
@@ -198,14 +198,11 @@ std::optional<Change> cg::findChange(Operation *before, Operation *after,
 
 /// Without the names of values.
 static uint64_t hashLine(StringRef line) {
-  std::string bare;
-  for (StringRef part : llvm::split(line.trim(), '%'))
-    bare += bare.empty() ? part.str() + " "
-                         : part.drop_while([](char c) {
-                                 return llvm::isAlnum(c) || c == '_';
-                               })
-                               .str();
-  return llvm::xxh3_64bits(bare);
+  llvm::hash_code hash(0);
+  for (Lexer lexer(line); !lexer.atEnd(); lexer.next())
+    if (!lexer.getToken().starts_with("%"))
+      hash = llvm::hash_combine(hash, lexer.getToken());
+  return hash;
 }
 
 static std::optional<Change> findChangedLines(StringRef before, StringRef after,

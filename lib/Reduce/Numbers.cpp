@@ -1,51 +1,47 @@
 #include "Numbers.h"
 
-#include "Trace/OpaqueText.h"
+#include "Support/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
 
-using cg::isIdentifierCharacter;
+using namespace cg;
 using llvm::StringRef;
 
-/// Drops the token that `text` starts with, which is not a number.
-static StringRef dropOtherToken(StringRef text) {
-  if (text.front() == '"')
-    return text.drop_front(cg::getStringLength(text));
-  if (text.starts_with("loc(") || text.starts_with("//"))
-    return text.substr(text.find_first_of(text.front() == 'l' ? ")" : "\n"));
-  if (text.starts_with("operandSegmentSizes") ||
-      text.starts_with("operand_segment_sizes"))
-    return text.substr(text.find('>'));
-  if (text.consume_front("?x") || text.consume_front("]x"))
-    return text;
-  if (text.front() == '%') {
-    text = text.drop_front().drop_while(
-        [](char c) { return isIdentifierCharacter(c) || c == '-'; });
-    return text.consume_front(":") ? text.drop_while(llvm::isDigit) : text;
-  }
-  if (isIdentifierCharacter(text.front()) ||
-      StringRef("^@#!").contains(text.front()))
-    return text.drop_front().drop_while(isIdentifierCharacter);
-  return text.drop_front();
-}
-
-std::vector<cg::Number> cg::findNumbers(StringRef text) {
-  std::vector<Number> numbers;
-  while (!text.empty()) {
-    if (!llvm::isDigit(text.front())) {
-      text = dropOtherToken(text);
-      continue;
-    }
-    StringRef digits = text.take_while(llvm::isDigit);
-    text = text.drop_front(digits.size());
-    if (text.starts_with(".") || (digits == "0" && text.starts_with("x"))) {
-      text = text.drop_while([](char c) {
-        return isIdentifierCharacter(c) || c == '+' || c == '-';
-      });
-      continue;
-    }
-    bool isExtent = text.consume_front("x") || text.starts_with("]x");
+/// Adds those of a word such as `16`, `4x8xf32` or, after `?` or `]`, `x8xf32`.
+static void addNumbers(StringRef word, StringRef rest,
+                       std::vector<Number> &numbers) {
+  while (!word.empty() && llvm::isDigit(word.front())) {
+    StringRef digits = word.take_while(llvm::isDigit);
+    word = word.drop_front(digits.size());
+    bool isExtent = word.consume_front("x") || rest.starts_with("]x");
     if (int64_t value = 0; !digits.getAsInteger(10, value))
       numbers.push_back({digits, value, isExtent});
+  }
+}
+
+std::vector<Number> cg::findNumbers(StringRef text) {
+  std::vector<Number> numbers;
+  StringRef previous;
+  for (Lexer lexer(text); !lexer.atEnd(); lexer.next()) {
+    StringRef token = lexer.getToken(), rest = lexer.getRest();
+    bool isFloat = llvm::isDigit(token.front()) && token.contains('.');
+    if (StringRef before = std::exchange(previous, token);
+        before == "?" || before == "]")
+      token.consume_front("x");
+    if (token == "loc" && rest.starts_with("(")) {
+      lexer.takeGroup();
+    } else if (token == "operandSegmentSizes" ||
+               token == "operand_segment_sizes") {
+      while (!lexer.atEnd() && lexer.getToken() != ">")
+        lexer.next();
+    } else if ((token.starts_with("%") && rest.starts_with(":")) ||
+               (isFloat && token.ends_with_insensitive("e"))) {
+      // The count in `%0:2`, or the exponent in `1.0e-05`.
+      lexer.next();
+      if (lexer.getRest().take_front().find_if(llvm::isDigit) == 0)
+        lexer.next();
+    } else if (!isFloat && !token.starts_with("0x")) {
+      addNumbers(token, rest, numbers);
+    }
   }
   return numbers;
 }

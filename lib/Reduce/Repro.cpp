@@ -1,9 +1,9 @@
 #include "Repro.h"
 
 #include "ReproData.h"
+#include "Support/Lexer.h"
 #include "Support/PastedText.h"
 #include "Support/Text.h"
-#include "Trace/OpaqueText.h"
 #include "cg/Pipelines/Input.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -108,15 +108,10 @@ static StringRef findExternalResources(StringRef text) {
       break;
   }
   StringRef section = text.substr(text.find("external_resources", block));
-  int depth = 0;
-  for (size_t end = 0; end < section.size();) {
-    char c = section[end];
-    end += c == '"' ? getStringLength(section.substr(end)) : 1;
-    depth += (c == '{') - (c == '}');
-    if (c == '}' && depth == 0)
-      return section.take_front(end);
-  }
-  return "";
+  Lexer lexer(section);
+  while (!lexer.atEnd() && (lexer.getToken() != "}" || lexer.getDepth() > 0))
+    lexer.next();
+  return lexer.atEnd() ? "" : section.drop_back(lexer.getRest().size());
 }
 
 static std::string removeSection(StringRef text, StringRef section) {

@@ -1,6 +1,7 @@
 #include "Sections.h"
 
 #include "Analysis/Profile.h"
+#include "Support/Lexer.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/Support/xxhash.h"
 
@@ -13,10 +14,6 @@ constexpr size_t maxLineLength = 4000;
 constexpr size_t maxWrittenOutAlias = 400;
 /// Ops that are nested deeper than this around functions are not entered.
 constexpr unsigned maxContainerDepth = 16;
-
-static bool isNameCharacter(char c) {
-  return llvm::isAlnum(c) || StringRef("_.$-").contains(c);
-}
 
 static size_t getIndentation(StringRef line) {
   return line.size() - line.ltrim(' ').size();
@@ -32,24 +29,6 @@ static ArrayRef<StringRef> takeOp(ArrayRef<StringRef> lines) {
              !line.ltrim().starts_with("}") || line.ends_with("{");
   }
   return lines.take_front(count);
-}
-
-static StringRef takeSymbol(StringRef text) {
-  return text.consume_front("\"") ? text.split('"').first
-                                  : text.take_while(isNameCharacter);
-}
-
-static StringRef findSymbol(ArrayRef<StringRef> op) {
-  StringRef first = op.front().ltrim();
-  if (!first.starts_with("\""))
-    return takeSymbol(
-        first.take_until([](char c) { return c == '=' || c == '{'; })
-            .split(" @")
-            .second);
-  for (StringRef line : {first, op.back()})
-    if (StringRef rest = line.split("sym_name = ").second; !rest.empty())
-      return takeSymbol(rest);
-  return "";
 }
 
 namespace {
@@ -112,16 +91,10 @@ void Splitter::appendLine(StringRef line, std::string &text) const {
                       line.take_back(kept));
     return;
   }
-  for (size_t at; !aliases.empty() &&
-                  (at = line.find_first_of("#!")) != StringRef::npos;) {
-    StringRef name = line.substr(
-        at, 1 + line.substr(at + 1).take_while(isNameCharacter).size());
-    auto alias = aliases.find(name);
-    text += line.take_front(at);
-    text += alias == aliases.end() ? name : StringRef(alias->second);
-    line = line.drop_front(at + name.size());
-  }
-  text += line;
+  text += rewriteTokens(line, [&](Lexer &lexer) {
+    auto alias = aliases.find(lexer.getToken());
+    return alias == aliases.end() ? std::nullopt : std::optional(alias->second);
+  });
 }
 
 void Splitter::append(StringRef section, ArrayRef<StringRef> lines) {
@@ -135,8 +108,10 @@ void Splitter::append(StringRef section, ArrayRef<StringRef> lines) {
 
 void Splitter::splitOp(ArrayRef<StringRef> op, std::string path,
                        unsigned depth) {
-  StringRef symbol = findSymbol(op);
-  StringRef name = takeSymbol(op.front().ltrim());
+  StringRef name = Lexer(op.front()).getToken().trim('"');
+  StringRef symbol = findDefinedSymbol(op.front());
+  if (symbol.empty())
+    symbol = findDefinedSymbol(op.back());
   if (!symbol.empty())
     path += ("/" + symbol).str();
   auto inside = symbol.empty() ? owners.end() : owners.find(path);

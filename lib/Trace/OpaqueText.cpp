@@ -1,175 +1,129 @@
 #include "OpaqueText.h"
 
 #include "Dialect/Unread.h"
+#include "Support/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
+using namespace cg;
 using llvm::StringLiteral;
 using llvm::StringRef;
+using Replacement = std::optional<std::string>;
 
 static constexpr StringLiteral spaceWrapper = "{cg_opaque = ";
-static constexpr StringLiteral elementWrapper =
-    "memref<i1, {cg_opaque_element = ";
+static constexpr StringLiteral elementWrapper = "<i1, {cg_opaque_element = ";
 
-size_t cg::getStringLength(StringRef text) {
-  size_t end = 1;
-  while (end < text.size() && text[end] != '"')
-    end += text[end] == '\\' ? 2 : 1;
-  return std::min(end + 1, text.size());
-}
-
-bool cg::isIdentifierCharacter(char c) {
-  return llvm::isAlnum(c) || StringRef("_$.").contains(c);
-}
-
-/// Copies `text`. Outside strings, `rewrite` may instead consume some of it and
-/// return what stands for that.
-static std::string rewriteText(
-    StringRef text,
-    llvm::function_ref<std::optional<std::string>(StringRef &)> rewrite) {
-  std::string result;
-  while (!text.empty()) {
-    if (std::optional<std::string> replacement = rewrite(text)) {
-      result += *replacement;
-      continue;
-    }
-    size_t length = text.front() == '"' ? cg::getStringLength(text) : 1;
-    result += text.take_front(length);
-    text = text.drop_front(length);
-  }
-  return result;
-}
-
-/// The `#name` or `!name` that `text` starts with, if any.
-static StringRef getSigilName(StringRef text) {
-  if (!text.starts_with("#") && !text.starts_with("!"))
-    return "";
-  return text.take_front(
-      1 + text.drop_front().take_while(cg::isIdentifierCharacter).size());
+static bool isTypeOrAttributeName(StringRef token) {
+  return token.starts_with("#") || token.starts_with("!");
 }
 
 std::string cg::expandAliases(StringRef text) {
   llvm::StringMap<std::string> aliases;
-  auto expand = [&](StringRef &rest) -> std::optional<std::string> {
-    StringRef name = getSigilName(rest);
-    auto alias = name.empty() ? aliases.end() : aliases.find(name);
-    if (alias == aliases.end() || rest.substr(name.size()).starts_with("<"))
+  auto expand = [&](Lexer &lexer) -> Replacement {
+    StringRef name = lexer.getToken();
+    if (!isTypeOrAttributeName(name) || !aliases.contains(name) ||
+        lexer.getRest().starts_with("<"))
       return std::nullopt;
-    rest = rest.drop_front(name.size());
-    return alias->second;
+    return aliases.at(name);
   };
   std::string result;
   for (StringRef line : llvm::split(text, '\n')) {
-    StringRef name = getSigilName(line), value = line.substr(name.size());
+    Lexer first(line);
     // Locations are defined last, and never stand within a dialect's syntax.
-    if (!name.empty() && value.consume_front(" = ") &&
-        !value.starts_with("loc("))
-      aliases[name] = rewriteText(value, expand);
+    if (StringRef value = first.getRest(); isTypeOrAttributeName(line) &&
+                                           value.consume_front(" = ") &&
+                                           !value.starts_with("loc("))
+      aliases[first.getToken()] = rewriteTokens(value, expand);
     else
-      result += rewriteText(line, expand) + "\n";
+      result += rewriteTokens(line, expand) + "\n";
   }
   return result;
 }
 
-/// Takes text up to the first comma or closing bracket that is not nested.
-static StringRef takeParameter(StringRef &text) {
-  size_t end = 0;
-  for (int depth = 0; end < text.size();) {
-    StringRef rest = text.substr(end);
-    if (rest.starts_with("\"") || rest.starts_with("->") ||
-        rest.starts_with(">=")) {
-      end += rest.front() == '"' ? cg::getStringLength(rest) : 2;
-      continue;
-    }
-    depth += StringRef("<([{").contains(rest.front()) -
-             StringRef(">)]}").contains(rest.front());
-    if (depth < 0 || (depth == 0 && rest.front() == ','))
-      break;
-    ++end;
-  }
-  StringRef parameter = text.take_front(end);
-  text = text.drop_front(end);
-  return parameter;
+/// Within a shape, the word also holds the extents, as in `4xmemref`.
+static bool isAtMemref(const Lexer &lexer) {
+  return lexer.getToken().ends_with("memref") &&
+         lexer.getRest().starts_with("<");
 }
 
-static std::optional<std::string> disguise(StringRef &text) {
-  if (text.consume_front("\"builtin.module\""))
-    return ("\"" + cg::disguisedModuleName + "\"").str();
-  if (!text.consume_front("memref<"))
-    return std::nullopt;
-  StringRef shape = text.take_while(
-      [](char c) { return llvm::isDigit(c) || StringRef("x?*").contains(c); });
-  text = text.drop_front(shape.size());
-  StringRef element = takeParameter(text);
-  std::string result = ("memref<" + shape).str();
-  result += element.starts_with("!") ? (elementWrapper + element + "}>").str()
-                                     : rewriteText(element, disguise);
-  while (text.consume_front(",")) {
-    StringRef parameter = takeParameter(text).trim();
-    bool isSpace = parameter.starts_with("#") && !text.starts_with(",");
-    result += isSpace ? (", " + spaceWrapper + parameter + "}").str()
-                      : ", " + parameter.str();
+static Replacement disguise(Lexer &lexer);
+
+/// Moves to the end of the memref.
+static std::string disguiseMemref(Lexer &lexer) {
+  std::string result = lexer.getToken().str() + "<";
+  StringRef rest = lexer.takeGroup().drop_front();
+  StringRef shape = rest.take_front(rest.find_first_not_of("0123456789x?*"));
+  rest = rest.drop_front(shape.size());
+  result += shape;
+  for (bool isElement = true; !rest.empty(); isElement = false) {
+    Lexer end(rest);
+    while (!end.getRest().empty() && (end.getDepth() || end.getToken() != ","))
+      end.next();
+    StringRef part = rest.take_front(end.getToken().begin() - rest.begin());
+    rest = end.getRest();
+    if (isElement && part.starts_with("!"))
+      result += ("memref" + elementWrapper + part + "}>").str();
+    else if (rest.empty() && part.ltrim().starts_with("#"))
+      result += (" " + spaceWrapper + part.trim() + "}").str();
+    else
+      result += isElement ? rewriteTokens(part, disguise) : part.str();
+    result += end.getToken();
   }
   return result;
+}
+
+static Replacement disguise(Lexer &lexer) {
+  if (lexer.getToken() == "\"builtin.module\"")
+    return ("\"" + disguisedModuleName + "\"").str();
+  return isAtMemref(lexer) ? disguiseMemref(lexer) : Replacement();
 }
 
 std::string cg::disguiseForOpaqueParsing(StringRef text) {
-  return rewriteText(expandAliases(text), disguise);
-}
-
-/// The type or attribute that starts `text`, of which the name has this length.
-static StringRef getWithParameters(StringRef text, size_t nameLength) {
-  StringRef rest = text.drop_front(nameLength);
-  if (rest.consume_front("<")) {
-    do
-      takeParameter(rest);
-    while (rest.consume_front(","));
-    rest = rest.substr(1);
-  }
-  return text.drop_back(rest.size());
+  return rewriteTokens(expandAliases(text), disguise);
 }
 
 std::string cg::hideUnreadable(StringRef text,
                                llvm::function_ref<bool(StringRef)> isReadable) {
-  auto hide = [&](StringRef &rest) -> std::optional<std::string> {
-    StringRef name = getSigilName(rest);
-    StringRef whole = name.empty() ? "" : getWithParameters(rest, name.size());
-    if (whole == name && !name.contains('.'))
+  auto hide = [&](Lexer &lexer) -> Replacement {
+    StringRef name = lexer.getToken();
+    bool hasBody = lexer.getRest().starts_with("<");
+    if (!isTypeOrAttributeName(name) || (!hasBody && !name.contains('.')))
       return std::nullopt;
-    rest = rest.drop_front(whole.size());
-    if (isReadable(whole))
-      return whole.str();
-    return (name.take_front() + unreadDialect + "." + whole.drop_front()).str();
+    std::string whole = (name + (hasBody ? lexer.takeGroup() : "")).str();
+    return isReadable(whole) ? whole
+                             : whole.insert(1, unreadDialect.str() + ".");
   };
-  auto wrap = [](StringRef &rest) -> std::optional<std::string> {
-    constexpr StringLiteral memref = "memref";
-    if (!rest.starts_with("memref<") ||
-        !getWithParameters(rest, memref.size()).contains(unreadDialect))
+  auto wrap = [](Lexer &lexer) -> Replacement {
+    if (!isAtMemref(lexer) || !Lexer(lexer).takeGroup().contains(unreadDialect))
       return std::nullopt;
-    return disguise(rest);
+    return disguiseMemref(lexer);
   };
-  return rewriteText(rewriteText(expandAliases(text), hide), wrap);
+  return rewriteTokens(rewriteTokens(expandAliases(text), hide), wrap);
 }
 
 std::string cg::hideOps(StringRef text, StringRef name) {
-  std::string start = ("\"" + name + "\"(").str();
-  return rewriteText(text, [&](StringRef &rest) -> std::optional<std::string> {
-    if (!rest.consume_front(start))
+  std::string quoted = ("\"" + name + "\"").str();
+  return rewriteTokens(text, [&](Lexer &lexer) -> Replacement {
+    if (lexer.getToken() != quoted || !lexer.getRest().starts_with("("))
       return std::nullopt;
-    return ("\"" + unreadDialect + "." + name + "\"(").str();
+    return ("\"" + unreadDialect + "." + name + "\"").str();
   });
 }
 
 std::string cg::removeDisguise(StringRef text) {
   std::string module = ("\"" + disguisedModuleName + "\"").str();
-  return rewriteText(text, [&](StringRef &rest) -> std::optional<std::string> {
-    if (rest.consume_front(module))
+  return rewriteTokens(text, [&](Lexer &lexer) -> Replacement {
+    StringRef token = lexer.getToken(), rest = lexer.getRest();
+    if (token == module)
       return "\"builtin.module\"";
-    bool isElement = rest.consume_front(elementWrapper);
-    if (!isElement && !rest.consume_front(spaceWrapper))
+    if (token == "," && rest.consume_front(" ") &&
+        rest.starts_with(spaceWrapper))
+      return ", " +
+             lexer.takeGroup().drop_back().substr(spaceWrapper.size()).str();
+    if (!token.consume_back("memref") || !rest.starts_with(elementWrapper))
       return std::nullopt;
-    StringRef wrapped = takeParameter(rest);
-    rest = rest.substr(isElement ? 2 : 1);
-    return wrapped.str();
+    return (token +
+            lexer.takeGroup().drop_back(2).substr(elementWrapper.size()))
+        .str();
   });
 }

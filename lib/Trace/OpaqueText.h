@@ -12,12 +12,6 @@ namespace cg {
 /// The builtin dialect is always loaded, and its module differs among versions.
 constexpr llvm::StringLiteral disguisedModuleName = "cg_opaque.module";
 
-/// Whether `c` may stand in a bare name of MLIR's syntax.
-bool isIdentifierCharacter(char c);
-
-/// The length of the string literal that `text` starts with.
-size_t getStringLength(llvm::StringRef text);
-
 /// Puts each alias's definition in its place. Within an opaque type or
 /// attribute the parser would leave the name, and the printer then omit its
 /// definition.

@@ -1,6 +1,7 @@
 #include "cg/Trace/Outcome.h"
 
 #include "Support/Contained.h"
+#include "Support/Lexer.h"
 #include "Support/Signals.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
@@ -46,15 +47,12 @@ static bool isNameCharacter(char c) {
 }
 
 /// Drops the bracketed text that `text` starts with, if it is closed.
-static StringRef dropBracketed(StringRef text, char open, char close) {
-  int depth = 0;
-  for (auto [i, c] : llvm::enumerate(text)) {
-    bool isArrow = c == '>' && i > 0 && text[i - 1] == '-';
-    depth += (c == open) - (c == close && !isArrow);
-    if (depth == 0)
-      return text.drop_front(i + 1);
-  }
-  return text.drop_front();
+static StringRef dropBracketed(StringRef text) {
+  cg::Lexer lexer(text);
+  while (!lexer.atEnd() && lexer.getDepth() > 0)
+    lexer.next();
+  bool isClosed = lexer.getToken() == (text.front() == '<' ? ">" : ")");
+  return isClosed ? lexer.getRest() : text.drop_front();
 }
 
 static bool isSymbolOf(StringRef ir, StringRef name) {
@@ -96,9 +94,9 @@ std::string cg::normalizeMessage(StringRef message, StringRef ir) {
     char c = rest.front();
     bool afterWord = !result.empty() && llvm::isAlnum(result.back());
     if (rest.starts_with("loc(") && !afterWord) {
-      rest = dropBracketed(rest.drop_front(3), '(', ')');
+      rest = dropBracketed(rest.drop_front(3));
     } else if (c == '<' && afterWord) {
-      rest = dropBracketed(rest, '<', '>');
+      rest = dropBracketed(rest);
     } else if (c == '%' || c == '@' || c == '^') {
       result += c;
       rest = rest.drop_front().drop_while(isNameCharacter);

@@ -3,7 +3,7 @@
 #include "Foreign/Unread/Unread.h"
 #include "ForeignOps.h"
 #include "ForeignTypes.h"
-#include "Tokens.h"
+#include "Support/Lexer.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;

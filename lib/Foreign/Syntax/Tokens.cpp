@@ -1,58 +1,19 @@
 #include "Tokens.h"
 
-#include "llvm/ADT/StringExtras.h"
+#include "Support/Lexer.h"
 
 using namespace cg;
 using llvm::StringRef;
 
-static bool isWordCharacter(char c) {
-  return llvm::isAlnum(c) || c == '_' || c == '.' || c == '$';
-}
-
-static size_t getTokenLength(StringRef text) {
-  size_t length = 1;
-  if (text.front() == '"') {
-    while (length < text.size() && text[length] != '"' && text[length] != '\n')
-      length += text[length] == '\\' ? 2 : 1;
-    return length + 1;
-  }
-  if (text.starts_with("->"))
-    return 2;
-  if (!isWordCharacter(text.front()) &&
-      !StringRef("%#!@^").contains(text.front()))
-    return 1;
-  // Value names may hold dashes, as in `%c-1`.
-  while (length < text.size() && (isWordCharacter(text[length]) ||
-                                  (text.front() == '%' && text[length] == '-')))
-    ++length;
-  return length;
-}
-
 Tokens::Tokens(StringRef text) : text(text) {
-  constexpr llvm::StringLiteral opening = "([{<", closing = ")]}>";
   std::vector<size_t> open;
-  while (!(text = text.ltrim()).empty()) {
-    if (text.starts_with("//")) {
-      text = text.substr(text.find('\n'));
-      continue;
-    }
-    size_t index = tokens.size();
-    tokens.push_back(text.take_front(getTokenLength(text)));
+  for (Lexer lexer(text); !lexer.atEnd(); lexer.next()) {
+    size_t index = tokens.size(), depth = lexer.getDepth();
+    tokens.push_back(lexer.getToken());
     partners.push_back(index);
-    char first = text.front();
-    text = text.substr(tokens.back().size());
-    if (opening.contains(first))
-      open.push_back(index);
-    if (!closing.contains(first))
-      continue;
-    // In an integer set, `<` and `>` are no brackets.
-    while (first != '>' && !open.empty() && tokens[open.back()] == "<")
-      open.pop_back();
-    if (!open.empty() &&
-        tokens[open.back()].front() == opening[closing.find(first)]) {
-      partners[open.back()] = index;
-      open.pop_back();
-    }
+    if (depth < open.size())
+      partners[open[depth]] = index;
+    open.resize(depth, index);
   }
 }
 
@@ -82,14 +43,4 @@ bool Tokens::startsLine(size_t index) const {
 size_t Tokens::getColumn(size_t index) const {
   size_t offset = (*this)[index].begin() - text.begin();
   return offset - (text.rfind('\n', offset) + 1);
-}
-
-std::string cg::toOneLine(StringRef text) {
-  Tokens tokens(text);
-  std::string line;
-  for (size_t i = 0; i < tokens.size(); ++i) {
-    line += tokens.followsGap(i) ? " " : "";
-    line += tokens[i];
-  }
-  return line;
 }

@@ -1,17 +1,15 @@
-// MLIR text as tokens, for what has to happen before or beside a real parser.
+// The tokens of a text by their positions, for rules that look back and ahead.
 
 #ifndef CG_FOREIGN_SYNTAX_TOKENS_H
 #define CG_FOREIGN_SYNTAX_TOKENS_H
 
 #include "llvm/ADT/StringRef.h"
 
-#include <string>
 #include <vector>
 
 namespace cg {
 
-/// A token is a string literal, a word with its sigil (`%`, `#`, `!`, `@`, `^`)
-/// if it has one, `->`, or one other character. Comments are left out.
+/// `Lexer` says what a token is, and is enough for going through a text once.
 class Tokens {
 public:
   explicit Tokens(llvm::StringRef text);
@@ -51,9 +49,6 @@ private:
   /// For an opening bracket, its closing one; for other tokens, themselves.
   std::vector<size_t> partners;
 };
-
-/// `text` without comments, and with one space for each gap between tokens.
-std::string toOneLine(llvm::StringRef text);
 
 } // namespace cg
 

@@ -25,6 +25,8 @@ texts = {
     "sums": lambda: holding("affine_map<(x, y) -> (x" + " + y mod 3 + x" * size + ")>"),
     "aliases": lambda: chain("[]", "[X]") + holding(f"#a{size}"),
     "doubling": lambda: chain("[0]", "[X, X]") + holding(f"#a{size}"),
+    "quoted": lambda: "// " + "[" * size + "\n" + holding('"\\"' + "[" * size + '"'),
+    "unquoted": lambda: holding('["\\\\", // "\r' + "[" * size + "]" * size + "]"),
     "pipeline": lambda: "builtin.module(" * size + "cse" + ")" * size,
 }
 print(texts[kind]())
