@@ -48,6 +48,29 @@ static size_t bisectStates(History &history, size_t state,
       });
 }
 
+/// Whether the function in `root` has the op; nothing if it is not there.
+/// Unless `isOwn`, that is the function which `name` is named after.
+static std::optional<bool> findInFunction(Operation *root, StringRef name,
+                                          bool isOwn,
+                                          const Identity &identity) {
+  std::optional<bool> hasOp;
+  for (Operation *other : collectFunctions(root)) {
+    std::string path = getSymbolPath(other);
+    if (isOwn ? StringRef(path).ends_with(name)
+              : name.starts_with(StringRef(path).substr(path.rfind('@')).str() +
+                                 "_"))
+      hasOp = hasOp.value_or(false) || identity.findIn(other);
+  }
+  return hasOp;
+}
+
+static bool isDearToRead(Operation *root) {
+  int64_t budget = 5000;
+  return root
+      ->walk([&](Operation *) { return WalkResult(success(--budget > 0)); })
+      .wasInterrupted();
+}
+
 /// A log's dumps show single functions, so only those of `function` count, and
 /// before its first those of the function that it is named after. Returns 0 if
 /// all of them have the op.
@@ -56,20 +79,18 @@ static size_t scanDumps(History &history, size_t state,
   StringRef name = function.substr(function.rfind('@'));
   size_t first = state;
   for (bool isOwn : {true, false})
-    for (size_t at = first; at-- > 0;) {
+    // An op may come and go, so each small dump is read. Through large ones the
+    // strides grow, until one goes too far.
+    for (size_t from = first, stride = 1; from > 0;) {
+      size_t at = from - std::min(stride, from);
       SharedIR ir = history.getIR(at);
-      std::optional<bool> hasOp;
-      for (Operation *other :
-           ir ? collectFunctions(ir.get()) : std::vector<Operation *>()) {
-        std::string path = getSymbolPath(other);
-        if (isOwn ? StringRef(path).ends_with(name)
-                  : name.starts_with(
-                        StringRef(path).substr(path.rfind('@')).str() + "_"))
-          hasOp = hasOp.value_or(false) || identity.findIn(other);
-      }
-      if (hasOp == false)
+      std::optional<bool> hasOp =
+          ir ? findInFunction(ir.get(), name, isOwn, identity) : std::nullopt;
+      if (hasOp == false && stride == 1)
         return first;
-      first = hasOp ? at : first;
+      first = hasOp == true ? at : first;
+      from = hasOp == true || stride == 1 ? at : from;
+      stride = hasOp == true && isDearToRead(ir.get()) ? 2 * stride : 1;
     }
   return 0;
 }

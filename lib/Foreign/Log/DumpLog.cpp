@@ -1,21 +1,12 @@
 #include "DumpLog.h"
 
 #include "LogScanner.h"
+#include "Support/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/StringSaver.h"
 
 using namespace cg;
 using llvm::StringRef;
-
-/// The symbol that a line defines, in the custom or the generic form.
-static StringRef getDefinedSymbol(StringRef line) {
-  if (line.starts_with("\""))
-    return line.split("sym_name = \"").second.split('"').first;
-  StringRef name = line.split('(').first.split('{').first.split('@').second;
-  if (name.consume_front("\""))
-    return line.split("@\"").second.split('"').first;
-  return name.take_until([](char c) { return c == ' ' || c == ','; });
-}
 
 namespace {
 /// Groups dumps into steps. Each symbol goes through the steps in order, so a
@@ -56,6 +47,9 @@ private:
 
 void LogIndexer::onBanner(const Banner &banner) {
   finishDump();
+  if (banner.hasFailed && !log.offsetBeforeFailure)
+    log.offsetBeforeFailure = dumps ? log.offsets.back() : 0;
+  log.offsets.push_back(offset);
   ++dumps;
   isAfter = banner.isAfter;
   isOpen = sawOp = log.endsInCrash = false;
@@ -94,11 +88,11 @@ void LogIndexer::onLine(StringRef line) {
       noteTarget(text);
   }
   if (op == "hal.executable.export" || op == "iree_codegen.dispatch_config")
-    log.exports[getDefinedSymbol(text)].push_back(dumps - 1);
+    log.exports[findDefinedSymbol(text)].push_back(dumps - 1);
   bool counts = current.showsModule
                     ? current.opName == "builtin.module" && op.ends_with("func")
                     : op.ends_with("func") || (isTop && op != "builtin.module");
-  if (StringRef symbol = counts ? getDefinedSymbol(text) : ""; !symbol.empty())
+  if (StringRef symbol = counts ? findDefinedSymbol(text) : ""; !symbol.empty())
     symbols.push_back(saver.save(symbol));
 }
 

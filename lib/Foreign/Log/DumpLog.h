@@ -53,6 +53,10 @@ struct DumpLog {
   /// What to read: `path`, or the copy that was made of a pipe.
   std::string source;
   std::vector<Entry> entries;
+  /// Where in the file the line with each dump's banner starts.
+  std::vector<uint64_t> offsets;
+  /// If a dump is marked as failed, that of the dump before the first such.
+  std::optional<uint64_t> offsetBeforeFailure;
   /// The dumps that hold an export, in order, for each function that has one.
   llvm::StringMap<std::vector<size_t>> exports;
   /// The last dump ends inside its op.

@@ -34,8 +34,6 @@ public:
   }
 
 private:
-  Expected<std::vector<std::string>> readDumps(ArrayRef<size_t> dumps,
-                                               unsigned step);
   raw_ostream &note() const {
     return llvm::WithColor::note(llvm::errs(), path);
   }
@@ -45,10 +43,6 @@ private:
 
   cl::opt<std::string> path;
   DumpLog log;
-  /// Dumps that were read along with others, since each reading starts at the
-  /// top of the file.
-  llvm::DenseMap<size_t, std::string> readAhead;
-  unsigned stepsAhead = 0;
 };
 
 /// Collects the diagnostics between the first failed dump and the dump before.
@@ -77,31 +71,9 @@ std::optional<RecordedRun::Failure> LogReader::findFailure() const {
   if (entry == log.entries.end())
     return std::nullopt;
   FailureCollector collector;
-  llvm::consumeError(scanLog(log.source, collector));
+  llvm::consumeError(scanLog(log.source, collector, *log.offsetBeforeFailure));
   return Failure{static_cast<unsigned>(entry - log.entries.begin() + 1),
                  collector.diagnostics};
-}
-
-Expected<std::vector<std::string>> LogReader::readDumps(ArrayRef<size_t> dumps,
-                                                        unsigned step) {
-  constexpr unsigned maxStepsAhead = 64;
-  auto isAtHand = [&](size_t dump) { return readAhead.contains(dump); };
-  if (!llvm::all_of(dumps, isAtHand)) {
-    SmallVector<size_t> wanted(dumps);
-    for (unsigned later = step + 1; later <= step + stepsAhead; ++later)
-      llvm::append_range(wanted, log.findDumps(later, /*after=*/true).dumps);
-    stepsAhead = std::min(2 * stepsAhead + 4, maxStepsAhead);
-    auto texts = llvm::expectedToOptional(log.readDumps(wanted));
-    if (!texts)
-      return log.readDumps(dumps);
-    readAhead.clear();
-    for (auto [dump, text] : llvm::zip(wanted, *texts))
-      readAhead[dump] = std::move(text);
-  }
-  std::vector<std::string> texts;
-  for (size_t dump : dumps)
-    texts.push_back(readAhead[dump]);
-  return texts;
 }
 
 Expected<Pipeline> LogReader::readSteps() {
@@ -203,7 +175,7 @@ Error LogReader::printIR(unsigned step, bool after, MLIRContext &context,
     return llvm::createStringError("'" + path + "' does not show the IR " +
                                    (after ? "after" : "before") + " step " +
                                    Twine(step));
-  Expected<std::vector<std::string>> texts = readDumps(dumps, step);
+  Expected<std::vector<std::string>> texts = log.readDumps(dumps);
   if (!texts)
     return texts.takeError();
   std::string text = llvm::join(*texts, "");

@@ -17,10 +17,9 @@ static constexpr size_t pieceBytes = 1 << 16;
 static constexpr size_t keptBytes = 1 << 20;
 
 static void deliverLine(StringRef line, LogListener &listener) {
-  // `memmem` is several times as fast as `StringRef::find`.
-  constexpr llvm::StringLiteral mark = "IR Dump ";
+  // Few lines of IR have the capital of `Dump`, and `memchr` is fast.
   std::optional<Banner> banner;
-  if (memmem(line.data(), line.size(), mark.data(), mark.size()))
+  if (line.contains('D'))
     banner = Banner::find(line);
   if (!banner)
     return listener.onLine(line);
@@ -43,35 +42,17 @@ static void deliverLines(StringRef text, LogListener &listener) {
   }
 }
 
-namespace {
-/// Turns the pieces of a file into UTF-8.
-class PieceDecoder {
-public:
-  void append(StringRef bytes, std::string &text) {
-    if (std::exchange(isFirst, false) &&
-        llvm::hasUTF16ByteOrderMark({bytes.data(), bytes.size()})) {
-      units = bytes.take_front(2);
-      bytes = bytes.drop_front(2);
-    }
-    if (units.empty()) {
-      text += bytes;
-      return;
-    }
-    units += bytes;
-    // Half a unit, or half a surrogate pair, waits for the next piece.
-    size_t end = units.size() & ~size_t(1);
-    if (end > 2 && (units[end - 1 - (units[0] == '\xFE')] & 0xFC) == 0xD8)
-      end -= 2;
-    text += decodeText(StringRef(units).take_front(end));
-    units.erase(2, end - 2);
-  }
-
-private:
-  bool isFirst = true;
-  /// For UTF-16, the byte order mark and what is not yet decoded.
-  std::string units;
-};
-} // namespace
+/// Just past the first line end from `from` on, or 0. `mark` is the byte order
+/// mark of UTF-16, or empty.
+static size_t findLineEnd(StringRef bytes, size_t from, StringRef mark) {
+  if (mark.empty())
+    return bytes.find('\n', from) + 1;
+  StringRef newline(mark == "\xFF\xFE" ? "\n\0" : "\0\n", 2);
+  for (size_t at = from; at < bytes.size(); at += 2)
+    if (bytes.substr(at, 2) == newline)
+      return at + 2;
+  return 0;
+}
 
 static std::error_code copyStream(StringRef path, int copy) {
   llvm::Expected<fs::file_t> file =
@@ -109,7 +90,7 @@ llvm::Expected<std::string> cg::makeRereadable(StringRef path) {
   return "/proc/self/fd/" + std::to_string(copy);
 }
 
-Error cg::scanLog(StringRef path, LogListener &listener) {
+Error cg::scanLog(StringRef path, LogListener &listener, uint64_t start) {
   auto fail = [&](Error error) {
     return llvm::createStringError("cannot read '" + path +
                                    "': " + toString(std::move(error)));
@@ -120,25 +101,39 @@ Error cg::scanLog(StringRef path, LogListener &listener) {
   llvm::scope_exit close([&] { std::ignore = fs::closeFile(*file); });
 
   std::vector<char> piece(pieceBytes);
-  std::string text;
-  PieceDecoder decoder;
-  while (!listener.isDone()) {
-    llvm::Expected<size_t> count = fs::readNativeFile(*file, piece);
+  std::string mark(2, 0), bytes;
+  if (errorToBool(
+          fs::readNativeFileSlice(*file, {mark.data(), 2}, 0).takeError()) ||
+      !llvm::hasUTF16ByteOrderMark({mark.data(), 2}))
+    mark.clear();
+  auto deliver = [&](StringRef line) {
+    if (mark.empty())
+      return deliverLines(line, listener);
+    deliverLines(decodeText(mark + line.str()), listener);
+  };
+  listener.offset = start;
+  for (uint64_t position = start; !listener.isDone();) {
+    llvm::Expected<size_t> count =
+        fs::readNativeFileSlice(*file, piece, position);
     if (!count)
       return fail(count.takeError());
-    if (*count == 0)
+    if (*count == 0) {
+      deliver(bytes);
       break;
-    size_t old = text.size();
-    decoder.append({piece.data(), *count}, text);
-    if (size_t last = StringRef(text).substr(old).rfind('\n');
-        last != StringRef::npos) {
-      deliverLines(StringRef(text).take_front(old + last + 1), listener);
-      text.erase(0, old + last + 1);
-    } else if (text.size() > 2 * keptBytes && !listener.needsWholeLines()) {
-      text.erase(keptBytes / 2, text.size() - keptBytes);
     }
+    position += *count;
+    size_t searched = bytes.size();
+    StringRef rest = bytes.append(piece.data(), *count);
+    for (size_t end = findLineEnd(rest, searched, mark);
+         end && !listener.isDone(); end = findLineEnd(rest, 0, mark)) {
+      deliver(rest.take_front(end));
+      rest = rest.drop_front(end);
+      listener.offset = position - rest.size();
+    }
+    bytes.erase(0, bytes.size() - rest.size());
+    if (bytes.size() > 2 * keptBytes && !listener.needsWholeLines())
+      bytes.erase(keptBytes / 2, bytes.size() - keptBytes);
   }
-  deliverLines(text, listener);
   return Error::success();
 }
 
