@@ -84,6 +84,8 @@ std::error_code cg::writeFileAtomically(const std::string &path,
   if (exists && access(target.c_str(), W_OK) != 0)
     return getLastError();
 
+  // LLVM's `writeToOutput` and `TempFile` will not do: they replace each `%` in
+  // the folder's name, take over the signals, and copy if renaming fails.
   fs::path draft;
   int descriptor = -1;
   for (int number = gettid(); descriptor < 0; ++number) {

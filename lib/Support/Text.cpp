@@ -1,10 +1,9 @@
 #include "Text.h"
 
+#include "llvm/ADT/StringRef.h"
+
 #include <algorithm>
-#include <numeric>
 #include <set>
-#include <utility>
-#include <vector>
 
 static bool isPlainInShell(unsigned char c) {
   return std::isalnum(c) ||
@@ -33,26 +32,12 @@ std::string cg::flattenToLine(std::string_view text) {
   return line;
 }
 
-static size_t getEditDistance(std::string_view from, std::string_view to) {
-  std::vector<size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (char c : from) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j < row.size(); ++j) {
-      size_t replaced = diagonal + (c != to[j - 1]);
-      diagonal = std::exchange(
-          row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
-    }
-  }
-  return row.back();
-}
-
 std::string cg::suggestNames(std::string_view name,
                              std::span<const std::string> candidates) {
   constexpr size_t maxSuggestions = 3;
   std::set<std::pair<size_t, std::string_view>> ranked;
   for (std::string_view candidate : candidates) {
-    size_t distance = getEditDistance(name, candidate);
+    size_t distance = llvm::StringRef(name).edit_distance(candidate);
     bool isPart =
         name.size() >= 3 && candidate.find(name) != std::string_view::npos;
     if (isPart || distance <= std::max<size_t>(2, name.size() / 4))

@@ -6,8 +6,8 @@
 #include "Support/WriteFailure.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Program.h"
 
-#include <sys/wait.h>
 #include <unistd.h>
 
 using namespace mlir;
@@ -32,17 +32,21 @@ Expected<DeviceProgram> DeviceProgram::create(Operation *root,
   return DeviceProgram(std::move(bundle), conditions);
 }
 
-/// Returns a shell's status for the command, whose output goes to the log.
+constexpr int notFoundStatus = 127;
+
+/// Returns the exit status of the command, whose output goes to the log.
 static int runToEnd(const std::vector<std::string> &command) {
-  pid_t pid = fork();
-  if (pid == 0) {
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    _exit(execute(command));
-  }
-  int status = 0;
-  if (pid < 0 || waitpid(pid, &status, 0) != pid)
-    return 127;
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  std::string problem = "cannot find " + command.front();
+  bool isAbsent = true;
+  int status = -1;
+  if (auto program = llvm::sys::findProgramByName(command.front()))
+    status = llvm::sys::ExecuteAndWait(
+        *program, llvm::to_vector_of<StringRef>(command), /*Env=*/std::nullopt,
+        {std::nullopt, "/dev/stderr", std::nullopt}, /*SecondsToWait=*/0,
+        /*MemoryLimit=*/0, &problem, &isAbsent);
+  if (status < 0)
+    llvm::errs() << "error: " << problem << "\n";
+  return isAbsent ? notFoundStatus : status < 0 ? 1 : status;
 }
 
 static std::string getComplaint(const ContainedResult &result) {
@@ -57,7 +61,7 @@ Expected<ContainedResult> DeviceProgram::run(
     function_ref<DataOptions(const std::string &)> prepare, bool benchmark,
     function_ref<std::string(const std::string &)> collect) const {
   constexpr double longestSeconds = 300;
-  constexpr int absentStatus = 2, notFoundStatus = 127;
+  constexpr int absentStatus = 2;
   ContainedResult result = runContained(
       {.time = {.least = longestSeconds}}, [&](Container &container) {
         const std::string &folder = container.folder;
