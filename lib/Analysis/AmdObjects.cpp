@@ -4,16 +4,17 @@
 #include "Elf.h"
 #include "Listing.h"
 #include "Readers.h"
+#include "Support/Child.h"
+#include "Support/Files.h"
 #include "llvm-c/Disassembler.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/BinaryFormat/MsgPackDocument.h"
-#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/TargetParser.h"
 
 #include <mutex>
 #include <set>
+#include <unistd.h>
 
 using namespace cg;
 using namespace cg::analysis;
@@ -132,29 +133,46 @@ void cg::analysis::readAmdAssembly(StringRef assembly, EntryPoints &entries) {
   readAmdInstructions(assembly, entries);
 }
 
+/// Writes the size and the text of each instruction, one to a line.
+static int writeInstructions(LLVMDisasmContextRef disassembler, StringRef code,
+                             size_t at) {
+  for (size_t size = 0; at + 4 <= code.size(); at += size) {
+    std::array<char, 256> text;
+    size = LLVMDisasmInstruction(
+        disassembler, const_cast<uint8_t *>(code.bytes_begin()) + at,
+        code.size() - at, at, text.data(), text.size());
+    StringRef line =
+        size ? StringRef(text.data()).split('\n').first : ".long ?";
+    size = std::max<size_t>(size, 4);
+    writeAll(STDOUT_FILENO, (llvm::Twine(size) + " " + line + "\n").str());
+  }
+  return 0;
+}
+
 static void disassembleFunction(LLVMDisasmContextRef disassembler,
                                 StringRef code, llvm::raw_ostream &os) {
   std::vector<std::pair<int64_t, std::string>> lines;
+  // LLVM crashes on some words that are no instruction. Another child then goes
+  // on after that word.
+  for (size_t at = 0, size = 0; at + 4 <= code.size();) {
+    Child child([&] { return writeInstructions(disassembler, code, at); });
+    if (!child.wait())
+      break;
+    child.output += child.hasSucceeded() ? "" : "4 .long ?";
+    for (StringRef line : llvm::split(child.output, '\n'))
+      if (!line.consumeInteger(10, size))
+        lines.emplace_back(std::exchange(at, at + size), line.trim());
+  }
   std::set<int64_t> targets;
-  for (size_t at = 0, size = 0; at + 4 <= code.size(); at += size) {
-    std::array<char, 256> text;
-    size = 0;
-    llvm::CrashRecoveryContext().RunSafely([&] {
-      size = LLVMDisasmInstruction(
-          disassembler, const_cast<uint8_t *>(code.bytes_begin()) + at,
-          code.size() - at, at, text.data(), text.size());
-    });
-    std::string line = size ? StringRef(text.data()).trim().str() : ".long ?";
-    size = std::max<size_t>(size, 4);
+  for (auto &[at, line] : lines) {
     if (startsWithAny(line, {"s_branch", "s_cbranch"})) {
       // The low half of the word counts words from the next instruction.
       auto words = int16_t(llvm::support::endian::read16le(code.data() + at));
-      int64_t target = int64_t(at) + 4 + 4 * words;
+      int64_t target = at + 4 + 4 * words;
       targets.insert(target);
       line = (StringRef(line).split(' ').first + " .L" + llvm::Twine(target))
                  .str();
     }
-    lines.emplace_back(at, std::move(line));
   }
   for (const auto &[at, line] : lines) {
     if (targets.contains(at))
@@ -179,12 +197,9 @@ static std::string disassemble(const ElfFile &object, StringRef chip) {
       LLVMDisasmDispose);
   if (!disassembler)
     return "";
-  // LLVM crashes on some words that are no instruction. Recovery is switched on
-  // for the whole process, so threads take turns.
+  // Threads take turns at starting children.
   static std::mutex mutex;
   std::scoped_lock lock(mutex);
-  llvm::CrashRecoveryContext::Enable();
-  llvm::scope_exit disable(llvm::CrashRecoveryContext::Disable);
   std::string text;
   llvm::raw_string_ostream os(text);
   for (auto [name, code] : object.symbols) {

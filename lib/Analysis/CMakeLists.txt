@@ -14,5 +14,5 @@ cg_add_library(CgAnalysis
   Profile.cpp
   SpirvObjects.cpp
   Subviews.cpp
-  LINK CgDialect)
+  LINK CgDialect CgSupport)
 target_link_libraries(CgAnalysis PRIVATE CgSpirvTools)
