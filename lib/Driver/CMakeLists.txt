@@ -19,7 +19,6 @@ cg_add_library(CgDriver
   StockFeatures.cpp
   Tool.cpp
   ToolFiles.cpp
-  UsageStatus.cpp
   Workbench.cpp
   LINK CgBlame CgImport CgInterpreter CgReduce CgReport)
 

@@ -1,11 +1,31 @@
 #include "CommandLines.h"
 
+#include "Support/CommandFiles.h"
 #include "cg/Driver/Tool.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace cg;
 namespace cl = llvm::cl;
+
+CommandLine cg::parseCommandLine(int argc, char **argv, const Tool &tool,
+                                 StringRef overview, StringRef question) {
+  // Upstream's `parseCLIOptions` has these two, but always exits with 1.
+  static cl::opt<std::string> input(cl::Positional, cl::desc("<input file>"),
+                                    cl::init("-"));
+  static cl::opt<std::string> output("o", cl::desc("Output filename"),
+                                     cl::value_desc("filename"), cl::init("-"));
+  std::vector<std::string> words(argv, argv + argc);
+  if (llvm::Error error = expandResponseFiles(argc, argv).moveInto(words))
+    tool.fail(std::move(error));
+  else if (cl::ParseCommandLineOptions(words.size(), getArgv(words).data(),
+                                       overview, &llvm::errs()))
+    return {words, input, output};
+  bool isAsked = llvm::any_of(words, [&](StringRef word) {
+    return word.starts_with("-") && word.ltrim('-').starts_with(question);
+  });
+  std::exit(isAsked ? troubleStatus : 1);
+}
 
 /// The flags whose names are wanted, with their values.
 static std::vector<std::string>

@@ -1,4 +1,4 @@
-// Making commands for the user out of the one that was given.
+// The command line that was given, and commands for the user made out of it.
 
 #ifndef CG_DRIVER_COMMANDLINES_H
 #define CG_DRIVER_COMMANDLINES_H
@@ -10,6 +10,23 @@
 #include <vector>
 
 namespace cg {
+struct Tool;
+
+/// The exit status of --blame and --check where they can say neither yes nor
+/// no.
+constexpr int troubleStatus = 2;
+
+struct CommandLine {
+  /// With the words of its response files.
+  std::vector<std::string> arguments;
+  std::string inputName, outputName;
+};
+
+/// Sets all flags, among them the input and -o. If that fails, prints why and
+/// exits: with `troubleStatus` if the `question` flag is given, or else with 1.
+CommandLine parseCommandLine(int argc, char **argv, const Tool &tool,
+                             llvm::StringRef overview,
+                             llvm::StringRef question);
 
 /// Removes the flags in `names` with their values, and the positional input.
 std::vector<std::string> removeArguments(llvm::ArrayRef<std::string> arguments,

@@ -5,7 +5,6 @@
 #include "StatusLine.h"
 #include "StockFeatures.h"
 #include "Trace/RecordedRun.h"
-#include "UsageStatus.h"
 
 using namespace mlir;
 using namespace cg;

@@ -3,11 +3,11 @@
 #include "CommandLines.h"
 #include "DistinctFiles.h"
 #include "ObservedMain.h"
+#include "Pipelines/GuardedParse.h"
 #include "StockFeatures.h"
 #include "Support/CommandFiles.h"
 #include "Support/WriteFailure.h"
 #include "Trace/RecordedRun.h"
-#include "UsageStatus.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/ThreadPool.h"
 
@@ -242,13 +242,8 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
       "snapshot", "file",
       "At the stop, also write the IR and the remaining steps, for "
       "--run-reproducer. With --blame: where to write those");
-  std::vector<std::string> arguments;
-  if (Error error = expandResponseFiles(argc, argv).moveInto(arguments))
-    return tool.fail(std::move(error));
-  std::optional<UsageStatus> usage(std::in_place, arguments, "blame");
-  auto [inputName, outputName] = parseCLIOptions(
-      arguments.size(), getArgv(arguments).data(), registerStockFlags(tool));
-  usage.reset();
+  auto [arguments, inputName, outputName] =
+      parseCommandLine(argc, argv, tool, registerStockFlags(tool), "blame");
 
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   if (config.shouldShowDialects() || config.shouldListPasses())
@@ -272,6 +267,7 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
                 std::mem_fn(&RunViewer::isRequested));
   int errorStatus = observed.blame ? troubleStatus : 1;
   watchForWriteFailures(tool.name.str(), errorStatus);
+  exitOnParserCrash(errorStatus);
   if (Error error =
           joinErrors(pipelineFlags.load(), chooseAction(request, actions)))
     return tool.fail(std::move(error), errorStatus);

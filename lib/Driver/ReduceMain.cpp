@@ -2,6 +2,7 @@
 
 #include "CommandLines.h"
 #include "DistinctFiles.h"
+#include "Pipelines/GuardedParse.h"
 #include "Reduce/Check.h"
 #include "ReduceFlags.h"
 #include "ReduceProgress.h"
@@ -13,7 +14,6 @@
 #include "Support/CommandFiles.h"
 #include "Support/Signals.h"
 #include "Support/WriteFailure.h"
-#include "UsageStatus.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Threading.h"
 
@@ -26,19 +26,19 @@ using llvm::Expected;
 namespace {
 class ReduceDriver {
 public:
-  ReduceDriver(std::vector<std::string> words, const Tool &tool,
-               StringRef optName)
-      : tool(tool), optName(optName), arguments(std::move(words)) {
+  ReduceDriver(int argc, char **argv, const Tool &tool, StringRef optName)
+      : tool(tool), optName(optName) {
     std::string header = registerStockFlags(tool);
     ReduceFlags::hideUnusedStockFlags();
-    UsageStatus usage(arguments, "check");
-    std::tie(inputName, outputName) =
-        parseCLIOptions(arguments.size(), getArgv(arguments).data(),
-                        StringRef(header).split('\n').first);
+    CommandLine given = parseCommandLine(
+        argc, argv, tool, StringRef(header).split('\n').first, "check");
+    std::tie(arguments, inputName, outputName) =
+        std::tie(given.arguments, given.inputName, given.outputName);
     config = MlirOptMainConfig::createFromCLOptions();
     if (llvm::cl::getRegisteredOptions()["o"]->getNumOccurrences() == 0)
       outputName.clear();
     watchForWriteFailures(tool.name.str(), getErrorStatus());
+    exitOnParserCrash(getErrorStatus());
   }
 
   Expected<int> run() {
@@ -211,11 +211,7 @@ private:
 int cg::reduceMain(int argc, char **argv, const Tool &tool, StringRef optName) {
   llvm::InitLLVM initialization(argc, argv);
   adoptOrphans();
-  Expected<std::vector<std::string>> arguments =
-      expandResponseFiles(argc, argv);
-  if (!arguments)
-    return tool.fail(arguments.takeError());
-  ReduceDriver driver(std::move(*arguments), tool, optName);
+  ReduceDriver driver(argc, argv, tool, optName);
   Expected<int> status = driver.run();
   waitForOrphans();
   if (status)

@@ -4,6 +4,7 @@
 #include "Syntax/ForeignDialects.h"
 #include "Syntax/Tokens.h"
 #include "Unread/Unread.h"
+#include "cg/Pipelines/Input.h"
 #include "cg/Support/Limits.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 
@@ -37,14 +38,12 @@ static SmallVector<StringRef> findResourceGroups(StringRef text) {
 
 OwningOpRef<Operation *> cg::parsePaste(StringRef contents, StringRef name,
                                         const ParserConfig &config,
-                                        UpgradeLog &log) {
+                                        UpgradeLog &log, bool mustReturn) {
   MLIRContext &context = *config.getContext();
   addForeignDialects(context);
   auto parse = [&](StringRef text, const ParserConfig &with) {
-    auto sources = std::make_shared<llvm::SourceMgr>();
-    sources->AddNewSourceBuffer(
-        llvm::MemoryBuffer::getMemBufferCopy(text, name), SMLoc());
-    return parseGuarded(sources, with, /*implicitModule=*/true);
+    return parseGuarded(makeSources(text, name), with, /*implicitModule=*/true,
+                        mustReturn);
   };
   bool hasUnread = contents.contains(unreadDialect);
   if (hasUnread)

@@ -10,10 +10,10 @@
 namespace cg {
 
 /// Parses text or bytecode as a module, which is not yet verified. Locations
-/// name the file `name`.
+/// name the file `name`. For `mustReturn`, see `parseGuarded`.
 mlir::OwningOpRef<mlir::Operation *>
 parsePaste(llvm::StringRef contents, llvm::StringRef name,
-           const mlir::ParserConfig &config, UpgradeLog &log);
+           const mlir::ParserConfig &config, UpgradeLog &log, bool mustReturn);
 
 } // namespace cg
 

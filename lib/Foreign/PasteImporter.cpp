@@ -136,7 +136,7 @@ PasteImporter::import(const std::shared_ptr<llvm::SourceMgr> &sources,
     ScopedDiagnosticHandler holder(&context, [&](Diagnostic &diagnostic) {
       held.push_back(std::move(diagnostic));
     });
-    root = parsePaste(paste.contents, name, config, log);
+    root = parsePaste(paste.contents, name, config, log, /*mustReturn=*/false);
     if (root && config.shouldVerifyAfterParse() && failed(verify(*root)))
       root = nullptr;
   }

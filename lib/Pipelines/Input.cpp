@@ -2,6 +2,7 @@
 
 #include "GuardedParse.h"
 #include "Nesting.h"
+#include "Support/PastedText.h"
 #include "cg/Support/Limits.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -61,13 +62,21 @@ std::shared_ptr<llvm::SourceMgr> cg::makeSources(StringRef text,
   return sources;
 }
 
+/// What a web page has added to a paste may crash the stock parser, although
+/// the importer can remove it.
+static bool isPaste(llvm::MemoryBufferRef file) {
+  constexpr size_t maxPasteBytes = 1 << 20;
+  return file.getBufferSize() < maxPasteBytes &&
+         removeDecoration(file.getBuffer()) != file.getBuffer();
+}
+
 FailureOr<Input> cg::readInput(const std::shared_ptr<llvm::SourceMgr> &sources,
                                MLIRContext &context,
                                const ReadOptions &options) {
+  llvm::MemoryBufferRef file =
+      *sources->getMemoryBuffer(sources->getNumBuffers());
   // The verifier, too, must wait until the nesting is known.
-  bool isUsersBytecode =
-      options.verify &&
-      isBytecode(*sources->getMemoryBuffer(sources->getNumBuffers()));
+  bool isUsersBytecode = options.verify && isBytecode(file);
   ReadOptions reading = options;
   reading.verify &= !isUsersBytecode;
   bool isTooDeep = false;
@@ -79,7 +88,8 @@ FailureOr<Input> cg::readInput(const std::shared_ptr<llvm::SourceMgr> &sources,
             held.push_back(std::move(diagnostic));
           return success(options.importer != nullptr);
         });
-        return parseGuarded(sources, config, options.implicitModule);
+        return parseGuarded(sources, config, options.implicitModule,
+                            /*mustReturn=*/options.importer && isPaste(file));
       });
   if (!input.root && options.importer && !isTooDeep)
     input =

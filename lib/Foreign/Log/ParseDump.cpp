@@ -28,7 +28,8 @@ ParsedDump cg::parseDump(StringRef text, StringRef name, MLIRContext &context) {
     FallbackAsmResourceMap resources;
     dump.root = parsePaste(
         marked, name,
-        ParserConfig(&context, /*verifyAfterParse=*/false, &resources), log);
+        ParserConfig(&context, /*verifyAfterParse=*/false, &resources), log,
+        /*mustReturn=*/true);
     StringRef culprit = dump.root ? "" : getOpNameAtLine(marked, line);
     if (culprit.empty() || !log.unread.insert(culprit.str()).second)
       break;
