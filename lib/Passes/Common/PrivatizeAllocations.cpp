@@ -33,14 +33,20 @@ static std::optional<MemRefType> getBoundingType(memref::AllocOp alloc) {
   MemRefType type = alloc.getType();
   if (type.hasStaticShape())
     return type;
+  if (!type.getLayout().isIdentity())
+    return std::nullopt;
+  // Beside an extent of 0, the others need no bound.
   SmallVector<int64_t> shape;
+  bool isBounded = true, isEmpty = false;
   for (OpFoldResult size : getMixedValues(
            type.getShape(), alloc.getDynamicSizes(), alloc.getContext())) {
     std::optional<int64_t> bound = getUpperBound(size);
-    if (!bound || !type.getLayout().isIdentity())
-      return std::nullopt;
-    shape.push_back(std::max<int64_t>(*bound, 0));
+    shape.push_back(std::max<int64_t>(bound.value_or(0), 0));
+    isBounded &= bound.has_value();
+    isEmpty |= bound && *bound <= 0;
   }
+  if (!isBounded && !isEmpty)
+    return std::nullopt;
   return MemRefType(MemRefType::Builder(type).setShape(shape));
 }
 

@@ -37,6 +37,25 @@ func.func @single_thread(%n: index) {
 
 // -----
 
+// CHECK-LABEL: @empty
+// CHECK-DAG: memref.alloca() : memref<0x0xf32>
+// CHECK-DAG: memref.alloca() : memref<0x0xi64>
+// CHECK-NOT: memref.alloc(
+func.func @empty(%n: index) {
+  %c1 = arith.constant 1 : index
+  %threads = arith.constant 32 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %threads, %sy = %c1, %sz = %c1) {
+    %by_type = memref.alloc(%n) : memref<0x?xf32>
+    %none = affine.min affine_map<()[s0] -> (s0, 0)>()[%n]
+    %by_bound = memref.alloc(%n, %none) : memref<?x?xi64>
+    gpu.terminator
+  }
+  return
+}
+
+// -----
+
 func.func @unbounded(%n: index) {
   %c1 = arith.constant 1 : index
   %threads = arith.constant 32 : index
