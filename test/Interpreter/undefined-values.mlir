@@ -107,3 +107,19 @@ func.func @shuffle_past_the_end(%out: memref<32xi32>) {
   }
   return
 }
+
+// -----
+
+// A frozen condition may be undefined, and defines nothing that is made of it.
+func.func @frozen_condition() -> (i32, i32) {
+  %one = arith.constant 1 : i32
+  %open = ub.poison : i32
+  %is_one = arith.cmpi eq, %open, %one : i32
+  // CHECK: error: uninitialized value: it reaches element [] of output 1
+  %either:2 = scf.if %is_one -> (i32, i32) {
+    scf.yield %one, %open : i32, i32
+  } else {
+    scf.yield %one, %open : i32, i32
+  } {cg.frozen_condition}
+  return %either#0, %either#1 : i32, i32
+}

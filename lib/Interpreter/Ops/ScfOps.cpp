@@ -1,4 +1,5 @@
 #include "Control.h"
+#include "Dialect/FrozenCondition.h"
 #include "Ops.h"
 #include "ParallelLoop.h"
 #include "Views.h"
@@ -15,8 +16,19 @@ static void decodeFor(Decoder &d, scf::ForOp op) {
                   *op.getBody(), op.getInitArgs(), op.getResults());
 }
 
+/// The register of the `condition` by which `op` branches.
+static Reg decodeCondition(Decoder &d, Operation *op, Value condition) {
+  if (!op->hasAttr(frozenConditionAttrName))
+    return d.reg(condition);
+  Reg frozen = d.temporary();
+  d.emit([=, source = d.reg(condition)](Thread &t) {
+    t[frozen][0] = {t.scalar(source).bits};
+  });
+  return frozen;
+}
+
 static void decodeIf(Decoder &d, scf::IfOp op) {
-  emitIfElse(d, op, d.reg(op.getCondition()));
+  emitIfElse(d, op, decodeCondition(d, op, op.getCondition()));
 }
 
 static void decodeWhile(Decoder &d, scf::WhileOp op) {
@@ -29,7 +41,8 @@ static void decodeWhile(Decoder &d, scf::WhileOp op) {
   d.bind(top);
   d.decodeBody(before);
   d.emitYield(before, after.getArguments(), /*skip=*/1);
-  d.emitJumpUnless(d.reg(op.getConditionOp().getCondition()), end);
+  d.emitJumpUnless(decodeCondition(d, op, op.getConditionOp().getCondition()),
+                   end);
   d.decodeBody(after);
   d.emitYield(after, before.getArguments());
   d.emitLoopRepeat(&before, top);

@@ -1,5 +1,7 @@
 #include "Term.h"
 
+#include "Dialect/FrozenCondition.h"
+
 using namespace mlir;
 using namespace cg;
 
@@ -96,6 +98,9 @@ static SmallVector<Value> toValues(const Terms &terms) {
   return {terms.begin(), terms.end()};
 }
 
+// The loops and branches here stand for ops that may be given an undefined
+// operand, such as the padding of a vector, so their conditions are frozen.
+
 Terms cg::repeatWhile(const Terms &initial,
                       function_ref<Term(const Terms &)> goesOn,
                       function_ref<Terms(const Terms &)> step) {
@@ -111,6 +116,7 @@ Terms cg::repeatWhile(const Terms &initial,
         scf::YieldOp::create(builder,
                              toValues(step(toTerms(builder, carried))));
       });
+  loop->setAttr(frozenConditionAttrName, builder.getUnitAttr());
   return toTerms(builder, loop.getResults());
 }
 
@@ -122,9 +128,10 @@ Terms cg::branch(Term condition, function_ref<Terms()> taken,
       scf::YieldOp::create(builder, toValues(compute()));
     };
   };
-  return toTerms(builder, scf::IfOp::create(builder, condition, yield(taken),
-                                            yield(otherwise))
-                              .getResults());
+  auto choice =
+      scf::IfOp::create(builder, condition, yield(taken), yield(otherwise));
+  choice->setAttr(frozenConditionAttrName, builder.getUnitAttr());
+  return toTerms(builder, choice.getResults());
 }
 
 void cg::expandOp(Operation *op, function_ref<Terms(const Terms &)> expand) {
