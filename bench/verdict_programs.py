@@ -4,6 +4,7 @@ import random
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path += [str(ROOT / "examples"), str(ROOT / "test" / "Kernels" / "Inputs")]
@@ -141,15 +142,16 @@ FAMILIES: list[Callable[[Ops, random.Random], Tensor]] = [
 SEEDS_A_UNET = 50
 
 
-def make_program(seed: int) -> tuple[str, str]:
-    """The family and the text. Half are the random programs that test the kernels."""
+def make_program(seed: int) -> tuple[str, str, list[Any] | None]:
+    """The family, the text, and valid inputs if not all are. Half are the kernels' random tests."""
     if seed % 2:
-        return "random", generate(seed).program
+        case = generate(seed)
+        return "random", case.program, case.make_inputs()
     choose = random.Random(seed)
     family = small_unet if seed % SEEDS_A_UNET == SEEDS_A_UNET - 2 else choose.choice(FAMILIES)
     ops = Ops(choose.choice(["f32", "f16", "bf16"]))
     text = ops.function(family(ops, choose))
-    return f"{family.__name__} {ops.element}", text
+    return f"{family.__name__} {ops.element}", text, None
 
 
 def make_large_layer() -> str:

@@ -1,11 +1,10 @@
 """Measures whether --blame=wrong-result names the guilty, and only them.
 
     verdicts.py innocent DIR --seeds 0:3000    sound pipelines, in which no step may be blamed
-    verdicts.py mutants DIR --seeds 0:1200     a seeded slip after a seeded step, to be named there
+    verdicts.py mutants DIR --seeds 0:1400     a seeded slip after a seeded step, to be named there
     verdicts.py layer DIR                      the time to judge a transformer layer
 
-A slip may change nothing. So the IR before and after it is also run with --interpret, on data of
-NumPy's, and it is a fault if any bit of an output differs or the run goes wrong.
+A slip may change nothing, so verdict_witness.py tells whether it is a fault.
 
 DIR/log.jsonl records each result, and a later call skips those that were as they should be. The
 files of any other stay in DIR.
@@ -21,14 +20,13 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from verdict_programs import ROOT, make_large_layer, make_program
+from verdict_witness import Array, shows_in_plain_run
 
 # Each with its first step that the interpreter cannot follow.
 PIPELINES = {
@@ -68,56 +66,12 @@ def blame(work: Path, steps: list[str]) -> tuple[int, Result]:
     return run.returncode, json.loads((work / "verdict.json").read_text())
 
 
-def judge_innocent(work: Path, steps: list[str], choose: random.Random) -> Result:
+def judge_innocent(work: Path, steps: list[str]) -> Result:
     status, verdict = blame(work, steps)
     if verdict["shows"] or status not in (1, 3):
         return {"outcome": "blamed" if verdict["shows"] else "error"}
     is_blind = re.search("judges nothing|no sizes were found", verdict["undecided"] or "")
     return {"outcome": "cleared" if status == 1 else "blind" if is_blind else "undecided"}
-
-
-def draw_data(shape: list[int], element: str, seed: int) -> Iterator[Any]:
-    """Ordinary, wide, special and very negative values, and ties."""
-    rng = np.random.default_rng(seed)
-    if element[0] == "i":
-        bits = 64 if element == "index" else int(element[1:])
-        wide = rng.integers(-(2 ** (bits - 1)), 2 ** (bits - 1), shape)
-        dtype = np.bool_ if bits == 1 else f"i{max(bits // 8, 1)}"
-        near = rng.choice([0, 1, -1, 6, 7, 8], shape)
-        small = rng.integers(-8, 8, shape)
-        choices = [small, wide, wide >> rng.integers(0, bits, shape), near, small - 100]
-        yield from (np.asarray(x).astype(dtype) for x in choices)
-        return
-    ordinary = rng.uniform(-1, 1, shape)
-    special = rng.choice([np.nan, np.inf, -np.inf, 0.0, -0.0], shape)
-    choices = [ordinary / 2, ordinary * 2 ** rng.uniform(-6, 6, shape), np.round(2 * ordinary)]
-    choices += [np.where(rng.random(shape) < 0.1, special, ordinary), 50 * ordinary - 200]
-    dtype = {"f16": "f2", "f64": "f8"}.get(element, "f4")
-    yield from (np.asarray(x).astype(dtype) for x in choices)
-
-
-def shows_in_plain_run(work: Path, extent: int) -> bool:
-    arguments, results = (work / "in.mlir").read_text().split("{")[0].partition("->")[::2]
-    types = re.findall(r"(?:tensor|memref)<((?:[\d?]+x)*)(\w+)>", arguments)
-    outputs = len(re.findall("tensor<", results)) + arguments.count("memref<")
-    shapes = [[int(n) for n in dims.replace("?", str(extent)).split("x")[:-1]] for dims, _ in types]
-    draws = [draw_data(shapes[i], element, i) for i, (_, element) in enumerate(types)]
-    for arrays in zip(*draws, strict=True) if draws else [()]:
-        flags = ["--interpret", "--interpret-jobs=1", "--max-steps=200000000"]
-        for i, array in enumerate(arrays):
-            np.save(work / f"in{i}.npy", array)
-            flags.append(f"--input=@{work}/in{i}.npy")
-        seen = []
-        for name in ("before", "after"):
-            paths = [work / f"{name}{i}.npy" for i in range(outputs)]
-            run = opt(work / f"{name}.mlir", *flags, *(f"--output=@{path}" for path in paths))
-            if run.returncode:
-                break
-            values = [np.load(path) for path in paths]
-            seen.append([np.where(x == x, x, np.nan if x.dtype.kind == "f" else 0) for x in values])
-        if len(seen) == 1 or any(a.tobytes() != b.tobytes() for a, b in zip(*seen, strict=True)):
-            return True
-    return False
 
 
 def plant(work: Path, steps: list[str], choose: random.Random) -> tuple[int, str] | None:
@@ -133,20 +87,21 @@ def plant(work: Path, steps: list[str], choose: random.Random) -> tuple[int, str
     return None
 
 
-def judge_mutant(work: Path, steps: list[str], choose: random.Random) -> Result:
+def judge_mutant(
+    work: Path, steps: list[str], choose: random.Random, example: list[Array] | None
+) -> Result:
     planted = plant(work, steps, choose)
     if not planted:
         return {"outcome": "no site"}
     position, slip = planted
     status, verdict = blame(work, [*steps[:position], slip, *steps[position:]])
-    extents = (9, 67) if "?" in (work / "in.mlir").read_text().split("{")[0] else (9,)
-    is_fault = any(shows_in_plain_run(work, extent) for extent in extents)
+    is_fault = shows_in_plain_run(work, example)
     if verdict["step"] == position + 1:
         outcome = "named" if is_fault else "named without witness"
     elif verdict["shows"] or status not in (1, 3):
         outcome = "wrong step" if verdict["shows"] else "error"
     else:
-        outcome = "survived" if is_fault else "no fault"
+        outcome = {True: "survived", False: "no fault", None: "error"}[is_fault]
     return {"outcome": outcome, "slip": re.split("[= ]", slip)[1], "step": position + 1}
 
 
@@ -154,13 +109,15 @@ def judge(mode: str, folder: Path, seed: int) -> Result:
     work = folder / f"{mode}-{seed}"
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir()
-    family, text = make_program(seed)
+    family, text, example = make_program(seed)
     (work / "in.mlir").write_text(text)
     choose = random.Random(f"{mode} {seed}")
     pipeline = choose.choice(list(PIPELINES))
     start = time.monotonic()
-    judge_one = judge_innocent if mode == "innocent" else judge_mutant
-    result = judge_one(work, list_steps(pipeline), choose)
+    if mode == "innocent":
+        result = judge_innocent(work, list_steps(pipeline))
+    else:
+        result = judge_mutant(work, list_steps(pipeline), choose, example)
     if result["outcome"] in AS_THEY_SHOULD_BE:
         shutil.rmtree(work)
     seconds = round(time.monotonic() - start, 1)
@@ -170,12 +127,15 @@ def judge(mode: str, folder: Path, seed: int) -> Result:
 def time_layer(folder: Path) -> int:
     (folder / "in.mlir").write_text(make_large_layer())
     start, before = time.monotonic(), os.times()
-    status, _ = blame(folder, list_steps(next(iter(PIPELINES))))
+    status, verdict = blame(folder, list_steps(next(iter(PIPELINES))))
     after = os.times()
     seconds = sum(after[2:4]) - sum(before[2:4])
-    print((folder / "verdict.txt").read_text(), end="")
+    text = (folder / "verdict.txt").read_text()
+    print(text, end="")
     print(f"{time.monotonic() - start:.0f} s, {seconds:.0f} CPU s")
-    return status != 1
+    # Data sets that were left out show in the first line, and in the JSON.
+    scope = text.splitlines()[0].partition("at no step, ")[2]
+    return status != 1 or scope != (verdict["scope"] or "")
 
 
 def main() -> int:
