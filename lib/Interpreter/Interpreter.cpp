@@ -4,6 +4,7 @@
 #include "Core/HostData.h"
 #include "Core/Observer.h"
 #include "Ops/Ops.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -39,6 +40,7 @@ public:
 private:
   Places makePlaces(TypeRange types);
   bool execute(const Call &call, Result &result);
+  bool readGlobals(const Place &scratch, Result &result);
 
   FunctionOpInterface function;
   const Signature &signature;
@@ -66,6 +68,20 @@ Places EntryRun::makePlaces(TypeRange types) {
   return places;
 }
 
+bool EntryRun::readGlobals(const Place &scratch, Result &result) {
+  for (const auto &[op, view] : machine.globals) {
+    auto global = cast<memref::GlobalOp>(op);
+    if (global.getConstant())
+      continue;
+    thread[*scratch.view] = view;
+    GlobalState &state = result.globals[global.getName()];
+    if (!peekHostTensor(thread, scratch, global.getType(), state.values,
+                        machine.options.shadowing ? &state.shadows : nullptr))
+      return false;
+  }
+  return true;
+}
+
 bool EntryRun::execute(const Call &call, Result &result) {
   thread.pc = &caller;
   for (Type type : llvm::concat<const Type>(function.getArgumentTypes(),
@@ -75,6 +91,7 @@ bool EntryRun::execute(const Call &call, Result &result) {
                          llvm::formatv("the type '{0}'", type));
   Places arguments = makePlaces(function.getArgumentTypes());
   Places results = makePlaces(function.getResultTypes());
+  Place scratch{{}, ViewReg{callerCode.viewCount++}};
   const Function &code = decodeProgram(machine, getOpTable(), function);
   if (!thread.pushFrame(callerCode) ||
       !bindArguments(thread, function, signature, call, arguments) ||
@@ -101,7 +118,7 @@ bool EntryRun::execute(const Call &call, Result &result) {
        llvm::zip(signature.arguments, arguments, function.getArgumentTypes()))
     if (argument.isOutput && !read(place, type))
       return false;
-  return true;
+  return readGlobals(scratch, result);
 }
 
 Result EntryRun::run(const Call &call) {

@@ -157,11 +157,8 @@ private:
       if (examination->isSampled)
         trial.doubt = "only a sample of the workgroups was run; a higher "
                       "--max-steps runs all";
-      if (examination->setsSkipped)
-        trial.scope = llvm::formatv(
-            "on {0} of {1} data sets; --data-set=all runs the others",
-            examination->setsRun,
-            examination->setsRun + examination->setsSkipped);
+      if (std::string sets = examination->describeSkippedSets(); !sets.empty())
+        trial.scope = sets;
       if (examination->hasSkippedStates)
         addRemark(name + " is too long to run after every step; a fault that a "
                          "later step mends would not show");

@@ -12,6 +12,12 @@
 
 namespace cg::interp {
 
+/// What a run has left in a `memref.global`. Undefined elements are `unknown`.
+struct GlobalState {
+  HostTensor values;
+  Shadows shadows;
+};
+
 struct Result {
   Status getStatus() const {
     return failures.empty() ? Status::Success
@@ -28,6 +34,8 @@ struct Result {
   /// In the signature's order; empty if the run ended early. After a sampled
   /// run, elements outside the sample are `unknown`.
   std::vector<HostTensor> outputs;
+  /// By name, the globals that the function can write.
+  llvm::StringMap<GlobalState> globals;
   /// What `vector.print` and `gpu.printf` wrote.
   std::string printed;
 

@@ -226,7 +226,7 @@ static bool createHostTensor(Thread &thread, Type type, const View *view,
 }
 
 bool peekHostTensor(Thread &thread, const Place &place, Type type,
-                    HostTensor &tensor) {
+                    HostTensor &tensor, Shadows *shadows) {
   const View *view = place.view ? &thread[*place.view] : nullptr;
   // A lane has only its own elements of a matrix.
   if (auto matrix = dyn_cast<gpu::MMAMatrixType>(type))
@@ -237,6 +237,8 @@ bool peekHostTensor(Thread &thread, const Place &place, Type type,
     for (Slot scalar : scalars) {
       tensor.setBits(tensor.unknown.size(), scalar.bits);
       tensor.unknown.push_back(scalar.taint != 0);
+      if (shadows)
+        appendShadow(thread.machine, ScalarType::of(type), scalar, *shadows);
     }
   };
   if (view)

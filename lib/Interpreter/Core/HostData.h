@@ -23,7 +23,7 @@ bool readHostTensor(Thread &thread, const Place &place, mlir::Type type,
 
 /// Copies out a value of `type`, with its undefined elements as unknown ones.
 bool peekHostTensor(Thread &thread, const Place &place, mlir::Type type,
-                    HostTensor &tensor);
+                    HostTensor &tensor, Shadows *shadows = nullptr);
 
 } // namespace cg::interp
 

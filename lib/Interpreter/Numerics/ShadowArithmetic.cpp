@@ -26,11 +26,15 @@ ShadowArithmetic::ShadowArithmetic(Machine &machine, ScalarType type,
     : type(type), machine(machine), rules(*machine.options.shadowing),
       format(&type.getFormat()), unit(format->unit),
       tiny(std::max(format->tiny, leastError)), largest(format->largest) {
-  if (rules.measure == Measure::Slack) {
+  if (rules.measure == Measure::Slack && rules.approximation > 0) {
+    // An approximation may rely on overflow, and may do an op of f32 or f64 on
+    // its bits, where even a shadow run rounds.
+    unit = std::clamp(unit, shadowUnit, unitOfF32);
+    tiny = std::min<double>(tiny, std::numeric_limits<float>::denorm_min());
+  } else if (rules.measure == Measure::Slack) {
     unit = shadowUnit;
     tiny = leastError;
-    // An approximation may rely on overflow.
-    largest = rules.approximation > 0 ? largest : INFINITY;
+    largest = INFINITY;
   }
   if (auto flagged = dyn_cast_if_present<arith::ArithFastMathInterface>(op);
       flagged && flagged.getFastMathFlagsAttr()) {
@@ -224,6 +228,9 @@ ShadowArithmetic::apply(FunctionKind kind, ArrayRef<Estimate> operands,
                  : std::abs(moved - value);
     };
     double error = std::sqrt(operand.variance), size = std::abs(operand.value);
+    // An approximation need not tell one subnormal of f32 from another.
+    if (fineUnit == unitOfF32 && size < std::numeric_limits<float>::min())
+      error = std::max(error, size);
     if (kind == FunctionKind::Step && error > 0) {
       double reach = rules.tieMargin * error;
       result.variance += square(getJumpError(getChange(reach))) +

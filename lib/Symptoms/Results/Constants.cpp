@@ -86,6 +86,25 @@ bool symptoms::hasRunningProduct(Operation *root) {
       .wasInterrupted();
 }
 
+bool symptoms::hasQuantization(Operation *root) {
+  bool rounds = false, computes = false;
+  root->walk([&](Operation *op) {
+    auto type =
+        op->getNumResults() == 1
+            ? dyn_cast<FloatType>(getElementTypeOrSelf(op->getResult(0)))
+            : FloatType();
+    if (!type || type.getWidth() >= 16)
+      return;
+    if (auto truncation = dyn_cast<arith::TruncFOp>(op))
+      rounds |= !bitEnumContainsAll(
+          truncation.getFastmath().value_or(arith::FastMathFlags::none),
+          arith::FastMathFlags::contract);
+    else
+      computes |= isa<arith::ArithFastMathInterface>(op);
+  });
+  return rounds && !computes;
+}
+
 namespace {
 struct FloatConstants {
   explicit FloatConstants(Operation *root);
@@ -97,6 +116,9 @@ struct FloatConstants {
   /// The ways in which a float is taken to an integer or back: the op, its
   /// types, and the arithmetic that makes its operand.
   std::set<std::string> conversions;
+  /// A digest of the ops on floats and of what feeds each, in any order, and
+  /// without the values of constants.
+  size_t arithmetic = 0;
 };
 } // namespace
 
@@ -107,9 +129,26 @@ static bool canBeFolded(Operation *op) {
          });
 }
 
+/// 0 unless `op` takes floats.
+static size_t digestArithmetic(Operation *op) {
+  auto holdsFloats = [](Type type) {
+    return isa<FloatType>(getElementTypeOrSelf(type));
+  };
+  if (llvm::none_of(op->getOperandTypes(), holdsFloats))
+    return 0;
+  std::string text = op->getName().getStringRef().str();
+  for (Value operand : op->getOperands()) {
+    Operation *source = operand.getDefiningOp();
+    text += llvm::formatv(" {0} {1}", getElementTypeOrSelf(operand),
+                          source ? source->getName().getStringRef() : "");
+  }
+  return llvm::hash_value(text);
+}
+
 FloatConstants::FloatConstants(Operation *root) {
   using namespace arith;
   root->walk([&](Operation *op) {
+    arithmetic += digestArithmetic(op);
     if (isa<SIToFPOp, UIToFPOp, FPToSIOp, FPToUIOp, BitcastOp>(op)) {
       Operation *source = op->getOperand(0).getDefiningOp();
       conversions.insert(llvm::formatv(
@@ -149,6 +188,8 @@ Approximation Approximation::find(Operation *before, Operation *after) {
   constexpr double unitOfF32 = 0x1p-24;
   FloatConstants old(before), now(after);
   Approximation found;
+  if (old.arithmetic == now.arithmetic && old.conversions == now.conversions)
+    return found;
   double coarsest = old.conversions == now.conversions ? 0 : unitOfF32;
   for (auto [magnitude, unit] : old.units) {
     if (now.units.contains(magnitude) &&

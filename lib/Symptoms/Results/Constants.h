@@ -17,9 +17,14 @@ std::vector<long double> listThresholds(mlir::Operation *root);
 /// on their order, which a step may choose.
 bool hasRunningProduct(mlir::Operation *root);
 
+/// Whether `root` rounds to a float of under 16 bits, and computes in none.
+/// Such a rounding is a part of the function, and no matter of precision.
+bool hasQuantization(mlir::Operation *root);
+
 /// A step may fold constants in their own type, or put a polynomial in the
 /// place of a function. Either changes what a shadow run gives, by about one
-/// rounding, and either leaves its marks among the constants or conversions.
+/// rounding, and either leaves its marks among the constants or conversions,
+/// and among the ops on floats.
 struct Approximation {
   static Approximation find(mlir::Operation *before, mlir::Operation *after);
 

@@ -67,6 +67,22 @@ static bool isRare(Source &source) {
   return source.random() % (2 * source.longestExtent) == 0;
 }
 
+/// Makes the last element along each dimension the greatest, and the first the
+/// least. Among random ones, a maximum hardly misses one that it leaves out.
+static int64_t getRise(const Source &source) {
+  constexpr int64_t step = 16;
+  int64_t rise = 0, rest = source.position;
+  for (int64_t extent : llvm::reverse(source.type.shape)) {
+    rise += step * ((rest % extent == extent - 1) - (rest % extent == 0));
+    rest /= extent;
+  }
+  return rise;
+}
+
+static double getLeastNormal(ElementType type) {
+  return APFloat::getSmallestNormalized(*type.getSemantics()).convertToDouble();
+}
+
 /// A long program may get only the first few.
 static constexpr DataSet dataSetTable[] = {
     {"ordinary", keepFloat, keepInteger},
@@ -95,6 +111,17 @@ static constexpr DataSet dataSetTable[] = {
      }},
     {"large", [](Source &, double x) { return 100 * (2 + x); },
      [](Source &, int64_t x) { return 100 + x; }, /*isLarge=*/true},
+    {"rising", [](Source &s, double x) { return x + getRise(s); },
+     [](Source &s, int64_t x) { return x + getRise(s); }, /*isLarge=*/true},
+    {"falling", [](Source &s, double x) { return x - getRise(s); },
+     [](Source &s, int64_t x) { return x - getRise(s); }, /*isLarge=*/true},
+    {.name = "subnormal",
+     .makeFloat =
+         [](Source &s, double x) {
+           return s.random() % 2 ? x * getLeastNormal(s.type.element) : x;
+         },
+     .makeInteger = keepInteger,
+     .hasSubnormals = true},
     {"small-positive",
      [](Source &s, double x) { return std::abs(x) / s.fanIn; },
      [](Source &, int64_t x) { return x & 1; }, /*isLarge=*/false,
@@ -131,8 +158,8 @@ symptoms::listIntegerRanges(ArrayRef<HostType> inputs) {
   return ranges;
 }
 
-/// The nearest finite, normal float, unless `value` is infinite or NaN. Some
-/// GPUs flush subnormals, and that is no fault of a pass.
+/// The nearest float from `least` to `largest` in magnitude, unless `value` is
+/// 0, infinite or NaN.
 static uint64_t encode(ElementType type, double value, double least,
                        double largest) {
   if (std::abs(value) < least && value != 0)
@@ -159,12 +186,12 @@ void symptoms::drawData(HostTensor &ordinary, const DataSet &set,
 
   if (const llvm::fltSemantics *semantics = element.getSemantics()) {
     // A type of few bits has too little beside its subnormals.
-    double least =
-        element.getWidth() < 16
-            ? 0
-            : APFloat::getSmallestNormalized(*semantics).convertToDouble();
+    double least = element.getWidth() < 16 || set.hasSubnormals
+                       ? 0
+                       : getLeastNormal(element);
     double largest = APFloat::getLargest(*semantics).convertToDouble();
     for (int64_t i = 0; i < count; ++i) {
+      source.position = i;
       double value = set.makeFloat(source, ordinary.getDouble(i));
       if (std::isfinite(value) || APFloat::semanticsHasNaN(*semantics))
         ordinary.setBits(i, encode(element, value, least, largest));
@@ -173,6 +200,7 @@ void symptoms::drawData(HostTensor &ordinary, const DataSet &set,
   }
   uint64_t mask = llvm::maskTrailingOnes<uint64_t>(element.getWidth());
   for (int64_t i = 0; i < count; ++i) {
+    source.position = i;
     int64_t value =
         set.makeInteger(source, element.toInteger(ordinary.getBits(i)));
     if (range && range->isDivisor)

@@ -22,6 +22,8 @@ struct Source {
   /// As `listThresholds` gives them.
   llvm::ArrayRef<long double> thresholds;
   std::mt19937_64 random;
+  /// That of the element which is being drawn.
+  int64_t position = 0;
   int64_t longestExtent = 1;
   /// How many terms a contraction of it is likely to have.
   double fanIn = 1;
@@ -36,6 +38,9 @@ struct DataSet {
   bool isLarge = false;
   /// Whether it is only for outputs that the other sets leave NaN or constant.
   bool isLastResort = false;
+  /// If so, it judges only the function, in the interpreter. Some GPUs flush
+  /// subnormals, and that is no fault of a pass.
+  bool hasSubnormals = false;
 };
 
 /// The first is `ordinary`.

@@ -11,7 +11,9 @@ using namespace cg::symptoms;
 using llvm::Expected;
 
 std::string Entry::nameOutput(size_t output) const {
-  return output < countOutputs()    ? "output " + std::to_string(output)
+  size_t own = signature.getOutputs().size();
+  return output < own               ? "output " + std::to_string(output)
+         : output < countOutputs()  ? "the global @" + globals[output - own]
          : output == countOutputs() ? "what the program prints"
                                     : "what the program checks";
 }
@@ -47,6 +49,28 @@ static HostTensor toTensor(const interp::Shadows &shadows) {
   return tensor;
 }
 
+/// What `result` has in the global `name`, in the shape of `like` if there is
+/// one. A step may drop a global or change its type, and a device does not show
+/// it; all its elements are then unknown.
+static interp::GlobalState takeGlobal(CallResult &result, StringRef name,
+                                      const HostTensor *like) {
+  auto found = result.globals.find(name);
+  bool isFound = found != result.globals.end();
+  if (!like)
+    return isFound ? std::move(found->second)
+                   : interp::GlobalState{toTensor({}), {}};
+  size_t count = like->type.getNumElements();
+  if (isFound && found->second.values.type.element == like->type.element &&
+      found->second.values.unknown.size() == count) {
+    found->second.values.type = like->type;
+    return std::move(found->second);
+  }
+  interp::GlobalState absent{
+      *like, {std::vector<double>(count), std::vector<double>(count)}};
+  absent.values.unknown.assign(count, true);
+  return absent;
+}
+
 Expected<CallResult> Entry::run(const Program &program, const Call &call,
                                 ArrayRef<HostTensor> like,
                                 Execute execute) const {
@@ -69,11 +93,12 @@ Expected<CallResult> Entry::run(const Program &program, const Call &call,
   if (!result.hasOutputs())
     return result;
 
+  size_t outputCount = signature.getOutputs().size();
   if (!like.empty()) {
     std::vector<HostTensor> outputs = std::exchange(result.outputs, {});
     std::vector<interp::Shadows> shadows = std::exchange(result.shadows, {});
     for (auto [output, wanted] :
-         llvm::enumerate(like.take_front(countOutputs()))) {
+         llvm::enumerate(like.take_front(outputCount))) {
       std::optional<size_t> position =
           chooseOutput(findOutput(signature, output, *own), outputs, wanted);
       if (!position)
@@ -84,6 +109,13 @@ Expected<CallResult> Entry::run(const Program &program, const Call &call,
         result.shadows.push_back(shadows[*position]);
     }
     llvm::append_range(result.shadows, ArrayRef(shadows).take_back(2));
+  }
+  for (auto [number, name] : llvm::enumerate(globals)) {
+    interp::GlobalState state = takeGlobal(
+        result, name, like.empty() ? nullptr : &like[outputCount + number]);
+    result.outputs.push_back(std::move(state.values));
+    if (!result.shadows.empty())
+      result.shadows.insert(result.shadows.end() - 2, std::move(state.shadows));
   }
   for (const interp::Shadows &extra : ArrayRef(result.shadows).take_back(2))
     result.outputs.push_back(toTensor(extra));

@@ -14,9 +14,9 @@ struct StepBudget {
 };
 
 /// A finished `CallResult` from here has the outputs of the input program's
-/// function, in their order, whatever bufferization has made of them. One of a
-/// shadow run has two more: the floats that it printed, and the values that it
-/// checked.
+/// function, in their order, whatever bufferization has made of them, and then
+/// its `globals`. One of a shadow run has two more: the floats that it printed,
+/// and the values that it checked.
 class Entry {
 public:
   Entry(Signature signature, const Conditions &conditions, StepBudget &budget)
@@ -37,11 +37,15 @@ public:
 
   /// As in `output 0`, or `a printed float`.
   std::string nameOutput(size_t output) const;
-  size_t countOutputs() const { return signature.getOutputs().size(); }
+  size_t countOutputs() const {
+    return signature.getOutputs().size() + globals.size();
+  }
 
   const Signature signature;
   const Conditions &conditions;
   StepBudget &budget;
+  /// The names of the input program's variables.
+  std::vector<std::string> globals;
   /// For a version that leaves the size of a subgroup to a later step.
   int64_t laterSubgroupSize = 0;
 

@@ -40,7 +40,10 @@ Examination::create(States &states, size_t first, StringRef name,
   auto entry = std::make_shared<Entry>(*signature, conditions, budget);
   if (program->hasLaunches())
     entry->laterSubgroupSize = findSubgroupSize(states, name);
-  Coverage coverage(function, entry->countOutputs(), inputs->areDrawn());
+  for (memref::GlobalOp global : listVariables(function))
+    entry->globals.push_back(global.getName().str());
+  Coverage coverage(function, signature->getOutputs().size(),
+                    inputs->areDrawn());
   std::unique_ptr<Examination> examination(
       new Examination(states, first, std::move(entry), std::move(*inputs),
                       std::move(coverage)));
@@ -72,8 +75,10 @@ std::shared_ptr<Reference> Examination::makeReference(const Recipe &recipe) {
   SharedProgram input = states.getProgram(first);
   auto reference = std::make_shared<Reference>(entry, input, std::move(*call),
                                                std::move(probed));
-  reference->judgesPrecision = !(inputs.areDrawn() && recipe.set->isLarge &&
-                                 hasRunningProduct(input->getModule()));
+  reference->judgesPrecision =
+      !inputs.areDrawn() ||
+      !(recipe.set->hasSubnormals ||
+        (recipe.set->isLarge && hasRunningProduct(input->getModule())));
   return reference;
 }
 
@@ -93,6 +98,7 @@ Judgement Examination::checkRealInput(const Call &call) {
   std::string report;
   llvm::raw_string_ostream os(report);
   data.outputs.clear();
+  real.outputs.resize(entry->signature.getOutputs().size());
   Expected<bool> matches =
       reportOutputs(entry->signature, real.outputs, data, os);
   if (!matches)
@@ -177,7 +183,8 @@ std::optional<size_t> Examination::chooseState(size_t low, size_t last,
 /// there is one, and bisection where it came. `right` gets the last state that
 /// is.
 std::optional<Accusation>
-Examination::follow(const std::shared_ptr<Reference> &reference, size_t last,
+Examination::follow(const Recipe &recipe,
+                    const std::shared_ptr<Reference> &reference, size_t last,
                     bool scans, size_t &right) {
   int64_t scanEnd = entry->budget.totalUsed + scanSteps;
   std::optional<std::pair<size_t, CallResult>> differing;
@@ -198,7 +205,7 @@ Examination::follow(const std::shared_ptr<Reference> &reference, size_t last,
     if (std::optional<size_t> state =
             chooseState(right, differing ? differing->first - 1 : last, scans,
                         differing.has_value())) {
-      report(*current, *state);
+      report(recipe, *state);
       SharedProgram program = states.getProgram(*state);
       CallResult result = reference->run(*program);
       if (!result.hasOutputs() && result.kind != CallResult::Kind::Faulted) {
@@ -243,72 +250,102 @@ void Examination::describeData(const Recipe &recipe,
   finding.inputs = inputs.spell(accusation.reference->call);
 }
 
+/// Null if the input program is undefined on the data. A long run is not spent
+/// on data that overflows either, unless there is no other.
+std::shared_ptr<Reference>
+Examination::makeTellingReference(const Recipe &recipe) {
+  std::shared_ptr<Reference> reference =
+      &recipe == &recipes.front() ? firstReference : makeReference(recipe);
+  bool isLastChance = &recipe == &recipes.back() && recipesRun.empty();
+  if (reference && reference->truth.steps > scanSteps / 4 &&
+      !coverage.isTelling(reference->truth) && !isLastChance)
+    return nullptr;
+  return reference;
+}
+
+/// Every state is run on the first data, and on later data once it has shown a
+/// fault: bisection finds a step that brings the fault, and there may be an
+/// earlier one whose fault was mended in between.
+std::optional<Accusation>
+Examination::searchOn(const Recipe &recipe,
+                      const std::shared_ptr<Reference> &reference, size_t last,
+                      bool isThorough, size_t &right) {
+  bool scans = isThorough && recipesRun.empty();
+  std::optional<Accusation> accusation =
+      follow(recipe, reference, last, scans, right);
+  if (!accusation)
+    return std::nullopt;
+  if (isThorough && !scans)
+    if (std::shared_ptr<Reference> fresh = makeReference(recipe))
+      if (auto earlier = follow(recipe, fresh, accusation->lastRight,
+                                /*scans=*/true, right))
+        accusation = std::move(earlier);
+  describeData(recipe, *accusation);
+  return accusation;
+}
+
 std::optional<Accusation> Examination::search(size_t last, bool isThorough) {
   std::optional<Accusation> earliest;
-  std::set<const DataSet *> run, skipped;
+  // The steps of all recipes so far, and those that the next is likely to take.
   int64_t spent = 0, cost = 0;
-  bool isChosen = !entry->conditions.dataSet.empty();
   lastRight = last;
   for (const Recipe &recipe : recipes) {
-    bool isNeeded =
-        recipesRun.empty() || (!earliest && !findBlindOutput().empty());
-    if (!isNeeded && recipe.set->isLastResort && !isChosen)
+    bool isOptional = entry->conditions.dataSet.empty() &&
+                      !recipesRun.empty() &&
+                      (earliest || findBlindOutput().empty());
+    if (isOptional && recipe.set->isLastResort)
       continue;
-    if (!isNeeded && !isChosen && spent + cost > dataSteps) {
-      skipped.insert(recipe.set);
+    if (isOptional && spent + cost > dataSteps) {
+      recipesSkipped.push_back(recipe);
       continue;
     }
     int64_t start = entry->budget.totalUsed;
-    current = &recipe;
-    std::shared_ptr<Reference> reference =
-        &recipe == &recipes.front() ? firstReference : makeReference(recipe);
+    std::shared_ptr<Reference> reference = makeTellingReference(recipe);
     if (!reference)
       continue;
-    // A long run is not spent on data that overflows.
-    if (reference->truth.steps > scanSteps / 4 &&
-        !coverage.isTelling(reference->truth) &&
-        (&recipe != &recipes.back() || !recipesRun.empty()))
-      continue;
-
     size_t right = first;
     std::optional<Accusation> accusation =
-        follow(reference, earliest ? earliest->state - 1 : last,
-               /*scans=*/isThorough && recipesRun.empty(), right);
-    // Bisection finds a step that brings the fault, and there may be an earlier
-    // one whose fault was mended in between.
-    if (accusation && isThorough && !recipesRun.empty())
-      if (std::shared_ptr<Reference> fresh = makeReference(recipe))
-        if (auto earlier =
-                follow(fresh, accusation->lastRight, /*scans=*/true, right))
-          accusation = std::move(earlier);
+        searchOn(recipe, reference, earliest ? earliest->state - 1 : last,
+                 isThorough, right);
     cost = entry->budget.totalUsed - start;
+    // Only the first recipe runs every state.
     if (recipesRun.empty())
       cost = std::min(cost, entry->budget.mostUsed + reference->truth.steps);
     spent += cost;
     recipesRun.push_back(recipe);
-    run.insert(recipe.set);
     coverage.add(reference->truth);
-    if (accusation) {
-      describeData(recipe, *accusation);
+    if (accusation)
       earliest = std::move(accusation);
-      if (!isThorough || earliest->lastRight == first)
-        break;
-    } else if (!earliest) {
+    if (!earliest)
       lastRight = std::min(lastRight, right);
-    }
+    else if (!isThorough || earliest->lastRight == first)
+      break;
   }
-  setsRun = run.size();
-  setsSkipped =
-      llvm::count_if(skipped, [&](auto *set) { return !run.contains(set); });
   return earliest;
+}
+
+std::string Examination::describeSkippedSets() const {
+  std::set<const DataSet *> sets;
+  auto countWith = [&](ArrayRef<Recipe> more) {
+    for (const Recipe &recipe : more)
+      sets.insert(recipe.set);
+    return sets.size();
+  };
+  size_t run = countWith(recipesRun), all = countWith(recipesSkipped);
+  if (run == all)
+    return "";
+  return llvm::formatv(
+      "on {0} of {1} data sets; --data-set=all runs the others", run, all);
 }
 
 Expected<std::optional<Accusation>>
 Examination::judgeOnDevice(const Program &compiled,
                            const DeviceProgram &device) {
   for (const Recipe &recipe : recipesRun) {
+    bool mayBeFlushed = recipe.set->hasSubnormals &&
+                        entry->conditions.dataSet != recipe.set->name;
     std::shared_ptr<Reference> reference =
-        recipe.draw ? nullptr : makeReference(recipe);
+        recipe.draw || mayBeFlushed ? nullptr : makeReference(recipe);
     if (!reference)
       continue;
     Expected<Judgement> judgement =

@@ -44,8 +44,8 @@ public:
   size_t lastRight;
   std::map<size_t, std::string> unjudged;
   bool isSampled = false, hasSkippedStates = false;
-  /// How many data sets were run, and left out for the time they would take.
-  size_t setsRun = 0, setsSkipped = 0;
+  /// Empty unless data sets were left out for the time they would take.
+  std::string describeSkippedSets() const;
   std::string findBlindOutput() const { return coverage.findBlindOutput(); }
   const Inputs &getInputs() const { return inputs; }
   const std::string &getName() const { return entry->signature.name; }
@@ -61,7 +61,12 @@ private:
   Judgement checkRealInput(const Call &call);
   std::shared_ptr<Reference> makeReference(const Recipe &recipe);
   bool probe(const Call &call);
-  std::optional<Accusation> follow(const std::shared_ptr<Reference> &reference,
+  std::shared_ptr<Reference> makeTellingReference(const Recipe &recipe);
+  std::optional<Accusation>
+  searchOn(const Recipe &recipe, const std::shared_ptr<Reference> &reference,
+           size_t last, bool isThorough, size_t &right);
+  std::optional<Accusation> follow(const Recipe &recipe,
+                                   const std::shared_ptr<Reference> &reference,
                                    size_t last, bool scans, size_t &right);
   std::optional<size_t> chooseState(size_t low, size_t last, bool scans,
                                     bool bisects) const;
@@ -74,13 +79,12 @@ private:
   Inputs inputs;
   Coverage coverage;
   Judgement standing;
-  std::vector<Recipe> recipes, recipesRun;
+  std::vector<Recipe> recipes, recipesRun, recipesSkipped;
   std::shared_ptr<Reference> firstReference;
   /// The latest shadow run of the input program.
   CallResult probed;
   /// The states that a step rightly approximated; other data changes there too.
   std::set<size_t> approximated;
-  const Recipe *current = nullptr;
 };
 
 } // namespace cg::symptoms

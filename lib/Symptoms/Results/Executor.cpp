@@ -1,12 +1,30 @@
 #include "Executor.h"
 
 #include "cg/Emit/EntrySignature.h"
-#include "cg/Interpreter/Interpreter.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 using namespace mlir;
 using namespace cg;
 using namespace cg::symptoms;
+
+SmallVector<memref::GlobalOp> symptoms::listVariables(func::FuncOp function) {
+  return llvm::filter_to_vector(
+      function->getBlock()->getOps<memref::GlobalOp>(),
+      [](memref::GlobalOp global) {
+        return !global.getConstant() && !global.getType().getMemorySpace() &&
+               global.getType().getLayout().isIdentity();
+      });
+}
+
+/// The interpreter tells of the globals that a function names. A public one
+/// counts even after a step has dropped all its uses.
+static void namePublicVariables(func::FuncOp function) {
+  auto builder = OpBuilder::atBlockBegin(&function.front());
+  for (memref::GlobalOp global : listVariables(function))
+    if (global.isPublic())
+      memref::GetGlobalOp::create(builder, global.getLoc(), global.getType(),
+                                  global.getName());
+}
 
 Program::Program(SharedIR ir, size_t id) : root(std::move(ir)), id(id) {
   if (!root)
@@ -17,6 +35,7 @@ Program::Program(SharedIR ir, size_t id) : root(std::move(ir)), id(id) {
       firstError = diagnostic.str();
   });
   module = interp::convertInputDialects(root.get());
+  llvm::for_each(getEntries(), namePublicVariables);
 }
 
 bool Program::hasLaunches() const {
@@ -87,6 +106,7 @@ CallResult symptoms::interpretCall(func::FuncOp function,
   CallResult ended{.kind = Kind::Finished,
                    .outputs = std::move(result.outputs),
                    .shadows = std::move(result.shadows),
+                   .globals = std::move(result.globals),
                    .isSampled = result.isSampled(),
                    .hasReturned = result.hasReturned,
                    .computesOnBits = result.computesOnBits,

@@ -4,9 +4,10 @@
 #define CG_SYMPTOMS_RESULTS_EXECUTOR_H
 
 #include "Symptoms/Symptom.h"
-#include "cg/Interpreter/Shadowing.h"
+#include "cg/Interpreter/Interpreter.h"
 #include "cg/Runtime/Call.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace cg::symptoms {
@@ -35,6 +36,7 @@ struct CallResult {
 
   std::vector<HostTensor> outputs = {};
   std::vector<interp::Shadows> shadows = {};
+  llvm::StringMap<interp::GlobalState> globals = {};
   /// None where that is not captured in full.
   std::optional<std::string> printed = {};
   bool isSampled = false, hasReturned = false, computesOnBits = false;
@@ -73,6 +75,10 @@ private:
 };
 
 using SharedProgram = std::shared_ptr<const Program>;
+
+/// The globals beside `function` in which a call may leave something behind.
+llvm::SmallVector<mlir::memref::GlobalOp>
+listVariables(mlir::func::FuncOp function);
 
 CallResult interpretCall(mlir::func::FuncOp function,
                          const Signature &signature, const Call &call,

@@ -23,7 +23,20 @@ struct EqualExtents : llvm::EquivalenceClasses<Extent> {
       for (int64_t dim : llvm::seq(x.getRank()))
         unionSets({a, dim}, {b, dim});
   }
+  void joinGroups(Value collapsed, Value expanded,
+                  ArrayRef<ReassociationIndices> groups) {
+    for (auto [dim, group] : llvm::enumerate(groups))
+      if (group.size() == 1)
+        unionSets({collapsed, dim}, {expanded, group.front()});
+  }
+  void joinSizes(Value shaped, ArrayRef<OpFoldResult> sizes) {
+    if (cast<ShapedType>(shaped.getType()).getRank() == std::ssize(sizes))
+      for (auto [dim, size] : llvm::enumerate(sizes))
+        if (auto value = dyn_cast<Value>(size))
+          unionSets({shaped, dim}, {value, -1});
+  }
   void read(Operation *op);
+  void readTensorOp(Operation *op);
   /// The size of `extent`, if it equals one that is static.
   std::optional<int64_t> findStatic(Extent extent);
 };
@@ -50,10 +63,30 @@ void EqualExtents::read(Operation *op) {
   if (auto dim = dyn_cast<ShapedDimOpInterface>(op))
     if (std::optional<int64_t> axis = getConstantIntValue(dim.getDimension()))
       unionSets({dim.getShapedValue(), *axis}, {op->getResult(0), -1});
-  if (auto empty = dyn_cast<tensor::EmptyOp>(op))
-    for (auto [dim, size] : llvm::enumerate(empty.getMixedSizes()))
-      if (auto value = dyn_cast<Value>(size))
-        unionSets({empty, dim}, {value, -1});
+  readTensorOp(op);
+}
+
+void EqualExtents::readTensorOp(Operation *op) {
+  using namespace tensor;
+  if (auto empty = dyn_cast<EmptyOp>(op))
+    joinSizes(empty, empty.getMixedSizes());
+  if (auto slice = dyn_cast<ExtractSliceOp>(op))
+    joinSizes(slice, slice.getMixedSizes());
+  if (auto insert = dyn_cast<InsertSliceOp>(op))
+    joinSizes(insert.getSource(), insert.getMixedSizes());
+  if (auto collapse = dyn_cast<CollapseShapeOp>(op))
+    joinGroups(collapse, collapse.getSrc(), collapse.getReassociationIndices());
+  if (auto expand = dyn_cast<ExpandShapeOp>(op))
+    joinGroups(expand.getSrc(), expand, expand.getReassociationIndices());
+  if (auto pad = dyn_cast<PadOp>(op))
+    for (int64_t dim : llvm::seq(pad.getType().getRank()))
+      if (!pad.getPaddedDims().test(dim))
+        unionSets({pad, dim}, {pad.getSource(), dim});
+  if (auto concat = dyn_cast<ConcatOp>(op))
+    for (Value part : concat.getInputs())
+      for (int64_t dim : llvm::seq(concat.getRank()))
+        if (std::cmp_not_equal(dim, concat.getDim()))
+          unionSets({concat, dim}, {part, dim});
 }
 
 std::optional<int64_t> EqualExtents::findStatic(Extent extent) {

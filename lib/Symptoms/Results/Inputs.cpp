@@ -153,10 +153,17 @@ std::vector<Recipe> Inputs::listRecipes() const {
   // An absolute bound, and an expected output, are for ordinary data.
   if (!areDrawn() || (wanted.empty() && conditions->data.atol))
     wanted = getDataSets().front().name;
+  // A bound of the user's holds of real runs, where a GPU's op may flush.
+  bool allowsSubnormals = !conditions->data.rtol && !conditions->data.atol &&
+                          integers.size() < drawn.size();
+  auto isWanted = [&](const DataSet &set) {
+    return wanted == set.name || ((wanted.empty() || wanted == "all") &&
+                                  (!set.hasSubnormals || allowsSubnormals));
+  };
   std::vector<Recipe> recipes;
   for (unsigned draw = 0; draw < (areDrawn() ? draws : 1); ++draw)
     for (const DataSet &set : getDataSets())
-      if (wanted.empty() || wanted == "all" || wanted == set.name)
+      if (isWanted(set))
         for (unsigned variant = 0;
              variant <
              (draw == 0 && &set == getDataSets().begin() ? sizes.size() : 1);

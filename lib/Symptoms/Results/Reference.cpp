@@ -62,7 +62,8 @@ static bool areAlike(const CallResult &a, const CallResult &b) {
 Reference::Reference(std::shared_ptr<Entry> entry, SharedProgram input,
                      Call call, CallResult truth)
     : call(std::move(call)), truth(std::move(truth)), entry(std::move(entry)),
-      input(input), base(std::move(input)), expected(this->truth) {
+      input(input), isQuantized(hasQuantization(input->getModule())),
+      base(std::move(input)), expected(this->truth) {
   // No element is finer than its own type.
   for (auto [tensor, shadows] : llvm::zip(expected.outputs, expected.shadows)) {
     std::vector<double> &errors = precision.emplace_back(shadows.errors);
@@ -197,6 +198,14 @@ bool Reference::isCoarser(const CallResult &result, size_t output,
              precisionMargin * precision[output][position] + ofOpenZero;
 }
 
+/// Whether a rounding that the program means may be gone.
+bool Reference::isFiner(const CallResult &result, size_t output,
+                        int64_t position) const {
+  return isQuantized && output < entry->countOutputs() &&
+         precisionMargin * result.shadows[output].errors[position] <
+             expected.shadows[output].errors[position];
+}
+
 /// With `--rtol` or `--atol`, real runs have to agree that closely.
 Judgement Reference::checkGivenBounds(const Program &program) {
   const DataOptions &data = entry->conditions.data;
@@ -237,7 +246,8 @@ bool Reference::agrees(const Program &program, const CallResult &result) {
   return entry->conditions.data.atol ||
          !findDifference(result, [&](size_t output, int64_t position) {
            return isBeyondNoise(result, output, position) ||
-                  isCoarser(result, output, position);
+                  isCoarser(result, output, position) ||
+                  isFiner(result, output, position);
          });
 }
 
@@ -259,8 +269,10 @@ Judgement Reference::examineFunction(const Program &before,
   if (!findDifference(result, differs))
     return {};
 
-  constexpr double unitOfF32 = 0x1p-24;
+  // The noise is that of roundings to 40 bits.
+  constexpr double unitOfF32 = 0x1p-24, noiseToF32 = 0x1p16;
   auto rules = Approximation::find(before.getModule(), after.getModule());
+  bool mayRelyOnOverflow = rules.after.approximation > 0;
   for (Shadowing *side : {&rules.before, &rules.after}) {
     side->measure = Measure::Slack;
     if (result.computesOnBits)
@@ -270,10 +282,12 @@ Judgement Reference::examineFunction(const Program &before,
   Errors slackBefore = mayApproximate ? measure(before, rules.before) : *noise,
          slackAfter = measure(after, rules.after);
   auto isUnexplained = [&](size_t output, int64_t position) {
+    double slack = slackBefore[output][position] + slackAfter[output][position];
+    // That floats travel as bits does not excuse all in a sum that overflows.
+    if (std::isinf(slackBefore[output][position]) && !mayRelyOnOverflow)
+      slack = (*noise)[output][position] * noiseToF32;
     return differs(output, position) &&
-           getGap(result, expected, output, position) >
-               errorMargin * (slackBefore[output][position] +
-                              slackAfter[output][position]);
+           getGap(result, expected, output, position) > errorMargin * slack;
   };
   std::optional<Difference> difference = findDifference(result, isUnexplained);
 
@@ -357,6 +371,38 @@ Judgement Reference::examinePrecision(const Program &before,
   return judgement;
 }
 
+/// The rounding is gone if the real run has come much nearer to the shadow.
+Judgement Reference::examineQuantization(const Program &before,
+                                         const Program &after,
+                                         const CallResult &result) {
+  auto isSuspect = [&](size_t output, int64_t position) {
+    return isFiner(result, output, position);
+  };
+  if (!findDifference(result, isSuspect))
+    return {};
+  CallResult realBefore = run(before, nullptr), realAfter = run(after, nullptr);
+  if (!areAlike(realBefore, truth) || !areAlike(realAfter, truth))
+    return Judgement::of(realAfter.hasOutputs() ? realBefore : realAfter);
+  auto difference =
+      findDifference(realAfter, [&](size_t output, int64_t position) {
+        return isSuspect(output, position) &&
+               getGap(realBefore, truth, output, position) >
+                   precisionMargin *
+                           std::max(getGap(realAfter, truth, output, position),
+                                    result.shadows[output].errors[position]) +
+                       getGivenBound(output, position);
+      });
+  if (!difference)
+    return {};
+  auto [output, mismatch] = *difference;
+  Judgement judgement = accuse(
+      *difference, "is no longer quantized",
+      mismatch.describe(formatElement(realAfter, output, mismatch.first),
+                        formatElement(realBefore, output, mismatch.first)));
+  judgement.isRounded = true;
+  return judgement;
+}
+
 Judgement Reference::examine(const Program &before, const SharedProgram &after,
                              CallResult result) {
   if (!result.hasOutputs())
@@ -368,6 +414,8 @@ Judgement Reference::examine(const Program &before, const SharedProgram &after,
     judgement = examineFunction(before, *after, result);
   if (judgement.kind == Judgement::Kind::Right)
     judgement = examinePrecision(before, *after, result);
+  if (judgement.kind == Judgement::Kind::Right)
+    judgement = examineQuantization(before, *after, result);
   // A check that fails says more than the value that it was given. It may also
   // fail on the same value, if the step has changed what it expects.
   if (result.kind > expected.kind &&

@@ -84,6 +84,7 @@ private:
   bool isBeyondNoise(const CallResult &result, size_t output, int64_t position);
   bool isCoarser(const CallResult &result, size_t output,
                  int64_t position) const;
+  bool isFiner(const CallResult &result, size_t output, int64_t position) const;
   double getGivenBound(size_t output, int64_t position) const;
   Judgement checkGivenBounds(const Program &program);
   Judgement examineFault(const Program &after, const CallResult &result);
@@ -91,9 +92,12 @@ private:
                             const CallResult &result);
   Judgement examinePrecision(const Program &before, const Program &after,
                              const CallResult &result);
+  Judgement examineQuantization(const Program &before, const Program &after,
+                                const CallResult &result);
 
   std::shared_ptr<Entry> entry;
   SharedProgram input;
+  bool isQuantized;
   /// The input program, or the last version that a step rightly approximated.
   SharedProgram base;
   CallResult expected;
