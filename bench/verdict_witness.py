@@ -51,7 +51,7 @@ def draw_floats(rng: np.random.Generator, shape: list[int], element: str) -> lis
     x = rng.uniform(-1, 1, shape)
     ramp = np.linspace(-60, 60, math.prod(shape)).reshape(shape)
     special = rng.choice([np.nan, np.inf, -np.inf, 0.0, -0.0], shape)
-    sets = [x / 2, x * 2 ** rng.uniform(-6, 6, shape), np.round(2 * x)]
+    sets: list[Array] = [x / 2, x * 2 ** rng.uniform(-6, 6, shape), np.round(2 * x)]
     sets += [np.where(rng.random(shape) < share, special, x) for share in (0.05, 0.7)]
     sets += [50 * x - 200, 50 * x + 200, abs(x), x / 2**12, ramp, -ramp]
     return [np.asarray(x).astype({"f16": "f2", "f64": "f8"}.get(element, "f4")) for x in sets]
