@@ -1,6 +1,9 @@
-"""Times cg-opt --from-log on a large log, beside grep over the same file.
+"""Times cg-opt --from-log on large logs, beside grep over the same file.
 
-usage: dump_log.py CG_OPT [MEGABYTES]
+usage: dump_log.py CG_OPT [MEGABYTES [FAILED_LOG...]]
+
+It lists and extracts the steps of a generated log of that size. Then it blames the error in the log of
+a compile by cg-opt that fails, and in each FAILED_LOG, such as one of iree-compile.
 """
 
 import os
@@ -10,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 FUNCTIONS = 8
+MATMULS = 80
 BODY = "".join(f"  %{i} = arith.addf %arg0, %arg0 : tensor<128x256xf32>\n" for i in range(100))
 
 
@@ -24,6 +28,24 @@ def write_log(path: Path, size: int) -> int:
                 log.write(f"func.func @f{number}(%arg0: tensor<128x256xf32>) {{\n")
                 log.write(BODY + "  return\n}\n\n")
     return steps
+
+
+def write_failed_log(cg_opt: str, path: Path) -> None:
+    """With one lowering left out, the translation to LLVM fails."""
+    weights = "tensor<512x512xf16>"
+    program = "".join(
+        f"""func.func @m{number}(%a: {rows}, %b: {weights}, %c: {rows}) -> {rows} {{
+          %r = linalg.matmul ins(%a, %b : {rows}, {weights}) outs(%c : {rows}) -> {rows}
+          return %r : {rows}
+        }}\n"""
+        for number in range(MATMULS)
+        for rows in [f"tensor<{256 + 128 * number}x512xf16>"]
+    )
+    path.with_suffix(".mlir").write_text(program)
+    flags = ["-p", "cg-cuda", "--skip=convert-nvgpu-to-nvvm", "--mlir-print-ir-after-all"]
+    # Standard error has no buffer, which a pipe bears far better than a file.
+    compiled = subprocess.run([cg_opt, str(path.with_suffix(".mlir")), *flags], capture_output=True)
+    path.write_bytes(compiled.stderr)
 
 
 def measure(*command: str) -> tuple[float, int]:
@@ -45,6 +67,16 @@ def main() -> None:
         for flag in ["--list-steps", f"--stop-after={steps}"]:
             seconds, peak = measure(sys.argv[1], f"--from-log={log}", flag)
             print(f"{flag}: {seconds:.1f} s ({seconds / peer:.1f} times grep), {peak} MB")
+
+        write_failed_log(sys.argv[1], log)
+        for failed in [log, *map(Path, sys.argv[3:])]:
+            peer, _ = measure("grep", "-c", "IR Dump", str(failed))
+            snapshot = f"--snapshot={folder}/snapshot.mlir"
+            seconds, peak = measure(sys.argv[1], f"--from-log={failed}", "--blame", snapshot)
+            print(
+                f"--blame of {failed.name}, {failed.stat().st_size >> 20} MB: {seconds:.1f} s "
+                f"({seconds / peer:.0f} times grep), {peak} MB"
+            )
 
 
 if __name__ == "__main__":
