@@ -15,11 +15,8 @@ CommandLine cg::parseCommandLine(int argc, char **argv, const Tool &tool,
                                     cl::init("-"));
   static cl::opt<std::string> output("o", cl::desc("Output filename"),
                                      cl::value_desc("filename"), cl::init("-"));
-  std::vector<std::string> words(argv, argv + argc);
-  if (llvm::Error error = expandResponseFiles(argc, argv).moveInto(words))
-    tool.fail(std::move(error));
-  else if (cl::ParseCommandLineOptions(words.size(), getArgv(words).data(),
-                                       overview, &llvm::errs()))
+  std::vector<std::string> words;
+  if (parseFlags(argc, argv, tool.name, overview, words))
     return {words, input, output};
   bool isAsked = llvm::any_of(words, [&](StringRef word) {
     return word.starts_with("-") && word.ltrim('-').starts_with(question);

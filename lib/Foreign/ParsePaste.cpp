@@ -29,7 +29,10 @@ private:
 
 /// The names of the groups of external resources in `text`.
 static SmallVector<StringRef> findResourceGroups(StringRef text) {
-  Tokens tokens(text.substr(text.rfind("external_resources:")));
+  constexpr StringLiteral key = "external_resources:";
+  // Searching backwards is slow, and most texts have none.
+  text = text.substr(text.find(key));
+  Tokens tokens(text.substr(text.rfind(key)));
   llvm::SetVector<StringRef> groups;
   for (size_t i = 3; tokens[i + 1] == ":"; i = tokens.skip(i + 2) + 1)
     groups.insert(tokens[i]);

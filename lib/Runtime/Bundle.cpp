@@ -2,6 +2,7 @@
 
 #include "Errors.h"
 #include "Manifest.h"
+#include "Support/Lexer.h"
 #include "cg/Support/Limits.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CRC.h"
@@ -59,19 +60,11 @@ void cg::writeBundle(const Bundle &bundle, raw_ostream &os) {
 
 /// The JSON parser recurses, and so does all that follows it.
 static Error checkNesting(StringRef manifest) {
-  constexpr int64_t maxDepth = 5000;
-  int64_t depth = 0;
-  bool isInString = false;
-  for (size_t at = 0; at < manifest.size(); ++at) {
-    char c = manifest[at];
-    isInString ^= c == '"';
-    if (isInString)
-      at += c == '\\';
-    else
-      depth += (c == '[' || c == '{') - (c == ']' || c == '}');
-    if (depth > maxDepth)
+  constexpr size_t maxDepth = 5000;
+  // Its strings and brackets are those of MLIR.
+  for (Lexer lexer(manifest); !lexer.atEnd(); lexer.next())
+    if (lexer.getDepth() > maxDepth)
       return failWith("its manifest nests over {0:N} levels deep", maxDepth);
-  }
   return Error::success();
 }
 

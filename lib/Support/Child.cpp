@@ -1,5 +1,6 @@
 #include "Child.h"
 
+#include "Assert.h"
 #include "Signals.h"
 #include "WriteFailure.h"
 
@@ -84,6 +85,7 @@ static void reapOrphans() {
 }
 
 void Child::reap() {
+  CG_ASSERT(pid > 0 && "otherwise this would wait for any child");
   while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
     ;
   ownedChildren.erase(std::exchange(pid, -1));

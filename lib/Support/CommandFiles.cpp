@@ -5,6 +5,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/VirtualFileSystem.h"
+#include "llvm/Support/WithColor.h"
 
 #include <fcntl.h>
 #include <filesystem>
@@ -35,24 +36,21 @@ public:
 
 static std::vector<DeclaredFile> declaredInputs, declaredOutputs;
 
-Expected<std::vector<std::string>> cg::expandResponseFiles(int argc,
-                                                           char **argv) {
-  BumpPtrAllocator allocator;
+bool cg::parseFlags(int argc, char **argv, StringRef toolName,
+                    StringRef overview, std::vector<std::string> &arguments) {
+  // A flag may keep a reference to its word.
+  static BumpPtrAllocator allocator;
   ResponseFileSystem files;
   SmallVector<const char *> words(argv, argv + argc);
-  if (Error error = cl::ExpansionContext(allocator, cl::TokenizeGNUCommandLine)
-                        .setVFS(&files)
-                        .expandResponseFiles(words))
-    return error;
-  return std::vector<std::string>(words.begin(), words.end());
-}
-
-std::vector<char *> cg::getArgv(std::vector<std::string> &arguments) {
-  std::vector<char *> words;
-  words.reserve(arguments.size());
-  for (std::string &argument : arguments)
-    words.push_back(argument.data());
-  return words;
+  Error error = cl::ExpansionContext(allocator, cl::TokenizeGNUCommandLine)
+                    .setVFS(&files)
+                    .expandResponseFiles(words);
+  arguments.assign(words.begin(), words.end());
+  if (!error)
+    return cl::ParseCommandLineOptions(words.size(), words.data(), overview,
+                                       &errs());
+  WithColor::error(errs(), toolName) << toString(std::move(error)) << "\n";
+  return false;
 }
 
 void cg::declareInput(const Twine &role, StringRef path) {

@@ -11,13 +11,10 @@
 
 namespace cg {
 
-/// The command line with each `@file` replaced by the words in that file, which
-/// is declared as an input.
-llvm::Expected<std::vector<std::string>> expandResponseFiles(int argc,
-                                                             char **argv);
-
-/// The words as LLVM's parser takes them.
-std::vector<char *> getArgv(std::vector<std::string> &arguments);
+/// Sets all flags, or prints why not. `arguments` gets the command line, with
+/// each `@file` replaced by the words in that file, which is declared an input.
+bool parseFlags(int argc, char **argv, llvm::StringRef toolName,
+                llvm::StringRef overview, std::vector<std::string> &arguments);
 
 /// `role` is what a message calls the file, such as its flag. A folder stands
 /// for the dumps of IR in it, and `-` for the standard stream.

@@ -2,6 +2,8 @@
 
 #include "Diff.h"
 
+#include "Assert.h"
+
 #include <algorithm>
 
 namespace {
@@ -76,6 +78,7 @@ Pairs cg::findCommonSubsequence(Sequence a, Sequence b) {
   for (size_t x = 0, y = 0; x < a.size() && y < b.size();) {
     Pairs round;
     auto [usedOfA, usedOfB] = Aligner(a.subspan(x), b.subspan(y)).run(round);
+    CG_ASSERT(usedOfA + usedOfB > 0 && "each round gets further");
     for (auto pair = round.rbegin(); pair != round.rend(); ++pair)
       pairs.emplace_back(x + pair->first, y + pair->second);
     x += usedOfA;

@@ -56,11 +56,10 @@ int main(int argc, char **argv) {
   cl::HideUnrelatedOptions({&category, &cg::registerDataFlags()});
   cl::SetVersionPrinter(
       [](llvm::raw_ostream &os) { os << "cg-run version " CG_VERSION "\n"; });
-  auto arguments = cg::expandResponseFiles(argc, argv);
-  if (!arguments)
-    return fail(toString(arguments.takeError()));
-  cl::ParseCommandLineOptions(arguments->size(), cg::getArgv(*arguments).data(),
-                              "Runs a bundle from cg-opt --emit=bundle\n");
+  if (std::vector<std::string> arguments;
+      !cg::parseFlags(argc, argv, "cg-run",
+                      "Runs a bundle from cg-opt --emit=bundle\n", arguments))
+    return int(cg::RunStatus::Failed);
 
   if (std::isnan(timeout) || timeout <= 0)
     return fail("--timeout has to be positive");

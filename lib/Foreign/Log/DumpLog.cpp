@@ -1,6 +1,7 @@
 #include "DumpLog.h"
 
 #include "LogScanner.h"
+#include "Support/Assert.h"
 #include "Support/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/StringSaver.h"
@@ -145,6 +146,7 @@ void LogIndexer::finishDump() {
   Position position = addVisit();
   DumpLog::Entry &entry = log.entries[position.entry];
   DumpLog::Visit &visit = entry.visits[position.visit];
+  CG_ASSERT(!visit.after && "no dump of a visit follows the one after it");
   (isAfter ? visit.after : visit.before) = dumps - 1;
   entry.hasFailed |= current.hasFailed;
   log.startedStep =

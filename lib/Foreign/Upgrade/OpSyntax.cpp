@@ -5,16 +5,10 @@
 #include "TextEditor.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/Support/DebugStringHelper.h"
 
 using namespace mlir;
 using namespace cg;
-
-template <typename T>
-static std::string spell(T typeOrAttr) {
-  std::string text;
-  llvm::raw_string_ostream(text) << typeOrAttr;
-  return text;
-}
 
 /// The type after the op's first colon from `index` on.
 template <typename T>
@@ -186,7 +180,7 @@ static bool upgradeSplat(TextEditor &editor, size_t index) {
   editor.replace(index, isVector ? "vector.broadcast" : "tensor.splat");
   if (isVector)
     editor.insertAfter(editor.tokens.find(index, ":"),
-                       " " + spell(type.getElementType()) + " to");
+                       " " + debugString(type.getElementType()) + " to");
   return true;
 }
 
@@ -211,7 +205,7 @@ static bool upgradeElementAccess(TextEditor &editor, size_t index) {
   bool isInsert = tokens[index] == "vector.insertelement";
   editor.replace(index, tokens[index].drop_back(strlen("element")));
   editor.insertAfter(tokens.find(index, ":"),
-                     " " + spell(type.getElementType()) +
+                     " " + debugString(type.getElementType()) +
                          (isInsert ? " into" : " from"));
   return true;
 }
@@ -229,7 +223,7 @@ static bool upgradeExtract(TextEditor &editor, size_t index) {
   ArrayRef<int64_t> rest = type.getShape().drop_front(indices);
   Type result = rest.empty() ? type.getElementType()
                              : VectorType::get(rest, type.getElementType());
-  editor.insertAfter(colon, " " + spell(result) + " from");
+  editor.insertAfter(colon, " " + debugString(result) + " from");
   return true;
 }
 
@@ -281,7 +275,7 @@ static bool upgradeMultiReduction(TextEditor &editor, size_t index) {
     neutral = DenseElementsAttr::get(vector, Attribute(neutral));
   std::string name = editor.makeValueName();
   editor.insertBefore(editor.getOpStart(index),
-                      name + " = arith.constant " + spell(neutral) + " ");
+                      name + " = arith.constant " + debugString(neutral) + " ");
   editor.insertBefore(dims, ", " + name + " ");
   return true;
 }
@@ -295,8 +289,8 @@ static bool upgradeBufferCast(TextEditor &editor, size_t index) {
   auto memref = getTrailingType<MemRefType>(editor, index);
   if (!memref)
     return false;
-  std::string tensor =
-      spell(RankedTensorType::get(memref.getShape(), memref.getElementType()));
+  std::string tensor = debugString(
+      RankedTensorType::get(memref.getShape(), memref.getElementType()));
   if (tokens[index].ends_with("tensor"))
     editor.insertAfter(end - 1, " to " + tensor);
   else

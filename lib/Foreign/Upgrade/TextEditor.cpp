@@ -1,7 +1,10 @@
 #include "TextEditor.h"
 
+#include "Support/Assert.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/Diagnostics.h"
+
+#include <map>
 
 using namespace mlir;
 using namespace cg;
@@ -24,36 +27,28 @@ TextEditor::TextEditor(StringRef text, MLIRContext &context, UpgradeLog &log)
   }
 }
 
+void TextEditor::addEdit(StringRef old, const Twine &with) {
+  std::string words = with.str();
+  CG_ASSERT(old.begin() >= text.begin() && old.end() <= text.end());
+  CG_ASSERT(!StringRef(words).contains('\n') && "tokens stay on their lines");
+  edits.push_back({old, words.append(old.count('\n'), '\n')});
+}
+
 void TextEditor::replace(size_t begin, size_t end, const Twine &with) {
-  StringRef old = tokens.getText(begin, end);
-  if (!old.empty())
-    edits.push_back({old.begin(), old.end(),
-                     with.str().append(old.count('\n'), '\n'), edits.size()});
-}
-
-void TextEditor::insertBefore(size_t index, const Twine &words) {
-  edits.push_back({tokens[index].begin(), tokens[index].begin(), words.str(),
-                   edits.size()});
-}
-
-void TextEditor::insertAfter(size_t index, const Twine &words) {
-  edits.push_back(
-      {tokens[index].end(), tokens[index].end(), words.str(), edits.size()});
+  if (StringRef old = tokens.getText(begin, end); !old.empty())
+    addEdit(old, with);
 }
 
 std::string TextEditor::getResult() {
-  llvm::sort(edits, [](const Edit &a, const Edit &b) {
-    return std::tuple(a.begin, a.begin != a.end, a.number) <
-           std::tuple(b.begin, b.begin != b.end, b.number);
-  });
+  // At one place, insertions come first, and otherwise the earlier edit.
+  std::multimap<std::pair<const char *, bool>, Edit> sorted;
+  for (Edit &edit : edits)
+    sorted.insert({{edit.old.begin(), !edit.old.empty()}, std::move(edit)});
   std::string result;
   const char *done = text.begin();
-  for (const Edit &edit : edits) {
-    if (edit.begin < done)
-      continue;
-    result.append(done, edit.begin).append(edit.with);
-    done = edit.end;
-  }
+  for (const auto &[old, with] : llvm::make_second_range(sorted))
+    if (old.begin() >= done)
+      result.append(std::exchange(done, old.end()), old.begin()).append(with);
   return result.append(done, text.end());
 }
 
@@ -132,6 +127,11 @@ std::string cg::upgradeText(StringRef text, MLIRContext &context,
         {"hal.executable", "flow.executable", "stream.executable"}, tokens[i]);
 
   for (size_t i = 0; i < tokens.size();) {
+    // Each rule starts at a keyword or at the name of an op or attribute.
+    if (char c = tokens[i].front(); !llvm::isAlpha(c) && c != '"' && c != '#') {
+      ++i;
+      continue;
+    }
     if (size_t next = prepareForeignText(editor, i, hasExecutables);
         next != i) {
       i = next;

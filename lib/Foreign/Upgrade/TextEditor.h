@@ -19,8 +19,12 @@ public:
   void replace(size_t index, const llvm::Twine &with) {
     replace(index, index + 1, with);
   }
-  void insertBefore(size_t index, const llvm::Twine &words);
-  void insertAfter(size_t index, const llvm::Twine &words);
+  void insertBefore(size_t index, const llvm::Twine &words) {
+    addEdit(tokens[index].take_front(0), words);
+  }
+  void insertAfter(size_t index, const llvm::Twine &words) {
+    addEdit(tokens[index].take_back(0), words);
+  }
   std::string getResult();
 
   /// The tokens on one line, with aliases replaced by what they stand for.
@@ -54,10 +58,11 @@ public:
 
 private:
   struct Edit {
-    const char *begin, *end;
+    llvm::StringRef old;
     std::string with;
-    size_t number;
   };
+
+  void addEdit(llvm::StringRef old, const llvm::Twine &with);
 
   llvm::StringRef text;
   mlir::MLIRContext &context;
