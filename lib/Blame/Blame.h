@@ -35,6 +35,8 @@ struct Verdict {
   bool isStepLeftOut = false;
   /// The step of `finding->origin`.
   std::optional<Step> originStep;
+  /// Where those two ran passes themselves: the innermost one at fault.
+  std::optional<Step> innerStep, innerOriginStep;
 
   std::optional<Rewrite> rewrite;
   /// Otherwise `rewrite` is only the last pattern that was tried.
@@ -56,7 +58,7 @@ struct Verdict {
 };
 
 /// `symptom` is as `parseSymptom` takes it. Fails if it cannot be looked for.
-llvm::Expected<Verdict> blame(Trial &trial, llvm::StringRef symptom,
+llvm::Expected<Verdict> blame(TestCase &test, llvm::StringRef symptom,
                               const Conditions &conditions);
 
 /// `culprits` are indices of differences, which are then marked.

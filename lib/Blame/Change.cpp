@@ -241,13 +241,14 @@ static std::optional<Change> findChangedLines(StringRef before, StringRef after,
   return change;
 }
 
-std::optional<Change> cg::findChange(History &history, size_t step,
+std::optional<Change> cg::findChange(Trace &trace, size_t step,
                                      const OpSite &focus) {
-  size_t state = history.findStateBefore(step, focus.function);
-  SharedIR before = history.getIR(state), after = history.getIR(step + 1);
+  size_t state = trace.findStateBefore(step, focus.function);
+  SharedIR before = trace.getIR(state), after = trace.getIR(step + 1);
   if (before && after && before->getContext() == after->getContext())
-    return findChange(before.get(), after.get(), focus, !history.isRecorded());
-  std::optional<std::string> old = history.getText(state),
-                             now = history.getText(step + 1);
+    return findChange(before.get(), after.get(), focus,
+                      hasLocations(before.get()));
+  std::optional<std::string> old = trace.getText(state),
+                             now = trace.getText(step + 1);
   return old && now ? findChangedLines(*old, *now, focus) : std::nullopt;
 }

@@ -4,7 +4,7 @@
 #ifndef CG_BLAME_CHANGE_H
 #define CG_BLAME_CHANGE_H
 
-#include "cg/Trace/History.h"
+#include "cg/Trace/Trace.h"
 
 namespace cg {
 
@@ -25,7 +25,7 @@ std::optional<Change> findChange(mlir::Operation *before,
                                  bool byLocation);
 
 /// What a step changed; by lines of text if the IR cannot be read.
-std::optional<Change> findChange(History &history, size_t step,
+std::optional<Change> findChange(Trace &trace, size_t step,
                                  const OpSite &focus);
 
 } // namespace cg

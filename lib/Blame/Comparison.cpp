@@ -34,9 +34,9 @@ cg::findSmallestSet(size_t count, function_ref<bool(ArrayRef<size_t>)> holds) {
   return set;
 }
 
-static Readings readLastMetrics(History &history) {
+static Readings readLastMetrics(Trace &trace) {
   Readings readings;
-  SharedIR last = history.getIR(history.countPassed());
+  SharedIR last = trace.getIR(trace.countPassed());
   if (!last)
     return readings;
   for (const analysis::Profile &profile : analysis::profileKernels(last.get()))
@@ -84,12 +84,12 @@ static std::optional<int64_t> lookUp(const Readings &readings,
 }
 
 static std::vector<Comparison::Metric>
-compareMetrics(Trial &trial, Trial &baseline,
+compareMetrics(TestCase &test, TestCase &baseline,
                const PipelineDifference &difference) {
   constexpr size_t mostEdits = 12;
   size_t edits = difference.getEdits().size();
-  Readings own = readLastMetrics(trial.getHistory()),
-           other = matchNames(readLastMetrics(baseline.getHistory()), own),
+  Readings own = readLastMetrics(test.getTrace()),
+           other = matchNames(readLastMetrics(baseline.getTrace()), own),
            all = own;
   all.insert(other.begin(), other.end());
   std::map<std::vector<size_t>, Readings> mixtures;
@@ -98,7 +98,7 @@ compareMetrics(Trial &trial, Trial &baseline,
     if (isNew)
       entry->second = matchNames(
           readLastMetrics(
-              trial.vary(trial.ir, difference.apply(chosen)).getHistory()),
+              test.vary(test.ir, difference.apply(chosen)).getTrace()),
           own);
     return entry->second;
   };
@@ -119,16 +119,16 @@ compareMetrics(Trial &trial, Trial &baseline,
 }
 
 /// The first step within [begin, end) that changes the IR, in words.
-static std::string findActiveStep(History &history, size_t begin, size_t end) {
+static std::string findActiveStep(Trace &trace, size_t begin, size_t end) {
   for (size_t step = begin; step < end; ++step)
-    if (history.getRecord(step).hasChanged)
-      return history.getPipeline().steps[step].describe();
+    if (trace.hasChanged(step))
+      return trace.getPipeline().steps[step].describe();
   return "";
 }
 
 /// Equal steps keep equal IR equal, so it is compared after each stretch in
 /// which the pipelines differ.
-static void findDivergence(History &own, History &other,
+static void findDivergence(Trace &own, Trace &other,
                            const PipelineDifference &difference,
                            Comparison &comparison) {
   std::vector<std::pair<size_t, size_t>> ends = difference.getCommonSteps();
@@ -156,15 +156,14 @@ static void findDivergence(History &own, History &other,
   }
 }
 
-Comparison cg::comparePipelines(Trial &trial, Trial &baseline,
+Comparison cg::comparePipelines(TestCase &test, TestCase &baseline,
                                 const PipelineDifference &difference) {
   Comparison comparison;
   for (const PipelineDifference::Edit &edit : difference.getEdits())
     comparison.differences.push_back(difference.describe(edit));
-  findDivergence(trial.getHistory(), baseline.getHistory(), difference,
-                 comparison);
+  findDivergence(test.getTrace(), baseline.getTrace(), difference, comparison);
   for (auto [side, name] :
-       {std::pair(&baseline, "the baseline"), {&trial, "the pipeline"}})
+       {std::pair(&baseline, "the baseline"), {&test, "the pipeline"}})
     if (const Outcome &outcome = side->getOutcome();
         outcome.kind != Outcome::Kind::Passed)
       comparison.notes.push_back(
@@ -174,6 +173,6 @@ Comparison cg::comparePipelines(Trial &trial, Trial &baseline,
                : " does not run"));
   // The metrics of different levels say nothing side by side.
   if (comparison.notes.empty())
-    comparison.metrics = compareMetrics(trial, baseline, difference);
+    comparison.metrics = compareMetrics(test, baseline, difference);
   return comparison;
 }

@@ -5,7 +5,7 @@
 
 #include "Change.h"
 #include "Pipelines/Difference.h"
-#include "Symptoms/Trial.h"
+#include "Symptoms/TestCase.h"
 
 namespace cg {
 
@@ -30,7 +30,7 @@ struct Comparison {
   std::vector<std::string> notes;
 };
 
-Comparison comparePipelines(Trial &trial, Trial &baseline,
+Comparison comparePipelines(TestCase &test, TestCase &baseline,
                             const PipelineDifference &difference);
 
 /// The smallest subset of [0, count) of which `holds` is true, given that it is

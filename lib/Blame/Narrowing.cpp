@@ -10,51 +10,51 @@ using Kind = Outcome::Kind;
 namespace {
 class Narrowing {
 public:
-  Narrowing(Trial &trial, const Symptom &symptom, Verdict &verdict,
+  Narrowing(TestCase &test, const Symptom &symptom, Verdict &verdict,
             std::string before)
-      : trial(trial), symptom(symptom), verdict(verdict),
+      : test(test), symptom(symptom), verdict(verdict),
         finding(*verdict.finding), before(std::move(before)) {}
 
   void run() {
-    Trial all = prepare();
+    TestCase all = prepare();
     all.options.listRewrites = true;
     if (finding.symptom == "invalid-ir")
       all.options.verifyAt = finding.place.location;
-    History &history = all.getHistory();
-    const Outcome &outcome = history.getOutcome();
+    Trace &trace = all.getTrace();
+    const Outcome &outcome = trace.getOutcome();
     if (outcome.kind == Kind::InvalidIR && outcome.isWithinRewrite) {
-      verdict.change = findChange(history, 0, finding.place);
+      verdict.change = findChange(trace, 0, finding.place);
       return name(*outcome.lastRewrite, /*isAtFault=*/true);
     }
     std::vector<Rewrite> greedy;
-    llvm::copy_if(history.getRewrites(), std::back_inserter(greedy),
+    llvm::copy_if(trace.getOutcome().rewrites, std::back_inserter(greedy),
                   std::mem_fn(&Rewrite::isGreedy));
     if (greedy.empty() || !bisect(greedy, all))
-      nameLastTried(history.getRewrites());
+      nameLastTried(trace.getOutcome().rewrites);
   }
 
 private:
-  Trial prepare(std::optional<size_t> limit = std::nullopt) const {
-    Trial partial = trial.vary(
-        before, trial.pipeline.slice(*finding.step, *finding.step + 1));
+  TestCase prepare(std::optional<size_t> limit = std::nullopt) const {
+    TestCase partial = test.vary(
+        before, test.pipeline.slice(*finding.step, *finding.step + 1));
     partial.options.rewriteLimit = limit;
     return partial;
   }
 
-  bool shows(Trial &partial) const {
-    partial.getHistory();
+  bool shows(TestCase &partial) const {
+    partial.getTrace();
     std::optional<Finding> found = symptom.findFirst(partial);
     return found && found->step && !found->isOmission &&
            (finding.symptom != "invalid-ir" || found->isSameFailure(finding));
   }
 
-  static bool isSound(Trial &partial) {
+  static bool isSound(TestCase &partial) {
     return partial.getOutcome().kind == Kind::Passed &&
            partial.notJudged.empty() && !partial.isUndecidable;
   }
 
-  bool bisect(ArrayRef<Rewrite> greedy, Trial &all) {
-    Trial good = prepare(0);
+  bool bisect(ArrayRef<Rewrite> greedy, TestCase &all) {
+    TestCase good = prepare(0);
     if (shows(good)) {
       finding.notes.emplace_back(
           "no greedy pattern is at fault: it shows with all of them skipped");
@@ -63,11 +63,11 @@ private:
     }
     if (!isSound(good))
       return false;
-    std::optional<Trial> bad;
+    std::optional<TestCase> bad;
     size_t low = 0, high = greedy.size();
     while (low + 1 < high) {
       size_t middle = (low + high) / 2;
-      Trial partial = prepare(middle);
+      TestCase partial = prepare(middle);
       if (shows(partial)) {
         high = middle;
         bad = std::move(partial);
@@ -79,8 +79,8 @@ private:
     if (!isSound(good) || (!bad && !shows(all)))
       return false;
     const Rewrite &rewrite = greedy[high - 1];
-    SharedIR without = good.getHistory().getIR(1),
-             with = (bad ? *bad : all).getHistory().getIR(1);
+    SharedIR without = good.getTrace().getIR(1),
+             with = (bad ? *bad : all).getTrace().getIR(1);
     OpSite focus = finding.place.op.empty() ? rewrite.place : finding.place;
     focus.function = finding.place.function;
     if (without && with)
@@ -109,7 +109,7 @@ private:
     verdict.isRewriteAtFault = isAtFault;
   }
 
-  Trial &trial;
+  TestCase &test;
   const Symptom &symptom;
   Verdict &verdict;
   Finding &finding;
@@ -118,10 +118,10 @@ private:
 };
 } // namespace
 
-void cg::narrowToRewrite(Trial &trial, const Symptom &symptom,
+void cg::narrowToRewrite(TestCase &test, const Symptom &symptom,
                          Verdict &verdict) {
   const Finding &finding = *verdict.finding;
-  const Outcome &outcome = trial.getOutcome();
+  const Outcome &outcome = test.getOutcome();
   bool endsStep = outcome.step == finding.step && outcome.kind != Kind::Passed;
   if (endsStep && outcome.kind != Kind::InvalidIR) {
     // An error names its own op, and a pattern on another has no part in it.
@@ -135,6 +135,6 @@ void cg::narrowToRewrite(Trial &trial, const Symptom &symptom,
     return;
   }
   if (std::optional<std::string> before =
-          trial.getHistory().getBytes(*finding.step))
-    Narrowing(trial, symptom, verdict, std::move(*before)).run();
+          test.getTrace().getBytes(*finding.step))
+    Narrowing(test, symptom, verdict, std::move(*before)).run();
 }

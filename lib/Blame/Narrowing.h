@@ -9,7 +9,7 @@ namespace cg {
 
 /// Sets the verdict's rewrite and, if that is the one at fault, its change.
 /// `symptom` has to be one that needs no baseline and no device.
-void narrowToRewrite(Trial &trial, const Symptom &symptom, Verdict &verdict);
+void narrowToRewrite(TestCase &test, const Symptom &symptom, Verdict &verdict);
 
 } // namespace cg
 

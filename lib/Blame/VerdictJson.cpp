@@ -22,9 +22,14 @@ static void addPlace(json::Object &object, const OpSite &place) {
   object["location"] = textOrNull(place.location);
 }
 
-static void addStep(json::Object &object, const std::optional<Step> &step) {
+static void addStep(json::Object &object, const std::optional<Step> &step,
+                    const std::optional<Step> &inner) {
   object["step"] = step ? json::Value(step->number) : nullptr;
   object["pass"] = textOrNull(step ? step->name : "");
+  object["inner"] = nullptr;
+  if (inner)
+    object["inner"] = json::Object{{"step", inner->getNumber()},
+                                   {"pass", textOrNull(inner->name)}};
 }
 
 json::Object Verdict::toJson() const {
@@ -46,11 +51,11 @@ json::Object Verdict::toJson() const {
       {"change", textsToJson(change.value_or(Change()).lines)},
       {"snapshot", textOrNull(snapshot)},
       {"reduce_command", textOrNull(reduceCommand)}};
-  addStep(object, step);
+  addStep(object, step, innerStep);
   addPlace(object, found.place);
   if (found.origin) {
     json::Object origin{{"detail", textOrNull(found.origin->deed)}};
-    addStep(origin, originStep);
+    addStep(origin, originStep, innerOriginStep);
     addPlace(origin, found.origin->source);
     object["origin"] = std::move(origin);
   }

@@ -50,7 +50,9 @@ static void printHeadline(raw_ostream &os, const Verdict &verdict) {
   else if (verdict.isStepLeftOut)
     os << " for want of the baseline's " << verdict.step->describe() << "\n";
   else
-    os << " at " << verdict.step->describe() << "\n";
+    os << " at " << verdict.step->describe()
+       << (verdict.innerStep ? ", in its " + verdict.innerStep->describe() : "")
+       << "\n";
 }
 
 static void printFinding(raw_ostream &os, const Verdict &verdict) {
@@ -78,7 +80,10 @@ static void printFinding(raw_ostream &os, const Verdict &verdict) {
                    rewrite->place.describeOp());
   if (const std::optional<Cause> &origin = finding.origin) {
     auto [deed, quote] = StringRef(origin->deed).split('\n');
-    printField(os, "origin", verdict.originStep->describe() + " " + deed);
+    printField(
+        os, "origin",
+        verdict.innerOriginStep.value_or(*verdict.originStep).describe() + " " +
+            deed);
     if (!quote.empty())
       printField(os, "", quote);
     if (!origin->source.op.empty() || !origin->source.location.empty())

@@ -2,17 +2,21 @@ cg_add_library(CgDriver
   CommandLines.cpp
   DistinctFiles.cpp
   FailureReport.cpp
+  InnerCut.cpp
   InterpretAction.cpp
   InterpreterFlags.cpp
+  Isolation.cpp
   NextCommands.cpp
-  ObservedMain.cpp
+  OptDriver.cpp
   OptMain.cpp
+  OptRequest.cpp
   OptRun.cpp
   OtherFailures.cpp
   PipelineFlags.cpp
   ReduceFlags.cpp
   ReduceMain.cpp
   ReduceProgress.cpp
+  ReportViewer.cpp
   ReproCommands.cpp
   ResultFile.cpp
   RunSetup.cpp

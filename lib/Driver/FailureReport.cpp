@@ -5,7 +5,7 @@
 #include "Support/Signals.h"
 #include "Support/Text.h"
 #include "ToolFiles.h"
-#include "cg/Trace/Message.h"
+#include "Trace/Message.h"
 #include "llvm/Support/Signals.h"
 
 #include <atomic>
@@ -16,8 +16,11 @@ using namespace cg;
 
 static std::atomic<const FailureReport *> activeReport = nullptr;
 
-FailureReport::FailureReport(const Tool &tool, const FailingRun &run)
-    : toolName(tool.name), inputToSave(run.fleetingInput) {
+FailureReport::FailureReport(const OptRequest &run, StringRef input,
+                             const std::optional<std::string> &ownPipeline)
+    : toolName(run.tool.name) {
+  if (!isRereadable(run.inputName) || !run.config.inputSplitMarker().empty())
+    inputToSave = input;
   std::vector<std::string> both = removeArguments(
       run.arguments, {"split-input-file", "verify-diagnostics"});
   if (inputToSave)
@@ -30,8 +33,8 @@ FailureReport::FailureReport(const Tool &tool, const FailingRun &run)
 
   std::vector<std::string> resume =
       removeArguments(both, {"start-before", "start-after", "run-reproducer"});
-  if (run.reproducerPipeline)
-    resume.push_back("--pass-pipeline=" + *run.reproducerPipeline);
+  if (ownPipeline && !run.pipelineFlags.getText())
+    resume.push_back("--pass-pipeline=" + *ownPipeline);
   resumeCommand = shellJoin(resume);
 
   filePrefix = getSnapshotPrefix(run.inputName);

@@ -3,30 +3,22 @@
 #ifndef CG_DRIVER_FAILUREREPORT_H
 #define CG_DRIVER_FAILUREREPORT_H
 
+#include "OptRequest.h"
 #include "Trace/StepRun.h"
-#include "cg/Driver/Tool.h"
 
 #include <csignal>
 
 namespace cg {
-
-/// The run in which a step may fail.
-struct FailingRun {
-  /// The whole command line, and the input's name in it.
-  llvm::ArrayRef<std::string> arguments;
-  llvm::StringRef inputName;
-  /// The IR, where it cannot be read a second time under that name.
-  std::optional<llvm::StringRef> fleetingInput;
-  /// The pipeline, where the input holds it.
-  std::optional<std::string> reproducerPipeline;
-};
 
 /// Names the step, and gives the command that resumes just before it. While an
 /// object lives, it also does so if the process crashes; so all text is put
 /// together beforehand.
 class FailureReport {
 public:
-  FailureReport(const Tool &tool, const FailingRun &run);
+  /// `input` is the piece at hand, and `ownPipeline` its pipeline if it is run
+  /// as a reproducer.
+  FailureReport(const OptRequest &request, llvm::StringRef input,
+                const std::optional<std::string> &ownPipeline);
   ~FailureReport();
 
   void print(const StepFailure &failure) const;

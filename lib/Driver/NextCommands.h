@@ -1,10 +1,10 @@
-// The commands that the opt tool offers after an observed run.
+// The commands that the opt tool offers after a traced run.
 
 #ifndef CG_DRIVER_NEXTCOMMANDS_H
 #define CG_DRIVER_NEXTCOMMANDS_H
 
 #include "Blame/Blame.h"
-#include "ObservedMain.h"
+#include "OptRequest.h"
 
 namespace cg {
 
@@ -19,17 +19,21 @@ struct Rerun {
 };
 
 /// Saves the IR before this step, and runs the steps from there.
-std::string getResumeCommand(const ObservedRequest &request, Rerun &rerun,
+std::string getResumeCommand(const OptRequest &request, Rerun &rerun,
                              const Step &step);
 
-/// Writes the IR of `state`, with `remaining` as its pipeline.
-llvm::Error writeSnapshotOf(History &history, size_t state,
-                            const Pipeline &remaining, const std::string &path);
+/// The input, the log or the command's program.
+std::string getSourceName(const OptRequest &request);
+
+/// The IR of `state`, with `remaining` as its pipeline.
+llvm::Expected<std::string> makeSnapshotOf(const OptRequest &request,
+                                           const Trace &trace, size_t state,
+                                           const Pipeline &remaining);
 
 /// Writes the snapshot from before the blamed step, and gives the verdict that
 /// and the command that reduces it.
-llvm::Error prepareReduction(const ObservedRequest &request,
-                             const RunSetup &setup, Rerun &rerun, Trial &trial,
+llvm::Error prepareReduction(const OptRequest &request, const RunSetup &setup,
+                             Rerun &rerun, TestCase &test,
                              const Conditions &conditions, Verdict &verdict);
 
 } // namespace cg

@@ -1,44 +1,37 @@
-// cg-opt's work on one piece of input.
+// A run of the steps as mlir-opt makes it: in one pass manager, on each piece
+// of the input.
 
 #ifndef CG_DRIVER_OPTRUN_H
 #define CG_DRIVER_OPTRUN_H
 
-#include "PipelineFlags.h"
-#include "cg/Driver/OptMain.h"
-#include "cg/Pipelines/Input.h"
-#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "OptRequest.h"
+#include "Trace/StepRun.h"
 
 namespace cg {
 
-/// In place of an exit status: the command line is at fault, and so the other
-/// pieces of the input need not be tried.
-constexpr int usageFailure = -1;
+/// Is told of each start of a step on an op, and with null of the end of steps.
+using StepListener = std::function<void(const StepActivity *)>;
 
-/// What the command line asks for.
-struct OptRequest {
-  const Tool &tool;
-  const mlir::MlirOptMainConfig &config;
-  const PipelineFlags &pipelineFlags;
-  /// What --json writes.
-  llvm::json::Object &json;
-  /// The command line, in a form that can be run again.
-  std::vector<std::string> arguments;
-  std::string inputName;
-  /// Null to print the IR.
-  FinalAction *action = nullptr;
-  std::string snapshotFile;
-  bool listSteps = false;
-};
+/// Reads `input`, runs the steps, and writes the results to `os`. With a
+/// listener, all is done on one thread. Returns the exit status.
+int runPieces(const OptRequest &request, llvm::MemoryBufferRef input,
+              llvm::raw_ostream &os, const StepListener &listener = {});
 
 /// Prints the selected steps; `reproducer` may hold the pipeline.
-int listSteps(const OptRequest &request, mlir::MLIRContext &context,
-              const ReproducerInfo &reproducer, llvm::raw_ostream &os);
+int listSteps(const OptRequest &request, const ReproducerInfo &reproducer,
+              llvm::raw_ostream &os);
 
-/// Reads the last buffer of `sources`, runs the steps and writes the result.
-/// Returns the exit status.
-int runOnBuffer(const OptRequest &request,
-                const std::shared_ptr<llvm::SourceMgr> &sources,
-                mlir::MLIRContext &context, llvm::raw_ostream &os);
+/// Prints the IR, or gives it to the request's action. Returns the exit status.
+int writeResult(const OptRequest &request, const Input &result,
+                llvm::raw_ostream &os);
+
+PrintOptions getSnapshotForm();
+
+/// A reproducer of `remaining` on `ir`, which is printed in `getSnapshotForm`.
+/// What `stated` leaves open is as on the command line.
+std::string makeSnapshot(const OptRequest &request, std::string ir,
+                         const Pipeline &remaining,
+                         const ReproducerInfo &stated = {});
 
 } // namespace cg
 

@@ -111,7 +111,7 @@ Expected<Slice> cg::sliceAndNote(const Tool &tool, const Pipeline &pipeline,
 
 void cg::printSteps(const Pipeline &pipeline, raw_ostream &os) {
   for (const Step &step : pipeline.steps)
-    os << step.number << '\t' << step.getLabel() << '\t' << step.getText()
+    os << step.getNumber() << '\t' << step.getLabel() << '\t' << step.getText()
        << '\n';
 }
 

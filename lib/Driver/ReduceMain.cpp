@@ -88,6 +88,10 @@ private:
     Expected<RunSetup::Selection> selection = runSetup.select(repro);
     if (!selection)
       return selection.takeError();
+    if (const Slice &slice = selection->slice;
+        slice.innerStart || slice.innerStop || !slice.innerSkips.empty())
+      return llvm::createStringError("a reduction is cut only at whole steps; "
+                                     "give it a snapshot of the inner step");
     setup.conditions = selection->conditions;
     // The failure of a step is detected anew.
     if (SymptomTraits own = getSymptomTraits(repro.symptom);

@@ -46,6 +46,13 @@ RunFlags::RunFlags()
       flag->Categories = {&getFlagCategory()};
 }
 
+Error RunFlags::check() const {
+  double seconds = getTimeout().value_or(1);
+  return seconds > 0 && seconds < 1e9
+             ? Error::success()
+             : createStringError("--timeout has to be positive");
+}
+
 StringRef cg::getSymptomHelp() {
   static const std::string help =
       "The symptom: " + listSymptoms() +
@@ -82,9 +89,8 @@ Expected<RunSetup> RunSetup::create(const Tool &tool, StringRef optName,
                                     const MlirOptMainConfig &config,
                                     const PipelineFlags &pipelineFlags,
                                     const RunFlags &flags, bool allowsAnyOp) {
-  if (double seconds = flags.getTimeout().value_or(1);
-      !(seconds > 0 && seconds < 1e9))
-    return createStringError("--timeout has to be positive");
+  if (Error error = flags.check())
+    return error;
   RunSetup setup;
   setup.tool = &tool;
   setup.config = &config;
@@ -112,8 +118,8 @@ Expected<RunSetup> RunSetup::create(const Tool &tool, StringRef optName,
   if (command.empty()) {
     std::string version =
         (optName + " " + tool.version + ", MLIR " LLVM_VERSION_STRING).str();
-    setup.runner = createForkRunner(setup.makeContext, version);
-    setup.reader = createForkRunner(setup.makeContext, version, tool.importer);
+    setup.runner = createOwnRunner(setup.makeContext, version);
+    setup.reader = createOwnRunner(setup.makeContext, version, tool.importer);
   } else {
     setup.reader = setup.runner = createToolRunner(
         llvm::cantFail(parseCommand(command, "tool")),

@@ -14,6 +14,7 @@ struct RunFlags {
   RunFlags();
 
   std::optional<double> getTimeout() const { return getIfGiven(timeout); }
+  llvm::Error check() const;
 
   llvm::cl::opt<std::string> tool, baseline, device, dataSet, json;
   llvm::cl::opt<double> timeout;
@@ -45,6 +46,9 @@ public:
   /// What the command line leaves open is taken from `repro`.
   llvm::Expected<Selection> select(const Repro &repro) const;
 
+  /// As whoever runs the steps takes it.
+  llvm::Expected<Pipeline> parse(llvm::StringRef text) const;
+
   ContextFactory makeContext;
   /// The command of the tool that runs the steps; empty if this process does.
   std::string toolCommand;
@@ -52,7 +56,6 @@ public:
   std::shared_ptr<Runner> runner, reader;
 
 private:
-  llvm::Expected<Pipeline> parse(llvm::StringRef text) const;
   llvm::Expected<Pipeline> buildPipeline(const Repro &repro) const;
   llvm::Expected<Pipeline> buildBaseline(const Pipeline &whole,
                                          const Slice &slice) const;

@@ -16,6 +16,16 @@
 using namespace mlir;
 using namespace cg;
 
+StockInstruments::StockInstruments() {
+  applyDefaultTimingManagerCLOptions(timers);
+  timing = timers.getRootScope();
+}
+
+LogicalResult StockInstruments::attachTo(PassManager &manager) {
+  manager.enableTiming(timing);
+  return applyPassManagerCLOptions(manager);
+}
+
 LogicalResult cg::configureContext(MLIRContext &context,
                                    const MlirOptMainConfig &config) {
   if (!config.getIrdlFile().empty()) {

@@ -3,10 +3,20 @@
 #ifndef CG_DRIVER_STOCKFEATURES_H
 #define CG_DRIVER_STOCKFEATURES_H
 
-#include "cg/Pipelines/Input.h"
+#include "Trace/Runner.h"
+#include "mlir/Support/Timing.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
 namespace cg {
+
+/// Dumps, statistics, crash reproducers and timers. It reports when it goes.
+struct StockInstruments final : Instruments {
+  StockInstruments();
+  mlir::LogicalResult attachTo(mlir::PassManager &manager) override;
+
+  mlir::DefaultTimingManager timers;
+  mlir::TimingScope timing;
+};
 
 /// Applies --allow-unregistered-dialect and --irdl-file.
 mlir::LogicalResult configureContext(mlir::MLIRContext &context,

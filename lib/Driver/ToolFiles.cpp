@@ -71,9 +71,15 @@ llvm::Expected<std::string> cg::readPipelineFile(StringRef name) {
   return cleanPastedText((*buffer)->getBuffer());
 }
 
+StringRef cg::getFolderForSaving() {
+  static llvm::SmallString<128> folder;
+  if (folder.empty())
+    llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, folder);
+  return folder;
+}
+
 std::string cg::getPathForSaving(StringRef toolName, StringRef contents) {
-  llvm::SmallString<128> path;
-  llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, path);
+  llvm::SmallString<128> path = getFolderForSaving();
   llvm::sys::path::append(path,
                           llvm::formatv("{0}-{1}-{2:x-}", toolName, getuid(),
                                         llvm::xxh3_64bits(contents)));

@@ -25,7 +25,10 @@ llvm::Error writeJsonFile(const std::string &name, llvm::json::Object result);
 /// The text of a pipeline, without what an editor or a web page has added.
 llvm::Expected<std::string> readPipelineFile(llvm::StringRef name);
 
-/// A place in the temporary folder for an input that cannot be read again. It
+/// The temporary folder, as it was at the first call.
+llvm::StringRef getFolderForSaving();
+
+/// A place in that folder for an input that cannot be read again. It
 /// is unused, or holds these contents already.
 std::string getPathForSaving(llvm::StringRef toolName,
                              llvm::StringRef contents);

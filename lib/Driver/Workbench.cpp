@@ -1,8 +1,7 @@
 #include "cg/Workbench/Workbench.h"
 
-#include "Foreign/Log/DumpLog.h"
 #include "InterpretAction.h"
-#include "Report/ReportViewer.h"
+#include "ReportViewer.h"
 #include "cg/Driver/ReduceMain.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -20,9 +19,8 @@ int cg::workbenchMain(int argc, char **argv, Tool tool,
   }
 
   std::unique_ptr<FinalAction> interpret = createInterpretAction();
-  std::unique_ptr<RecordedRun> log = createLogReader(getFlagCategory());
   std::unique_ptr<RunViewer> report = createReportViewer();
   std::vector<FinalAction *> allActions = actions;
   allActions.push_back(interpret.get());
-  return optMain(argc, argv, tool, allActions, log.get(), report.get());
+  return optMain(argc, argv, tool, allActions, report.get());
 }

@@ -16,11 +16,11 @@ cg_add_library(CgImport
   IREE/Tuning.cpp
   IREE/WorkgroupLoops.cpp
   Leftovers.cpp
-  Log/Banner.cpp
   Log/Completion.cpp
   Log/DumpLog.cpp
   Log/DumpText.cpp
-  Log/LogReader.cpp
+  Log/CommandLog.cpp
+  Log/LogTrace.cpp
   Log/LogScanner.cpp
   Log/ParseDump.cpp
   ParsePaste.cpp

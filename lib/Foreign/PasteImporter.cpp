@@ -1,10 +1,10 @@
 #include "PasteImporter.h"
 
 #include "IREE/Launch.h"
-#include "Log/Banner.h"
 #include "ParsePaste.h"
 #include "Support/PastedText.h"
 #include "Syntax/ForeignDialects.h"
+#include "Trace/Banner.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Builders.h"

@@ -49,6 +49,8 @@ readWith(MLIRContext &context, const ReadOptions &options, bool &isTooDeep,
   ParserConfig config(&context, options.verify, input.resources.get());
   if (options.takeReproducer)
     attachReproducerParsers(config, input.reproducer);
+  if (options.configure)
+    options.configure(config);
   stopAtDeepAttributes(config, isTooDeep);
   input.root = parse(config);
   return input;
@@ -132,12 +134,15 @@ std::string cg::printIR(Operation *root, PrintOptions options) {
   root->print(os, getLosslessPrintingFlags()
                       .printGenericOpForm(options.generic)
                       .enableDebugInfo(options.locations));
-  return StringRef(text).rtrim().str() + "\n";
+  text.resize(StringRef(text).rtrim().size());
+  text += '\n';
+  return text;
 }
 
-void cg::printReproducer(raw_ostream &os, Operation *root,
-                         const ReproducerInfo &info, OpPrintingFlags flags) {
-  AsmState state(root, flags);
+std::string cg::printReproducerResources(const ReproducerInfo &info) {
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  OwningOpRef<ModuleOp> empty = ModuleOp::create(UnknownLoc::get(&context));
+  AsmState state(*empty, getLosslessPrintingFlags());
   state.attachResourcePrinter(
       upstreamResource, [&](Operation *, AsmResourceBuilder &builder) {
         if (info.pipeline)
@@ -152,14 +157,8 @@ void cg::printReproducer(raw_ostream &os, Operation *root,
                                 for (const auto &[key, value] : info.notes)
                                   builder.buildString(key, value);
                               });
-  root->print(os, state);
-}
-
-std::string cg::printReproducerResources(const ReproducerInfo &info) {
-  MLIRContext context(MLIRContext::Threading::DISABLED);
-  OwningOpRef<ModuleOp> empty = ModuleOp::create(UnknownLoc::get(&context));
   std::string carrier;
   llvm::raw_string_ostream os(carrier);
-  printReproducer(os, *empty, info, getLosslessPrintingFlags());
+  empty->print(os, state);
   return carrier.substr(carrier.find("{-#"));
 }

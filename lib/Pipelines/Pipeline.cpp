@@ -85,11 +85,10 @@ static void flattenInto(Pipeline &pipeline, OpPassManager &manager,
       nesting.pop_back();
       continue;
     }
-    StringRef name = pass.getArgument();
-    appendStep(pipeline, {.name = (name.empty() ? pass.getName() : name).str(),
-                          .options = getChangedOptions(pass),
-                          .nesting = nesting,
-                          .pass = clonePass(pass)});
+    Step step = Step::of(pass);
+    step.nesting = nesting;
+    step.pass = clonePass(pass);
+    appendStep(pipeline, std::move(step));
   }
 }
 
@@ -220,10 +219,23 @@ void Pipeline::populate(OpPassManager &manager) const {
 // Step
 //===----------------------------------------------------------------------===//
 
+Step Step::of(Pass &pass) {
+  StringRef name = pass.getArgument();
+  return {.name = (name.empty() ? pass.getName() : name).str(),
+          .options = getChangedOptions(pass)};
+}
+
+std::string Step::getNumber() const {
+  std::string text = std::to_string(number);
+  for (unsigned part : inner)
+    (text += '.') += std::to_string(part);
+  return text;
+}
+
 std::string Step::getLabel() const { return name + "," + std::to_string(use); }
 
 std::string Step::describe() const {
-  return "step " + std::to_string(number) + " (" + getLabel() + ")";
+  return "step " + getNumber() + " (" + getLabel() + ")";
 }
 
 std::string Step::getText() const { return printSteps(*this, 0); }

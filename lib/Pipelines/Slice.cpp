@@ -21,7 +21,25 @@ static std::string listUses(ArrayRef<const Step *> uses) {
                     ", ");
 }
 
-/// Returns the index of the step that `spec`, the value of `flag`, names.
+/// The parts of a number such as 2.5; none for any other text.
+static std::vector<unsigned> parseInnerNumber(StringRef spec) {
+  std::vector<unsigned> parts;
+  for (StringRef part : llvm::split(spec, '.'))
+    if (part.getAsInteger(10, parts.emplace_back()))
+      return {};
+  return parts.size() > 1 ? parts : std::vector<unsigned>();
+}
+
+bool SliceRequest::namesInnerStep() const {
+  std::vector<std::string> specs = skip;
+  for (const auto &cut : {startBefore, startAfter, stopBefore, stopAfter})
+    specs.push_back(cut.value_or(""));
+  return llvm::any_of(
+      specs, [](StringRef spec) { return !parseInnerNumber(spec).empty(); });
+}
+
+/// Returns the index of the step that `spec`, the value of `flag`, names, or
+/// that has it as an inner step.
 static Expected<size_t> findStep(const Pipeline &pipeline, StringRef flag,
                                  StringRef spec,
                                  std::vector<std::string> &notes) {
@@ -29,6 +47,8 @@ static Expected<size_t> findStep(const Pipeline &pipeline, StringRef flag,
   size_t count = pipeline.steps.size();
   if (count == 0)
     return createStringError(where + "the pipeline has no steps");
+  if (!parseInnerNumber(spec).empty())
+    spec = spec.split('.').first;
   if (int64_t number; !spec.getAsInteger(10, number)) {
     if (number >= 1 && static_cast<size_t>(number) <= count)
       return number - 1;
@@ -64,12 +84,11 @@ static Expected<size_t> findStep(const Pipeline &pipeline, StringRef flag,
 }
 
 /// Returns how many steps stand before the cut.
-static Expected<size_t> findCut(const Pipeline &pipeline,
-                                const std::string &verb,
-                                const std::optional<std::string> &before,
-                                const std::optional<std::string> &after,
-                                size_t otherwise,
-                                std::vector<std::string> &notes) {
+static Expected<size_t>
+findCut(const Pipeline &pipeline, const std::string &verb,
+        const std::optional<std::string> &before,
+        const std::optional<std::string> &after, size_t otherwise,
+        std::optional<InnerCut> &inner, std::vector<std::string> &notes) {
   if (before && after)
     return createStringError(
         formatv("--{0}-before and --{0}-after exclude each other", verb));
@@ -80,20 +99,26 @@ static Expected<size_t> findCut(const Pipeline &pipeline,
                after ? *after : *before, notes);
   if (!index)
     return index;
-  return *index + after.has_value();
+  std::vector<unsigned> number = parseInnerNumber(after ? *after : *before);
+  if (number.empty())
+    return *index + after.has_value();
+  inner = {number, after.has_value()};
+  return *index + (verb == "stop");
 }
 
 Expected<Slice> cg::slicePipeline(const Pipeline &pipeline,
                                   const SliceRequest &request) {
   Slice slice;
   size_t count = pipeline.steps.size(), &begin = slice.begin, &end = slice.end;
-  if (Error error = findCut(pipeline, "start", request.startBefore,
-                            request.startAfter, 0, slice.notes)
-                        .moveInto(begin))
+  if (Error error =
+          findCut(pipeline, "start", request.startBefore, request.startAfter, 0,
+                  slice.innerStart, slice.notes)
+              .moveInto(begin))
     return error;
-  if (Error error = findCut(pipeline, "stop", request.stopBefore,
-                            request.stopAfter, count, slice.notes)
-                        .moveInto(end))
+  if (Error error =
+          findCut(pipeline, "stop", request.stopBefore, request.stopAfter,
+                  count, slice.innerStop, slice.notes)
+              .moveInto(end))
     return error;
   if (begin > end)
     return createStringError(formatv(
@@ -106,6 +131,10 @@ Expected<Slice> cg::slicePipeline(const Pipeline &pipeline,
     Expected<size_t> index = findStep(pipeline, "skip", spec, slice.notes);
     if (!index)
       return index.takeError();
+    if (std::vector<unsigned> inner = parseInnerNumber(spec); !inner.empty()) {
+      slice.innerSkips.push_back(inner);
+      continue;
+    }
     for (Pipeline *part : {&slice.selected, &slice.remaining})
       llvm::erase_if(part->steps, [&](const Step &step) {
         return step.number == pipeline.steps[*index].number;

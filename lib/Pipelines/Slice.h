@@ -7,7 +7,8 @@
 
 namespace cg {
 
-/// Each step is named by its number, or by `PASS[,K]` with K counting from 0.
+/// Each step is named by its number, such as 2 or 2.5, or by `PASS[,K]` with K
+/// counting from 0.
 struct SliceRequest {
   std::optional<std::string> startBefore, startAfter, stopBefore, stopAfter;
   std::vector<std::string> skip;
@@ -15,6 +16,13 @@ struct SliceRequest {
   bool hasStart() const { return startBefore || startAfter; }
   bool hasStop() const { return stopBefore || stopAfter; }
   bool isWhole() const { return !hasStart() && !hasStop() && skip.empty(); }
+  bool namesInnerStep() const;
+};
+
+/// Beside a pass that a step runs itself: 2 and 5, for step 2.5.
+struct InnerCut {
+  std::vector<unsigned> number;
+  bool isAfter = false;
 };
 
 struct Slice {
@@ -23,6 +31,10 @@ struct Slice {
   Pipeline selected, remaining;
   /// The indices of the start and the stop in the whole pipeline.
   size_t begin = 0, end = 0;
+  /// Whoever runs the steps has to see to these. `selected` has the steps that
+  /// they are in.
+  std::optional<InnerCut> innerStart, innerStop;
+  std::vector<std::vector<unsigned>> innerSkips;
   /// For the user: which step an ambiguous name was taken to mean.
   std::vector<std::string> notes;
 };

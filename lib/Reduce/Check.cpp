@@ -52,23 +52,23 @@ Expected<bool> cg::checkRepro(const Repro &repro, const Pipeline &pipeline,
       setup.repeats.value_or(repro.repeats > 1 ? 4 * repro.repeats : 1);
   std::string absence;
   for (unsigned run = 0; run < runs; ++run) {
-    Trial trial(setup.reader, repro.ir, pipeline, setup.getFirstRunOptions());
-    std::optional<Finding> finding = (*symptom)->find(trial);
+    TestCase test(setup.reader, repro.ir, pipeline, setup.getFirstRunOptions());
+    std::optional<Finding> finding = (*symptom)->find(test);
     if (getInterrupt())
       return createStringError("interrupted");
-    if (!finding && trial.isUndecidable)
-      return createStringError(trial.remark);
-    if (!finding && trial.getOutcome().kind == Outcome::Kind::Passed &&
-        (!trial.doubt.empty() || !trial.notJudged.empty()))
+    if (!finding && test.isUndecidable)
+      return createStringError(test.remark);
+    if (!finding && test.getOutcome().kind == Outcome::Kind::Passed &&
+        (!test.doubt.empty() || !test.notJudged.empty()))
       return createStringError("cannot tell whether it shows: " +
-                               describeAbsence(trial, setup));
+                               describeAbsence(test, setup));
     if (finding && reportIfSame(*finding, repro.finding, report))
       return true;
     absence = finding ? "there is another failure, " + finding->describe()
-                      : describeAbsence(trial, setup);
+                      : describeAbsence(test, setup);
     // The file is as it was written, so what is broken or other is the tool.
     if (!finding && !pipeline.steps.empty() &&
-        trial.getOutcome().kind == Outcome::Kind::NotRun &&
+        test.getOutcome().kind == Outcome::Kind::NotRun &&
         repro.computeDigest() == repro.digest)
       return createStringError(absence);
   }

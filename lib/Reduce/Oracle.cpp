@@ -47,27 +47,26 @@ static std::string quoteLog(const Outcome &outcome, StringRef inputName) {
              : text;
 }
 
-std::string cg::describeAbsence(Trial &trial, const Setup &setup) {
-  if (!trial.doubt.empty())
-    return trial.doubt;
-  if (!trial.remark.empty() && (trial.isUndecidable || trial.notJudged.empty()))
-    return trial.remark;
-  if (!trial.notJudged.empty() &&
-      trial.getOutcome().kind == Outcome::Kind::Passed) {
-    const auto &[step, reason] = *trial.notJudged.begin();
+std::string cg::describeAbsence(TestCase &test, const Setup &setup) {
+  if (!test.doubt.empty())
+    return test.doubt;
+  if (!test.remark.empty() && (test.isUndecidable || test.notJudged.empty()))
+    return test.remark;
+  if (!test.notJudged.empty() &&
+      test.getOutcome().kind == Outcome::Kind::Passed) {
+    const auto &[step, reason] = *test.notJudged.begin();
     return "not as far as could be judged; after " +
-           trial.pipeline.steps[step].describe() + ", " + reason;
+           test.pipeline.steps[step].describe() + ", " + reason;
   }
   if (std::optional<Finding> other =
-          llvm::cantFail(parseSymptom(""))->find(trial))
+          llvm::cantFail(parseSymptom(""))->find(test))
     return "there is another failure, " + other->describe();
-  const Outcome &outcome = trial.getOutcome();
+  const Outcome &outcome = test.getOutcome();
   if (outcome.kind == Outcome::Kind::NotRun)
     return "the input or the pipeline is refused:" +
            quoteLog(outcome, setup.inputName);
-  return trial.pipeline.steps.empty()
-             ? "the IR is valid, and there are no steps"
-             : "all steps pass";
+  return test.pipeline.steps.empty() ? "the IR is valid, and there are no steps"
+                                     : "all steps pass";
 }
 
 Oracle::Oracle(const Setup &setup)
@@ -110,9 +109,9 @@ static unsigned countSpareRuns(double seconds) {
 
 Error Oracle::findReference(const Case &input) {
   for (unsigned runs = 1;; ++runs) {
-    Trial trial(setup.reader, input.ir, input.pipeline, options);
+    TestCase test(setup.reader, input.ir, input.pipeline, options);
     ++*testCount;
-    if (std::optional<Finding> finding = symptom->find(trial)) {
+    if (std::optional<Finding> finding = symptom->find(test)) {
       reference = std::move(*finding);
       if (runs > 1 && !setup.repeats) {
         repeats = std::max(repeatsIfFlaky, 2 * runs);
@@ -121,16 +120,16 @@ Error Oracle::findReference(const Case &input) {
                            "{1} runs, which --repeat changes",
                            runs, repeats));
       }
-      adaptLimits(trial);
+      adaptLimits(test);
       return Error::success();
     }
-    bool isCheap = runs < countSpareRuns(trial.seconds) && !trial.isUndecidable;
+    bool isCheap = runs < countSpareRuns(test.seconds) && !test.isUndecidable;
     if (getInterrupt() || (setup.repeats ? runs >= *setup.repeats : !isCheap))
       return createStringError(
           (setup.symptom.empty()
                ? "no failure shows"
                : "the symptom '" + setup.symptom + "' does not show") +
-          " on the input: " + describeAbsence(trial, setup));
+          " on the input: " + describeAbsence(test, setup));
   }
 }
 
@@ -153,7 +152,7 @@ void Oracle::adaptConditions(const Case &input) {
   adopt(drawn ? std::vector<std::string>() : given);
 }
 
-void Oracle::adaptLimits(Trial &first) {
+void Oracle::adaptLimits(TestCase &first) {
   firstLimits = options.limits;
   firstSeconds = first.seconds;
   SymptomTraits traits = getSymptomTraits(reference.symptom);
@@ -280,8 +279,8 @@ Error Oracle::chooseSyntax(const Case &input) {
 std::optional<Finding> Oracle::runOnce(const Runner &runner,
                                        const Case &candidate) const {
   ++*testCount;
-  Trial trial(runner, candidate.ir, candidate.pipeline, options);
-  std::optional<Finding> finding = symptom->find(trial);
+  TestCase test(runner, candidate.ir, candidate.pipeline, options);
+  std::optional<Finding> finding = symptom->find(test);
   return finding && finding->isSameFailure(reference) ? finding : std::nullopt;
 }
 

@@ -35,8 +35,8 @@ struct Setup {
   RunOptions getFirstRunOptions() const;
 };
 
-/// Says what happened in a trial in which the symptom did not show.
-std::string describeAbsence(Trial &trial, const Setup &setup);
+/// Says what happened in a test in which the symptom did not show.
+std::string describeAbsence(TestCase &test, const Setup &setup);
 
 class Oracle {
 public:
@@ -80,7 +80,7 @@ private:
     return syntax.importer ? setup.reader : setup.runner;
   }
   void adaptConditions(const Case &input);
-  void adaptLimits(Trial &first);
+  void adaptLimits(TestCase &first);
   void probeFlakiness(const Case &input);
   llvm::Error chooseSyntax(const Case &input);
   llvm::Expected<std::string> convert(const Case &input) const;

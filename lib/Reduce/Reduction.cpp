@@ -23,7 +23,7 @@ public:
   Expected<ReductionState> run(const Case &input) {
     if (Error error = searchFrom(oracle.start, /*replayEach=*/false))
       return error;
-    state.before = history.front().size;
+    state.before = trace.front().size;
     state.before.steps = input.pipeline.steps.size();
     if (Error error = finish())
       return error;
@@ -78,10 +78,10 @@ private:
     // Of large cases, only those that are a good deal smaller are worth
     // keeping.
     constexpr size_t largeBytes = 1 << 16;
-    if (history.size() > 2 && text.ir.size() > largeBytes &&
-        1.1 * history.back().text.ir.size() > history.end()[-2].text.ir.size())
-      history.pop_back();
-    history.push_back({text, size});
+    if (trace.size() > 2 && text.ir.size() > largeBytes &&
+        1.1 * trace.back().text.ir.size() > trace.end()[-2].text.ir.size())
+      trace.pop_back();
+    trace.push_back({text, size});
     state.now = size;
     state.pipeline = text.pipeline;
     return hooks.save(print(text, oracle.reference));
@@ -120,7 +120,7 @@ private:
 
   /// Writes the best case in its final form, and replays that.
   Error finish() {
-    Case text = history.back().text;
+    Case text = trace.back().text;
     if (setup.isForeign()) {
       auto own = oracle.runSteps({text.ir, {}},
                                  {.locations = oracle.syntax.print.locations});
@@ -145,14 +145,14 @@ private:
   /// short limit may yet end. Goes back to the last case that replays, and on
   /// from there with every gain replayed.
   Error retreat() {
-    if (!replays(history.front().text)) {
+    if (!replays(trace.front().text)) {
       takeInterrupt();
       return Error::success();
     }
     setup.note("the result does not fail in a fresh process; going back to one "
                "that does");
     Milestone good = std::prev(std::partition_point(
-        history.begin() + 1, history.end(), [&](const Milestone &milestone) {
+        trace.begin() + 1, trace.end(), [&](const Milestone &milestone) {
           return replays(milestone.text);
         }))[0];
     takeInterrupt();
@@ -169,7 +169,7 @@ private:
   const ReductionHooks &hooks;
   std::string version;
   ReductionState state;
-  std::vector<Milestone> history;
+  std::vector<Milestone> trace;
 };
 } // namespace
 

@@ -177,7 +177,10 @@ Expected<Repro> cg::parseRepro(StringRef text) {
   if (section.empty() && !isBytecode({text, ""})) {
     decoded = decodeText(text);
     section = findExternalResources(decoded);
-    text = section.empty() ? text : decoded;
+    if (section.empty())
+      std::string().swap(decoded);
+    else
+      text = decoded;
   }
   if (section.empty()) {
     repro.ir = text;

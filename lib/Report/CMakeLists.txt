@@ -20,7 +20,6 @@ file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/Page.inc
 cg_add_library(CgReport
   MetricLog.cpp
   Page.cpp
-  ReportViewer.cpp
   Sections.cpp
   TextArchive.cpp
   LINK CgAnalysis CgTrace)

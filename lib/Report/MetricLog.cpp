@@ -92,7 +92,7 @@ static void printGaps(ArrayRef<size_t> states, const Pipeline &pipeline,
   if (states.empty())
     return;
   auto getNumber = [&](size_t state) {
-    return pipeline.steps[state - 1].number;
+    return pipeline.steps[state - 1].getNumber();
   };
   if (states.size() == 1)
     os << "step " << getNumber(states.front());
@@ -138,9 +138,18 @@ json::Value MetricLog::toJson(const Pipeline &pipeline,
       after[change.metric] = change.after;
     }
     const Step *step = event.state ? &pipeline.steps[event.state - 1] : nullptr;
+    json::Value inner = nullptr;
+    if (step && !step->inner.empty()) {
+      inner = json::Object{{"step", step->getNumber()},
+                           {"pass", json::fixUTF8(step->name)}};
+      // A step's own work comes last.
+      while (!step->inner.empty())
+        ++step;
+    }
     changes.push_back(json::Object{
         {"step", step ? step->number : 0},
         {"pass", step ? json::Value(json::fixUTF8(step->name)) : nullptr},
+        {"inner", std::move(inner)},
         {"kernel", json::fixUTF8(event.kernel)},
         {"event", event.kind},
         {"before", std::move(before)},
@@ -148,7 +157,9 @@ json::Value MetricLog::toJson(const Pipeline &pipeline,
   }
   json::Array notMeasured;
   for (size_t state : gaps)
-    notMeasured.push_back(state ? pipeline.steps[state - 1].number : 0);
+    if (json::Value step = state ? pipeline.steps[state - 1].number : 0;
+        notMeasured.empty() || notMeasured.back() != step)
+      notMeasured.push_back(std::move(step));
   json::Object last;
   for (const auto &[kernel, samples] : series) {
     if (samples.back().values.empty())

@@ -66,20 +66,23 @@ static json::Value describeMessage(const Message &message) {
 }
 
 static json::Array describeSteps(const ObservedRun &run) {
-  size_t passed = run.history.countPassed();
-  std::optional<size_t> failed = run.history.getOutcome().step;
+  size_t passed = run.trace.countPassed();
+  std::optional<size_t> failed = run.trace.getOutcome().step;
   json::Array steps;
-  for (auto [index, step] : llvm::enumerate(run.history.getPipeline().steps)) {
-    json::Object described{{"number", step.number},
+  for (auto [index, step] : llvm::enumerate(run.trace.getPipeline().steps)) {
+    json::Object described{{"number", step.inner.empty()
+                                          ? json::Value(step.number)
+                                          : step.getNumber()},
+                           {"depth", step.inner.size()},
                            {"name", fixUTF8(step.name)},
                            {"label", fixUTF8(step.getLabel())},
                            {"text", fixUTF8(step.getText())}};
     if (index < passed || index == failed) {
-      const StepRecord &record = run.history.getRecord(index);
+      const TraceNode &record = run.trace.getNode(index);
       described["seconds"] = record.seconds;
       described["messages"] =
           json::Array(llvm::map_range(record.messages, describeMessage));
-      described["resume"] = fixUTF8(run.getResumeCommand(index));
+      described["resume"] = fixUTF8(run.getResumeCommand(step));
     }
     steps.push_back(std::move(described));
   }
@@ -127,10 +130,10 @@ std::string Page::render(const ObservedRun &run,
   llvm::raw_string_ostream(data) << json::Value(
       json::Object{{"input", fixUTF8(run.inputName)},
                    {"steps", describeSteps(run)},
-                   {"passed", run.history.countPassed()},
+                   {"passed", run.trace.countPassed()},
                    {"gaps", json::Array(gaps)},
                    {"notMeasured", json::Array(metrics.getGaps())},
-                   {"failure", describeFailure(run.history.getOutcome())},
+                   {"failure", describeFailure(run.trace.getOutcome())},
                    {"blame", describeBlame(run.blame)},
                    {"metrics", std::move(metricNames)},
                    {"sections", describeSections(metrics)}});

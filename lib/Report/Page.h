@@ -6,7 +6,7 @@
 #include "MetricLog.h"
 #include "Sections.h"
 #include "TextArchive.h"
-#include "cg/Driver/RunViewer.h"
+#include "cg/Report/ObservedRun.h"
 
 #include <set>
 
@@ -21,6 +21,7 @@ public:
   /// The IR of `state` is not known.
   void addGap(size_t state) { gaps.push_back(state); }
 
+  /// `run.trace` is expanded.
   std::string render(const ObservedRun &run, const MetricLog &metrics) const;
 
 private:

@@ -97,7 +97,10 @@ void Child::collect(int &descriptor) {
   char buffer[1 << 16];
   ssize_t count = read(descriptor, buffer, sizeof(buffer));
   if (count > 0) {
-    (descriptor == logPipe ? log : output).append(buffer, count);
+    std::string piece(buffer, count);
+    if (filter)
+      filter(piece, descriptor == logPipe);
+    (descriptor == logPipe ? log : output) += piece;
   } else if (count == 0 || errno != EINTR) {
     close(descriptor);
     descriptor = -1;

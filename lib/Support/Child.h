@@ -29,6 +29,8 @@ public:
   bool hasEnded() const { return pid < 0; }
   bool hasSucceeded() const { return hasEnded() && status == 0; }
 
+  /// If set, gets each piece of the two streams, and leaves what is to be kept.
+  std::function<void(std::string &piece, bool isLog)> filter;
   std::string output;
   /// Standard error; of a very long one, the start and the end.
   std::string log;

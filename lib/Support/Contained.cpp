@@ -95,7 +95,9 @@ static void watch(pid_t pid, const sigset_t &wakers, const TimeLimit &limit,
       lap = report.lap;
       lapStart = report.seconds;
     }
-    report.limitSeconds = limit.getSeconds(lapStart);
+    report.limitSeconds = lap == Container::untimedLap
+                              ? TimeLimit::never
+                              : limit.getSeconds(lapStart);
     ticksOver =
         report.seconds - lapStart > report.limitSeconds ? ticksOver + 1 : 0;
   }
@@ -161,9 +163,14 @@ static int keep(const Limits &limits,
 }
 
 ContainedResult cg::runContained(const Limits &limits,
-                                 const std::function<int(Container &)> &body) {
+                                 const std::function<int(Container &)> &body,
+                                 const StreamFilter &filter) {
   auto report = makeSharedWithChildren<KeeperReport>();
   Child keeper([&] { return keep(limits, body, *report); });
+  if (filter)
+    keeper.filter = [&](std::string &piece, bool isLog) {
+      report->lap += filter(piece, isLog);
+    };
   if (!keeper.wait())
     return {};
   return {report->end,           report->code,    std::move(keeper.output),
@@ -172,13 +179,17 @@ ContainedResult cg::runContained(const Limits &limits,
 }
 
 ContainedResult cg::runCommandOn(std::vector<std::string> command,
-                                 std::string_view input, const Limits &limits) {
-  ContainedResult result = runContained(limits, [&](Container &container) {
-    command.push_back(container.folder + "/input.mlir");
-    std::error_code error = writeFileAtomically(command.back(), input);
-    noteWriteFailure(error);
-    return error ? 126 : execute(command);
-  });
+                                 std::string_view input, const Limits &limits,
+                                 const StreamFilter &filter) {
+  ContainedResult result = runContained(
+      limits,
+      [&](Container &container) {
+        command.push_back(container.folder + "/input.mlir");
+        std::error_code error = writeFileAtomically(command.back(), input);
+        noteWriteFailure(error);
+        return error ? 126 : execute(command);
+      },
+      filter);
   // A command that cleans up after a failed write leaves only its words.
   if (!result.hasSucceeded() && !findWriteFailure(input))
     noteWriteFailure(findWriteFailure(result.log));

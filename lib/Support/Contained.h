@@ -35,8 +35,9 @@ struct Limits {
 struct Container {
   /// An empty folder, which is also TMPDIR.
   std::string folder;
-  /// Raising this starts a new lap.
+  /// Changing this starts a new lap.
   std::atomic<unsigned> &lap;
+  static constexpr unsigned untimedLap = ~0U;
 };
 
 struct ContainedResult {
@@ -55,12 +56,18 @@ struct ContainedResult {
   std::string describeEnd() const;
 };
 
+/// Gets each piece of standard output or error as it comes, and leaves what the
+/// result is to have of it. Returns true to start a new lap.
+using StreamFilter = std::function<bool(std::string &piece, bool isLog)>;
+
 ContainedResult runContained(const Limits &limits,
-                             const std::function<int(Container &)> &body);
+                             const std::function<int(Container &)> &body,
+                             const StreamFilter &filter = {});
 
 /// Runs a command with one more argument: a file that holds `input`.
 ContainedResult runCommandOn(std::vector<std::string> command,
-                             std::string_view input, const Limits &limits);
+                             std::string_view input, const Limits &limits,
+                             const StreamFilter &filter = {});
 
 /// Replaces this process by the command, or returns a shell's status for that.
 int execute(const std::vector<std::string> &command);

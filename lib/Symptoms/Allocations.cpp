@@ -51,7 +51,7 @@ static Census takeCensusOfAll(Operation *root, MemorySpace space) {
   return census;
 }
 
-static std::vector<Lineage> traceAllocations(History &history, size_t state,
+static std::vector<Lineage> traceAllocations(Trace &trace, size_t state,
                                              StringRef kernel,
                                              ArrayRef<Allocation> allocations) {
   std::vector<Lineage> lineages;
@@ -66,10 +66,10 @@ static std::vector<Lineage> traceAllocations(History &history, size_t state,
   for (size_t step = state;
        step-- > 0 &&
        !llvm::all_of(lineages, std::mem_fn(&Lineage::isComplete));) {
-    SharedIR before = history.getIR(step);
+    SharedIR before = trace.getIR(step);
     std::optional<Census> census =
         before ? takeCensus(before.get(), kernel, space) : std::nullopt;
-    if (!census && (!before || history.isRecorded()))
+    if (!census && (!before || !trace.isWhole(step)))
       continue;
     if (!census)
       census = takeCensusOfAll(before.get(), space);
@@ -86,16 +86,16 @@ static std::vector<Lineage> traceAllocations(History &history, size_t state,
   return lineages;
 }
 
-static std::string describeLineage(History &history, const Lineage &lineage) {
+static std::string describeLineage(Trace &trace, const Lineage &lineage) {
   std::string text =
       formatv("{0} bytes for {1}: ", lineage.bytes, lineage.description);
-  OpSite source = symptoms::findSource(history, lineage.location);
+  OpSite source = symptoms::findSource(trace, lineage.location);
   if (!lineage.isComplete)
     text += "in the input" +
             (source.location.empty() ? "" : " at " + source.location);
   bool isMaking = lineage.isComplete;
   for (auto [step, added] : llvm::reverse(lineage.changes)) {
-    std::string name = history.getPipeline().steps[step].describe();
+    std::string name = trace.getPipeline().steps[step].describe();
     if (std::exchange(isMaking, false))
       text += "made by " + name + symptoms::describeSource(source);
     else
@@ -107,14 +107,13 @@ static std::string describeLineage(History &history, const Lineage &lineage) {
 
 /// The origin is the step that took the total over the limit, unless that is
 /// the step at fault; then it is the earlier one that added most.
-static void explainAllocations(History &history, size_t state,
-                               const Kernel &kernel,
+static void explainAllocations(Trace &trace, size_t state, const Kernel &kernel,
                                const ExceededLimit &excess, Finding &finding) {
   std::vector<Lineage> lineages =
-      traceAllocations(history, state, kernel.name, excess.allocations);
+      traceAllocations(trace, state, kernel.name, excess.allocations);
   std::map<size_t, int64_t> added;
   for (const Lineage &lineage : lineages) {
-    finding.notes.push_back(describeLineage(history, lineage));
+    finding.notes.push_back(describeLineage(trace, lineage));
     for (auto [step, bytes] : lineage.changes)
       added[step] += bytes;
   }
@@ -135,7 +134,7 @@ static void explainAllocations(History &history, size_t state,
   finding.origin = {
       *origin,
       formatv("added {0} of the {1} bytes", added[*origin], excess.amount),
-      symptoms::findSource(history, largest.location)};
+      symptoms::findSource(trace, largest.location)};
 }
 
 static bool exceeds(Operation *root, StringRef name, StringRef metric) {
@@ -149,29 +148,29 @@ static bool exceeds(Operation *root, StringRef name, StringRef metric) {
 }
 
 /// The origin is the step since which there are too many threads or workgroups.
-static void explainLaunch(History &history, size_t state, const Kernel &kernel,
+static void explainLaunch(Trace &trace, size_t state, const Kernel &kernel,
                           const ExceededLimit &excess, Finding &finding) {
-  for (size_t step = state; step-- > 0 && !history.isRecorded();) {
-    if (!history.getRecord(step).hasChanged)
+  for (size_t step = state; step-- > 0 && trace.isWhole(step);) {
+    if (!trace.hasChanged(step))
       continue;
-    SharedIR before = history.getIR(step);
+    SharedIR before = trace.getIR(step);
     if (before && exceeds(before.get(), kernel.name, excess.metric))
       continue;
     if (before)
       finding.origin = {step,
                         formatv("took the {0} over the limit", excess.metric),
-                        symptoms::findSource(history, finding.place.location)};
+                        symptoms::findSource(trace, finding.place.location)};
     return;
   }
 }
 
-bool symptoms::explainExcess(Trial &trial, size_t state, StringRef message,
+bool symptoms::explainExcess(TestCase &test, size_t state, StringRef message,
                              Finding &finding) {
   bool mayBeAboutMemory = message.empty() || message.contains("memory") ||
                           message.contains("bytes") ||
                           message.contains("shared data");
   SharedIR ir = mayBeAboutMemory || message.contains(" allows ")
-                    ? trial.getHistory().getIR(state)
+                    ? test.getTrace().getIR(state)
                     : nullptr;
   if (!ir)
     return false;
@@ -184,7 +183,7 @@ bool symptoms::explainExcess(Trial &trial, size_t state, StringRef message,
          findExceededLimits(profileKernel(kernel))) {
       if (excess.allocations.empty() && message == excess.message) {
         finding.place = place;
-        explainLaunch(trial.getHistory(), state, kernel, excess, finding);
+        explainLaunch(test.getTrace(), state, kernel, excess, finding);
         return true;
       }
       if (excess.allocations.empty() || !mayBeAboutMemory)
@@ -192,7 +191,7 @@ bool symptoms::explainExcess(Trial &trial, size_t state, StringRef message,
       finding.notes.clear();
       if (finding.place.op.empty() || finding.place.function.empty())
         finding.place = place;
-      explainAllocations(trial.getHistory(), state, kernel, excess, finding);
+      explainAllocations(test.getTrace(), state, kernel, excess, finding);
       return true;
     }
   }

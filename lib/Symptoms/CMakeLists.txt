@@ -7,6 +7,7 @@ cg_add_library(CgSymptoms
   Finding.cpp
   Hang.cpp
   Has.cpp
+  InnerSteps.cpp
   Lacks.cpp
   Metric.cpp
   Origins.cpp
@@ -30,7 +31,7 @@ cg_add_library(CgSymptoms
   Slower.cpp
   StateSymptom.cpp
   Symptom.cpp
-  Trial.cpp
+  TestCase.cpp
   WantSymptom.cpp
   WrongResult.cpp
   LINK CgAnalysis CgInterpreter CgTrace)

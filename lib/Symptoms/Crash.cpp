@@ -7,11 +7,11 @@ using namespace cg;
 
 namespace {
 struct Crash final : symptoms::FailureSymptom {
-  std::optional<Finding> find(Trial &trial) const override {
-    const Outcome &outcome = trial.getOutcome();
+  std::optional<Finding> find(TestCase &test) const override {
+    const Outcome &outcome = test.getOutcome();
     if (outcome.kind != Outcome::Kind::Crash)
       return std::nullopt;
-    Finding finding = trial.atFailedStep("crash");
+    Finding finding = test.atFailedStep("crash");
     finding.detail = finding.signature = outcome.cause;
     finding.frames = outcome.frames;
     if (std::vector<std::string> named = getNamedFrames(outcome.frames);
@@ -19,7 +19,7 @@ struct Crash final : symptoms::FailureSymptom {
       finding.detail += " (" + llvm::join(named, ", ") + ")";
     for (const std::string &message : outcome.messages) {
       finding.detail += ", after " + message;
-      finding.signature += " " + normalizeMessage(message, trial.ir);
+      finding.signature += " " + normalizeMessage(message, test.ir);
     }
     return finding;
   }

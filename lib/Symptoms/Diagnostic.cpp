@@ -22,8 +22,8 @@ public:
     return symptom;
   }
 
-  std::optional<Finding> find(Trial &trial) const override {
-    const Outcome &outcome = trial.getOutcome();
+  std::optional<Finding> find(TestCase &test) const override {
+    const Outcome &outcome = test.getOutcome();
     if (outcome.kind != kind)
       return std::nullopt;
     std::vector<std::string> messages = outcome.messages;
@@ -32,9 +32,9 @@ public:
     for (StringRef message : messages) {
       if (regex && !regex->match(message))
         continue;
-      Finding finding = trial.atFailedStep(name);
+      Finding finding = test.atFailedStep(name);
       finding.detail = message.split('\n').first;
-      finding.signature = normalizeMessage(message, trial.ir);
+      finding.signature = normalizeMessage(message, test.ir);
       // Many messages are the same whichever op they are about.
       if (StringRef op = findSubject(outcome.log, message);
           !message.contains(op))

@@ -55,22 +55,22 @@ public:
   explicit DynamicShape(const Conditions &conditions)
       : StateSymptom(conditions) {}
 
-  std::optional<Finding> find(Trial &trial) const override {
-    if (!scope.enter(trial))
+  std::optional<Finding> find(TestCase &test) const override {
+    if (!scope.enter(test))
       return std::nullopt;
-    History &history = trial.getHistory();
-    size_t start = history.getFirstState();
-    std::optional<Finding> inInput = survey(history.getIR(start));
+    Trace &trace = test.getTrace();
+    size_t start = trace.getFirstState();
+    std::optional<Finding> inInput = survey(trace.getIR(start));
     bool anyIsStatic =
         llvm::is_contained(llvm::make_second_range(wasDynamic), false);
     if (!inInput || anyIsStatic)
-      if (std::optional<Finding> finding = StateSymptom::find(trial))
+      if (std::optional<Finding> finding = StateSymptom::find(test))
         return finding;
-    return inInput ? std::optional(trial.atState(start, *inInput))
+    return inInput ? std::optional(test.atState(start, *inInput))
                    : std::nullopt;
   }
 
-  bool lasts(Trial &trial) const override { return find(trial).has_value(); }
+  bool lasts(TestCase &test) const override { return find(test).has_value(); }
 
 private:
   std::optional<Finding> survey(const SharedIR &input) const {
@@ -99,7 +99,7 @@ private:
         llvm::is_contained(llvm::make_second_range(wasDynamic), true));
   }
 
-  std::optional<Finding> inspect(Trial &, Operation *root) const override {
+  std::optional<Finding> inspect(TestCase &, Operation *root) const override {
     for (Operation *function : collectFunctions(root))
       if (scope.covers(getSymbolPath(function)))
         if (auto finding = findDynamicIn(function);
@@ -108,7 +108,7 @@ private:
     return std::nullopt;
   }
 
-  FailureOr<std::optional<Finding>> inspectText(Trial &,
+  FailureOr<std::optional<Finding>> inspectText(TestCase &,
                                                 StringRef text) const override {
     static const llvm::Regex type("(tensor|memref)<[0-9x]*\\?[^<>]*>?");
     static const llvm::Regex op("= \"?([a-z_]+\\.[a-z0-9_.]+)");
@@ -131,7 +131,7 @@ private:
     return std::optional<Finding>();
   }
 
-  /// For each function of the input of the trial at hand.
+  /// For each function of the input of the test at hand.
   mutable std::map<std::string, bool> wasDynamic;
 };
 } // namespace

@@ -92,29 +92,29 @@ static std::optional<Message> takeError(ArrayRef<Message> messages,
   return error;
 }
 
-void symptoms::FailureSymptom::explain(Trial &trial, Finding &finding) const {
-  History &history = trial.getHistory();
-  const Outcome &outcome = history.getOutcome();
+void symptoms::FailureSymptom::explain(TestCase &test, Finding &finding) const {
+  Trace &trace = test.getTrace();
+  const Outcome &outcome = trace.getOutcome();
   if (!finding.step)
     return;
   size_t step = *finding.step;
-  // In a log, it is the failed step's own dump that is sure to have the
-  // function.
-  size_t state = step + history.isRecorded();
-  SharedIR before = history.getIR(state);
+  // Where states are partial, it is the failed step's own that is sure to have
+  // the function.
+  size_t state = step + !trace.isWhole(step);
+  SharedIR before = trace.getIR(state);
   Operation *op = nullptr;
   OpSite &place = finding.place;
   auto takePlace = [&](const OpSite &other) {
     place = {place.function, other.op, other.location};
   };
 
-  if (auto error = takeError(history.getRecord(step).messages, finding)) {
+  if (auto error = takeError(trace.getNode(step).messages, finding)) {
     takePlace(error->place);
     if (outcome.kind == Outcome::Kind::Error &&
-        explainExcess(trial, step, error->text, finding))
+        explainExcess(test, step, error->text, finding))
       return;
     op = before ? findOpOfError(before.get(), *error) : nullptr;
-    if (!op && before && history.isRecorded()) {
+    if (!op && before && !hasLocations(before.get())) {
       error->place.location.clear();
       op = findOpOfError(before.get(), *error);
     }
@@ -135,7 +135,7 @@ void symptoms::FailureSymptom::explain(Trial &trial, Finding &finding) const {
              own.location.empty() ? place.location : own.location};
     // Which step made a whole kernel says nothing of what is wrong in it.
     if (!isa<SymbolOpInterface>(op))
-      finding.origin = traceOrigin(history, state, op);
+      finding.origin = traceOrigin(trace, state, op);
     if (finding.origin && finding.origin->step >= step)
       finding.origin.reset();
   } else if (Operation *source =

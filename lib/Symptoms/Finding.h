@@ -14,15 +14,20 @@ struct Cause {
   std::string deed;
   /// The op of the input that this goes back to, if that is known.
   OpSite source = {};
+  std::optional<size_t> innerStep = {};
 };
 
-/// Steps are indices into the pipeline.
+/// Steps are indices into the pipeline, and inner steps into that of the
+/// expanded trace.
 struct Finding {
   /// The symptom's name, without its argument.
   std::string symptom = {};
   /// The step at fault and its pass; not all symptoms have one.
   std::optional<size_t> step = {};
   std::string pass = {};
+  /// Set if any step ran others. Unless it is sure, it is the last candidate.
+  std::optional<size_t> innerStep = {};
+  bool isInnerStepSure = false;
   /// No step is at fault, since the symptom shows before the first.
   bool isInInput = false;
   /// The step is at fault for what it left undone.

@@ -9,11 +9,11 @@ namespace {
 struct Hang final : symptoms::FailureSymptom {
   explicit Hang(bool hasTimeout) : hasTimeout(hasTimeout) {}
 
-  std::optional<Finding> find(Trial &trial) const override {
-    const Outcome &outcome = trial.getOutcome();
+  std::optional<Finding> find(TestCase &test) const override {
+    const Outcome &outcome = test.getOutcome();
     if (outcome.kind != Outcome::Kind::Hang)
       return std::nullopt;
-    Finding finding = trial.atFailedStep("hang");
+    Finding finding = test.atFailedStep("hang");
     finding.detail =
         llvm::formatv("still running after {0:f1} s", outcome.limitSeconds);
     if (!hasTimeout && finding.step) {

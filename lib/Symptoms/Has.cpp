@@ -13,16 +13,16 @@ public:
       : StateSymptom(conditions), name(name),
         knowsAllOps(conditions.knowsAllOps) {}
 
-  std::optional<Finding> find(Trial &trial) const override {
-    std::optional<Finding> finding = StateSymptom::find(trial);
-    if (!finding && !trial.isUndecidable)
-      symptoms::doubtOpName(trial, name, knowsAllOps);
+  std::optional<Finding> find(TestCase &test) const override {
+    std::optional<Finding> finding = StateSymptom::find(test);
+    if (!finding && !test.isUndecidable)
+      symptoms::doubtOpName(test, name, knowsAllOps);
     return finding;
   }
 
-  void explain(Trial &trial, Finding &finding) const override {
+  void explain(TestCase &test, Finding &finding) const override {
     OpSite source =
-        symptoms::findSource(trial.getHistory(), finding.place.location);
+        symptoms::findSource(test.getTrace(), finding.place.location);
     if (finding.step && !source.op.empty())
       finding.notes.push_back("it comes from " + source.describeOp());
   }
@@ -34,12 +34,12 @@ private:
             .detail = "there is a '" + name + "'"};
   }
 
-  std::optional<Finding> inspect(Trial &, Operation *root) const override {
+  std::optional<Finding> inspect(TestCase &, Operation *root) const override {
     Operation *op = scope.findOp(root, name);
     return op ? std::optional(describe(OpSite::of(op))) : std::nullopt;
   }
 
-  FailureOr<std::optional<Finding>> inspectText(Trial &,
+  FailureOr<std::optional<Finding>> inspectText(TestCase &,
                                                 StringRef text) const override {
     return symptoms::mentionsOp(text, name)
                ? std::optional(describe({.op = name}))

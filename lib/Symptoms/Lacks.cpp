@@ -6,10 +6,10 @@ using namespace mlir;
 using namespace cg;
 
 /// Reads the text of a state whose ops are unknown here.
-static size_t countOpsOf(History &history, size_t state,
+static size_t countOpsOf(Trace &trace, size_t state,
                          ArrayRef<StringRef> prefixes) {
   size_t count = 0;
-  if (SharedIR root = history.getIR(state); root && !history.isRecorded()) {
+  if (SharedIR root = trace.getIR(state); root && trace.isWhole(state)) {
     root->walk([&](Operation *op) {
       count += llvm::any_of(prefixes, [&](StringRef prefix) {
         return op->getName().getStringRef().starts_with(prefix);
@@ -17,7 +17,7 @@ static size_t countOpsOf(History &history, size_t state,
     });
     return count;
   }
-  std::string text = history.getText(state).value_or("");
+  std::string text = trace.getText(state).value_or("");
   for (StringRef prefix : prefixes)
     for (StringRef before : {" ", " \""})
       count += StringRef(text).count((before + prefix).str());
@@ -31,22 +31,22 @@ public:
       : WantSymptom("lacks", name.str(), "a '" + name.str() + "'", conditions),
         knowsAllOps(conditions.knowsAllOps) {}
 
-  std::optional<Finding> findFirst(Trial &trial) const override {
-    std::optional<Finding> finding = WantSymptom::findFirst(trial);
+  std::optional<Finding> findFirst(TestCase &test) const override {
+    std::optional<Finding> finding = WantSymptom::findFirst(test);
     if (finding && finding->isOmission &&
-        symptoms::doubtOpName(trial, subject, knowsAllOps))
-      finding->notes.insert(finding->notes.begin(), trial.remark);
-    return trial.isUndecidable ? std::nullopt : finding;
+        symptoms::doubtOpName(test, subject, knowsAllOps))
+      finding->notes.insert(finding->notes.begin(), test.remark);
+    return test.isUndecidable ? std::nullopt : finding;
   }
 
 private:
-  FailureOr<std::optional<OpSite>> look(History &history,
+  FailureOr<std::optional<OpSite>> look(Trace &trace,
                                         size_t state) const override {
-    if (SharedIR ir = history.getIR(state)) {
+    if (SharedIR ir = trace.getIR(state)) {
       Operation *op = scope.findOp(ir.get(), subject);
       return op ? std::optional(OpSite::of(op)) : std::nullopt;
     }
-    std::optional<std::string> text = history.getText(state);
+    std::optional<std::string> text = trace.getText(state);
     if (!text)
       return failure();
     return symptoms::mentionsOp(*text, subject)
@@ -57,26 +57,26 @@ private:
   /// On the way to a target's code every op goes. It has been put to use if the
   /// step makes that code. If a later step does, it is enough that this one
   /// makes ops of a lower level, or that vector code stays that.
-  bool isLoweredBy(History &history, size_t step,
+  bool isLoweredBy(Trace &trace, size_t step,
                    const OpSite &place) const override {
     static constexpr StringRef targetCode[] = {"llvm.", "nvvm.", "rocdl.",
                                                "spirv."};
-    size_t before = history.findStateBefore(step, place.function);
+    size_t before = trace.findStateBefore(step, place.function);
     auto grows = [&](ArrayRef<StringRef> prefixes) {
-      return countOpsOf(history, step + 1, prefixes) >
-             countOpsOf(history, before, prefixes);
+      return countOpsOf(trace, step + 1, prefixes) >
+             countOpsOf(trace, before, prefixes);
     };
     if (grows({"gpu.binary"}) || grows(targetCode))
       return true;
     bool reachesTarget = llvm::any_of(
-        llvm::reverse(llvm::seq_inclusive(step + 1, history.countPassed())),
+        llvm::reverse(llvm::seq_inclusive(step + 1, trace.countPassed())),
         [&](size_t state) {
-          return countOpsOf(history, state, {"gpu.binary", "llvm.", "spirv."});
+          return countOpsOf(trace, state, {"gpu.binary", "llvm.", "spirv."});
         });
     return reachesTarget && (grows({"cf."}) ||
                              grows({"nvgpu.", "amdgpu.", "gpu.subgroup_mma"}) ||
                              (StringRef(subject).starts_with("vector.") &&
-                              countOpsOf(history, step + 1, {"vector."})));
+                              countOpsOf(trace, step + 1, {"vector."})));
   }
 
   bool knowsAllOps;

@@ -54,28 +54,27 @@ public:
 
   /// If the baseline passes the bound on its way too, it is the end that tells
   /// the two apart, and no one step.
-  std::optional<Finding> findFirst(Trial &trial) const override {
+  std::optional<Finding> findFirst(TestCase &test) const override {
     wasRead = false;
-    std::optional<Finding> first = find(trial);
-    for (size_t step = 0; !wasRead && step < trial.pipeline.steps.size();
-         ++step)
-      trial.notJudged.try_emplace(step, "no kernel has a value of " +
-                                            metric.name.str());
-    if (!first || !baseline || !lasts(trial))
+    std::optional<Finding> first = find(test);
+    for (size_t step = 0; !wasRead && step < test.pipeline.steps.size(); ++step)
+      test.notJudged.try_emplace(step, "no kernel has a value of " +
+                                           metric.name.str());
+    if (!first || !baseline || !lasts(test))
       return first;
-    Trial &other = trial.getBaseline(*baseline);
+    TestCase &other = test.getBaseline(*baseline);
     if (lasts(other) || !find(other))
       return first;
-    History &history = trial.getHistory();
+    Trace &trace = test.getTrace();
     std::optional<Finding> last =
-        inspect(trial, history.getIR(history.countPassed()).get());
+        inspect(test, trace.getIR(trace.countPassed()).get());
     last->detail += " at the end";
     return last;
   }
 
-  void explain(Trial &trial, Finding &finding) const override {
+  void explain(TestCase &test, Finding &finding) const override {
     SharedIR before =
-        finding.step ? trial.getHistory().getIR(*finding.step) : nullptr;
+        finding.step ? test.getTrace().getIR(*finding.step) : nullptr;
     if (auto old =
             before ? readMetric(metric, scope, before.get()) : std::nullopt)
       finding.notes.push_back(
@@ -83,7 +82,7 @@ public:
   }
 
 private:
-  std::optional<Finding> inspect(Trial &, Operation *root) const override {
+  std::optional<Finding> inspect(TestCase &, Operation *root) const override {
     std::optional<Reading> reading = readMetric(metric, scope, root);
     wasRead |= reading.has_value();
     if (!reading || reading->value <= bound)
@@ -110,9 +109,9 @@ public:
         metric(metric), bound(bound) {}
 
 private:
-  FailureOr<std::optional<OpSite>> look(History &history,
+  FailureOr<std::optional<OpSite>> look(Trace &trace,
                                         size_t state) const override {
-    SharedIR ir = history.getIR(state);
+    SharedIR ir = trace.getIR(state);
     auto reading = ir ? readMetric(metric, scope, ir.get()) : std::nullopt;
     if (!reading)
       return failure();

@@ -39,11 +39,11 @@ private:
 } // namespace
 
 /// The first state that has the op, given that the input lacks it.
-static size_t bisectStates(History &history, size_t state,
+static size_t bisectStates(Trace &trace, size_t state,
                            const Identity &identity) {
   return *llvm::partition_point(
       llvm::seq<size_t>(1, state + 1), [&](size_t at) {
-        SharedIR ir = at < state ? history.getIR(at) : nullptr;
+        SharedIR ir = at < state ? trace.getIR(at) : nullptr;
         return at < state && (!ir || !identity.findIn(ir.get()));
       });
 }
@@ -71,11 +71,11 @@ static bool isDearToRead(Operation *root) {
       .wasInterrupted();
 }
 
-/// A log's dumps show single functions, so only those of `function` count, and
+/// Where states show single functions, only those of `function` count, and
 /// before its first those of the function that it is named after. Returns 0 if
 /// all of them have the op.
-static size_t scanDumps(History &history, size_t state,
-                        const Identity &identity, StringRef function) {
+static size_t scanDumps(Trace &trace, size_t state, const Identity &identity,
+                        StringRef function) {
   StringRef name = function.substr(function.rfind('@'));
   size_t first = state;
   for (bool isOwn : {true, false})
@@ -83,7 +83,7 @@ static size_t scanDumps(History &history, size_t state,
     // strides grow, until one goes too far.
     for (size_t from = first, stride = 1; from > 0;) {
       size_t at = from - std::min(stride, from);
-      SharedIR ir = history.getIR(at);
+      SharedIR ir = trace.getIR(at);
       std::optional<bool> hasOp =
           ir ? findInFunction(ir.get(), name, isOwn, identity) : std::nullopt;
       if (hasOp == false && stride == 1)
@@ -104,8 +104,8 @@ static Operation *findReplaced(Operation *op, Operation *before) {
   return nullptr;
 }
 
-OpSite symptoms::findSource(History &history, StringRef location) {
-  SharedIR input = history.getIR(0);
+OpSite symptoms::findSource(Trace &trace, StringRef location) {
+  SharedIR input = trace.getIR(0);
   OpSite place{.location = location.str()};
   Operation *op = input ? findOp(input.get(), place) : nullptr;
   return op ? OpSite::of(op) : place;
@@ -117,29 +117,29 @@ std::string symptoms::describeSource(const OpSite &source) {
              : ", from " + source.describeOp();
 }
 
-std::optional<Cause> symptoms::traceOrigin(History &history, size_t state,
+std::optional<Cause> symptoms::traceOrigin(Trace &trace, size_t state,
                                            Operation *op) {
   Identity identity(op);
   OpSite place = OpSite::of(op);
-  SharedIR input = history.getIR(0);
+  SharedIR input = trace.getIR(0);
   if (state == 0 || (input && identity.findIn(input.get())))
     return std::nullopt;
-  size_t first = history.isRecorded()
-                     ? scanDumps(history, state, identity, place.function)
-                     : bisectStates(history, state, identity);
+  size_t first = trace.isWhole(state) && input
+                     ? bisectStates(trace, state, identity)
+                     : scanDumps(trace, state, identity, place.function);
   if (first == 0)
     return std::nullopt;
 
   Cause cause{first - 1, "created the '" + place.op + "'",
-              findSource(history, place.location)};
+              findSource(trace, place.location)};
   if (!op->hasTrait<OpTrait::ConstantLike>() && !cause.source.op.empty())
     return cause;
-  SharedIR before = history.getIR(first - 1), after = history.getIR(first);
+  SharedIR before = trace.getIR(first - 1), after = trace.getIR(first);
   Operation *made = after ? identity.findIn(after.get()) : nullptr;
   if (Operation *old =
           before && made ? findReplaced(made, before.get()) : nullptr) {
     OpSite replaced = OpSite::of(old);
-    cause.source = findSource(history, replaced.location);
+    cause.source = findSource(trace, replaced.location);
     if (cause.source.op.empty())
       cause.source = replaced;
   }

@@ -13,16 +13,16 @@ class OverLimit final : public symptoms::StateSymptom {
 public:
   explicit OverLimit(const Conditions &conditions) : StateSymptom(conditions) {}
 
-  void explain(Trial &trial, Finding &finding) const override {
-    symptoms::explainExcess(trial, finding.step ? *finding.step + 1 : 0, "",
+  void explain(TestCase &test, Finding &finding) const override {
+    symptoms::explainExcess(test, finding.step ? *finding.step + 1 : 0, "",
                             finding);
   }
 
 private:
   /// A pipeline may fold a grid that is too large as it goes on.
-  static bool gridStaysTooLarge(Trial &trial, StringRef kernelName) {
-    History &history = trial.getHistory();
-    SharedIR last = history.getIR(history.countPassed());
+  static bool gridStaysTooLarge(TestCase &test, StringRef kernelName) {
+    Trace &trace = test.getTrace();
+    SharedIR last = trace.getIR(trace.countPassed());
     for (const Kernel &kernel :
          last ? findKernels(last.get()) : std::vector<Kernel>())
       if (kernel.name == kernelName)
@@ -33,11 +33,12 @@ private:
     return true;
   }
 
-  std::optional<Finding> inspect(Trial &trial, Operation *root) const override {
+  std::optional<Finding> inspect(TestCase &test,
+                                 Operation *root) const override {
     for (const Profile &profile : scope.profileKernels(root))
       for (const ExceededLimit &excess : findExceededLimits(profile)) {
         if (excess.metric == "workgroups" &&
-            !gridStaysTooLarge(trial, profile.kernel.name))
+            !gridStaysTooLarge(test, profile.kernel.name))
           continue;
         Finding finding{.symptom = "over-limit",
                         .place = symptoms::getPlace(profile.kernel),

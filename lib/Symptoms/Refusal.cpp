@@ -41,11 +41,10 @@ static bool isAbout(StringRef text, StringRef subject) {
          });
 }
 
-static std::vector<Refusal> collectRemarks(History &history,
-                                           const Scope &scope) {
+static std::vector<Refusal> collectRemarks(Trace &trace, const Scope &scope) {
   std::vector<Refusal> remarks;
-  for (size_t step = 0; step < history.countPassed(); ++step)
-    for (const Message &message : history.getRecord(step).messages) {
+  for (size_t step = 0; step < trace.countPassed(); ++step)
+    for (const Message &message : trace.getNode(step).messages) {
       // A plain remark may as well report a success.
       bool declines = message.kind == Message::Kind::Declined ||
                       (message.kind == Message::Kind::Remark &&
@@ -83,9 +82,9 @@ static bool dependsOnDialect(const Step &step, StringRef dialect) {
   return llvm::is_contained(needed.getDialectNames(), dialect);
 }
 
-static std::optional<Refusal>
-findSilentStep(History &history, StringRef subject, StringRef maker) {
-  ArrayRef<Step> steps = history.getPipeline().steps;
+static std::optional<Refusal> findSilentStep(Trace &trace, StringRef subject,
+                                             StringRef maker) {
+  ArrayRef<Step> steps = trace.getPipeline().steps;
   auto findStep = [&](function_ref<bool(const Step &)> fits) {
     const Step *step = llvm::find_if(steps, fits);
     return step == steps.end()
@@ -106,15 +105,16 @@ findSilentStep(History &history, StringRef subject, StringRef maker) {
                                                       : findStep(mayMake);
 }
 
-std::optional<Refusal>
-symptoms::findRefusal(History &history, History *baseline, const Scope &scope,
-                      StringRef subject, StringRef maker) {
+std::optional<Refusal> symptoms::findRefusal(Trace &trace, Trace *baseline,
+                                             const Scope &scope,
+                                             StringRef subject,
+                                             StringRef maker) {
   std::vector<Refusal> harmless;
   if (baseline)
     harmless = collectRemarks(*baseline, scope);
-  std::vector<Refusal> remarks = collectRemarks(history, scope);
+  std::vector<Refusal> remarks = collectRemarks(trace, scope);
   std::erase_if(remarks, [&](const Refusal &refusal) {
-    const Step &step = history.getPipeline().steps[refusal.step];
+    const Step &step = trace.getPipeline().steps[refusal.step];
     const Message &remark = *refusal.remark;
     bool isRelevant = step.name == maker || isAbout(remark.text, subject) ||
                       isNamedFor(step, subject);
@@ -124,7 +124,7 @@ symptoms::findRefusal(History &history, History *baseline, const Scope &scope,
     });
   });
   if (remarks.empty())
-    return findSilentStep(history, subject, maker);
+    return findSilentStep(trace, subject, maker);
   // Of the kernel that got furthest, the refusal that the others follow from.
   return *llvm::find_if(remarks, [&](const Refusal &refusal) {
     return refusal.remark->place.function ==

@@ -53,19 +53,19 @@ static std::vector<std::string> findLongerEntries(Operation *root,
   return names;
 }
 
-bool Scope::enter(Trial &trial) const {
+bool Scope::enter(TestCase &test) const {
   if (wanted.empty())
     return true;
-  History &history = trial.getHistory();
-  SharedIR input = history.getIR(history.getFirstState());
+  Trace &trace = test.getTrace();
+  SharedIR input = trace.getIR(trace.getFirstState());
   others = input ? findLongerEntries(input.get(), wanted)
                  : std::vector<std::string>();
   std::set<std::string> known;
-  for (size_t state = 0; state <= history.countPassed(); ++state) {
-    if (state > 0 && !history.getRecord(state - 1).hasChanged)
+  for (size_t state = 0; state <= trace.countPassed(); ++state) {
+    if (state > 0 && !trace.hasChanged(state - 1))
       continue;
-    SharedIR ir = history.getIR(state);
-    if (!ir && StringRef(history.getText(state).value_or("")).contains(wanted))
+    SharedIR ir = trace.getIR(state);
+    if (!ir && StringRef(trace.getText(state).value_or("")).contains(wanted))
       return true;
     if (ir && ir->walk([&](Operation *op) {
                   auto name = op->getAttrOfType<StringAttr>(
@@ -78,11 +78,11 @@ bool Scope::enter(Trial &trial) const {
       return true;
   }
   // It might have come later.
-  if (history.getOutcome().kind != Outcome::Kind::Passed)
+  if (trace.getOutcome().kind != Outcome::Kind::Passed)
     return true;
-  trial.isUndecidable = true;
-  trial.remark = "no step's IR has a function called '" + wanted + "'" +
-                 suggestNames(wanted, std::vector(known.begin(), known.end()));
+  test.isUndecidable = true;
+  test.remark = "no step's IR has a function called '" + wanted + "'" +
+                suggestNames(wanted, std::vector(known.begin(), known.end()));
   return false;
 }
 

@@ -13,9 +13,9 @@ class Scope {
 public:
   explicit Scope(const Conditions &conditions);
 
-  /// Learns the functions of `trial`, which the other methods are then about.
+  /// Learns the functions of `test`, which the other methods are then about.
   /// If it has none of that name, makes it undecidable and returns false.
-  bool enter(Trial &trial) const;
+  bool enter(TestCase &test) const;
 
   /// Takes a name, or a path such as `@a::@b`.
   bool covers(llvm::StringRef function) const;

@@ -19,39 +19,39 @@ public:
     return script;
   }
 
-  std::optional<Finding> find(Trial &trial) const override {
-    if (trial.pipeline.steps.empty() && !trial.options.print)
-      return judge(trial, trial.ir);
-    const Outcome &outcome = trial.getOutcomeWithIR();
+  std::optional<Finding> find(TestCase &test) const override {
+    if (test.pipeline.steps.empty() && !test.options.print)
+      return judge(test, test.ir);
+    const Outcome &outcome = test.getOutcomeWithIR();
     if (outcome.kind != Outcome::Kind::Passed)
       return std::nullopt;
-    return judge(trial, outcome.ir);
+    return judge(test, outcome.ir);
   }
 
-  std::optional<Finding> findFirst(Trial &trial) const override {
-    History &history = trial.getHistory();
+  std::optional<Finding> findFirst(TestCase &test) const override {
+    Trace &trace = test.getTrace();
     std::string obstacle;
-    for (size_t state = 0; state <= history.countPassed(); ++state) {
-      if (state == 0 || history.getRecord(state - 1).hasChanged) {
-        std::optional<std::string> text = history.getText(state);
+    for (size_t state = 0; state <= trace.countPassed(); ++state) {
+      if (state == 0 || trace.hasChanged(state - 1)) {
+        std::optional<std::string> text = trace.getText(state);
         obstacle = text ? "" : "the IR is not at hand";
-        if (auto finding = text ? judge(trial, *text, &obstacle) : std::nullopt)
-          return trial.sinceLastJudged(state, *finding);
+        if (auto finding = text ? judge(test, *text, &obstacle) : std::nullopt)
+          return test.sinceLastJudged(state, *finding);
       }
       if (!obstacle.empty() && state > 0)
-        trial.notJudged[state - 1] = obstacle;
+        test.notJudged[state - 1] = obstacle;
     }
-    trial.leaveRestUnjudged();
+    test.leaveRestUnjudged();
     return std::nullopt;
   }
 
 private:
   /// `obstacle` gets the reason if the script gives no answer.
-  std::optional<Finding> judge(Trial &trial, StringRef ir,
+  std::optional<Finding> judge(TestCase &test, StringRef ir,
                                std::string *obstacle = nullptr) const {
-    ContainedResult result = runCommandOn(command, ir, trial.options.limits);
-    trial.seconds = std::max(trial.seconds, result.seconds);
-    trial.peakBytes = std::max(trial.peakBytes, result.peakBytes);
+    ContainedResult result = runCommandOn(command, ir, test.options.limits);
+    test.seconds = std::max(test.seconds, result.seconds);
+    test.peakBytes = std::max(test.peakBytes, result.peakBytes);
     std::string detail = "the script " + result.describeEnd();
     bool hasEnded = result.end == ContainedResult::End::Exited ||
                     result.end == ContainedResult::End::Signalled;
@@ -61,7 +61,7 @@ private:
       return Finding{.symptom = mustFail ? "script-fails" : "script",
                      .detail = detail};
     StringRef lastWords = StringRef(result.log).rtrim().take_back(1000);
-    trial.remark =
+    test.remark =
         detail + (lastWords.empty() ? "" : ", saying:\n" + lastWords.str());
     return std::nullopt;
   }

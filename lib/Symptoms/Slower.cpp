@@ -15,35 +15,35 @@ public:
   Slower(double ratio, Conditions conditions)
       : ratio(ratio), conditions(std::move(conditions)) {}
 
-  std::optional<Finding> find(Trial &trial) const override {
-    Expected<std::optional<Finding>> finding = measure(trial);
+  std::optional<Finding> find(TestCase &test) const override {
+    Expected<std::optional<Finding>> finding = measure(test);
     if (finding)
       return *finding;
-    trial.remark = toString(finding.takeError());
-    trial.isUndecidable = true;
+    test.remark = toString(finding.takeError());
+    test.isUndecidable = true;
     return std::nullopt;
   }
 
 private:
-  Expected<DeviceProgram> compile(Trial &trial, StringRef name) const {
-    History &history = trial.getHistory();
-    SharedIR last = history.getIR(trial.pipeline.steps.size());
-    if (history.getOutcome().kind != Outcome::Kind::Passed || !last)
+  Expected<DeviceProgram> compile(TestCase &test, StringRef name) const {
+    Trace &trace = test.getTrace();
+    SharedIR last = trace.getIR(test.pipeline.steps.size());
+    if (trace.getOutcome().kind != Outcome::Kind::Passed || !last)
       return llvm::createStringError("the " + name +
                                      " does not run to its end");
     return DeviceProgram::create(last.get(), conditions);
   }
 
   /// A slowdown has to show in each of several turns, since one may be noise.
-  Expected<std::optional<Finding>> measure(Trial &trial) const {
-    Expected<DeviceProgram> own = compile(trial, "pipeline");
+  Expected<std::optional<Finding>> measure(TestCase &test) const {
+    Expected<DeviceProgram> own = compile(test, "pipeline");
     if (!own)
       return own.takeError();
     Expected<DeviceProgram> baseline =
-        compile(trial.getBaseline(*conditions.baseline), "baseline pipeline");
+        compile(test.getBaseline(*conditions.baseline), "baseline pipeline");
     if (!baseline)
       return baseline.takeError();
-    trial.remark = "both pipelines give the same code";
+    test.remark = "both pipelines give the same code";
     if (*own == *baseline)
       return std::nullopt;
 
@@ -56,7 +56,7 @@ private:
       if (llvm::Error error = takeLeast(*own, ownTimes))
         return error;
       finding = compare(ownTimes, baselineTimes);
-      trial.remark = "the program " + describe(ownTimes[""], baselineTimes[""]);
+      test.remark = "the program " + describe(ownTimes[""], baselineTimes[""]);
     }
     return finding;
   }

@@ -32,8 +32,8 @@ llvm::Error symptoms::checkOpName(StringRef name) {
   return llvm::Error::success();
 }
 
-bool symptoms::doubtOpName(Trial &trial, StringRef name, bool knowsAllOps) {
-  MLIRContext &context = trial.getHistory().getContext();
+bool symptoms::doubtOpName(TestCase &test, StringRef name, bool knowsAllOps) {
+  MLIRContext &context = test.getTrace().getContext();
   StringRef prefix = name.split('.').first;
   Dialect *dialect = context.getOrLoadDialect(prefix);
   if (dialect ? name.ends_with("*") || context.isOperationRegistered(name)
@@ -44,53 +44,53 @@ bool symptoms::doubtOpName(Trial &trial, StringRef name, bool knowsAllOps) {
     for (RegisteredOperationName op : context.getRegisteredOperations())
       if (&op.getDialect() == dialect)
         known.push_back(op.getStringRef().str());
-    trial.remark =
+    test.remark =
         "no op is called '" + name.str() + "' here" + suggestNames(name, known);
   } else {
     for (StringRef other : context.getAvailableDialects())
       known.push_back(other.str());
-    trial.remark = "no dialect is called '" + prefix.str() + "' here" +
-                   suggestNames(prefix, known);
+    test.remark = "no dialect is called '" + prefix.str() + "' here" +
+                  suggestNames(prefix, known);
   }
-  trial.isUndecidable = knowsAllOps;
+  test.isUndecidable = knowsAllOps;
   return true;
 }
 
 FailureOr<std::optional<Finding>>
-StateSymptom::inspectState(Trial &trial, size_t state) const {
-  History &history = trial.getHistory();
-  if (SharedIR ir = history.getIR(state))
-    return inspect(trial, ir.get());
-  std::optional<std::string> text = history.getText(state);
+StateSymptom::inspectState(TestCase &test, size_t state) const {
+  Trace &trace = test.getTrace();
+  if (SharedIR ir = trace.getIR(state))
+    return inspect(test, ir.get());
+  std::optional<std::string> text = trace.getText(state);
   if (!text)
     return failure();
-  return inspectText(trial, *text);
+  return inspectText(test, *text);
 }
 
-std::optional<Finding> StateSymptom::find(Trial &trial) const {
-  if (!scope.enter(trial))
+std::optional<Finding> StateSymptom::find(TestCase &test) const {
+  if (!scope.enter(test))
     return std::nullopt;
-  History &history = trial.getHistory();
+  Trace &trace = test.getTrace();
   bool wasJudged = false;
-  for (size_t state = 0; state <= history.countPassed(); ++state) {
-    if (wasJudged && !history.getRecord(state - 1).hasChanged)
+  for (size_t state = 0; state <= trace.countPassed(); ++state) {
+    if (wasJudged && !trace.hasChanged(state - 1))
       continue;
-    FailureOr<std::optional<Finding>> finding = inspectState(trial, state);
+    FailureOr<std::optional<Finding>> finding = inspectState(test, state);
     wasJudged = succeeded(finding);
     if (wasJudged && *finding)
-      return trial.sinceLastJudged(state, **finding);
+      return test.sinceLastJudged(state, **finding);
     if (!wasJudged && state > 0)
-      trial.notJudged[state - 1] = "the IR cannot be read here";
+      test.notJudged[state - 1] = "the IR cannot be read here";
   }
-  trial.leaveRestUnjudged();
+  test.leaveRestUnjudged();
   return std::nullopt;
 }
 
-bool StateSymptom::lasts(Trial &trial) const {
-  History &history = trial.getHistory();
-  if (history.getOutcome().kind != Outcome::Kind::Passed || !scope.enter(trial))
+bool StateSymptom::lasts(TestCase &test) const {
+  Trace &trace = test.getTrace();
+  if (trace.getOutcome().kind != Outcome::Kind::Passed || !scope.enter(test))
     return false;
-  return inspectState(trial, history.countPassed())
+  return inspectState(test, trace.countPassed())
       .value_or(std::nullopt)
       .has_value();
 }

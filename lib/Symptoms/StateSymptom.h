@@ -18,31 +18,31 @@ bool mentionsOp(llvm::StringRef text, llvm::StringRef name);
 llvm::Error checkOpName(llvm::StringRef name);
 
 /// For an op that was not found: if its name looks misspelt, makes that the
-/// remark of `trial` and returns true. Where all ops are known, the trial is
+/// remark of `test` and returns true. Where all ops are known, the test is
 /// then undecidable.
-bool doubtOpName(Trial &trial, llvm::StringRef name, bool knowsAllOps);
+bool doubtOpName(TestCase &test, llvm::StringRef name, bool knowsAllOps);
 
 class StateSymptom : public Symptom {
 public:
-  std::optional<Finding> find(Trial &trial) const override;
-  bool lasts(Trial &trial) const override;
+  std::optional<Finding> find(TestCase &test) const override;
+  bool lasts(TestCase &test) const override;
 
 protected:
   explicit StateSymptom(const Conditions &conditions) : scope(conditions) {}
 
-  virtual std::optional<Finding> inspect(Trial &trial,
+  virtual std::optional<Finding> inspect(TestCase &test,
                                          mlir::Operation *root) const = 0;
 
   /// For IR that cannot be read here. Fails if its text does not tell either.
   virtual mlir::FailureOr<std::optional<Finding>>
-  inspectText(Trial &trial, llvm::StringRef text) const {
+  inspectText(TestCase &test, llvm::StringRef text) const {
     return mlir::failure();
   }
 
   Scope scope;
 
 private:
-  mlir::FailureOr<std::optional<Finding>> inspectState(Trial &trial,
+  mlir::FailureOr<std::optional<Finding>> inspectState(TestCase &test,
                                                        size_t state) const;
 };
 

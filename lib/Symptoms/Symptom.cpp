@@ -25,19 +25,19 @@ public:
       choices.emplace_back(name, cantFail(parseSymptom(name, conditions)));
   }
 
-  std::optional<Finding> find(Trial &trial) const override {
-    if (trial.getOutcome().kind == Outcome::Kind::NotRun)
+  std::optional<Finding> find(TestCase &test) const override {
+    if (test.getOutcome().kind == Outcome::Kind::NotRun)
       return std::nullopt;
     for (const auto &[name, choice] : choices)
-      if (choice->lasts(trial))
-        return choice->find(trial);
+      if (choice->lasts(test))
+        return choice->find(test);
     return std::nullopt;
   }
 
-  void explain(Trial &trial, Finding &finding) const override {
+  void explain(TestCase &test, Finding &finding) const override {
     for (const auto &[name, choice] : choices)
       if (name == finding.symptom)
-        choice->explain(trial, finding);
+        choice->explain(test, finding);
   }
 
 private:
@@ -93,7 +93,10 @@ Created cg::parseSymptom(StringRef text, const Conditions &conditions) {
   if (rest.starts_with(":") && argument.empty())
     return createStringError("the symptom '" + name +
                              "' needs an argument, as in " + entry->form);
-  return entry->create(argument, conditions);
+  Created symptom = entry->create(argument, conditions);
+  if (!symptom)
+    return symptom;
+  return followInside(std::move(*symptom), getSymptomTraits(text), conditions);
 }
 
 SymptomTraits cg::getSymptomTraits(StringRef text) {

@@ -4,7 +4,7 @@
 #ifndef CG_SYMPTOMS_SYMPTOM_H
 #define CG_SYMPTOMS_SYMPTOM_H
 
-#include "Trial.h"
+#include "TestCase.h"
 #include "cg/Interpreter/Options.h"
 #include "cg/Runtime/DataFlags.h"
 
@@ -42,18 +42,18 @@ public:
   virtual ~Symptom();
 
   /// Whether it shows, and at which step if that comes at little cost.
-  virtual std::optional<Finding> find(Trial &trial) const = 0;
+  virtual std::optional<Finding> find(TestCase &test) const = 0;
 
   /// Likewise, but takes the trouble to find the first step.
-  virtual std::optional<Finding> findFirst(Trial &trial) const {
-    return find(trial);
+  virtual std::optional<Finding> findFirst(TestCase &test) const {
+    return find(test);
   }
 
   /// Whether it is there when the run ends, and not just on the way.
-  virtual bool lasts(Trial &trial) const { return find(trial).has_value(); }
+  virtual bool lasts(TestCase &test) const { return find(test).has_value(); }
 
-  /// Adds to a finding in `trial` its op, its origin and notes.
-  virtual void explain(Trial &trial, Finding &finding) const {}
+  /// Adds to a finding in `test` its op, its origin and notes.
+  virtual void explain(TestCase &test, Finding &finding) const {}
 
   /// If the symptom executes IR: what the values in `root` first hold.
   virtual ObservedValues observeValues(mlir::Operation *root) const {

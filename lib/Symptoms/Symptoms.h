@@ -19,8 +19,13 @@ Factory createCrash, createDynamicShape, createError, createFailingScript,
 /// A symptom with which a step fails.
 class FailureSymptom : public Symptom {
 public:
-  void explain(Trial &trial, Finding &finding) const override;
+  void explain(TestCase &test, Finding &finding) const override;
 };
+
+/// Makes a symptom look at inner steps too.
+std::unique_ptr<Symptom> followInside(std::unique_ptr<Symptom> symptom,
+                                      SymptomTraits traits,
+                                      const Conditions &conditions);
 
 } // namespace cg::symptoms
 

@@ -7,16 +7,16 @@ using namespace mlir;
 using namespace cg;
 using namespace cg::symptoms;
 
-WantSymptom::Course WantSymptom::follow(Trial &trial) const {
-  History &history = trial.getHistory();
+WantSymptom::Course WantSymptom::follow(TestCase &test) const {
+  Trace &trace = test.getTrace();
   Course course;
-  if (!scope.enter(trial))
+  if (!scope.enter(test))
     return course;
-  for (size_t state = 0; state <= history.countPassed(); ++state) {
-    if (state > 0 && !history.getRecord(state - 1).hasChanged)
+  for (size_t state = 0; state <= trace.countPassed(); ++state) {
+    if (state > 0 && !trace.hasChanged(state - 1))
       continue;
-    FailureOr<std::optional<OpSite>> place = look(history, state);
-    if (failed(place) || !history.showsFunction(state, course.place.function))
+    FailureOr<std::optional<OpSite>> place = look(trace, state);
+    if (failed(place) || !trace.showsFunction(state, course.place.function))
       continue;
     course.isKnown = true;
     if (*place)
@@ -24,20 +24,20 @@ WantSymptom::Course WantSymptom::follow(Trial &trial) const {
     else if (course.came && !course.lost)
       course.lost = state - 1;
   }
-  if (course.lost && isLoweredBy(history, *course.lost, course.place))
+  if (course.lost && isLoweredBy(trace, *course.lost, course.place))
     course.lost.reset();
   // It might have come later.
-  if (!course.came && (history.getOutcome().kind != Outcome::Kind::Passed ||
-                       history.getBreak()))
+  if (!course.came && (trace.getOutcome().kind != Outcome::Kind::Passed ||
+                       trace.getOutcome().breaksOff))
     course.isKnown = false;
   return course;
 }
 
 /// A step passes over a kernel whose strategy is not for it, without a word.
-static void noteStrategies(History &history, size_t state, const Scope &scope,
+static void noteStrategies(Trace &trace, size_t state, const Scope &scope,
                            Finding &finding) {
   constexpr size_t maxNotes = 4;
-  if (SharedIR ir = history.getIR(state))
+  if (SharedIR ir = trace.getIR(state))
     ir->walk([&](Operation *op) {
       Attribute strategy = op->getAttr(CgDialect::strategyAttrName);
       if (strategy && finding.notes.size() < maxNotes &&
@@ -47,45 +47,45 @@ static void noteStrategies(History &history, size_t state, const Scope &scope,
     });
 }
 
-std::optional<Finding> WantSymptom::describe(Trial &trial,
+std::optional<Finding> WantSymptom::describe(TestCase &test,
                                              bool needsBaseline) const {
-  Course course = follow(trial);
-  if (trial.isUndecidable)
+  Course course = follow(test);
+  if (test.isUndecidable)
     return std::nullopt;
   if (!course.isWanting()) {
-    trial.leaveRestUnjudged();
+    test.leaveRestUnjudged();
     if (course.came)
-      trial.remark =
+      test.remark =
           "there is " + wish +
           (*course.came
-               ? " after " + trial.pipeline.steps[*course.came - 1].describe()
+               ? " after " + test.pipeline.steps[*course.came - 1].describe()
                : " in the input");
-    else if (trial.getHistory().getBreak())
-      trial.doubt = "the log breaks off, and there may be " + wish + " later";
-    else if (trial.notJudged.empty())
-      trial.doubt = "no step's IR tells of " + subject;
+    else if (test.getTrace().getOutcome().breaksOff)
+      test.doubt = "the log breaks off, and there may be " + wish + " later";
+    else if (test.notJudged.empty())
+      test.doubt = "no step's IR tells of " + subject;
     return std::nullopt;
   }
   Finding finding{.symptom = symptom.str(), .place = course.place};
-  History *baseline = nullptr;
+  Trace *baseline = nullptr;
   std::string maker;
-  if (conditions.baseline && trial.canRun()) {
-    Trial &other = trial.getBaseline(*conditions.baseline);
+  if (conditions.baseline && test.canRun()) {
+    TestCase &other = test.getBaseline(*conditions.baseline);
     Course better = follow(other);
     if (better.came && !better.lost) {
-      baseline = &other.getHistory();
+      baseline = &other.getTrace();
       maker = *better.came ? other.pipeline.steps[*better.came - 1].name : "";
     } else {
-      trial.remark = "the baseline pipeline does not give " + wish + " either";
+      test.remark = "the baseline pipeline does not give " + wish + " either";
       if (needsBaseline)
         return std::nullopt;
-      finding.notes.push_back(trial.remark);
+      finding.notes.push_back(test.remark);
     }
   }
   if (course.lost) {
     finding.detail = "there is " + wish + " before this step, and never again";
     finding.signature = "undone";
-    return trial.atStep(*course.lost, finding);
+    return test.atStep(*course.lost, finding);
   }
 
   finding.isOmission = true;
@@ -93,7 +93,7 @@ std::optional<Finding> WantSymptom::describe(Trial &trial,
   if (!maker.empty())
     finding.notes.push_back("under the baseline, " + maker + " makes it");
   std::optional<Refusal> refusal =
-      findRefusal(trial.getHistory(), baseline, scope, subject, maker);
+      findRefusal(test.getTrace(), baseline, scope, subject, maker);
   if (!refusal)
     return finding;
   if (refusal->remark) {
@@ -109,21 +109,21 @@ std::optional<Finding> WantSymptom::describe(Trial &trial,
                       "--baseline-pipeline that gives " +
                       wish + " would decide it";
     }
-    noteStrategies(trial.getHistory(), refusal->step, scope, finding);
+    noteStrategies(test.getTrace(), refusal->step, scope, finding);
   }
-  return trial.atStep(refusal->step, finding);
+  return test.atStep(refusal->step, finding);
 }
 
-std::optional<Finding> WantSymptom::find(Trial &trial) const {
-  return describe(trial, /*needsBaseline=*/true);
+std::optional<Finding> WantSymptom::find(TestCase &test) const {
+  return describe(test, /*needsBaseline=*/true);
 }
 
-std::optional<Finding> WantSymptom::findFirst(Trial &trial) const {
-  return describe(trial, /*needsBaseline=*/false);
+std::optional<Finding> WantSymptom::findFirst(TestCase &test) const {
+  return describe(test, /*needsBaseline=*/false);
 }
 
-bool WantSymptom::lasts(Trial &trial) const {
-  return follow(trial).isWanting();
+bool WantSymptom::lasts(TestCase &test) const {
+  return follow(test).isWanting();
 }
 
 /// The symptom that a reason for declining speaks of, or empty.
@@ -134,11 +134,11 @@ static std::string getSymptomBehind(StringRef reason) {
   return op.empty() ? "" : "has:" + op.str();
 }
 
-void WantSymptom::explain(Trial &trial, Finding &finding) const {
+void WantSymptom::explain(TestCase &test, Finding &finding) const {
   if (!finding.isOmission || !finding.step)
     return;
-  History &history = trial.getHistory();
-  OpSite source = findSource(history, finding.place.location);
+  Trace &trace = test.getTrace();
+  OpSite source = findSource(trace, finding.place.location);
   if (finding.place.op.empty())
     finding.place.op = source.op;
   std::string behind =
@@ -148,10 +148,10 @@ void WantSymptom::explain(Trial &trial, Finding &finding) const {
   Conditions there;
   there.data.function = StringRef(finding.place.function).rsplit('@').second;
   std::optional<Finding> cause =
-      llvm::cantFail(parseSymptom(behind, there))->find(trial);
+      llvm::cantFail(parseSymptom(behind, there))->find(test);
   if (cause && cause->isInInput)
     finding.notes.push_back("the cause is in the input: " + cause->detail);
   else if (cause && cause->step < finding.step)
     finding.origin = {*cause->step, "is the first after which " + cause->detail,
-                      findSource(history, cause->place.location)};
+                      findSource(trace, cause->place.location)};
 }

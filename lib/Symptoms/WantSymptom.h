@@ -11,10 +11,10 @@ namespace cg::symptoms {
 class WantSymptom : public Symptom {
 public:
   /// With a baseline, it shows only if what is wanted comes under that.
-  std::optional<Finding> find(Trial &trial) const override;
-  std::optional<Finding> findFirst(Trial &trial) const override;
-  bool lasts(Trial &trial) const override;
-  void explain(Trial &trial, Finding &finding) const override;
+  std::optional<Finding> find(TestCase &test) const override;
+  std::optional<Finding> findFirst(TestCase &test) const override;
+  bool lasts(TestCase &test) const override;
+  void explain(TestCase &test, Finding &finding) const override;
 
 protected:
   /// `subject` is the name of the op or of the metric; `wish` is as in `there
@@ -26,12 +26,12 @@ protected:
 
   /// Where the wanted thing is in this state, if anywhere. Fails if the state
   /// does not tell.
-  virtual mlir::FailureOr<std::optional<OpSite>> look(History &history,
+  virtual mlir::FailureOr<std::optional<OpSite>> look(Trace &trace,
                                                       size_t state) const = 0;
 
   /// Whether `step`, after which it is gone from `place`, only passed it on to
   /// a lower level.
-  virtual bool isLoweredBy(History &history, size_t step,
+  virtual bool isLoweredBy(Trace &trace, size_t step,
                            const OpSite &place) const {
     return false;
   }
@@ -49,8 +49,8 @@ private:
     bool isWanting() const { return isKnown && (!came || lost); }
   };
 
-  Course follow(Trial &trial) const;
-  std::optional<Finding> describe(Trial &trial, bool needsBaseline) const;
+  Course follow(TestCase &test) const;
+  std::optional<Finding> describe(TestCase &test, bool needsBaseline) const;
 
   llvm::StringRef symptom;
   std::string wish;
@@ -63,7 +63,7 @@ struct Refusal {
   size_t step = 0;
   std::optional<Message> remark;
 };
-std::optional<Refusal> findRefusal(History &history, History *baseline,
+std::optional<Refusal> findRefusal(Trace &trace, Trace *baseline,
                                    const Scope &scope, llvm::StringRef subject,
                                    llvm::StringRef maker);
 

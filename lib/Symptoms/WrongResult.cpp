@@ -17,13 +17,13 @@ namespace {
 /// One search along one run, in all the functions that are chosen.
 class Search {
 public:
-  Search(Trial &trial, const Conditions &conditions, StepBudget &budget,
+  Search(TestCase &test, const Conditions &conditions, StepBudget &budget,
          bool isThorough)
-      : trial(trial), history(trial.getHistory()), states(history),
+      : test(test), trace(test.getTrace()), states(trace),
         conditions(conditions), budget(budget), isThorough(isThorough) {}
 
   Expected<std::optional<Finding>> run() {
-    if (history.getOutcome().kind == Outcome::Kind::NotRun)
+    if (trace.getOutcome().kind == Outcome::Kind::NotRun)
       return std::nullopt;
     if (Error error = establish())
       return error;
@@ -31,7 +31,7 @@ public:
       return describeUnusableInput();
     for (const auto &examination : examinations) {
       if (auto found = examination->search(accusation ? accusation->state - 1
-                                                      : history.countPassed(),
+                                                      : trace.countPassed(),
                                            isThorough))
         std::tie(accusation, accuser) = std::pair(found, examination.get());
       if (accusation && !isThorough)
@@ -44,7 +44,7 @@ public:
       });
     noteLimits();
     if (conditions.device.empty() ||
-        history.getOutcome().kind != Outcome::Kind::Passed)
+        trace.getOutcome().kind != Outcome::Kind::Passed)
       return std::nullopt;
     return checkOnDevice();
   }
@@ -53,7 +53,7 @@ public:
 
 private:
   void addRemark(const std::string &line) {
-    trial.remark += (trial.remark.empty() ? "" : "\n") + line;
+    test.remark += (test.remark.empty() ? "" : "\n") + line;
   }
 
   /// With several functions and no word on which to run, all that can be are.
@@ -93,7 +93,7 @@ private:
   /// The reference is the input. If the interpreter cannot run that, it is the
   /// first state that it can.
   Error establish() {
-    if (!history.getIR(0) && !isThorough)
+    if (!trace.getIR(0) && !isThorough)
       return llvm::createStringError("the input cannot be read here");
     for (size_t state : states.changed) {
       Judgement earlier = standing;
@@ -108,8 +108,8 @@ private:
         break;
     }
     for (size_t step = 0;
-         step < (examinations.empty() ? history.countPassed() : first); ++step)
-      trial.notJudged[step] =
+         step < (examinations.empty() ? trace.countPassed() : first); ++step)
+      test.notJudged[step] =
           "the input cannot be interpreted: " + standing.finding.detail;
     return Error::success();
   }
@@ -122,43 +122,43 @@ private:
           (isFaulty ? "the input itself goes wrong: "
                     : "the input cannot be interpreted: ") +
           finding.detail);
-    trial.leaveRestUnjudged();
+    test.leaveRestUnjudged();
     if (!isFaulty)
       return std::nullopt;
-    trial.notJudged.clear();
+    test.notJudged.clear();
     if (conditions.data.inputs.empty())
       finding.notes.emplace_back(
           "if the function needs other data than random, give --input");
     finding.symptom = "wrong-result";
-    return trial.atState(0, std::move(finding));
+    return test.atState(0, std::move(finding));
   }
 
   /// Says what keeps a clean result from being sure.
   void noteLimits() {
-    trial.leaveRestUnjudged();
+    test.leaveRestUnjudged();
     if (!omission.empty())
-      trial.doubt = omission;
+      test.doubt = omission;
     for (const auto &examination : examinations) {
       std::string reason;
       for (size_t state = examination->lastRight + 1;
-           state <= history.countPassed(); ++state) {
+           state <= trace.countPassed(); ++state) {
         if (auto found = examination->unjudged.find(state);
             found != examination->unjudged.end())
           reason = found->second;
         if (!reason.empty())
-          trial.notJudged.try_emplace(state - 1, reason);
+          test.notJudged.try_emplace(state - 1, reason);
       }
       std::string name = "@" + examination->getName();
       if (std::string blind = examination->findBlindOutput(); !blind.empty())
-        trial.doubt = llvm::formatv(
+        test.doubt = llvm::formatv(
             "in the input program's {0}, {1} on the data that was tried, which "
             "judges nothing; give other data with --input",
             name, blind);
       if (examination->isSampled)
-        trial.doubt = "only a sample of the workgroups was run; a higher "
-                      "--max-steps runs all";
+        test.doubt = "only a sample of the workgroups was run; a higher "
+                     "--max-steps runs all";
       if (std::string sets = examination->describeSkippedSets(); !sets.empty())
-        trial.scope = sets;
+        test.scope = sets;
       if (examination->hasSkippedStates)
         addRemark(name + " is too long to run after every step; a fault that a "
                          "later step mends would not show");
@@ -168,13 +168,13 @@ private:
             "{0} is not defined on all integers, and was run with {1}", name,
             ranges));
     }
-    if (!trial.notJudged.empty() && conditions.device.empty() &&
-        history.getOutcome().kind == Outcome::Kind::Passed)
-      trial.advice = "--device judges the compiled program";
+    if (!test.notJudged.empty() && conditions.device.empty() &&
+        trace.getOutcome().kind == Outcome::Kind::Passed)
+      test.advice = "--device judges the compiled program";
   }
 
   Expected<std::optional<Finding>> checkOnDevice() {
-    SharedProgram compiled = states.getProgram(history.countPassed());
+    SharedProgram compiled = states.getProgram(trace.countPassed());
     Expected<DeviceProgram> device =
         DeviceProgram::create(compiled->root.get(), conditions);
     if (!device)
@@ -204,8 +204,8 @@ private:
         std::tie(pinned.step, pinned.pass) = std::pair(std::nullopt, "");
       return pinned;
     }
-    trial.notJudged.erase(trial.notJudged.lower_bound(first),
-                          trial.notJudged.end());
+    test.notJudged.erase(test.notJudged.lower_bound(first),
+                         test.notJudged.end());
     addRemark("the compiled program is right on " + conditions.device);
     return std::nullopt;
   }
@@ -214,13 +214,13 @@ private:
   /// `step`.
   bool isRightWithout(size_t step, size_t start, size_t end,
                       function_ref<bool(const SharedProgram &)> isRight) {
-    std::optional<std::string> bytes = history.getBytes(start);
+    std::optional<std::string> bytes = trace.getBytes(start);
     if (!bytes)
       return false;
-    Pipeline others = trial.pipeline.slice(start, end);
+    Pipeline others = test.pipeline.slice(start, end);
     others.steps.erase(others.steps.begin() + (step - start));
-    Trial without = trial.vary(*bytes, others);
-    History &shorter = without.getHistory();
+    TestCase without = test.vary(*bytes, others);
+    Trace &shorter = without.getTrace();
     return shorter.getOutcome().kind == Outcome::Kind::Passed &&
            isRight(std::make_shared<Program>(shorter.getIR(others.steps.size()),
                                              end));
@@ -233,29 +233,29 @@ private:
         std::pair(accusation->state, accusation->lastRight);
     Finding finding = accusation->judgement.finding;
     finding.symptom = "wrong-result";
-    trial.remark = trial.doubt = trial.scope = trial.advice = "";
-    trial.notJudged.erase(trial.notJudged.lower_bound(first),
-                          trial.notJudged.end());
+    test.remark = test.doubt = test.scope = test.advice = "";
+    test.notJudged.erase(test.notJudged.lower_bound(first),
+                         test.notJudged.end());
     std::vector<size_t> suspects, needed;
     for (size_t suspect : states.getBetween(lastRight, state))
       suspects.push_back(suspect - 1);
     if (suspects.empty())
       suspects.push_back(state - 1);
     if (suspects.size() == 1)
-      return trial.atStep(suspects.front(), std::move(finding));
+      return test.atStep(suspects.front(), std::move(finding));
 
     finding.needsWholeRun = true;
     for (size_t step : suspects)
-      if (isThorough && trial.canRun() &&
+      if (isThorough && test.canRun() &&
           isRightWithout(step, lastRight, state, isRight))
         needed.push_back(step);
     if (needed.size() == 1) {
       finding.notes.emplace_back("without this step, the result is right");
-      return trial.atStep(needed.front(), std::move(finding));
+      return test.atStep(needed.front(), std::move(finding));
     }
     for (const auto &[unknown, reason] : accuser->unjudged)
       if (unknown > lastRight && unknown < state)
-        trial.notJudged[unknown - 1] = reason;
+        test.notJudged[unknown - 1] = reason;
     finding.candidates = needed.empty() ? suspects : needed;
     finding.doubt = needed.empty()
                         ? "the IR between them cannot be judged"
@@ -263,11 +263,11 @@ private:
     finding.doubt +=
         "; a --baseline-pipeline that is right would narrow it down";
     size_t lastCandidate = finding.candidates.back();
-    return trial.atStep(lastCandidate, std::move(finding));
+    return test.atStep(lastCandidate, std::move(finding));
   }
 
-  Trial &trial;
-  History &history;
+  TestCase &test;
+  Trace &trace;
   States states;
   const Conditions &conditions;
   StepBudget &budget;
@@ -287,8 +287,8 @@ public:
       : conditions(std::move(conditions)),
         budget{this->conditions.interpreter.maxSteps} {}
 
-  std::optional<Finding> find(Trial &trial) const override {
-    std::optional<Finding> finding = search(trial, /*isThorough=*/false);
+  std::optional<Finding> find(TestCase &test) const override {
+    std::optional<Finding> finding = search(test, /*isThorough=*/false);
     // What follows are smaller cases. One that runs much longer has lost the
     // bound of a loop.
     constexpr int64_t margin = 4, leastSteps = 5'000'000;
@@ -298,11 +298,11 @@ public:
     return finding;
   }
 
-  std::optional<Finding> findFirst(Trial &trial) const override {
-    return search(trial, /*isThorough=*/true);
+  std::optional<Finding> findFirst(TestCase &test) const override {
+    return search(test, /*isThorough=*/true);
   }
 
-  void explain(Trial &trial, Finding &finding) const override {
+  void explain(TestCase &test, Finding &finding) const override {
     std::optional<Accusation> accusation = std::exchange(latest, std::nullopt);
     // Where the interpreter stops at a fault, it has said where that is. But an
     // undefined value is noticed only at the end.
@@ -311,9 +311,9 @@ public:
          !StringRef(finding.detail).contains(" of output ") &&
          !StringRef(finding.detail).starts_with("assertion")))
       return;
-    History &history = trial.getHistory();
-    Program before(history.getIR(*finding.step), *finding.step),
-        after(history.getIR(*finding.step + 1), *finding.step + 1);
+    Trace &trace = test.getTrace();
+    Program before(trace.getIR(*finding.step), *finding.step),
+        after(trace.getIR(*finding.step + 1), *finding.step + 1);
     auto observe = [&](bool isAfter, interp::Observer &observer) {
       return accusation->reference->observe(
           isAfter ? after : before, accusation->judgement.isRounded, observer);
@@ -330,19 +330,19 @@ public:
   }
 
 private:
-  std::optional<Finding> search(Trial &trial, bool isThorough) const {
+  std::optional<Finding> search(TestCase &test, bool isThorough) const {
     auto start = std::chrono::steady_clock::now();
-    Search search(trial, conditions, budget, isThorough);
+    Search search(test, conditions, budget, isThorough);
     Expected<std::optional<Finding>> finding = search.run();
     if (isThorough)
       latest = std::move(search.accusation);
     std::chrono::duration<double> spent =
         std::chrono::steady_clock::now() - start;
-    trial.seconds = std::max(trial.seconds, spent.count());
+    test.seconds = std::max(test.seconds, spent.count());
     if (finding)
       return *finding;
-    trial.remark = toString(finding.takeError());
-    trial.isUndecidable = true;
+    test.remark = toString(finding.takeError());
+    test.isUndecidable = true;
     return std::nullopt;
   }
 

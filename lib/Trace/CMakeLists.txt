@@ -1,18 +1,25 @@
 cg_add_library(CgTrace
-  ForkHistory.cpp
-  ForkRunner.cpp
-  History.cpp
+  Banner.cpp
+  BytecodeStore.cpp
+  ChangeTracker.cpp
+  Constants.cpp
+  DumpFollower.cpp
   IRReader.cpp
   Journal.cpp
   Message.cpp
   OpSite.cpp
   OpaqueText.cpp
   Outcome.cpp
+  Outline.cpp
+  OwnRun.cpp
   PatternWatcher.cpp
-  RecordedHistory.cpp
+  Recorder.cpp
   StackProbe.cpp
   StackTrace.cpp
   StepRun.cpp
-  ToolHistory.cpp
   ToolRunner.cpp
+  ToolTrace.cpp
+  Trace.cpp
+  TraceReader.cpp
+  TraceWriter.cpp
   LINK CgPipelines)

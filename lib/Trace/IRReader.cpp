@@ -109,3 +109,19 @@ SharedIR IRReader::read(StringRef bytes) {
                              {.verify = false}),
                     "its ops");
 }
+
+SharedIR IRReader::readRecorded(StringRef bytes, bool elidesConstants) {
+  MutedStandardError muted;
+  auto attachConstants = [&](const ParserConfig &config) {
+    constants.attachTo(config, elidesConstants);
+  };
+  for (bool isStrict : {true, false}) {
+    getContext().allowUnregisteredDialects(!isStrict);
+    if (SharedIR ir = readInto(context, bytes,
+                               {.importer = importer,
+                                .verify = false,
+                                .configure = attachConstants}))
+      return ir;
+  }
+  return nullptr;
+}

@@ -3,7 +3,8 @@
 #ifndef CG_TRACE_IRREADER_H
 #define CG_TRACE_IRREADER_H
 
-#include "cg/Trace/History.h"
+#include "Constants.h"
+#include "cg/Trace/Trace.h"
 
 namespace cg {
 class Importer;
@@ -22,7 +23,12 @@ public:
   /// and returns null, if all that fails.
   SharedIR read(llvm::StringRef bytes);
 
+  /// Reads what `ConstantWriter::writeBytecode` wrote.
+  SharedIR readRecorded(llvm::StringRef bytes, bool elidesConstants);
+
   mlir::MLIRContext &getContext();
+
+  ConstantPool constants;
 
 private:
   ContextFactory makeContext;

@@ -23,20 +23,36 @@ Journal::Journal() {
 
 Journal::~Journal() { close(descriptor); }
 
-bool Journal::append(Tag tag, llvm::ArrayRef<StringRef> fields) const {
+void Journal::append(Tag tag, llvm::ArrayRef<StringRef> fields) {
+  constexpr size_t maxCopiedBytes = 1 << 16;
   std::string entry;
   auto addNumber = [&](uint64_t number) {
     entry.append(reinterpret_cast<const char *>(&number), sizeof(number));
+  };
+  auto write = [&](StringRef bytes) {
+    if (std::error_code error = writeToFile(descriptor, bytes)) {
+      noteWriteFailure(error);
+      exitOnWriteFailure();
+      llvm::reportFatalUsageError(llvm::errorCodeToError(error));
+    }
   };
   addNumber(static_cast<uint64_t>(tag));
   addNumber(fields.size());
   for (StringRef field : fields) {
     addNumber(field.size());
-    entry += field;
+    if (field.size() <= maxCopiedBytes) {
+      entry += field;
+      continue;
+    }
+    write(std::exchange(entry, ""));
+    write(field);
   }
-  std::error_code error = writeToFile(descriptor, entry);
-  noteWriteFailure(error);
-  return !error;
+  write(entry);
+}
+
+void Journal::releaseMemory() {
+  if (contents)
+    contents->dontNeedIfMmap();
 }
 
 std::vector<Journal::Entry> Journal::read() {

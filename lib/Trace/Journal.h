@@ -1,4 +1,4 @@
-// How an observed child tells its parent of each step: through a file without a
+// How a run tells of each step: through a file without a
 // name, which outlives a crash and keeps large IR out of memory.
 
 #ifndef CG_TRACE_JOURNAL_H
@@ -15,13 +15,17 @@ namespace cg {
 class Journal {
 public:
   enum class Tag : uint32_t {
-    /// The IR, as bytecode.
-    State,
-    /// The IR is what it was.
-    SameState,
-    /// The seconds that a step took.
-    Time,
-    /// Kind, text, function, op, location and printed op.
+    /// The IR before the first step, and after the last.
+    Input,
+    Result,
+    /// Key and bytes.
+    Constant,
+    /// The index of a step. For an inner one, also its name, options and
+    /// nesting, unless it has begun before.
+    Begin,
+    /// Seconds, and whether it failed. Then the path and the IR of a patch.
+    End,
+    /// The members of a `Message`.
     Message,
     /// Pattern, op, location, and whether it is greedy.
     Rewrite
@@ -35,11 +39,14 @@ public:
   Journal(const Journal &) = delete;
   ~Journal();
 
-  /// Returns false if the entry could not be written.
-  bool append(Tag tag, llvm::ArrayRef<llvm::StringRef> fields) const;
+  /// Ends the process if there is no room.
+  void append(Tag tag, llvm::ArrayRef<llvm::StringRef> fields);
 
   /// The whole entries, which are valid as long as the journal.
   std::vector<Entry> read();
+
+  /// What has been read of the entries is read from the file again.
+  void releaseMemory();
 
 private:
   int descriptor = -1;

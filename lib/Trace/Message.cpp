@@ -1,4 +1,4 @@
-#include "cg/Trace/Message.h"
+#include "Message.h"
 
 #include "llvm/Support/Regex.h"
 

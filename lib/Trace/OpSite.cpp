@@ -90,3 +90,12 @@ Operation *cg::findOp(Operation *root, const OpSite &place) {
       });
   return found;
 }
+
+bool cg::hasLocations(Operation *root) {
+  return root
+      ->walk([](Operation *op) {
+        return formatLocation(op->getLoc()).empty() ? WalkResult::advance()
+                                                    : WalkResult::interrupt();
+      })
+      .wasInterrupted();
+}

@@ -3,7 +3,7 @@
 #ifndef CG_TRACE_PATTERNWATCHER_H
 #define CG_TRACE_PATTERNWATCHER_H
 
-#include "ForkedRun.h"
+#include "OwnRun.h"
 #include "mlir/IR/Action.h"
 
 namespace cg {

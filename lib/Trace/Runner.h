@@ -8,6 +8,14 @@
 
 namespace cg {
 
+/// What a command line adds to pass managers, such as dumps and timers. It
+/// lives in the process that runs the steps, for as long as they run.
+class Instruments {
+public:
+  virtual ~Instruments() = default;
+  virtual mlir::LogicalResult attachTo(mlir::PassManager &manager) = 0;
+};
+
 struct RunOptions {
   /// Each step is a lap.
   Limits limits;
@@ -18,16 +26,27 @@ struct RunOptions {
   /// normalized.
   std::shared_ptr<const Outcome> expected;
 
-  // The rest is for observed runs.
+  // These are for the one run that the user watches.
+  /// Whether this process's passes run in a fork. Otherwise no limit holds, and
+  /// a crash is ours.
+  bool isolates = true;
+  /// Passes on what goes to standard error, as it comes.
+  bool showsLog = false;
+  std::function<std::unique_ptr<Instruments>()> makeInstruments = {};
+
+  // The rest is for traces.
   /// What locations call the input.
   std::string inputName = "input.mlir";
-  /// Asks for `History::getRewrites`.
+  /// Asks for `Outcome::rewrites`.
   bool listRewrites = false;
   /// Of the greedy rewrites on that list, only the first so many are tried.
   std::optional<size_t> rewriteLimit = std::nullopt;
   /// A location. If a greedy rewrite leaves an op there invalid, a runner that
   /// can tell ends the run at once.
   std::string verifyAt = {};
+  /// Given 2 and 5, says whether to leave out step 2.5. For our own passes
+  /// only.
+  std::function<bool(llvm::ArrayRef<unsigned>)> skipsInner = {};
 };
 
 class Runner {
@@ -41,18 +60,17 @@ public:
 
   /// Likewise, but each step has ended on all of the IR before the next starts,
   /// and what each leaves and says is kept.
-  virtual std::unique_ptr<History> observe(llvm::StringRef ir,
-                                           const Pipeline &pipeline,
-                                           const RunOptions &options) const = 0;
+  virtual Trace trace(llvm::StringRef ir, const Pipeline &pipeline,
+                      const RunOptions &options) const = 0;
 
   /// One line that tells this build of the passes from others.
   virtual std::string getVersion() const = 0;
 };
 
-/// Runs the passes of this process, in a fork of it.
-std::unique_ptr<Runner> createForkRunner(ContextFactory makeContext,
-                                         std::string version,
-                                         Importer *importer = nullptr);
+/// Runs the passes of this process.
+std::unique_ptr<Runner> createOwnRunner(ContextFactory makeContext,
+                                        std::string version,
+                                        Importer *importer = nullptr);
 
 /// Runs an opt-style tool. `command` is its name and its own arguments.
 /// `reader` reads what the tool prints.

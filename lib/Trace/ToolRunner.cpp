@@ -1,8 +1,9 @@
 // A tool runs a whole pipeline at once and does not say which step failed. That
 // is found by running shorter ones.
 
+#include "Message.h"
 #include "StackTrace.h"
-#include "ToolHistory.h"
+#include "ToolCommand.h"
 
 #include <csignal>
 
@@ -22,7 +23,22 @@ static int findSignal(const ContainedResult &result) {
   return 0;
 }
 
-static Outcome interpretToolRun(const ContainedResult &result) {
+std::string cg::renameInput(StringRef text, StringRef name) {
+  constexpr StringLiteral file = "/input.mlir", folder = "/cg-XXXXXX";
+  std::string renamed;
+  for (size_t at = 0; (at = text.find(file)) != StringRef::npos;) {
+    StringRef before = text.take_front(at);
+    if (before.take_back(folder.size()).starts_with("/cg-"))
+      renamed +=
+          (before.take_front(before.find_last_of("\"\n") + 1) + name).str();
+    else
+      renamed += text.take_front(at + file.size());
+    text = text.drop_front(at + file.size());
+  }
+  return renamed + text.str();
+}
+
+Outcome cg::interpretToolRun(const ContainedResult &result) {
   Outcome outcome = startOutcome(result);
   if (result.hasSucceeded()) {
     outcome.kind = Kind::Passed;
@@ -45,6 +61,36 @@ static Outcome interpretToolRun(const ContainedResult &result) {
       outcome.messages = {"the tool " + result.describeEnd()};
   }
   return outcome;
+}
+
+Outcome cg::runTool(ArrayRef<std::string> command, ArrayRef<std::string> flags,
+                    StringRef ir, const Limits &limits,
+                    const StreamFilter &filter) {
+  std::vector<std::string> words{"env", "LLVM_DISABLE_SYMBOLIZATION=1"};
+  llvm::append_range(words, command);
+  if (llvm::none_of(command, [](StringRef word) {
+        return word.contains("-mlir-disable-threading");
+      }))
+    words.emplace_back("--mlir-disable-threading");
+  llvm::append_range(words, flags);
+  return interpretToolRun(runCommandOn(words, ir, limits, filter));
+}
+
+std::vector<std::string> cg::getPrintFlags(PrintOptions options) {
+  std::vector<std::string> flags;
+  if (options.generic)
+    flags.emplace_back("--mlir-print-op-generic");
+  if (options.locations)
+    flags.emplace_back("--mlir-print-debuginfo");
+  return flags;
+}
+
+static bool isAboutPipeline(const Outcome &outcome) {
+  return llvm::any_of(
+      ArrayRef<StringRef>{"does not refer to a registered pass",
+                          "failed to add `", "unable to schedule pass",
+                          "Unknown command line argument"},
+      [&](StringRef text) { return StringRef(outcome.log).contains(text); });
 }
 
 static bool isDiagnosed(Kind kind) {
@@ -82,7 +128,9 @@ public:
       passing = options.expected ? count - 1 : 0;
       limits.time = {.least = options.limits.time.getSeconds(start.seconds)};
     }
-    Outcome outcome = runFirst(count, getPrintFlags());
+    Outcome outcome = options.print
+                          ? runFirst(count, getPrintFlags(*options.print))
+                          : runFirst(count);
     if (outcome.kind == Kind::Passed || outcome.kind == Kind::NotRun ||
         (options.expected && !isWanted(outcome)))
       return outcome;
@@ -94,29 +142,11 @@ private:
     return mayBeSame(outcome, *options.expected, ir);
   }
 
-  std::vector<std::string> getPrintFlags() const {
-    if (!options.print)
-      return {"-o=/dev/null"};
-    std::vector<std::string> flags;
-    if (options.print->generic)
-      flags.emplace_back("--mlir-print-op-generic");
-    if (options.print->locations)
-      flags.emplace_back("--mlir-print-debuginfo");
-    return flags;
-  }
-
   Outcome runFirst(size_t count,
-                   ArrayRef<std::string> flags = {"-o=/dev/null"}) const {
-    std::vector<std::string> words{"env", "LLVM_DISABLE_SYMBOLIZATION=1"};
-    llvm::append_range(words, command);
-    if (llvm::none_of(command, [](StringRef word) {
-          return word.contains("-mlir-disable-threading");
-        }))
-      words.emplace_back("--mlir-disable-threading");
+                   std::vector<std::string> flags = {"-o=/dev/null"}) const {
     if (count > 0)
-      words.push_back("--pass-pipeline=" + pipeline.slice(0, count).getText());
-    llvm::append_range(words, flags);
-    return interpretToolRun(runCommandOn(words, ir, limits));
+      flags.push_back("--pass-pipeline=" + pipeline.slice(0, count).getText());
+    return runTool(command, flags, ir, limits);
   }
 
   static Outcome refuse(Outcome outcome) {
@@ -151,14 +181,6 @@ private:
     return outcome;
   }
 
-  static bool isAboutPipeline(const Outcome &outcome) {
-    return llvm::any_of(
-        ArrayRef<StringRef>{"does not refer to a registered pass",
-                            "failed to add `", "unable to schedule pass",
-                            "Unknown command line argument"},
-        [&](StringRef text) { return StringRef(outcome.log).contains(text); });
-  }
-
   bool isFromVerifier(size_t count) const {
     if (options.expected)
       return options.expected->kind == Kind::InvalidIR;
@@ -185,9 +207,9 @@ public:
     return ToolRuns(command, ir, pipeline, options).run();
   }
 
-  std::unique_ptr<History> observe(StringRef ir, const Pipeline &pipeline,
-                                   const RunOptions &options) const override {
-    return observeTool(command, reader, ir, pipeline, options);
+  Trace trace(StringRef ir, const Pipeline &pipeline,
+              const RunOptions &options) const override {
+    return traceTool(command, reader, ir, pipeline, options);
   }
 
   std::string getVersion() const override {

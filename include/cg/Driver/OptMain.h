@@ -13,7 +13,6 @@ class Operation;
 } // namespace mlir
 
 namespace cg {
-class RecordedRun;
 class RunViewer;
 
 /// Something to do with the IR that the steps leave, in place of printing it.
@@ -40,7 +39,6 @@ public:
 /// Parses the command line, does what it says, and returns the exit status.
 int optMain(int argc, char **argv, const Tool &tool,
             llvm::ArrayRef<FinalAction *> actions = {},
-            RecordedRun *recorded = nullptr,
             llvm::ArrayRef<RunViewer *> viewers = {});
 
 } // namespace cg

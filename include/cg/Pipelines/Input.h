@@ -48,6 +48,7 @@ struct ReadOptions {
   /// Moves the reproducer resources to `Input::reproducer`. Otherwise they pass
   /// through to the output, as in mlir-opt.
   bool takeReproducer = true;
+  llvm::function_ref<void(const mlir::ParserConfig &)> configure = nullptr;
 };
 
 struct Input {
@@ -74,16 +75,16 @@ mlir::OpPrintingFlags getLosslessPrintingFlags();
 struct PrintOptions {
   bool generic = false;
   bool locations = false;
+  /// For people to read: a trace may show a large constant by its digest.
+  bool elidesConstants = false;
+
+  bool operator==(const PrintOptions &) const = default;
 };
 
 /// Prints IR so that it reads back the same.
 std::string printIR(mlir::Operation *root, PrintOptions options);
 
-/// Prints `root` and `info` in upstream's reproducer format.
-void printReproducer(llvm::raw_ostream &os, mlir::Operation *root,
-                     const ReproducerInfo &info, mlir::OpPrintingFlags flags);
-
-/// `info` alone, as a block that may follow any IR.
+/// `info` in upstream's reproducer format, as a block that may follow any IR.
 std::string printReproducerResources(const ReproducerInfo &info);
 
 } // namespace cg

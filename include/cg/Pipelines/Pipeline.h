@@ -21,17 +21,24 @@ struct Anchor {
 struct Step {
   /// The position in the whole pipeline, from 1. Slicing leaves it as it is.
   unsigned number = 0;
-  std::string name;
+  /// For a pass that another one ran, its numbers below that: 5 for step 2.5.
+  std::vector<unsigned> inner = {};
+  std::string name = {};
   /// How many earlier steps have the same name.
   unsigned use = 0;
   /// `key=value` for each option that differs from its default.
-  std::vector<std::string> options;
+  std::vector<std::string> options = {};
   /// The anchors below the pipeline's root, outermost first.
-  std::vector<std::shared_ptr<const Anchor>> nesting;
+  std::vector<std::shared_ptr<const Anchor>> nesting = {};
   /// The configured pass, which may hold more than its options say. Null where
   /// the pipeline is another tool's.
-  std::shared_ptr<const mlir::Pass> pass;
+  std::shared_ptr<const mlir::Pass> pass = {};
 
+  /// The name and the options of `pass`.
+  static Step of(mlir::Pass &pass);
+
+  /// Such as `3` or `2.5`.
+  std::string getNumber() const;
   /// `PASS,K`.
   std::string getLabel() const;
   /// Such as `step 3 (cse,0)`.

@@ -26,6 +26,9 @@ struct OpSite {
 /// The first place in a file that `location` names; empty if none.
 std::string formatLocation(mlir::Location location);
 
+/// Whether any op in `root` says where it comes from.
+bool hasLocations(mlir::Operation *root);
+
 /// The names of the symbols that are or hold `op`, as in `@a::@b`.
 std::string getSymbolPath(mlir::Operation *op);
 

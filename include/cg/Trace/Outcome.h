@@ -25,26 +25,33 @@ struct Outcome {
   };
   Kind kind = Kind::NotRun;
   /// The index of the failing step in the pipeline, if known.
-  std::optional<size_t> step;
+  std::optional<size_t> step = {};
   /// Where it failed, as in `@main`, if known.
-  std::string function;
+  std::string function = {};
   /// The errors, without locations. For a crash, what the process said last.
-  std::vector<std::string> messages;
+  std::vector<std::string> messages = {};
   /// For a crash: the signal or exit status, and the top of the stack.
-  std::string cause;
-  std::vector<std::string> frames;
-  /// These are known only of an observed run of our own. The last pattern that
+  std::string cause = {};
+  std::vector<std::string> frames = {};
+  /// These are known only of a traced run of our own. The last pattern that
   /// the failing step tried, and whether that is where it failed.
-  std::optional<Rewrite> lastRewrite;
+  std::optional<Rewrite> lastRewrite = {};
   bool isWithinRewrite = false;
   /// For a crash or a hang, the op that is nearest to the top of the stack, by
   /// its number in a pre-order walk of the IR before the step.
-  std::optional<size_t> opOnStack;
+  std::optional<size_t> opOnStack = {};
+  /// Under `RunOptions::listRewrites`: the patterns that were tried, in order,
+  /// whether or not they matched.
+  std::vector<Rewrite> rewrites = {};
+
+  /// Set if steps that are not known would have followed the last one.
+  enum class Break { CutOff, Crash };
+  std::optional<Break> breaksOff = {};
 
   /// What the steps left, if that was asked for.
-  std::string ir;
+  std::string ir = {};
   /// All that went to standard error.
-  std::string log;
+  std::string log = {};
   double seconds = 0;
   /// For a hang, the limit that it passed.
   double limitSeconds = 0;

@@ -157,9 +157,9 @@ void LogIndexer::finishDump() {
     afterModule = std::max(afterModule, position.entry + 1);
 }
 
-llvm::Expected<DumpLog> DumpLog::read(StringRef path) {
+llvm::Expected<DumpLog> DumpLog::read(StringRef path, StringRef name) {
   DumpLog log;
-  log.path = path;
+  log.path = name;
   log.names = std::make_shared<llvm::BumpPtrAllocator>();
   LogIndexer indexer(log);
   if (llvm::Error error = makeRereadable(path).moveInto(log.source))
@@ -168,7 +168,7 @@ llvm::Expected<DumpLog> DumpLog::read(StringRef path) {
     return error;
   indexer.finishDump();
   if (log.entries.empty())
-    return llvm::createStringError("'" + path +
+    return llvm::createStringError("'" + name +
                                    "' holds no IR dump; make a log with "
                                    "-mlir-print-ir-after-all");
   return log;

@@ -3,8 +3,7 @@
 #ifndef CG_FOREIGN_LOG_DUMPLOG_H
 #define CG_FOREIGN_LOG_DUMPLOG_H
 
-#include "Trace/RecordedRun.h"
-#include "llvm/Support/CommandLine.h"
+#include "cg/Pipelines/Pipeline.h"
 
 #include <map>
 
@@ -29,7 +28,8 @@ struct DumpLog {
 
   /// Reads the file once, in little memory. Dumps of one pass on different
   /// functions become one step, in whatever order threads printed them.
-  static llvm::Expected<DumpLog> read(llvm::StringRef path);
+  static llvm::Expected<DumpLog> read(llvm::StringRef path,
+                                      llvm::StringRef name);
 
   Pipeline getPipeline() const;
 
@@ -49,8 +49,9 @@ struct DumpLog {
   llvm::Expected<std::vector<std::string>>
   readDumps(llvm::ArrayRef<size_t> dumps) const;
 
+  /// For messages.
   std::string path;
-  /// What to read: `path`, or the copy that was made of a pipe.
+  /// What to read: the file, or the copy that was made of a pipe.
   std::string source;
   std::vector<Entry> entries;
   /// Where in the file the line with each dump's banner starts.
@@ -70,10 +71,6 @@ struct DumpLog {
   std::map<size_t, llvm::StringRef> targets;
   std::shared_ptr<llvm::BumpPtrAllocator> names;
 };
-
-/// Declares --from-log.
-std::unique_ptr<RecordedRun>
-createLogReader(llvm::cl::OptionCategory &category);
 
 } // namespace cg
 

@@ -3,7 +3,7 @@
 #ifndef CG_FOREIGN_LOG_LOGSCANNER_H
 #define CG_FOREIGN_LOG_LOGSCANNER_H
 
-#include "Banner.h"
+#include "Trace/Banner.h"
 #include "llvm/Support/Error.h"
 
 namespace cg {

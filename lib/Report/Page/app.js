@@ -100,7 +100,8 @@ function writeLink() {
 
 function followLink() {
   const link = new URLSearchParams(location.hash.slice(1));
-  const findState = (key) => steps.findIndex((step) => [`${step.number}`, step.label].includes(link.get(key)));
+  const findState = (key) =>
+      steps.findLastIndex((step) => [`${step.number}`, !step.depth && step.label].includes(link.get(key)));
   const [first, state] = [findState("from"), findState("step")];
   if (state < 0) return goToCulprit() ?? goTo(0);
   return goTo(state, {
@@ -142,7 +143,7 @@ function renderHeader() {
   document.title = `${run.input} – cg report`;
   byId("input").textContent = run.input;
   const kernelCount = sections.filter((section) => section.samples.at(-1)?.[1].length).length;
-  byId("summary").textContent = [counted(run.steps.length, "step"), counted(kernelCount, "kernel"),
+  byId("summary").textContent = [counted(new Set(run.steps.map((step) => step.number)).size, "step"), counted(kernelCount, "kernel"),
                                  totalSeconds && formatSeconds(totalSeconds)].filter(Boolean).join(" · ");
   const link = (kind, words, state) => steps[state] &&
       el("button", { class: kind, onclick: () => goToCulprit(state) }, `${words}: ${steps[state].number} ${steps[state].name}`);

@@ -27,6 +27,7 @@ function renderStepList() {
         "item row": true,
         chosen: state === view.state || (view.base !== null && state > from && state < view.state),
         unchanged: !hasChanged(state, chosen),
+        inner: step.depth > 0,
         "not-run": state > run.passed && state !== run.failure?.state,
       }),
       title: step.text ?? run.input,

@@ -53,7 +53,7 @@ function renderTimingsTab() {
       ({ name, isText, value, cell: (step) => el("td", isText ? "text" : "", format(value(step))) });
   const time = (step) => step.seconds;
   const columns = [
-    column("step", (step) => step.number, String),
+    column("step", (step) => steps.indexOf(step), (state) => steps[state].number),
     column("pass", (step) => step.label, String, true),
     column("time", time, formatSeconds),
     column("share", time, (seconds) => `${((100 * seconds) / (totalSeconds || 1)).toFixed(1)}%`),

@@ -92,12 +92,12 @@ bool Inputs::fitRanges(const Sizes &extents, Probe isDefined) {
     std::optional<Call> call = build(ordinary, extents, narrowed);
     return call && isDefined(*call);
   };
-  Ranges trial(drawn.size());
-  if (fits(trial)) {
-    ranges = trial;
+  Ranges test(drawn.size());
+  if (fits(test)) {
+    ranges = test;
     return true;
   }
-  std::optional<Call> call = build(ordinary, extents, trial);
+  std::optional<Call> call = build(ordinary, extents, test);
   if (!call || integers.empty())
     return false;
   std::vector<HostType> types;
@@ -106,8 +106,8 @@ bool Inputs::fitRanges(const Sizes &extents, Probe isDefined) {
   std::vector<IntegerRange> choices = listIntegerRanges(types);
   auto common = llvm::find_if(choices, [&](const IntegerRange &range) {
     for (size_t i : integers)
-      trial[i] = range;
-    return fits(trial);
+      test[i] = range;
+    return fits(test);
   });
   if (common == choices.end())
     return false;
@@ -115,11 +115,11 @@ bool Inputs::fitRanges(const Sizes &extents, Probe isDefined) {
   for (size_t i : integers.size() > 1
                       ? ArrayRef(integers).take_front(maxSeparateIntegers)
                       : ArrayRef<size_t>()) {
-    trial[i].reset();
-    for (auto choice = choices.begin(); !fits(trial) && choice <= common;)
-      trial[i] = *choice++;
+    test[i].reset();
+    for (auto choice = choices.begin(); !fits(test) && choice <= common;)
+      test[i] = *choice++;
   }
-  ranges = trial;
+  ranges = test;
   return true;
 }
 

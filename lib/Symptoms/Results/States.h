@@ -9,9 +9,9 @@ namespace cg::symptoms {
 
 class States {
 public:
-  explicit States(History &history) : history(history) {
-    for (size_t state = 0; state <= history.countPassed(); ++state)
-      if (state == 0 || history.getRecord(state - 1).hasChanged)
+  explicit States(Trace &trace) : trace(trace) {
+    for (size_t state = 0; state <= trace.countPassed(); ++state)
+      if (state == 0 || trace.hasChanged(state - 1))
         changed.push_back(state);
   }
 
@@ -31,7 +31,7 @@ public:
     SharedProgram program =
         found != cache.end()
             ? *found
-            : std::make_shared<Program>(history.getIR(state), state);
+            : std::make_shared<Program>(trace.getIR(state), state);
     if (found != cache.end() || cache.size() == cachedPrograms)
       cache.erase(found != cache.end() ? found : cache.begin());
     return cache.emplace_back(program);
@@ -40,7 +40,7 @@ public:
   std::vector<size_t> changed;
 
 private:
-  History &history;
+  Trace &trace;
   std::vector<SharedProgram> cache;
 };
 

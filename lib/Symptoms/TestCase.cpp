@@ -1,30 +1,30 @@
-#include "Trial.h"
+#include "TestCase.h"
 
 using namespace mlir;
 using namespace cg;
 
-Trial::Trial(const Runner &runner, StringRef ir, Pipeline pipeline,
-             RunOptions options)
+TestCase::TestCase(const Runner &runner, StringRef ir, Pipeline pipeline,
+                   RunOptions options)
     : ir(ir), pipeline(std::move(pipeline)), options(std::move(options)),
       runner(&runner) {}
 
-Trial::Trial(std::unique_ptr<History> recorded)
-    : pipeline(recorded->getPipeline()), history(std::move(recorded)) {}
+TestCase::TestCase(Trace recorded)
+    : pipeline(recorded.getPipeline()), trace(std::move(recorded)) {}
 
-void Trial::noteCost(const Outcome &ended) {
+void TestCase::noteCost(const Outcome &ended) {
   seconds = std::max(seconds, ended.seconds);
   peakBytes = std::max(peakBytes, ended.peakBytes);
 }
 
-const Outcome &Trial::getOutcome() {
-  if (history)
-    return history->getOutcome();
+const Outcome &TestCase::getOutcome() {
+  if (trace)
+    return trace->getOutcome();
   if (!outcome)
     noteCost(outcome.emplace(runner->run(ir, pipeline, options)));
   return *outcome;
 }
 
-const Outcome &Trial::getOutcomeWithIR() {
+const Outcome &TestCase::getOutcomeWithIR() {
   if (!options.print || !outcome) {
     options.print = options.print.value_or(PrintOptions());
     noteCost(outcome.emplace(runner->run(ir, pipeline, options)));
@@ -32,42 +32,52 @@ const Outcome &Trial::getOutcomeWithIR() {
   return *outcome;
 }
 
-History &Trial::getHistory() {
-  if (!history) {
-    history = runner->observe(ir, pipeline, options);
-    noteCost(history->getOutcome());
+Trace &TestCase::getTrace() {
+  if (!trace) {
+    trace = runner->trace(ir, pipeline, options);
+    noteCost(trace->getOutcome());
   }
-  return *history;
+  return *trace;
 }
 
-Trial Trial::vary(StringRef otherIR, Pipeline otherSteps) const {
+TestCase TestCase::expand(size_t begin, size_t end) {
+  TestCase inside(getTrace().expand(begin, end));
+  inside.ir = ir;
+  inside.options = options;
+  return inside;
+}
+
+TestCase TestCase::vary(StringRef otherIR, Pipeline otherSteps) const {
   RunOptions same = options;
   same.expected = nullptr;
+  same.isolates = true;
+  same.showsLog = false;
+  same.makeInstruments = nullptr;
   return {*runner, otherIR, std::move(otherSteps), same};
 }
 
-Trial &Trial::getBaseline(const Pipeline &steps) {
+TestCase &TestCase::getBaseline(const Pipeline &steps) {
   if (!baseline)
-    baseline = std::make_unique<Trial>(vary(ir, steps));
+    baseline = std::make_unique<TestCase>(vary(ir, steps));
   return *baseline;
 }
 
-Finding Trial::atStep(size_t step, Finding finding) const {
+Finding TestCase::atStep(size_t step, Finding finding) const {
   finding.step = step;
   finding.pass = pipeline.steps[step].name;
   return finding;
 }
 
-Finding Trial::atState(size_t state, Finding finding) const {
+Finding TestCase::atState(size_t state, Finding finding) const {
   finding.isInInput = state == 0;
   return state == 0 ? finding : atStep(state - 1, std::move(finding));
 }
 
-Finding Trial::sinceLastJudged(size_t state, Finding finding) {
+Finding TestCase::sinceLastJudged(size_t state, Finding finding) {
   for (size_t step : llvm::reverse(llvm::seq(state))) {
     if (step + 1 != state && !notJudged.contains(step))
       break;
-    if (getHistory().getRecord(step).hasChanged)
+    if (getTrace().hasChanged(step))
       finding.candidates.insert(finding.candidates.begin(), step);
   }
   if (finding.candidates.size() > 1)
@@ -77,13 +87,13 @@ Finding Trial::sinceLastJudged(size_t state, Finding finding) {
   return atState(state, std::move(finding));
 }
 
-Finding Trial::atFailedStep(StringRef symptom) {
+Finding TestCase::atFailedStep(StringRef symptom) {
   const Outcome &ended = getOutcome();
   Finding finding{.symptom = symptom.str(), .place = {ended.function}};
   return ended.step ? atStep(*ended.step, finding) : finding;
 }
 
-void Trial::leaveRestUnjudged() {
+void TestCase::leaveRestUnjudged() {
   const Outcome &ended = getOutcome();
   if (ended.kind == Outcome::Kind::Passed || !ended.step)
     return;

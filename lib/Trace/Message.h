@@ -1,25 +1,11 @@
-// What a step says, and reading that from the log of a tool.
+// Reading what a step says from the log of a tool.
 
 #ifndef CG_TRACE_MESSAGE_H
 #define CG_TRACE_MESSAGE_H
 
-#include "cg/Trace/OpSite.h"
+#include "cg/Trace/Trace.h"
 
 namespace cg {
-
-/// A diagnostic or an optimization remark.
-struct Message {
-  /// `Declined` is a remark on an optimization that was missed.
-  enum class Kind { Error, Warning, Remark, Declined, Note };
-  Kind kind = Kind::Error;
-  std::string text;
-  OpSite place;
-  /// The op in generic form, where a diagnostic came with that.
-  std::string printedOp = {};
-  /// The arguments `Declined` and `Cause` of a remark: the ops and metrics that
-  /// the step forwent, between spaces, and the symptom that made it do so.
-  std::string declined = {}, cause = {};
-};
 
 /// Ends the line in which our opt tool names the step that failed. That line is
 /// no message of the step.

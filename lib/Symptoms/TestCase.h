@@ -1,7 +1,7 @@
 // IR and steps that are being judged.
 
-#ifndef CG_SYMPTOMS_TRIAL_H
-#define CG_SYMPTOMS_TRIAL_H
+#ifndef CG_SYMPTOMS_TESTCASE_H
+#define CG_SYMPTOMS_TESTCASE_H
 
 #include "Finding.h"
 #include "Trace/Runner.h"
@@ -11,13 +11,13 @@
 namespace cg {
 
 /// Symptoms share its run.
-class Trial {
+class TestCase {
 public:
-  Trial(const Runner &runner, llvm::StringRef ir, Pipeline pipeline,
-        RunOptions options);
+  TestCase(const Runner &runner, llvm::StringRef ir, Pipeline pipeline,
+           RunOptions options);
 
   /// Of a run that happened elsewhere, and cannot be repeated.
-  explicit Trial(std::unique_ptr<History> recorded);
+  explicit TestCase(Trace recorded);
 
   /// Runs the steps, unless that has been done.
   const Outcome &getOutcome();
@@ -26,15 +26,19 @@ public:
   const Outcome &getOutcomeWithIR();
 
   /// Runs the steps one by one, unless that has been done.
-  History &getHistory();
+  Trace &getTrace();
+
+  /// Its innermost steps, which cannot be run again; see `Trace::expand`.
+  TestCase expand(size_t begin, size_t end);
+  TestCase expand() { return expand(0, pipeline.steps.size()); }
 
   bool canRun() const { return runner; }
 
   /// Other steps on other IR, which has to outlive the result, run alike.
-  Trial vary(llvm::StringRef otherIR, Pipeline otherSteps) const;
+  TestCase vary(llvm::StringRef otherIR, Pipeline otherSteps) const;
 
   /// The same IR under `steps`, which have to be the same in each call.
-  Trial &getBaseline(const Pipeline &steps);
+  TestCase &getBaseline(const Pipeline &steps);
 
   /// Puts `finding` at the step with this index, or at the one that leaves this
   /// state.
@@ -72,10 +76,10 @@ private:
 
   const Runner *runner = nullptr;
   std::optional<Outcome> outcome;
-  std::unique_ptr<History> history;
-  std::unique_ptr<Trial> baseline;
+  std::optional<Trace> trace;
+  std::unique_ptr<TestCase> baseline;
 };
 
 } // namespace cg
 
-#endif // CG_SYMPTOMS_TRIAL_H
+#endif // CG_SYMPTOMS_TESTCASE_H

@@ -1,39 +1,55 @@
+#include "LogTrace.h"
+
 #include "Completion.h"
 #include "DumpLog.h"
 #include "LogScanner.h"
 #include "ParseDump.h"
+#include "Support/Files.h"
+#include "Trace/IRStore.h"
+#include "Trace/Message.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/WithColor.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 using namespace cg;
 using llvm::Error;
 using llvm::Expected;
-namespace cl = llvm::cl;
 
 namespace {
-class LogReader final : public RecordedRun {
+/// A version is a state.
+class LogStore final : public IRStore {
 public:
-  explicit LogReader(cl::OptionCategory &category)
-      : path("from-log",
-             cl::desc("Take the steps and their IR from a log of "
-                      "-mlir-print-ir-after-all, in place of running them"),
-             cl::value_desc("file"), cl::cat(category)) {}
+  LogStore(DumpLog dumps, const ContextFactory &makeContext, Importer *importer)
+      : IRStore(std::make_shared<IRReader>(makeContext, importer)),
+        log(std::move(dumps)), path(log.path), dumpContext(makeContext()) {}
 
-  StringRef getFlag() const override { return "--from-log"; }
-  bool isRequested() const override { return path.getNumOccurrences(); }
-  Expected<Pipeline> readSteps() override;
-  Error printIR(unsigned step, bool after, MLIRContext &context,
-                raw_ostream &os) override;
-  std::string getName() const override { return path; }
-  std::optional<Failure> findFailure() const override;
-  std::optional<LogBreak> getBreak() const override {
-    if (log.endsInCrash)
-      return LogBreak::Crash;
-    return log.isCutOff ? std::optional(LogBreak::CutOff) : std::nullopt;
+  std::optional<std::string> getText(Version state, PrintOptions) override {
+    return getBytes(state);
+  }
+  std::optional<std::string> getBytes(Version state) override;
+  bool has(Version state) override { return !findDumps(state).dumps.empty(); }
+  bool isWhole(Version state) const override {
+    return findDumps(std::max<Version>(state, 1)).showsModule;
+  }
+  bool areEqual(Version first, Version second) override {
+    return getDigest(first) == getDigest(second);
   }
 
+  Error printIR(unsigned step, bool after, raw_ostream &os);
+  Outcome findOutcome(const std::optional<Outcome> &ending) const;
+
+  DumpLog log;
+
 private:
+  DumpLog::Selection findDumps(Version state) const {
+    return log.findDumps(std::max<Version>(state, 1), /*after=*/state > 0);
+  }
+  uint64_t getDigest(Version state) {
+    if (!digests.contains(state))
+      getBytes(state);
+    return digests[state];
+  }
   raw_ostream &note() const {
     return llvm::WithColor::note(llvm::errs(), path);
   }
@@ -41,8 +57,11 @@ private:
   void printCompleted(StringRef text, MLIRContext &context,
                       raw_ostream &os) const;
 
-  cl::opt<std::string> path;
-  DumpLog log;
+  const std::string &path;
+  std::unique_ptr<MLIRContext> dumpContext;
+  std::map<Version, uint64_t> digests;
+  std::optional<Version> latestState;
+  std::optional<std::string> latest;
 };
 
 /// Collects the diagnostics between the first failed dump and the dump before.
@@ -63,35 +82,52 @@ struct FailureCollector final : LogListener {
 };
 } // namespace
 
-std::optional<RecordedRun::Failure> LogReader::findFailure() const {
-  auto entry = llvm::find_if(
-      log.entries, [](const DumpLog::Entry &entry) { return entry.hasFailed; });
-  if (entry == log.entries.end() && log.endsInCrash && log.startedStep)
-    return Failure{*log.startedStep, "", /*isCrash=*/true};
-  if (entry == log.entries.end())
-    return std::nullopt;
-  FailureCollector collector;
-  llvm::consumeError(scanLog(log.source, collector, *log.offsetBeforeFailure));
-  return Failure{static_cast<unsigned>(entry - log.entries.begin() + 1),
-                 collector.diagnostics};
+std::optional<std::string> LogStore::getBytes(Version state) {
+  if (std::exchange(latestState, state) == state)
+    return latest;
+  llvm::raw_string_ostream os(latest.emplace());
+  MutedStandardError muted;
+  if (errorToBool(
+          printIR(std::max<Version>(state, 1), /*after=*/state > 0, os)))
+    latest.reset();
+  digests[state] = latest ? llvm::xxh3_64bits(*latest) : state;
+  return latest;
 }
 
-Expected<Pipeline> LogReader::readSteps() {
-  if (Error error = DumpLog::read(path).moveInto(log))
-    return error;
-  for (auto [index, entry] : llvm::enumerate(log.entries))
-    if (entry.hasFailed)
-      note() << "step " << index + 1 << " (" << entry.pass << ") failed\n";
-  if (log.isCutOff)
-    note() << "the log is cut off inside its last dump\n";
-  if (log.endsInCrash)
-    note() << "the log ends in a crash\n";
-  return log.getPipeline();
+Outcome LogStore::findOutcome(const std::optional<Outcome> &ending) const {
+  using Kind = Outcome::Kind;
+  Outcome outcome{.kind = Kind::Passed};
+  if (ending && ending->kind == Kind::Passed)
+    return outcome;
+  auto failed =
+      llvm::find_if(log.entries, std::mem_fn(&DumpLog::Entry::hasFailed));
+  if (failed != log.entries.end()) {
+    FailureCollector collector;
+    llvm::consumeError(scanLog(log.source, collector, *log.offsetBeforeFailure));
+    outcome = {.kind = Kind::Error,
+               .step = failed - log.entries.begin(),
+               .messages = parseErrors(collector.diagnostics),
+               .log = collector.diagnostics};
+  } else if (log.startedStep && ending) {
+    outcome = *ending;
+    outcome.step = *log.startedStep - 1;
+    outcome.log.erase(0, outcome.log.rfind("\n\n") + 1);
+  } else if (log.startedStep && log.endsInCrash) {
+    outcome = {.kind = Kind::Crash,
+               .step = *log.startedStep - 1,
+               .cause = "a stack dump follows this step's input; if the log "
+                        "omits passes, it may be from a later one"};
+  }
+  if (log.endsInCrash || (ending && ending->kind == Kind::Crash))
+    outcome.breaksOff = Outcome::Break::Crash;
+  else if (log.isCutOff || ending)
+    outcome.breaksOff = Outcome::Break::CutOff;
+  return outcome;
 }
 
 /// A function's dump lacks its export, which an earlier dump may show.
 Expected<std::string>
-LogReader::getLaunchText(const DumpLog::Visit &visit) const {
+LogStore::getLaunchText(const DumpLog::Visit &visit) const {
   auto exports = log.exports.find(visit.symbol);
   if (exports == log.exports.end())
     return "";
@@ -106,8 +142,8 @@ LogReader::getLaunchText(const DumpLog::Visit &visit) const {
 }
 
 /// The text stays as the log has it, unless it lacks declarations.
-void LogReader::printCompleted(StringRef text, MLIRContext &context,
-                               raw_ostream &os) const {
+void LogStore::printCompleted(StringRef text, MLIRContext &context,
+                              raw_ostream &os) const {
   ParsedDump dump = parseDump(text, path, context);
   if (!dump.mark.empty())
     note() << "this IR holds ops whose syntax is not known here; its first "
@@ -168,8 +204,8 @@ static FailureOr<std::string> mergeModules(ArrayRef<std::string> texts,
   return text + "\n";
 }
 
-Error LogReader::printIR(unsigned step, bool after, MLIRContext &context,
-                         raw_ostream &os) {
+Error LogStore::printIR(unsigned step, bool after, raw_ostream &os) {
+  MLIRContext &context = *dumpContext;
   auto [dumps, symbols, showsModule] = log.findDumps(step, after);
   if (dumps.empty())
     return llvm::createStringError("'" + path + "' does not show the IR " +
@@ -210,6 +246,36 @@ Error LogReader::printIR(unsigned step, bool after, MLIRContext &context,
   return Error::success();
 }
 
-std::unique_ptr<RecordedRun> cg::createLogReader(cl::OptionCategory &category) {
-  return std::make_unique<LogReader>(category);
+Expected<Log> cg::readLog(StringRef path, StringRef name,
+                          const ContextFactory &makeContext, Importer *importer,
+                          const std::optional<Outcome> &ending) {
+  Expected<DumpLog> dumps = DumpLog::read(path, name);
+  if (!dumps)
+    return dumps.takeError();
+  auto store =
+      std::make_shared<LogStore>(std::move(*dumps), makeContext, importer);
+  const DumpLog &log = store->log;
+  auto note = [&]() -> raw_ostream & {
+    return llvm::WithColor::note(llvm::errs(), name);
+  };
+  Outcome outcome = store->findOutcome(ending);
+  std::vector<TraceNode> nodes;
+  Pipeline pipeline = log.getPipeline();
+  for (Step &step : pipeline.steps) {
+    TraceNode &node = nodes.emplace_back(std::move(step), nodes.size() + 1);
+    node.hasFailed = outcome.step == nodes.size() - 1;
+    if (node.hasFailed)
+      node.messages = parseMessages(outcome.log);
+    if (log.entries[nodes.size() - 1].hasFailed)
+      note() << "step " << nodes.size() << " (" << node.step.name
+             << ") failed\n";
+  }
+  if (log.isCutOff)
+    note() << "the log is cut off inside its last dump\n";
+  if (log.endsInCrash)
+    note() << "the log ends in a crash\n";
+  return Log{{pipeline.root, 0, std::move(nodes), std::move(outcome), store},
+             [store](unsigned step, bool after, raw_ostream &os) {
+               return store->printIR(step, after, os);
+             }};
 }

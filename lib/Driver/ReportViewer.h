@@ -1,7 +1,7 @@
 // The flags that show a whole run: --metrics and --report.
 
-#ifndef CG_REPORT_REPORTVIEWER_H
-#define CG_REPORT_REPORTVIEWER_H
+#ifndef CG_DRIVER_REPORTVIEWER_H
+#define CG_DRIVER_REPORTVIEWER_H
 
 #include "cg/Driver/RunViewer.h"
 
@@ -12,4 +12,4 @@ std::unique_ptr<RunViewer> createReportViewer();
 
 } // namespace cg
 
-#endif // CG_REPORT_REPORTVIEWER_H
+#endif // CG_DRIVER_REPORTVIEWER_H

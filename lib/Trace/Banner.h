@@ -1,7 +1,7 @@
 // The line that MLIR prints above each dump of IR.
 
-#ifndef CG_FOREIGN_LOG_BANNER_H
-#define CG_FOREIGN_LOG_BANNER_H
+#ifndef CG_TRACE_BANNER_H
+#define CG_TRACE_BANNER_H
 
 #include "llvm/ADT/StringRef.h"
 
@@ -27,4 +27,4 @@ struct Banner {
 
 } // namespace cg
 
-#endif // CG_FOREIGN_LOG_BANNER_H
+#endif // CG_TRACE_BANNER_H

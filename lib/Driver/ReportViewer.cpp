@@ -1,7 +1,7 @@
 #include "ReportViewer.h"
 
-#include "Driver/ToolFiles.h"
-#include "Page.h"
+#include "Report/Page.h"
+#include "ToolFiles.h"
 #include "cg/Driver/Tool.h"
 #include "llvm/Support/Compression.h"
 #include "llvm/Support/Regex.h"
@@ -44,8 +44,7 @@ private:
   bool wantsPage() const { return pagePath.getNumOccurrences(); }
   SmallVector<size_t> getChosenMetrics() const;
   /// Returns whether the state gave anything to show.
-  bool observe(History &history, size_t state, MetricLog &log,
-               Page &page) const;
+  bool observe(Trace &trace, size_t state, MetricLog &log, Page &page) const;
 
   cl::list<std::string, bool, MetricNameParser> metricNames{
       "metrics",
@@ -74,11 +73,11 @@ SmallVector<size_t> ReportViewer::getChosenMetrics() const {
   return chosen;
 }
 
-bool ReportViewer::observe(History &history, size_t state, MetricLog &log,
+bool ReportViewer::observe(Trace &trace, size_t state, MetricLog &log,
                            Page &page) const {
   llvm::Regex wanted(kernelPattern);
-  bool isWhole = !history.isRecorded();
-  SharedIR ir = history.getIR(state);
+  bool isWhole = trace.isWhole(state);
+  SharedIR ir = trace.getIR(state);
   std::vector<analysis::Kernel> kernels;
   if (ir) {
     kernels = analysis::findKernels(ir.get());
@@ -92,7 +91,8 @@ bool ReportViewer::observe(History &history, size_t state, MetricLog &log,
   }
   if (!wantsPage())
     return ir != nullptr;
-  std::optional<std::string> text = history.getText(state);
+  std::optional<std::string> text =
+      trace.getText(state, {.elidesConstants = true});
   if (!text) {
     page.addGap(state);
     return false;
@@ -110,13 +110,13 @@ bool ReportViewer::observe(History &history, size_t state, MetricLog &log,
 Error ReportViewer::view(const ObservedRun &run, raw_ostream &os) {
   if (wantsPage() && !llvm::compression::zlib::isAvailable())
     return createStringError("--report needs an LLVM that was built with zlib");
-  History &history = run.history;
+  Trace trace = run.trace.expand();
   MetricLog log;
   Page page;
   bool hasIR = false;
-  for (size_t state = 0; state <= history.countPassed(); ++state)
-    if (state == 0 || history.getRecord(state - 1).hasChanged)
-      hasIR |= observe(history, state, log, page);
+  for (size_t state = 0; state <= trace.countPassed(); ++state)
+    if (state == 0 || trace.hasChanged(state - 1))
+      hasIR |= observe(trace, state, log, page);
     else if (llvm::is_contained(log.getGaps(), state - 1))
       log.addGap(state);
   if (!hasIR)
@@ -128,11 +128,14 @@ Error ReportViewer::view(const ObservedRun &run, raw_ostream &os) {
                              "'");
 
   if (wantsMetrics()) {
-    log.print(history.getPipeline(), getChosenMetrics(), os);
-    run.json["metrics"] = log.toJson(history.getPipeline(), getChosenMetrics());
+    log.print(trace.getPipeline(), getChosenMetrics(), os);
+    run.json["metrics"] = log.toJson(trace.getPipeline(), getChosenMetrics());
   }
-  return wantsPage() ? writeOutputFile(pagePath, page.render(run, log))
-                     : Error::success();
+  if (!wantsPage())
+    return Error::success();
+  return writeOutputFile(pagePath, page.render({trace, run.inputName, run.blame,
+                                                run.getResumeCommand, run.json},
+                                               log));
 }
 
 std::unique_ptr<RunViewer> cg::createReportViewer() {

@@ -1,0 +1,417 @@
+#include "OptDriver.h"
+
+#include "CommandLines.h"
+#include "Foreign/Log/LogTrace.h"
+#include "InnerCut.h"
+#include "Isolation.h"
+#include "NextCommands.h"
+#include "OptRun.h"
+#include "StatusLine.h"
+#include "StockFeatures.h"
+#include "Trace/Message.h"
+#include "cg/Driver/RunViewer.h"
+
+using namespace mlir;
+using namespace cg;
+using llvm::createStringError;
+using llvm::Error;
+using llvm::Expected;
+
+static bool asksForDumps(const OptRequest &request) {
+  return llvm::any_of(request.arguments, [](StringRef word) {
+    word = word.ltrim('-');
+    return word.starts_with("mlir-print-ir-") ||
+           word.starts_with("mlir-timing") || word.starts_with("mlir-pass-");
+  });
+}
+
+static void warnOfIdleFlags(const OptRequest &request) {
+  if (asksForDumps(request) && !request.flags.tool.empty())
+    request.tool.warn("flags for dumps and timing do not reach the tool");
+  for (StringRef name :
+       {"mlir-generate-reproducer", "no-implicit-module", "verify-roundtrip"})
+    if (!keepArguments(request.arguments, name).empty())
+      request.tool.warn("--" + name + " has no effect where the run is traced");
+  if (!request.config.shouldVerifyPasses())
+    request.tool.warn("where the run is traced, each step is verified");
+}
+
+static BlameSummary summarize(const Verdict &verdict, TestCase &test) {
+  BlameSummary summary;
+  llvm::raw_string_ostream os(summary.text);
+  verdict.print(os);
+  // A step stands where its own work ends.
+  auto expand = [&](size_t step) {
+    return test.getTrace().expand(0, step + 1).getPipeline().steps.size() - 1;
+  };
+  if (const std::optional<Finding> &finding = verdict.finding) {
+    summary.place = finding->place;
+    if (verdict.step && finding->step < test.pipeline.steps.size())
+      summary.step = finding->isInnerStepSure ? finding->innerStep
+                                              : expand(*finding->step);
+    if (const std::optional<Cause> &origin = finding->origin;
+        origin && origin->step < test.pipeline.steps.size())
+      summary.originStep = origin->innerStep.value_or(expand(origin->step));
+  }
+  for (size_t step : llvm::make_first_range(test.notJudged))
+    summary.notJudged.push_back(expand(step));
+  return summary;
+}
+
+static void listWithInnerSteps(const TraceNode &node, Pipeline &listing) {
+  if (node.isPass)
+    listing.steps.push_back(node.step);
+  for (const TraceNode &inner : node.inner)
+    listWithInnerSteps(inner, listing);
+}
+
+namespace {
+class OptDriver {
+public:
+  explicit OptDriver(const OptRequest &request)
+      : request(request), symptom(request.blame.value_or("")) {}
+
+  Expected<int> run() {
+    bool listsRun = request.listSteps && isRereadable(request.inputName) &&
+                    request.config.inputSplitMarker().empty();
+    if (request.needsTrace() || listsRun)
+      return finish([&](raw_ostream &os) { return runTraced(os); });
+    if (request.listSteps && !request.config.shouldRunReproducer())
+      return finish(
+          [&](raw_ostream &os) { return listSteps(request, {}, os); });
+    if (Error error = readInputFile(request.inputName).moveInto(file))
+      return error;
+    auto runHere = [&](const StepListener &listener) {
+      return finish([&](raw_ostream &os) {
+        return runPieces(request, *file, os, listener);
+      });
+    };
+    if (request.isolates.value_or(request.flags.getTimeout().has_value()))
+      return runIsolated(request, file->getBuffer(), runHere);
+    return runHere({});
+  }
+
+private:
+  /// `produce` writes what goes to `-o`, and returns the exit status.
+  Expected<int> finish(function_ref<Expected<int>(raw_ostream &)> produce) {
+    std::string output;
+    llvm::raw_string_ostream os(output);
+    bool isFile = request.outputName != "-";
+    Expected<int> status =
+        produce(isFile ? os : static_cast<raw_ostream &>(llvm::outs()));
+    if (status && *status == 0 && isFile && hasOutput)
+      if (Error error = writeOutputFile(request.outputName, output))
+        return error;
+    if (status && (*status == 0 || test || !request.json.empty()))
+      if (Error error =
+              writeJsonFile(request.flags.json, std::move(request.json)))
+        return error;
+    return status;
+  }
+
+  Expected<int> runTraced(raw_ostream &os) {
+    if (!request.listSteps)
+      warnOfIdleFlags(request);
+    if (Error error = RunSetup::create(request.tool, request.tool.name,
+                                       request.config, request.pipelineFlags,
+                                       request.flags, /*allowsAnyOp=*/false)
+                          .moveInto(setup))
+      return error;
+    if (Error error = request.isOfOtherRun() ? readOtherRun() : prepareRun())
+      return error;
+    if (request.listSteps)
+      return listSelectedSteps(os);
+    if (log && request.pipelineFlags.getSliceRequest().hasStop())
+      return printDumpsAtStop(os);
+    if (Error error = parseSymptom(symptom, selection.conditions).takeError())
+      return error;
+    if (test->getTrace().getOutcome().kind == Outcome::Kind::NotRun)
+      return refuseInput();
+    if (Error error =
+            checkInnerSteps(test->getTrace().expand(), selection.slice))
+      return error;
+    Expected<int> status = request.blame ? runBlame() : describeEnd();
+    if (!status)
+      return status;
+    if (Error error = runViewers())
+      return error;
+    hasOutput = *status == 0 && !request.blame && !log;
+    return hasOutput ? writeLastState(os) : std::move(status);
+  }
+
+  Limits getLimits(bool isForeign) const {
+    if (!request.blame && !request.flags.getTimeout() && !request.listSteps)
+      return {};
+    return getFirstLimits(request.listSteps ? "error" : symptom, isForeign,
+                          request.flags.getTimeout(), std::nullopt);
+  }
+
+  Error readOtherRun() {
+    Importer *importer = request.tool.importer;
+    if (Error error = (request.log ? readLog(*request.log, *request.log,
+                                             setup.makeContext, importer)
+                                   : traceCommand(request.command,
+                                                  getLimits(/*isForeign=*/true),
+                                                  setup.makeContext, importer))
+                          .moveInto(log))
+      return error;
+    test.emplace(log->trace);
+    selection.conditions.data = getDataFlags();
+    // A log shows only that a step failed.
+    if (StringRef rest = symptom; rest.consume_front("invalid-ir"))
+      symptom = "error" + rest.str();
+    return sliceAndNote(request.tool, test->pipeline,
+                        request.pipelineFlags.getSliceRequest())
+        .moveInto(selection.slice);
+  }
+
+  /// Blame takes the pipeline of a reproducer even unasked.
+  Error prepareRun() {
+    bool isReproducer = request.config.shouldRunReproducer() ||
+                        (request.blame && !setup.hasPipelineText());
+    StringRef ir;
+    if (!request.listSteps || isReproducer || isRereadable(request.inputName)) {
+      if (Error error = readInputFile(request.inputName).moveInto(file))
+        return error;
+      if (Error error = parseRepro(file->getBuffer()).moveInto(input))
+        return error;
+      rerun = {file->getBuffer(), isReproducer && input.pipeline};
+      // Neither a copy nor the file need stay in memory.
+      if (input.resources.empty())
+        std::string().swap(input.ir);
+      ir = input.resources.empty() ? file->getBuffer() : input.ir;
+      file->dontNeedIfMmap();
+    }
+    Repro none;
+    Repro &stated = isReproducer ? input : none;
+    if (!request.blame)
+      stated.baseline.reset();
+    if (SymptomTraits own = getSymptomTraits(stated.symptom);
+        symptom.empty() && request.blame && !own.namesCommand && !own.isFailure)
+      symptom = stated.symptom;
+    if (Error error = setup.select(stated).moveInto(selection))
+      return error;
+    if (request.blame && selection.slice.selected.steps.empty())
+      return createStringError("there are no steps to blame; give "
+                               "--pass-pipeline, a reproducer or --from-log");
+    RunOptions options;
+    options.inputName =
+        request.inputName == "-" ? "<stdin>" : request.inputName;
+    options.limits = getLimits(!setup.toolCommand.empty());
+    options.isolates = request.isolates.value_or(true);
+    options.showsLog =
+        !request.listSteps && (!request.blame || asksForDumps(request));
+    if (!request.listSteps)
+      options.makeInstruments = std::make_unique<StockInstruments>;
+    if (Error error = applyInnerCuts(setup, ir, selection.slice, options))
+      return error;
+    test.emplace(*setup.reader, ir, selection.slice.selected, options);
+    return Error::success();
+  }
+
+  int listSelectedSteps(raw_ostream &os) {
+    Pipeline listing = selection.slice.selected;
+    warnOfLossyText(request.tool, listing);
+    if (file) {
+      const Trace &trace = test->getTrace();
+      for (size_t step : llvm::seq(std::exchange(listing.steps, {}).size()))
+        listWithInnerSteps(trace.getNode(step), listing);
+      if (const Outcome &outcome = trace.getOutcome();
+          outcome.kind != Outcome::Kind::Passed)
+        request.tool.note((outcome.step
+                               ? trace.getNode(*outcome.step).step.describe() +
+                                     " " + describeEnding(outcome.kind).str()
+                               : "the steps cannot be run on the input") +
+                          ", so there may be more inner steps");
+    }
+    printSteps(listing, os);
+    return 0;
+  }
+
+  Expected<int> printDumpsAtStop(raw_ostream &os) const {
+    bool isAfter =
+        request.pipelineFlags.getSliceRequest().stopAfter.has_value();
+    if (Error error =
+            log->printDumps(selection.slice.end + !isAfter, isAfter, os))
+      return error;
+    return 0;
+  }
+
+  Error refuseInput() {
+    const Outcome &outcome = test->getOutcome();
+    if (!test->options.showsLog)
+      llvm::errs() << outcome.log;
+    if (outcome.log.empty() && !outcome.messages.empty())
+      return createStringError(outcome.messages.front());
+    return createStringError(
+        "no step has run: the input is already invalid, or the pipeline is "
+        "refused");
+  }
+
+  /// Standard output, unless that is for a script.
+  llvm::raw_ostream &getTextStream() const {
+    bool emits = request.action && !request.action->takesData() &&
+                 request.outputName == "-";
+    return emits || request.flags.json == "-" ? llvm::errs() : llvm::outs();
+  }
+
+  /// What a finding owes to the command line.
+  void addCaveats(Finding &finding) const {
+    if (finding.isOmission && !selection.slice.remaining.steps.empty() &&
+        !selection.conditions.baseline)
+      finding.notes.emplace_back(
+          "the steps after the stop, which may make it, were not run");
+  }
+
+  Expected<int> runBlame() {
+    StatusLine status;
+    Conditions conditions = selection.conditions;
+    conditions.showProgress = [&](const std::string &text) {
+      status.show(text);
+    };
+    Expected<Verdict> verdict = blame(*test, symptom, conditions);
+    status.clear();
+    if (!verdict)
+      return verdict.takeError();
+    std::string trouble;
+    if (verdict->finding) {
+      addCaveats(*verdict->finding);
+      trouble = toString(prepareReduction(request, setup, rerun, *test,
+                                          selection.conditions, *verdict));
+    }
+    summary = summarize(*verdict, *test);
+    request.json = verdict->toJson();
+    getTextStream() << summary->text;
+    // A script would go on with whatever that file held before.
+    if (!trouble.empty() && !request.snapshotFile.empty())
+      return createStringError(trouble);
+    if (!trouble.empty())
+      request.tool.warn(trouble);
+    return static_cast<int>(verdict->getStatus());
+  }
+
+  Expected<int> describeEnd() {
+    if (const std::optional<Pipeline> &steps = selection.conditions.baseline) {
+      Comparison comparison =
+          comparePipelines(*test, test->getBaseline(*steps),
+                           PipelineDifference(*steps, test->pipeline));
+      printComparison(comparison, {}, getTextStream());
+      request.json["comparison"] = toJson(comparison);
+    }
+    const Outcome &outcome = test->getOutcome();
+    Trace expanded = test->getTrace().expand();
+    const std::optional<InnerCut> &stop = selection.slice.innerStop;
+    if (!outcome.step || log ||
+        (stop && findState(expanded, *stop) <= expanded.countPassed()))
+      return 0;
+    const Step &step = test->pipeline.steps[*outcome.step],
+               &inner = expanded.getNode(expanded.countPassed()).step;
+    return request.tool.fail(createStringError(
+        step.describe() + " " + describeEnding(outcome.kind) +
+        (inner.inner.empty() ? "" : " in its " + inner.describe()) +
+        (outcome.function.empty() ? "" : " in " + outcome.function) +
+        resumeHint + "\n  " + getResumeCommand(request, rerun, step)));
+  }
+
+  Error runViewers() {
+    ObservedRun run{test->getTrace(),
+                    log ? getSourceName(request) : test->options.inputName,
+                    summary,
+                    [&](const Step &step) {
+                      return getResumeCommand(request, rerun, step);
+                    },
+                    request.json};
+    for (RunViewer *viewer : request.viewers)
+      if (Error error = viewer->view(run, getTextStream()))
+        return error;
+    return Error::success();
+  }
+
+  /// Does with the IR at the stop what a run without a trace does.
+  Expected<int> writeLastState(raw_ostream &os) {
+    Trace trace = test->getTrace().expand();
+    Slice &slice = selection.slice;
+    bool wantsSnapshot = !request.snapshotFile.empty();
+    size_t state = slice.innerStop ? findState(trace, *slice.innerStop)
+                                   : trace.countPassed();
+    Resumption resumption;
+    if (slice.innerStop && (wantsSnapshot || !request.action))
+      if (Error error =
+              findResumption(setup, *test, *slice.innerStop, wantsSnapshot)
+                  .moveInto(resumption))
+        return error;
+    if (wantsSnapshot) {
+      std::vector<Step> &steps = slice.remaining.steps;
+      steps.insert(steps.begin(), resumption.rest.steps.begin(),
+                   resumption.rest.steps.end());
+      Expected<std::string> text =
+          makeSnapshotOf(request, trace, state, slice.remaining);
+      if (Error error = text ? writeOutputFile(request.snapshotFile, *text)
+                             : text.takeError())
+        return error;
+    }
+    if ((selection.conditions.baseline || !request.viewers.empty()) &&
+        request.outputName == "-" && !request.action)
+      return 0;
+    if (!request.action && !resumption.comment.empty()) {
+      if (request.config.shouldEmitBytecode())
+        return createStringError(
+            "this cut needs a comment, which bytecode cannot hold");
+      os << resumption.comment;
+    }
+    return request.action || setup.toolCommand.empty()
+               ? finishHere(trace.getIR(state), os)
+               : finishInTool(trace, state, os);
+  }
+
+  /// Those that no dialect owns pass through, as in a plain run.
+  std::unique_ptr<FallbackAsmResourceMap> readForeignResources() const {
+    std::unique_ptr<MLIRContext> context = setup.makeContext();
+    ScopedDiagnosticHandler silence(context.get(), [](Diagnostic &) {});
+    FailureOr<Input> read =
+        readInput(makeSources("{-#" + input.resources + "#-}"), *context, {});
+    return succeeded(read) ? std::move(read->resources)
+                           : std::make_unique<FallbackAsmResourceMap>();
+  }
+
+  Expected<int> finishHere(const SharedIR &root, raw_ostream &os) const {
+    if (!root)
+      return createStringError("what the steps leave cannot be read here");
+    llvm::SourceMgr sources;
+    SourceMgrDiagnosticHandler printer(sources, root->getContext());
+    return writeResult(request, {root->clone(), {}, readForeignResources()},
+                       os);
+  }
+
+  static Expected<int> finishInTool(const Trace &trace, size_t state,
+                                    raw_ostream &os) {
+    OpPrintingFlags flags;
+    std::optional<std::string> text =
+        trace.getText(state, {.generic = flags.shouldPrintGenericOpForm(),
+                              .locations = flags.shouldPrintDebugInfo()});
+    if (!text)
+      return createStringError("the tool cannot print what the steps leave");
+    os << *text;
+    return 0;
+  }
+
+  const OptRequest &request;
+  std::string symptom;
+  std::unique_ptr<llvm::MemoryBuffer> file;
+  /// Blame, for one, leaves `-o` alone.
+  bool hasOutput = true;
+
+  // The rest is for a traced run.
+  RunSetup setup;
+  Repro input;
+  Rerun rerun;
+  std::optional<Log> log;
+  RunSetup::Selection selection;
+  std::optional<TestCase> test;
+  std::optional<BlameSummary> summary;
+};
+} // namespace
+
+Expected<int> cg::runOpt(const OptRequest &request) {
+  return OptDriver(request).run();
+}

@@ -1,0 +1,259 @@
+// A trace of another tool's passes comes from one run, in which the tool dumps
+// what each pass does. It starts once more to print its input.
+
+#include "DumpFollower.h"
+#include "ToolCommand.h"
+#include "llvm/Support/Regex.h"
+
+using namespace mlir;
+using namespace cg;
+using Kind = Outcome::Kind;
+
+static constexpr PrintOptions portable{.generic = true, .locations = true};
+
+/// Reads what --log-actions-to wrote. A debug counter counts all patterns, so
+/// the list is of use only if none belongs to a conversion.
+static std::vector<Rewrite> parseRewrites(StringRef log) {
+  static const llvm::Regex name("^(%[^=]*= )?\"?([A-Za-z0-9_.]+)");
+  static const llvm::Regex location("\"([^\"]*)\"(:[0-9]+:[0-9]+)");
+  std::vector<Rewrite> rewrites;
+  if (log.contains("`apply-conversion"))
+    return rewrites;
+  for (StringRef line : llvm::split(log, '\n')) {
+    StringRef action = line.split("`apply-pattern pattern: ").second;
+    if (action.empty())
+      continue;
+    // The name of a pattern may start with `(anonymous namespace)`.
+    size_t end = action.find(" (");
+    while (action.substr(end).starts_with(" (anonymous"))
+      end = action.find(" (", end + 1);
+    Rewrite &rewrite = rewrites.emplace_back(action.take_front(end).str());
+    StringRef op =
+        action.substr(end).drop_front(end == StringRef::npos ? 0 : 2);
+    SmallVector<StringRef, 3> groups;
+    if (name.match(op, &groups))
+      rewrite.place.op = groups[2];
+    if (location.match(op.rsplit(" loc(").second, &groups))
+      rewrite.place.location = (groups[1] + groups[2]).str();
+  }
+  return rewrites;
+}
+
+namespace {
+/// Its patches are text in generic form, and their paths count as `Outline`
+/// does.
+class TextStore final : public PatchStore {
+public:
+  TextStore(std::shared_ptr<IRReader> reader, ArrayRef<std::string> command)
+      : PatchStore(std::move(reader)), command(command) {}
+
+  std::optional<std::string> getBytes(Version version) override {
+    return assemble(version, /*elidesConstants=*/false);
+  }
+
+  std::optional<std::string> getText(Version version,
+                                     PrintOptions options) override {
+    if (options != printedAs || !printed.contains(version))
+      printFrom(version, options);
+    return printed[version];
+  }
+
+private:
+  std::optional<std::string> assemble(Version version, bool elidesConstants) {
+    Parts parts = collect(version);
+    if (parts.empty())
+      return std::nullopt;
+    std::string text =
+        reader->constants.putBack(spliceOps(parts), elidesConstants);
+    text.resize(StringRef(text).rtrim().size());
+    text += '\n';
+    return text;
+  }
+
+  /// Only the tool knows the custom form of its ops. It prints many versions in
+  /// one run; what it cannot print stays in generic form.
+  void printFrom(Version first, PrintOptions options) {
+    constexpr size_t maxBatchBytes = 32 << 20;
+    constexpr StringLiteral marker = "// -----\n";
+    // Whoever asks twice, or for a page, goes through them all.
+    bool wantsMore = options.elidesConstants || options == printedAs;
+    printedAs = options;
+    printed.clear();
+    std::string batch;
+    for (Version version = first;
+         version == first || (wantsMore && version < countVersions() &&
+                              batch.size() < maxBatchBytes);
+         ++version)
+      if (const auto &text = printed[version] =
+              assemble(version, options.elidesConstants))
+        (batch += batch.empty() ? "" : marker) += *text;
+    if (batch.empty())
+      return;
+    std::vector<std::string> flags = getPrintFlags(options);
+    if (printed.size() > 1)
+      flags.emplace_back("--split-input-file");
+    std::string output;
+    runTool(command, flags, batch, {.time = {.least = 600}},
+            [&](std::string &piece, bool isLog) {
+              if (!isLog)
+                output += std::exchange(piece, "");
+              return false;
+            });
+    auto texts = llvm::make_filter_range(
+        llvm::make_second_range(printed),
+        [](const auto &text) { return text.has_value(); });
+    SmallVector<StringRef> pieces;
+    StringRef(output).split(pieces, marker);
+    if (std::ssize(pieces) == std::distance(texts.begin(), texts.end()))
+      for (auto [text, piece] : llvm::zip_equal(texts, pieces))
+        if (!piece.trim().empty())
+          text = piece.trim().str() + "\n";
+  }
+
+  std::vector<std::string> command;
+  std::optional<PrintOptions> printedAs;
+  std::map<Version, std::optional<std::string>> printed;
+};
+
+/// Calls a function with each whole line of a stream.
+class LineBuffer {
+public:
+  void add(StringRef piece, function_ref<void(StringRef)> onLine) {
+    for (size_t end = 0; (end = piece.find('\n')) != StringRef::npos;) {
+      onLine(line += piece.take_front(end));
+      line = std::string();
+      piece = piece.drop_front(end + 1);
+    }
+    line += piece;
+  }
+
+private:
+  std::string line;
+};
+
+class ToolTracer {
+public:
+  ToolTracer(ArrayRef<std::string> command, std::shared_ptr<IRReader> reader,
+             StringRef ir, const Pipeline &pipeline, const RunOptions &options)
+      : command(command), ir(ir), pipeline(pipeline), options(options),
+        store(std::make_shared<TextStore>(std::move(reader), command)),
+        writer(store->reader->constants, *store->journal),
+        follower(pipeline, writer) {
+    llvm::raw_string_ostream os(escapedName);
+    llvm::printEscapedString(options.inputName, os);
+  }
+
+  Trace run() {
+    Outcome outcome = follow({}, {.least = options.limits.time.most});
+    if (outcome.kind != Kind::Passed)
+      outcome.kind = Kind::NotRun;
+    follower.setInput(output);
+    if (outcome.kind == Kind::Passed && !pipeline.steps.empty())
+      outcome = runSteps(outcome.seconds);
+    if (options.showsLog)
+      llvm::errs() << outcome.log;
+    return readTrace(pipeline, std::move(outcome), store);
+  }
+
+private:
+  Outcome runSteps(double startSeconds) {
+    if (options.rewriteLimit)
+      command.push_back(
+          "--mlir-debug-counter=apply-pattern-skip=0,apply-pattern-count=" +
+          std::to_string(*options.rewriteLimit));
+    TimeLimit limit = options.limits.time;
+    limit.least = limit.getSeconds(startSeconds);
+    Outcome outcome = follow(follower.getFlags(), limit);
+    follower.finish();
+    if (outcome.kind != Kind::Passed && !follower.starts)
+      outcome = findFailure();
+    else if (outcome.kind == Kind::Error)
+      tellErrorFromInvalidIR(outcome);
+    // A tool that ignores the flags has left states that are not known.
+    for (size_t step = 0;
+         !follower.hasListedPasses && step < pipeline.steps.size(); ++step) {
+      writer.beginStep(step);
+      writer.end(Patch{"", ""}, /*seconds=*/0);
+    }
+    if (outcome.kind == Kind::Passed)
+      writer.setResult(output);
+    if (options.listRewrites)
+      outcome.rewrites = listRewrites(outcome.seconds);
+    return outcome;
+  }
+
+  /// Leaves the IR that the tool prints in `output`.
+  Outcome follow(std::vector<std::string> flags, TimeLimit limit) {
+    llvm::append_range(flags, getPrintFlags(portable));
+    output.clear();
+    std::array<LineBuffer, 2> streams;
+    auto filter = [&](std::string &piece, bool isLog) {
+      size_t starts = follower.starts;
+      streams[isLog].add(std::exchange(piece, ""), [&](StringRef line) {
+        std::string shortened = writer.constants.takeOut(line),
+                    renamed = renameInput(shortened, shortened.find(" loc(") !=
+                                                             std::string::npos
+                                                         ? escapedName
+                                                         : options.inputName);
+        if (!isLog)
+          (output += renamed) += '\n';
+        else if (follower.takeLine(renamed))
+          (piece += renamed) += '\n';
+      });
+      return follower.starts != starts;
+    };
+    return runTool(command, flags, ir, {limit, options.limits.memoryBytes},
+                   filter);
+  }
+
+  /// For a run that has failed before any dump.
+  Outcome findFailure() const {
+    Outcome outcome =
+        createToolRunner(command, store->reader)->run(ir, pipeline, options);
+    outcome.log = renameInput(outcome.log, options.inputName);
+    if (outcome.kind == Kind::Passed)
+      outcome = {.messages = {"the tool fails when it is asked for dumps"}};
+    return outcome;
+  }
+
+  Limits getLimitsAfter(double seconds) const {
+    return {{.least = std::max(60.0, 20 * seconds)},
+            options.limits.memoryBytes};
+  }
+
+  void tellErrorFromInvalidIR(Outcome &outcome) const {
+    std::string steps = pipeline.slice(0, follower.getStep() + 1).getText();
+    if (runTool(
+            command,
+            {"--pass-pipeline=" + steps, "--verify-each=false", "-o=/dev/null"},
+            ir, getLimitsAfter(outcome.seconds))
+            .kind == Kind::Passed)
+      outcome.kind = Kind::InvalidIR;
+  }
+
+  std::vector<Rewrite> listRewrites(double seconds) const {
+    return parseRewrites(renameInput(
+        runTool(command,
+                {"--pass-pipeline=" + pipeline.getText(), "--log-actions-to=-",
+                 "--verify-each=false", "--mlir-print-debuginfo"},
+                ir, getLimitsAfter(seconds))
+            .ir,
+        escapedName));
+  }
+
+  std::vector<std::string> command;
+  StringRef ir;
+  const Pipeline &pipeline;
+  const RunOptions &options;
+  std::shared_ptr<TextStore> store;
+  TraceWriter writer;
+  DumpFollower follower;
+  std::string escapedName, output;
+};
+} // namespace
+
+Trace cg::traceTool(ArrayRef<std::string> command,
+                    std::shared_ptr<IRReader> reader, StringRef ir,
+                    const Pipeline &pipeline, const RunOptions &options) {
+  return ToolTracer(command, std::move(reader), ir, pipeline, options).run();
+}
