@@ -13,7 +13,7 @@ using llvm::Expected;
 using llvm::formatv;
 
 static constexpr StringLiteral commentStart = "// Cut",
-                               restMark = " The rest: ";
+                               restMark = " then comes ";
 
 static std::vector<unsigned> getNumbers(const Step &step) {
   std::vector<unsigned> numbers{step.number};

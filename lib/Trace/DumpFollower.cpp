@@ -130,7 +130,9 @@ void DumpFollower::findOps(const Run &around, const Outline &dumped,
     if (child.children.empty() && child.symbol != dumped.symbol)
       continue;
     Run inner{&child, llvm::formatv("{0}{1}/", around.path, index),
-              around.nesting};
+              around.nesting, around.function};
+    if (!child.symbol.empty())
+      (inner.function += inner.function.empty() ? "@" : "::@") += child.symbol;
     inner.nesting.push_back(child.name);
     findOps(inner, dumped, found);
   }
@@ -187,7 +189,8 @@ DumpFollower::Run DumpFollower::beginListed(const Outline &dumped) {
 DumpFollower::Run DumpFollower::beginInner(const Outline &dumped) {
   std::vector<Run> found;
   if (const Run &around = running.back(); around.op)
-    findOps({around.op, around.path, around.nesting}, dumped, found);
+    findOps({around.op, around.path, around.nesting, around.function}, dumped,
+            found);
   if (found.empty())
     return {.isRecorded = false};
   Run run = *llvm::min_element(found, [&](const Run &a, const Run &b) {
@@ -238,14 +241,20 @@ void DumpFollower::endPass() {
   std::chrono::duration<double> seconds =
       std::chrono::steady_clock::now() - run.start;
   writer.end(patch, seconds.count(), banner.hasFailed);
+  if (banner.hasFailed && running.empty())
+    endGroup(/*hasFailed=*/true);
+  if (banner.hasFailed && failedFunction.empty())
+    failedFunction = run.function;
 }
 
-void DumpFollower::endGroup() {
+void DumpFollower::endGroup(bool hasFailed) {
   if (std::exchange(isInGroup, false))
-    writer.end(std::nullopt, /*seconds=*/0);
+    writer.end(std::nullopt, /*seconds=*/0, hasFailed);
 }
 
 void DumpFollower::finish() {
   finishDump();
   flushMessages();
+  if (!running.empty())
+    failedFunction = running.back().function;
 }

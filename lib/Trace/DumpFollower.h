@@ -32,6 +32,8 @@ public:
 
   /// The number of times that a step has started on an op.
   size_t starts = 0;
+  /// As `Outcome::function`.
+  std::string failedFunction;
   /// Whether the tool has shown that it takes the flags.
   bool hasListedPasses = false;
 
@@ -42,6 +44,7 @@ private:
     Outline *op = nullptr;
     std::string path = {};
     std::vector<std::string> nesting = {};
+    std::string function = {};
     /// Whether the writer has been told of it.
     bool isRecorded = true;
     /// Whether a pass in it has changed the IR.
@@ -60,7 +63,7 @@ private:
   Run beginInner(const Outline &dumped);
   void describeInner(const Run &run);
   void endPass();
-  void endGroup();
+  void endGroup(bool hasFailed = false);
   bool isNews(const Run &run) const;
   Patch takeDump(Run &run);
 

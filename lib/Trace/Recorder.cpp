@@ -95,6 +95,7 @@ public:
     listen();
     for (auto [index, each] : llvm::enumerate(pipeline.steps)) {
       step = &each;
+      stepIndex = index;
       patterns.startStep();
       probe.watch(root);
       run.progress.step = index;
@@ -162,10 +163,13 @@ private:
     if (isAdaptor)
       return transform();
     running.push_back(unit);
-    if (running.size() == 1)
-      transform();
-    else
+    if (running.size() > 1) {
       runInnerPass(transform, pass, op, unit);
+    } else {
+      transform();
+      writer.end(std::nullopt, /*seconds=*/0, hasSignalledFailure(pass));
+      writer.beginStep(stepIndex);
+    }
     running.pop_back();
   }
 
@@ -278,6 +282,7 @@ private:
   StackProbe probe;
   PatternWatcher patterns;
   const Step *step = nullptr;
+  size_t stepIndex = 0;
   /// The unit of each pass that is running, the step's own first.
   std::vector<Operation *> running;
   bool isInAdaptor = false, isAside = false;

@@ -165,6 +165,7 @@ private:
     limit.least = limit.getSeconds(startSeconds);
     Outcome outcome = follow(follower.getFlags(), limit);
     follower.finish();
+    outcome.function = follower.failedFunction;
     if (outcome.kind != Kind::Passed && !follower.starts)
       outcome = findFailure();
     else if (outcome.kind == Kind::Error)

@@ -44,13 +44,19 @@ PatchStore::Parts PatchStore::collect(Version version) const {
 namespace {
 /// A node, until it is known which versions lie around it.
 struct Draft {
+  std::optional<size_t> getFailedInner() const {
+    return suspect ? suspect : culprit;
+  }
+
   TraceNode node;
   std::vector<Patch> patches = {};
   std::deque<Draft> inner = {};
   /// Those that no inner step has.
   std::vector<Message> ownMessages = {};
-  /// The inner step that began last, unless that has ended well.
-  std::optional<size_t> suspect = {};
+  /// In the run on one op: the inner step that began last, unless that has
+  /// ended well. A pass manager goes on to other ops after a failure, so that
+  /// of the first run that failed is kept.
+  std::optional<size_t> suspect = {}, culprit = {};
   unsigned innerCount = 0;
 };
 
@@ -146,8 +152,11 @@ private:
     open.pop_back();
     ended.node.seconds =
         ended.node.seconds.value_or(0) + std::stod(fields[0].str());
+    std::optional<size_t> suspect = std::exchange(ended.suspect, std::nullopt);
     if (fields[1].empty())
       open.back()->suspect.reset();
+    else if (!ended.culprit)
+      ended.culprit = suspect;
     if (fields.size() > 2)
       ended.patches.push_back({fields[2], fields[3]});
   }
@@ -178,11 +187,11 @@ private:
                    std::optional<Version> &version) {
     TraceNode &node = draft.node;
     std::optional<size_t> failedInner =
-        hasFailed ? draft.suspect : std::nullopt;
+        hasFailed ? draft.getFailedInner() : std::nullopt;
     // The verifier speaks when the pass that it checks has ended.
     if (failedInner)
-      for (Draft *leaf = &draft; leaf->suspect;) {
-        leaf = &leaf->inner[*leaf->suspect];
+      for (Draft *leaf = &draft; leaf->getFailedInner();) {
+        leaf = &leaf->inner[*leaf->getFailedInner()];
         for (std::vector<Message> *list :
              {&leaf->node.messages, &leaf->ownMessages})
           llvm::append_range(*list, draft.ownMessages);
