@@ -133,27 +133,26 @@ json::Value MetricLog::toJson(const Pipeline &pipeline,
   json::Array changes;
   for (const KernelEvent &event : listEvents(series, metrics)) {
     json::Object before, after;
-    for (const MetricChange &change : event.changes) {
-      before[change.metric] = change.before;
-      after[change.metric] = change.after;
+    for (const auto &[metric, old, now] : event.changes) {
+      before[metric] = old;
+      after[metric] = now;
     }
     const Step *step = event.state ? &pipeline.steps[event.state - 1] : nullptr;
-    json::Value inner = nullptr;
+    json::Object change;
     if (step && !step->inner.empty()) {
-      inner = json::Object{{"step", step->getNumber()},
-                           {"pass", json::fixUTF8(step->name)}};
+      change["inner"] = json::Object{{"step", step->getNumber()},
+                                     {"pass", json::fixUTF8(step->name)}};
       // A step's own work comes last.
       while (!step->inner.empty())
         ++step;
     }
-    changes.push_back(json::Object{
-        {"step", step ? step->number : 0},
-        {"pass", step ? json::Value(json::fixUTF8(step->name)) : nullptr},
-        {"inner", std::move(inner)},
-        {"kernel", json::fixUTF8(event.kernel)},
-        {"event", event.kind},
-        {"before", std::move(before)},
-        {"after", std::move(after)}});
+    change["step"] = step ? step->number : 0;
+    change["pass"] = step ? json::Value(json::fixUTF8(step->name)) : nullptr;
+    change["kernel"] = json::fixUTF8(event.kernel);
+    change["event"] = event.kind;
+    change["before"] = std::move(before);
+    change["after"] = std::move(after);
+    changes.push_back(std::move(change));
   }
   json::Array notMeasured;
   for (size_t state : gaps)

@@ -113,7 +113,7 @@ static SmallString<512> getNumberedName(const Twine &stem, unsigned number,
   raw_svector_ostream os(name);
   os << stem;
   if (number > 1)
-    os << "." << number;
+    os << ".v" << number;
   os << extension;
   return name;
 }

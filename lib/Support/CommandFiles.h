@@ -27,8 +27,8 @@ void declareOutput(const llvm::Twine &role, llvm::StringRef path,
 /// files behind standard output and standard error are outputs too.
 llvm::Error checkDeclaredFiles();
 
-/// The first of `STEM.mlir`, `STEM.2.mlir` and so on that is neither a file nor
-/// a declared output. Safe in a signal handler.
+/// The first of `STEM.mlir`, `STEM.v2.mlir` and so on that is neither a file
+/// nor a declared output. Safe in a signal handler.
 llvm::SmallString<512> chooseUnusedName(const llvm::Twine &stem,
                                         llvm::StringRef extension = ".mlir");
 

@@ -26,7 +26,7 @@
 // The commands that an observed run offers work where its input and its
 // pipeline came from pipes, or from a reproducer.
 // DEFINE: %{opt} = env TMPDIR=%t cg-opt %{test-plugin}
-// RUN: cat %s | not %{opt} --pipeline-file=<(echo 'lower-affine,test-fail{on=arith.muli}') --timeout=100 2> log
+// RUN: cat %s | not %{opt} --pipeline-file=<(echo 'lower-affine,test-fail{on=arith.muli}') --metrics 2> log
 // RUN: tail -1 log > resume && not sh resume < /dev/null 2>&1 | grep 'step 1 (test-fail,0) failed'
 // RUN: cat input.before-2.mlir | %{opt} --blame --report=run.html
 // RUN: grep -o '"resume":"[^"]*' run.html | cut -d '"' -f 4 > resume
