@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 FUNCTIONS = 8
-MATMULS = 80
+MATMULS = 36
 BODY = "".join(f"  %{i} = arith.addf %arg0, %arg0 : tensor<128x256xf32>\n" for i in range(100))
 
 

@@ -15,8 +15,7 @@ CommandLine cg::parseCommandLine(int argc, char **argv, const Tool &tool,
                                     cl::init("-"));
   static cl::opt<std::string> output("o", cl::desc("Output filename"),
                                      cl::value_desc("filename"), cl::init("-"));
-  // The flags of passes refer to these.
-  static std::vector<std::string> words;
+  std::vector<std::string> words;
   if (parseFlags(argc, argv, tool.name, overview, words))
     return {words, input, output};
   bool isAsked = llvm::any_of(words, [&](StringRef word) {

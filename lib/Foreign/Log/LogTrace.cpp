@@ -54,12 +54,14 @@ private:
     return llvm::WithColor::note(llvm::errs(), path);
   }
   Expected<std::string> getLaunchText(const DumpLog::Visit &visit) const;
-  void printCompleted(StringRef text, MLIRContext &context,
-                      raw_ostream &os) const;
+  void printCompleted(StringRef text, MLIRContext &context, raw_ostream &os);
 
   const std::string &path;
   std::unique_ptr<MLIRContext> dumpContext;
   std::map<Version, uint64_t> digests;
+  /// By the digest of each text that parses as it is. Most steps change
+  /// nothing.
+  std::map<uint64_t, std::string> marks;
   std::optional<Version> latestState;
   std::optional<std::string> latest;
 };
@@ -103,7 +105,8 @@ Outcome LogStore::findOutcome(const std::optional<Outcome> &ending) const {
       llvm::find_if(log.entries, std::mem_fn(&DumpLog::Entry::hasFailed));
   if (failed != log.entries.end()) {
     FailureCollector collector;
-    llvm::consumeError(scanLog(log.source, collector, *log.offsetBeforeFailure));
+    llvm::consumeError(
+        scanLog(log.source, collector, *log.offsetBeforeFailure));
     outcome = {.kind = Kind::Error,
                .step = failed - log.entries.begin(),
                .messages = parseErrors(collector.diagnostics),
@@ -143,8 +146,15 @@ LogStore::getLaunchText(const DumpLog::Visit &visit) const {
 
 /// The text stays as the log has it, unless it lacks declarations.
 void LogStore::printCompleted(StringRef text, MLIRContext &context,
-                              raw_ostream &os) const {
-  ParsedDump dump = parseDump(text, path, context);
+                              raw_ostream &os) {
+  uint64_t digest = llvm::xxh3_64bits(text);
+  ParsedDump dump;
+  if (auto known = marks.find(digest); known != marks.end())
+    dump.mark = known->second;
+  else
+    dump = parseDump(text, path, context);
+  if (dump.problem.empty())
+    marks[digest] = dump.mark;
   if (!dump.mark.empty())
     note() << "this IR holds ops whose syntax is not known here; its first "
               "line lets it be read, but not compiled\n";
