@@ -2,11 +2,12 @@
 
 usage: dump_log.py CG_OPT [MEGABYTES [FAILED_LOG...]]
 
-It lists and extracts the steps of a generated log of that size. Then it blames the error in the log of
-a compile by cg-opt that fails, and in each FAILED_LOG, such as one of iree-compile.
+It lists and extracts the steps of a generated log of that size. Then it blames the error in the
+log of a compile by cg-opt that fails, and in each FAILED_LOG, such as one of iree-compile.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -43,9 +44,11 @@ def write_failed_log(cg_opt: str, path: Path) -> None:
     )
     path.with_suffix(".mlir").write_text(program)
     flags = ["-p", "cg-cuda", "--skip=convert-nvgpu-to-nvvm", "--mlir-print-ir-after-all"]
+    command = [cg_opt, str(path.with_suffix(".mlir")), *flags]
     # Standard error has no buffer, which a pipe bears far better than a file.
-    compiled = subprocess.run([cg_opt, str(path.with_suffix(".mlir")), *flags], capture_output=True)
-    path.write_bytes(compiled.stderr)
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as run, path.open("wb") as log:
+        assert run.stderr
+        shutil.copyfileobj(run.stderr, log)
 
 
 def measure(*command: str) -> tuple[float, int]:

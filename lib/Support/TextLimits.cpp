@@ -71,9 +71,10 @@ std::optional<ExceededTextLimit> cg::checkTextLimits(std::string_view text) {
   for (StringRef piece : llvm::split(text, "// -----\n"))
     for (Lexer lexer(piece); !lexer.atEnd(); lexer.next()) {
       auto refuse = [&](const llvm::Twine &problem) {
-        return ExceededTextLimit{
-            1 + uint64_t(std::count(text.data(), lexer.getRest().data(), '\n')),
-            (problem + ", which is the limit").str()};
+        StringRef before(text);
+        before = before.take_front(lexer.getRest().begin() - before.begin());
+        return ExceededTextLimit{1 + before.count('\n'),
+                                 (problem + ", which is the limit").str()};
       };
       gauge.measure(lexer);
       if (gauge.depth > maxNestingDepth)

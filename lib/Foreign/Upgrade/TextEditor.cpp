@@ -43,7 +43,8 @@ std::string TextEditor::getResult() {
   // At one place, insertions come first, and otherwise the earlier edit.
   std::multimap<std::pair<const char *, bool>, Edit> sorted;
   for (Edit &edit : edits)
-    sorted.insert({{edit.old.begin(), !edit.old.empty()}, std::move(edit)});
+    sorted.emplace(std::pair(edit.old.begin(), !edit.old.empty()),
+                   std::move(edit));
   std::string result;
   const char *done = text.begin();
   for (const auto &[old, with] : llvm::make_second_range(sorted))

@@ -1,7 +1,7 @@
 """Prints a log of 24 steps, of which the last fails: long_log.py OPS FIRST [ABSENT].
 
-Each dump has OPS other ops, and from step FIRST on also the op that the error is about, except after
-step ABSENT. A string and a comment hold brackets and quotes.
+Each dump has OPS other ops, and from step FIRST on also the op that the error is about, except
+after step ABSENT. A string and a comment hold brackets and quotes.
 """
 
 import sys
