@@ -1,6 +1,7 @@
 add_subdirectory(FakeCuda)
 add_subdirectory(FakeHip)
 add_subdirectory(Plugin)
+add_subdirectory(Tool)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 # Declared here so that the linters know its flags.

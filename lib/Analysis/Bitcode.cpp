@@ -35,17 +35,16 @@ static Instruction classifyCall(const llvm::CallBase &call) {
   if (auto *assembly = dyn_cast<llvm::InlineAsm>(call.getCalledOperand()))
     return classifyInlineAssembly(assembly->getAsmString());
   StringRef name = call.getCalledOperand()->getName();
-  if (!name.consume_front("llvm."))
+  if (!call.getIntrinsicID())
     return {};
-  (void)(name.consume_front("nvvm.") || name.consume_front("amdgcn."));
-  Instruction::Kind kind = classifyIntrinsic(name);
-  if (kind != Instruction::Load && kind != Instruction::Store)
-    return {.kind = kind};
-  if (name.consume_front("cp.async.")) {
-    Instruction copy = {.kind = kind};
-    name.drop_until(llvm::isDigit).consumeInteger(10, copy.bytes);
-    return copy;
-  }
+  OpRole role = getIntrinsicRole(name);
+  Instruction found = classifyRole(role);
+  Instruction::Kind kind = found.kind;
+  if (name.consume_front("llvm.nvvm.cp.async."))
+    name.drop_until(llvm::isDigit).consumeInteger(10, found.bytes);
+  if ((kind != Instruction::Load && kind != Instruction::Store) ||
+      role == OpRole::GlobalLoad || role == OpRole::GlobalStore)
+    return found;
   for (const llvm::Value *argument : call.args())
     if (argument->getType()->isPointerTy())
       return describeAccess(

@@ -10,9 +10,9 @@ cg_add_library(CgAnalysis
   Memory.cpp
   Metrics.cpp
   NvidiaObjects.cpp
+  OpFacts.cpp
   OpKinds.cpp
   Profile.cpp
   SpirvObjects.cpp
-  Subviews.cpp
   LINK CgDialect CgSupport)
 target_link_libraries(CgAnalysis PRIVATE CgSpirvTools)

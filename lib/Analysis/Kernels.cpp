@@ -1,6 +1,8 @@
 #include "Kernels.h"
 
+#include "Dialect/Unread.h"
 #include "Readers.h"
+#include "Support/Lexer.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/ADT/MapVector.h"
@@ -16,18 +18,24 @@ StringRef cg::analysis::getSymbolName(Operation *op) {
 
 bool cg::analysis::isFunction(Operation *op) {
   return op->getNumRegions() == 1 && !op->getRegion(0).empty() &&
-         op->hasAttr("function_type") && !getSymbolName(op).empty();
+         !getSymbolName(op).empty() &&
+         (op->hasAttr("function_type") || getRole(op) == OpRole::Function);
+}
+
+StringRef cg::analysis::getReferencedName(Operation *op) {
+  if (auto text = op->getAttrOfType<StringAttr>(cg::unreadTextAttrName))
+    return cg::findDefinedSymbol(text);
+  StringRef name;
+  op->getAttrDictionary().walk(
+      [&](FlatSymbolRefAttr symbol) { name = symbol.getValue(); });
+  // An op that is not registered keeps its properties apart.
+  if (auto callee = op->getAttrOfType<FlatSymbolRefAttr>("callee"))
+    name = callee.getValue();
+  return name;
 }
 
 static bool isSpirvModule(Operation *op) {
   return op->getName().getStringRef() == "spirv.module";
-}
-
-/// IREE's host code launches through ops such as `flow.dispatch`.
-static bool isForeignLaunch(Operation *op) {
-  StringRef name = op->getName().getStringRef();
-  return name.ends_with(".dispatch") || name.contains("command_buffer.") ||
-         name == "hal.executable.create";
 }
 
 /// Whether outlining has made up `symbol` from the name of the host function.
@@ -108,18 +116,19 @@ void KernelFinder::scanHostFunction(Operation *function) {
       launches.emplace_back(op, function);
       return WalkResult::skip();
     }
-    host.launches |= isForeignLaunch(op);
+    host.launches |= getRole(op) == OpRole::Host;
     return WalkResult::advance();
   });
-  function->walk([&](CallOpInterface call) {
-    if (auto callee = dyn_cast<SymbolRefAttr>(call.getCallableForCallee()))
-      host.callees.push_back(callee.getLeafReference());
+  function->walk([&](Operation *op) {
+    if (isa<CallOpInterface>(op) || getRole(op) == OpRole::Call)
+      host.callees.push_back(getReferencedName(op));
   });
   hostFunctions.push_back(std::move(host));
 }
 
 void KernelFinder::add(StringRef name, Operation *op, StringRef symbol,
                        Operation *launch) {
+  CG_ASSERT(isa<gpu::BinaryOp>(op) || op->getNumRegions() == 1);
   unsigned uses = ++nameUses[name];
   kernels.push_back({uses == 1 ? name.str() : (name + "#" + Twine(uses)).str(),
                      op, symbol.str(), launch});

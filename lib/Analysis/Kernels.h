@@ -38,6 +38,9 @@ bool isFunction(mlir::Operation *op);
 /// The symbol that `op` defines; empty if none.
 llvm::StringRef getSymbolName(mlir::Operation *op);
 
+/// The symbol that a call or a reference names, even if it is an unread op.
+llvm::StringRef getReferencedName(mlir::Operation *op);
+
 } // namespace cg::analysis
 
 #endif // CG_ANALYSIS_KERNELS_H

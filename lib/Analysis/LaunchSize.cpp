@@ -7,18 +7,6 @@ using namespace mlir;
 using namespace cg;
 using namespace cg::analysis;
 
-std::string cg::analysis::findForeignSetting(Operation *op, StringRef key) {
-  std::string found, start = (key + " = ").str();
-  op->getAttrDictionary().walk([&](OpaqueAttr attr) {
-    StringRef text = attr.getAttrData();
-    for (size_t at = text.find(start); at != StringRef::npos && found.empty();
-         at = text.find(start, at + 1))
-      if (at == 0 || text[at - 1] != '_')
-        found = text.substr(at + start.size());
-  });
-  return found;
-}
-
 /// The extents that are left out are 1.
 template <typename T>
 static Extents toExtents(ArrayRef<T> sizes) {
@@ -49,8 +37,6 @@ static Extents findStatedWorkgroupSize(Operation *function) {
           spirv::getEntryPointABIAttrName());
       abi && abi.getWorkgroupSize())
     return toExtents(abi.getWorkgroupSize().asArrayRef());
-  if (auto sizes = function->getAttrOfType<ArrayAttr>("workgroup_size"))
-    return toExtents(sizes);
 
   if (function->getName().getStringRef() == "spirv.func" &&
       function->getBlock())
@@ -61,14 +47,7 @@ static Extents findStatedWorkgroupSize(Operation *function) {
           op.getAttrOfType<FlatSymbolRefAttr>("fn").getValue() ==
               getSymbolName(function))
         return toExtents(op.getAttrOfType<ArrayAttr>("values"));
-
-  std::string setting = findForeignSetting(function, "workgroup_size");
-  StringRef list = setting;
-  SmallVector<int64_t> sizes;
-  for (int64_t size; (list.consume_front("[") || list.consume_front(", ")) &&
-                     !list.consumeInteger(10, size);)
-    sizes.push_back(size);
-  return sizes.empty() ? Extents() : toExtents(ArrayRef(sizes));
+  return {};
 }
 
 template <typename OpT>

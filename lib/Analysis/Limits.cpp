@@ -54,25 +54,6 @@ static std::optional<TargetLimits> getStatedLimits(Attribute target) {
   return limits;
 }
 
-static std::optional<TargetLimits> getIreeLimits(Operation *op) {
-  auto find = [&](StringRef current, StringRef older) {
-    std::string text =
-        findForeignSetting(op, current) + findForeignSetting(op, older);
-    int64_t number;
-    return StringRef(text).consumeInteger(10, number) ? std::nullopt
-                                                      : std::optional(number);
-  };
-  TargetLimits limits;
-  limits.name = "its executable target";
-  limits.sharedBytes =
-      find("max_workgroup_memory_bytes", "max_compute_shared_memory_size");
-  limits.threads = find("max_thread_count_per_workgroup",
-                        "max_compute_workgroup_invocations");
-  if (!limits.sharedBytes && !limits.threads)
-    return std::nullopt;
-  return limits;
-}
-
 static std::optional<TargetLimits> getLimitsAt(Operation *op) {
   for (StringRef name : {"objects", "targets"})
     if (auto targets = op->getAttrOfType<ArrayAttr>(name);
@@ -81,7 +62,10 @@ static std::optional<TargetLimits> getLimitsAt(Operation *op) {
         return limits;
   if (Attribute environment = op->getAttr(spirv::getTargetEnvAttrName()))
     return getStatedLimits(environment);
-  return getIreeLimits(op);
+  for (const CompilerFacts &facts : getCompilerFacts())
+    if (auto limits = facts.findLimits ? facts.findLimits(op) : std::nullopt)
+      return limits;
+  return std::nullopt;
 }
 
 std::optional<TargetLimits>
@@ -119,6 +103,7 @@ struct LimitChecker {
 bool LimitChecker::checkMemory(MemorySpace space, std::optional<int64_t> limit,
                                int64_t alignment, bool onlyStatic) {
   std::vector<Allocation> counted;
+  CG_ASSERT(space != MemorySpace::Global && alignment > 0);
   int64_t total = 0;
   for (const Allocation &allocation : profile.allocations) {
     if (allocation.space != space || (onlyStatic && allocation.isOfLaunch))

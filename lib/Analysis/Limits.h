@@ -20,7 +20,7 @@ struct TargetLimits {
 };
 
 /// The limits of the target that the IR names for `kernel`: in `cg.target`, a
-/// `spirv.target_env`, an nvvm or rocdl target, or an IREE executable target.
+/// `spirv.target_env`, an nvvm or rocdl target, or another compiler's own.
 std::optional<TargetLimits> findTargetLimits(const Kernel &kernel);
 
 struct ExceededLimit {

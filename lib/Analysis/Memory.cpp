@@ -2,7 +2,6 @@
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVAttributes.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVTypes.h"
 
@@ -127,4 +126,28 @@ bool cg::hasDynamicShape(Value value) {
   return !buffer || buffer.getRank() != 1 ||
          !buffer.getElementType().isInteger(8) || !isSharedMemory(buffer) ||
          getRootBuffer(value).getDefiningOp<memref::AllocOp>();
+}
+
+llvm::SmallBitVector cg::findDroppedDims(memref::SubViewOp op) {
+  MemRefType result = op.getType();
+  MemRefType whole = memref::SubViewOp::inferResultType(
+      op.getSourceType(), op.getStaticOffsets(), op.getStaticSizes(),
+      op.getStaticStrides());
+  SmallVector<int64_t> strides = whole.getStridesAndOffset().first,
+                       keptStrides = result.getStridesAndOffset().first;
+  llvm::SmallBitVector dropped(whole.getRank());
+  // The strides say which of several dimensions of size 1 is kept.
+  for (bool byStrides : {true, false}) {
+    int64_t kept = 0;
+    for (auto [dim, size] : llvm::enumerate(whole.getShape())) {
+      dropped[dim] =
+          size == 1 &&
+          (kept == result.getRank() || result.getDimSize(kept) != 1 ||
+           (byStrides && strides[dim] != keptStrides[kept]));
+      kept += !dropped[dim] && kept < result.getRank();
+    }
+    if (whole.getRank() - int64_t(dropped.count()) == result.getRank())
+      break;
+  }
+  return dropped;
 }

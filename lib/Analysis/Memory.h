@@ -3,8 +3,7 @@
 #ifndef CG_ANALYSIS_MEMORY_H
 #define CG_ANALYSIS_MEMORY_H
 
-#include "mlir/IR/BuiltinTypes.h"
-#include "mlir/IR/Value.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::spirv {
 enum class StorageClass : uint32_t;
@@ -49,6 +48,10 @@ int64_t getByteSize(mlir::Type type);
 
 /// The bytes that a buffer spans; none if that is not static.
 std::optional<int64_t> getBufferBytes(mlir::MemRefType type);
+
+/// The dimensions of its source that `op` leaves out. The op's own method takes
+/// every step for 1, and is undefined where the strides then do not match.
+llvm::SmallBitVector findDroppedDims(mlir::memref::SubViewOp op);
 
 } // namespace cg
 

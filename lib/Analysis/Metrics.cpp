@@ -1,5 +1,6 @@
 #include "Metrics.h"
 
+#include "Dialect/Unread.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
@@ -85,27 +86,28 @@ static MetricValue readField(const Profile &profile) {
   return profile.*field;
 }
 
+using enum Metric::Basis;
 static constexpr Metric metricTable[] = {
-    {"ops", "Ops, or instructions once serialized", countOps},
-    {"dynamic-shapes", "Values with a dynamic shape", countDynamicShapes},
+    {"ops", "Ops, or instructions once serialized", countOps, Form},
+    {"dynamic-shapes", "Values with a dynamic shape", countDynamicShapes, Form},
     {"workgroups", "Workgroups in the launch",
-     multiplyExtents<&Profile::workgroupCount>},
+     multiplyExtents<&Profile::workgroupCount>, Form},
     {"threads", "Threads in a workgroup",
-     multiplyExtents<&Profile::workgroupSize>},
+     multiplyExtents<&Profile::workgroupSize>, Form},
     {"shared-bytes", "Shared memory of a workgroup",
-     sumBytes<MemorySpace::Shared>},
+     sumBytes<MemorySpace::Shared>, Buffers},
     {"private-bytes", "Arrays on a thread's stack",
-     sumBytes<MemorySpace::Private>},
+     sumBytes<MemorySpace::Private>, Buffers},
     {"heap-bytes", "Buffers from memref.alloc in global memory",
-     sumBytes<MemorySpace::Global>},
+     sumBytes<MemorySpace::Global>, Buffers},
     {"matrix-ops", "Matrix instructions: mma, MFMA, WMMA, cooperative matrix",
-     countKind<Instruction::Matrix>},
+     countKind<Instruction::Matrix>, Operations},
     {"float-ops", "Other floating-point arithmetic",
-     countKind<Instruction::Float>},
-    {"index-ops", "Scalar integer and address arithmetic",
-     countIndexOps<false>},
+     countKind<Instruction::Float>, Operations},
+    {"index-ops", "Scalar integer and address arithmetic", countIndexOps<false>,
+     Operations},
     {"loop-index-ops", "Scalar integer and address arithmetic inside loops",
-     countIndexOps<true>},
+     countIndexOps<true>, Operations},
     {"branches", "Conditional branches and loops",
      countKind<Instruction::Branch>},
     {"barriers", "Workgroup barriers", countKind<Instruction::Barrier>},
@@ -126,11 +128,13 @@ static constexpr Metric metricTable[] = {
     {"max-store-bytes", "The widest store to global memory",
      findWidth<Instruction::Store, std::greater<>>},
     {"registers", "32-bit registers of a thread; on AMD, VGPRs and AGPRs",
-     readField<&Profile::registers>},
-    {"scalar-registers", "SGPRs, on AMD", readField<&Profile::scalarRegisters>},
+     readField<&Profile::registers>, Form},
+    {"scalar-registers", "SGPRs, on AMD", readField<&Profile::scalarRegisters>,
+     Form},
     {"spill-bytes", "Stack of a thread that holds spilled registers",
-     readField<&Profile::spillBytes>},
-    {"code-bytes", "Size of the machine code", readField<&Profile::codeBytes>},
+     readField<&Profile::spillBytes>, Form},
+    {"code-bytes", "Size of the machine code", readField<&Profile::codeBytes>,
+     Form},
 };
 
 ArrayRef<Metric> cg::analysis::getMetrics() { return metricTable; }
@@ -147,9 +151,14 @@ llvm::Expected<const Metric &> cg::analysis::findMetric(StringRef name) {
                                  llvm::join(names, ", "));
 }
 
-std::vector<MetricValue> cg::analysis::measureAll(const Profile &profile) {
-  std::vector<MetricValue> values;
-  for (const Metric &metric : metricTable)
-    values.push_back(metric.measure(profile));
-  return values;
+std::string Metric::explainUnknown(const Profile &profile) const {
+  auto isValue = llvm::IsaPred<IntegerType, IndexType, FloatType, VectorType>;
+  if (basis != Form && profile.instructions)
+    for (const Instruction &i : *profile.instructions)
+      if (i.kind == Instruction::Unknown &&
+          (basis == Operations || !isMemoryEffectFree(i.op)) &&
+          (basis != Buffers || !llvm::all_of(i.op->getResultTypes(), isValue)))
+        return "nothing is known of '" +
+               getWrittenName(i.op->getName().getStringRef()).str() + "'";
+  return "";
 }

@@ -12,18 +12,25 @@ namespace cg::analysis {
 using MetricValue = std::optional<int64_t>;
 
 struct Metric {
+  /// None as well if it rests on an unknown op.
+  MetricValue measure(const Profile &profile) const {
+    return explainUnknown(profile).empty() ? count(profile) : std::nullopt;
+  }
+  /// `nothing is known of 'a.b'`, if that op might change it; else empty.
+  std::string explainUnknown(const Profile &profile) const;
+
   llvm::StringLiteral name;
   llvm::StringLiteral description;
-  MetricValue (*measure)(const Profile &);
+  MetricValue (*count)(const Profile &);
+  /// Which unknown ops might: those with effects, any, those that may make a
+  /// buffer, or none.
+  enum Basis : uint8_t { Effects, Operations, Buffers, Form } basis = Effects;
 };
 
 llvm::ArrayRef<Metric> getMetrics();
 
 /// The error for an unknown name lists the known ones.
 llvm::Expected<const Metric &> findMetric(llvm::StringRef name);
-
-/// A value for each of `getMetrics()`.
-std::vector<MetricValue> measureAll(const Profile &profile);
 
 } // namespace cg::analysis
 

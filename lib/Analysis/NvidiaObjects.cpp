@@ -62,13 +62,14 @@ Instruction cg::analysis::classifyPtx(StringRef text) {
     return classifyPtxAccess(Instruction::Load, opcode);
   if (startsWithAny(opcode, {"st.", "stmatrix", "wmma.store"}))
     return classifyPtxAccess(Instruction::Store, opcode);
-  if (classifyIntrinsic(opcode) == Instruction::Matrix)
+  if (startsWithAny(opcode,
+                    {"mma.", "wmma.mma", "wgmma.mma_async", "tcgen05.mma"}))
     return {.kind = Instruction::Matrix};
   if (startsWithAny(
           opcode, {"bar.sync", "bar.cta", "barrier.sync", "barrier.cta.sync"}))
     return {.kind = Instruction::Barrier};
   if (startsWithAny(opcode, {".", "mov", "cvta", "shfl", "atom", "red.", "prmt",
-                             "mbarrier"}))
+                             "mbarrier", "tcgen05", "tensormap"}))
     return {};
   if (opcode.contains(".f16") || opcode.contains(".bf16") ||
       opcode.contains(".f32") || opcode.contains(".f64"))

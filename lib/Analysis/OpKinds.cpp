@@ -1,47 +1,40 @@
-// Ops are told apart by name, so that dialects need not be registered.
+// What an op counts as in a profile, from its role and its types.
 
-#include "Dialect/Unread.h"
 #include "Readers.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/IR/Intrinsics.h"
 
 using namespace mlir;
 using namespace cg;
 using namespace cg::analysis;
 
-bool cg::analysis::startsWithAny(StringRef text,
-                                 std::initializer_list<StringRef> prefixes) {
-  return llvm::any_of(
-      prefixes, [&](StringRef prefix) { return text.starts_with(prefix); });
+OpRole cg::analysis::getIntrinsicRole(StringRef name) {
+  bool exists = llvm::Intrinsic::lookupIntrinsicID(name);
+  StringRef dialect = name.consume_front("llvm.nvvm.")     ? "nvvm."
+                      : name.consume_front("llvm.amdgcn.") ? "rocdl."
+                      : name.consume_front("llvm.")        ? "llvm.intr."
+                                                           : "";
+  return getRole((dialect + name).str(), exists);
 }
 
-Instruction::Kind cg::analysis::classifyIntrinsic(StringRef name) {
-  if (startsWithAny(name, {"mma.", "mfma", "smfmac", "scaled_mfma", "swmmac",
-                           "scaled_wmma", "wgmma.mma_async", "tcgen05.mma",
-                           "subgroup_mma_compute", "multi_mma", "inner_tiled",
-                           "KHR.CooperativeMatrixMulAdd"}) ||
-      name == "warpgroup.mma" || name == "multiply")
-    return Instruction::Matrix;
-  if (name.starts_with("wmma") && !name.contains("load") &&
-      !name.contains("store"))
-    return Instruction::Matrix;
-  if (startsWithAny(name, {"barrier0", "barrier.cta.sync", "s.barrier.wait"}) ||
-      llvm::is_contained(
-          {"barrier", "lds_barrier", "s.barrier", "ControlBarrier"}, name))
-    return Instruction::Barrier;
-  if (name.contains("load") || name.ends_with("Load") ||
-      startsWithAny(name, {"transfer_read", "gather", "ldmatrix", "ldg.",
-                           "masked.gather", "cp.async.shared.global",
-                           "cp.async.ca", "cp.async.cg", "device_async_copy"}))
-    return Instruction::Load;
-  if (name.contains("store") || name.ends_with("Store") ||
-      startsWithAny(
-          name, {"transfer_write", "scatter", "masked.scatter", "stmatrix"}))
-    return Instruction::Store;
-  return Instruction::Other;
+Instruction cg::analysis::classifyRole(OpRole role) {
+  auto isAny = [&](auto... roles) { return ((role == roles) || ...); };
+  using enum OpRole;
+  return {.kind = isAny(Load, Gather, GlobalLoad, SharedLoad)
+                      ? Instruction::Load
+                  : isAny(Store, Scatter, GlobalStore, SharedStore)
+                      ? Instruction::Store
+                  : isAny(Branch, Loop) ? Instruction::Branch
+                  : role == Matrix      ? Instruction::Matrix
+                  : role == Barrier     ? Instruction::Barrier
+                  : role == Unknown     ? Instruction::Unknown
+                                        : Instruction::Other,
+          .space = isAny(SharedLoad, SharedStore) ? MemorySpace::Shared
+                                                  : MemorySpace::Global};
 }
 
 Instruction cg::analysis::classifyInlineAssembly(StringRef text) {
@@ -50,10 +43,14 @@ Instruction cg::analysis::classifyInlineAssembly(StringRef text) {
     return {.kind = Instruction::Barrier};
   SmallVector<StringRef> statements;
   llvm::SplitString(text, statements, ";\n");
-  for (StringRef statement : statements)
-    if (Instruction found = classifyPtx(statement.ltrim("{ \t"));
+  for (StringRef statement : statements) {
+    statement = statement.ltrim("{ \t");
+    if (statement.starts_with("@")) // A predicate.
+      statement = statement.drop_until(llvm::isSpace).ltrim();
+    if (Instruction found = classifyPtx(statement);
         found.kind != Instruction::Other)
       return found;
+  }
   return {};
 }
 
@@ -100,32 +97,28 @@ static int64_t getAdjacentBytes(Type type, bool isScattered) {
              : count * getByteSize(element);
 }
 
-static Instruction classifyAccess(Operation *op, Instruction::Kind kind,
-                                  StringRef name) {
-  if (auto copy = dyn_cast<nvgpu::DeviceAsyncCopyOp>(op))
-    return {.kind = kind,
-            .bytes = copy.getDstElements().getSExtValue() *
-                     getByteSize(copy.getDst().getType().getElementType())};
-  if (name.starts_with("cp.async")) {
-    auto size = op->getAttrOfType<IntegerAttr>("size");
-    return {.kind = kind, .bytes = size ? size.getInt() : 0};
-  }
-  auto address = llvm::find_if(op->getOperands(), [](Value operand) {
-    return getMemorySpace(operand.getType()).has_value();
-  });
-  if (address == op->operand_end())
-    return {};
-  Type moved;
-  if (kind == Instruction::Load && op->getNumResults() == 1)
-    moved = op->getResult(0).getType();
-  else if (kind == Instruction::Store)
-    moved = op->getOperandTypes()[address == op->operand_begin()
-                                      ? op->getNumOperands() - 1
-                                      : 0];
-  bool isScattered = name.contains("gather") || name.contains("scatter");
-  return {.kind = kind,
-          .space = findAccessedSpace(*address),
-          .bytes = moved ? getAdjacentBytes(moved, isScattered) : 0};
+static Instruction classifyAccess(Operation *op, OpRole role) {
+  // An op with two addresses names its source first.
+  Value address;
+  Instruction access = classifyRole(role);
+  for (Value operand : op->getOperands())
+    if (getMemorySpace(operand.getType()) &&
+        (!address || access.kind == Instruction::Store))
+      address = operand;
+  if (!address)
+    return {.kind =
+                llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>)
+                    ? Instruction::Other
+                    : Instruction::Unknown};
+  access.space = findAccessedSpace(address);
+  ValueRange moved = op->getResults(), operands = op->getOperands();
+  if (access.kind == Instruction::Store)
+    moved =
+        address == operands[0] ? operands.take_back() : operands.take_front();
+  if (moved.size() == 1)
+    access.bytes = getAdjacentBytes(
+        moved[0].getType(), role == OpRole::Gather || role == OpRole::Scatter);
+  return access;
 }
 
 static int64_t countOperations(AffineMap map) {
@@ -136,25 +129,8 @@ static int64_t countOperations(AffineMap map) {
   return count;
 }
 
-/// Ops that only name, move or regroup values.
-static bool isBookkeeping(StringRef name) {
-  return startsWithAny(name, {"constant", "Constant", "mlir.", "extract",
-                              "insert", "shufflevector", "Composite", "bitcast",
-                              "Bitcast", "VectorShuffle", "Undef", "index_cast",
-                              "alloca", "Variable", "addrspacecast"});
-}
-
-static Instruction classifyArithmetic(Operation *op, StringRef dialect,
-                                      StringRef name) {
-  bool computes =
-      llvm::is_contained({"arith", "math", "index", "affine", "llvm", "spirv"},
-                         dialect) ||
-      (dialect == "vector" &&
-       llvm::is_contained(
-           {"fma", "contract", "outerproduct", "reduction", "multi_reduction"},
-           name));
-  if (!computes || op->getNumResults() == 0 || op->getNumRegions() != 0 ||
-      isBookkeeping(name))
+static Instruction classifyArithmetic(Operation *op, bool isAddress) {
+  if (op->getNumResults() == 0 || op->getNumRegions() != 0)
     return {};
   auto isFloat = [](Type type) {
     return isa<FloatType>(getElementTypeOrSelf(type));
@@ -162,30 +138,34 @@ static Instruction classifyArithmetic(Operation *op, StringRef dialect,
   Type result = op->getResult(0).getType();
   if (isFloat(result) || llvm::any_of(op->getOperandTypes(), isFloat))
     return {.kind = Instruction::Float};
-  if (dialect == "affine")
-    if (auto map = op->getAttrOfType<AffineMapAttr>("map"))
-      return {.kind = Instruction::Index,
-              .operations = countOperations(map.getValue())};
-  if (result.isIntOrIndex() || name == "getelementptr" ||
-      name.ends_with("AccessChain"))
+  if (auto map = op->getAttrOfType<AffineMapAttr>("map"))
+    return {.kind = Instruction::Index,
+            .operations = countOperations(map.getValue())};
+  if (result.isIntOrIndex() || (isAddress && !isa<TensorType>(result)))
     return {.kind = Instruction::Index};
   return {};
 }
 
-Instruction cg::analysis::classifyOp(Operation *op) {
-  auto [dialect, name] =
-      getWrittenName(op->getName().getStringRef()).split('.');
-  name.consume_front("intr.");
-  if (op->getNumSuccessors() > 1 ||
-      (llvm::is_contained({"scf", "affine"}, dialect) &&
-       llvm::is_contained({"if", "for", "while", "index_switch"}, name)))
+Instruction cg::analysis::classifyOp(Operation *op, OpRole role) {
+  using enum OpRole;
+  if (op->getNumSuccessors() > 1)
     return {.kind = Instruction::Branch};
-  if (auto assembly = dyn_cast<LLVM::InlineAsmOp>(op))
-    return classifyInlineAssembly(assembly.getAsmString());
-  Instruction::Kind kind = classifyIntrinsic(name);
-  if (kind == Instruction::Load || kind == Instruction::Store)
-    return classifyAccess(op, kind, name);
-  if (kind != Instruction::Other)
-    return {.kind = kind};
-  return classifyArithmetic(op, dialect, name);
+  for (StringRef name : {"asm_string", "ptxCode"})
+    if (auto assembly = op->getAttrOfType<StringAttr>(name))
+      return classifyInlineAssembly(assembly);
+  if (auto call = dyn_cast<LLVM::CallIntrinsicOp>(op))
+    if (OpRole own = getIntrinsicRole(call.getIntrin()); own != Plain)
+      role = own;
+  // The math of a device library is called.
+  if (role == Arithmetic || role == Address || isa<LLVM::CallOp>(op))
+    return classifyArithmetic(op, role == Address);
+  if (llvm::is_contained({Load, Store, Gather, Scatter}, role))
+    return classifyAccess(op, role);
+  Instruction found = classifyRole(role);
+  if (auto copy = dyn_cast<nvgpu::DeviceAsyncCopyOp>(op))
+    found.bytes = copy.getDstElements().getSExtValue() *
+                  getByteSize(copy.getDst().getType().getElementType());
+  else if (auto size = op->getAttrOfType<IntegerAttr>("size"))
+    found.bytes = size.getValue().getLimitedValue(INT32_MAX);
+  return found;
 }

@@ -5,7 +5,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SPIRV/IR/SPIRVTypes.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/IR/RegionGraphTraits.h"
 #include "llvm/ADT/SCCIterator.h"
 
@@ -23,7 +23,7 @@ public:
 private:
   void readRegion(Region &region, bool isInLoop);
   void readOp(Operation *op, bool isInLoop);
-  void readAllocation(Operation *op);
+  void readAllocation(Operation *op, OpRole role);
   void readReference(Operation *op, bool isInLoop);
   void readGlobal(Operation *global);
   template <typename OpT>
@@ -35,7 +35,7 @@ private:
 
   Profile &profile;
   llvm::SetVector<Value> dynamicValues;
-  llvm::DenseSet<Attribute> seenSymbols;
+  llvm::DenseSet<StringRef> seenSymbols;
   /// The bodies still to read, and whether each is first called in a loop.
   SmallVector<std::pair<Operation *, bool>> worklist;
 };
@@ -86,11 +86,11 @@ void OpReader::readAttributions(OpT op) {
     allocate(MemorySpace::Private, buffer.getType(), op, buffer.getLoc());
 }
 
-void OpReader::readAllocation(Operation *op) {
+void OpReader::readAllocation(Operation *op, OpRole role) {
   if (op->getNumResults() != 1)
     return;
   Type type = op->getResult(0).getType();
-  if (isa<memref::AllocOp, memref::AllocaOp>(op)) {
+  if (role == OpRole::Allocates && isa<MemRefType>(type)) {
     MemorySpace space = getMemorySpace(type).value_or(MemorySpace::Global);
     if (space == MemorySpace::Global && isa<memref::AllocaOp>(op))
       space = MemorySpace::Private;
@@ -107,7 +107,7 @@ void OpReader::readAllocation(Operation *op) {
   } else if (auto pointer = dyn_cast<spirv::PointerType>(type)) {
     // Scalar variables stand for the values that loops and branches yield.
     Type held = pointer.getPointeeType();
-    if (op->getName().getStringRef() == "spirv.Variable" &&
+    if (isa<spirv::VariableOp>(op) &&
         isa<spirv::ArrayType, spirv::StructType>(held))
       allocate(MemorySpace::Private, held, op, op->getLoc());
   }
@@ -129,22 +129,22 @@ void OpReader::readGlobal(Operation *global) {
     allocate(*space, type, global, global->getLoc());
 }
 
+/// SymbolTable gives up inside an op that is not registered.
 void OpReader::readReference(Operation *op, bool isInLoop) {
-  StringRef name = op->getName().getStringRef();
-  if (!isa<CallOpInterface, memref::GetGlobalOp>(op) &&
-      !name.ends_with(".addressof"))
+  StringRef symbol = getReferencedName(op);
+  if (symbol.empty() || !seenSymbols.insert(symbol).second)
     return;
-  op->getAttrDictionary().walk([&](FlatSymbolRefAttr symbol) {
-    if (!seenSymbols.insert(symbol).second)
+  for (Operation *scope = profile.kernel.op; scope && scope->getBlock();
+       scope = scope->getParentOp())
+    for (Operation &target : *scope->getBlock()) {
+      if (getSymbolName(&target) != symbol)
+        continue;
+      if (!isFunction(&target))
+        readGlobal(&target);
+      else if (&target != profile.kernel.op)
+        worklist.emplace_back(&target, isInLoop);
       return;
-    Operation *target = SymbolTable::lookupNearestSymbolFrom(op, symbol);
-    if (!target || target == profile.kernel.op)
-      return;
-    if (isFunction(target))
-      worklist.emplace_back(target, isInLoop);
-    else
-      readGlobal(target);
-  });
+    }
 }
 
 void OpReader::noteShapes(ValueRange values) {
@@ -154,18 +154,21 @@ void OpReader::noteShapes(ValueRange values) {
 }
 
 void OpReader::readOp(Operation *op, bool isInLoop) {
-  Instruction instruction = classifyOp(op);
+  OpRole role = getRole(op);
+  Instruction instruction = classifyOp(op, role);
   instruction.isInLoop = isInLoop;
   instruction.op = op;
   profile.instructions->push_back(instruction);
   noteShapes(op->getOperands());
   noteShapes(op->getResults());
-  readAllocation(op);
-  readReference(op, isInLoop);
+  readAllocation(op, role);
+  if (role == OpRole::Call || role == OpRole::Reference ||
+      isa<CallOpInterface>(op))
+    readReference(op, isInLoop);
+  bool loops = role == OpRole::Loop || isa<LoopLikeOpInterface>(op);
   // A loop with a mapping stands for workgroups or threads.
   for (Region &region : op->getRegions())
-    readRegion(region, isInLoop || (isa<LoopLikeOpInterface>(op) &&
-                                    !op->hasAttr("mapping")));
+    readRegion(region, isInLoop || (loops && !op->hasAttr("mapping")));
 }
 
 void OpReader::readRegion(Region &region, bool isInLoop) {
@@ -210,6 +213,9 @@ static Profile profileWith(const Kernel &kernel,
   if (!isBinary)
     OpReader(profile).read();
   readLaunchSize(profile);
+  for (const CompilerFacts &facts : getCompilerFacts())
+    if (facts.amendProfile && !isBinary)
+      facts.amendProfile(profile);
   return profile;
 }
 

@@ -23,7 +23,9 @@ struct Instruction {
     Store,
     Barrier,
     /// A conditional branch, or the structured op that stands for one.
-    Branch
+    Branch,
+    /// An op that may be any of these.
+    Unknown
   };
   Kind kind = Other;
   bool isInLoop = false;

@@ -3,17 +3,21 @@
 #ifndef CG_LIB_ANALYSIS_READERS_H
 #define CG_LIB_ANALYSIS_READERS_H
 
-#include "Profile.h"
+#include "OpFacts.h"
+#include "Support/Assert.h"
 
 #include <map>
 
 namespace cg::analysis {
 
 /// What `op` does, apart from being in a loop.
-Instruction classifyOp(mlir::Operation *op);
+Instruction classifyOp(mlir::Operation *op, OpRole role);
 
-/// The kind of an op or intrinsic of a GPU dialect or back end, by its name.
-Instruction::Kind classifyIntrinsic(llvm::StringRef name);
+/// As far as the role alone tells.
+Instruction classifyRole(OpRole role);
+
+/// That of the op for LLVM's intrinsic of this name.
+OpRole getIntrinsicRole(llvm::StringRef name);
 
 /// `text` starts with the opcode.
 Instruction classifyPtx(llvm::StringRef text);
@@ -25,15 +29,16 @@ Instruction classifyInlineAssembly(llvm::StringRef text);
 /// its attributes state.
 void readLaunchSize(Profile &profile);
 
-/// What follows `key = ` in an attribute of a dialect that is not registered,
-/// on `op`. Empty if there is none.
-std::string findForeignSetting(mlir::Operation *op, llvm::StringRef key);
-
 /// The chip of an nvvm or rocdl target; empty for any other attribute.
 llvm::StringRef getChip(mlir::Attribute target);
 
-bool startsWithAny(llvm::StringRef text,
-                   std::initializer_list<llvm::StringRef> prefixes);
+/// For the opcodes of machine code, whose ends state types and modes.
+inline bool startsWithAny(llvm::StringRef text,
+                          std::initializer_list<llvm::StringRef> prefixes) {
+  return llvm::any_of(prefixes, [&](llvm::StringRef prefix) {
+    return text.starts_with(prefix);
+  });
+}
 
 /// The entry points of one `gpu.binary`. The reader of each object fills in
 /// what that object tells, and skips what is damaged.

@@ -34,15 +34,18 @@ cg::findSmallestSet(size_t count, function_ref<bool(ArrayRef<size_t>)> holds) {
   return set;
 }
 
-static Readings readLastMetrics(Trace &trace) {
+static Readings readLastMetrics(Trace &trace,
+                                std::string *whyUnknown = nullptr) {
   Readings readings;
   SharedIR last = trace.getIR(trace.countPassed());
   if (!last)
     return readings;
   for (const analysis::Profile &profile : analysis::profileKernels(last.get()))
-    for (auto [index, value] : llvm::enumerate(analysis::measureAll(profile)))
-      if (value)
+    for (auto [index, metric] : llvm::enumerate(analysis::getMetrics()))
+      if (analysis::MetricValue value = metric.measure(profile))
         readings[{profile.kernel.name, index}] = *value;
+      else if (whyUnknown && whyUnknown->empty())
+        *whyUnknown = metric.explainUnknown(profile);
   return readings;
 }
 
@@ -85,12 +88,16 @@ static std::optional<int64_t> lookUp(const Readings &readings,
 
 static std::vector<Comparison::Metric>
 compareMetrics(TestCase &test, TestCase &baseline,
-               const PipelineDifference &difference) {
+               const PipelineDifference &difference,
+               std::vector<std::string> &notes) {
   constexpr size_t mostEdits = 12;
   size_t edits = difference.getEdits().size();
-  Readings own = readLastMetrics(test.getTrace()),
-           other = matchNames(readLastMetrics(baseline.getTrace()), own),
+  std::string why;
+  Readings own = readLastMetrics(test.getTrace(), &why),
+           other = matchNames(readLastMetrics(baseline.getTrace(), &why), own),
            all = own;
+  if (!why.empty())
+    notes.push_back("some final metrics are unknown, since " + why);
   all.insert(other.begin(), other.end());
   std::map<std::vector<size_t>, Readings> mixtures;
   auto readMixture = [&](ArrayRef<size_t> chosen) -> const Readings & {
@@ -173,6 +180,7 @@ Comparison cg::comparePipelines(TestCase &test, TestCase &baseline,
                : " does not run"));
   // The metrics of different levels say nothing side by side.
   if (comparison.notes.empty())
-    comparison.metrics = compareMetrics(test, baseline, difference);
+    comparison.metrics =
+        compareMetrics(test, baseline, difference, comparison.notes);
   return comparison;
 }

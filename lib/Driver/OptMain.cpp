@@ -2,10 +2,11 @@
 
 #include "CommandLines.h"
 #include "DistinctFiles.h"
+#include "Foreign/Compilers.h"
 #include "OptDriver.h"
+#include "Pipelines/GuardedParse.h"
 #include "Support/CommandFiles.h"
 #include "Support/WriteFailure.h"
-#include "Pipelines/GuardedParse.h"
 #include "cg/Driver/RunViewer.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -58,6 +59,7 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
                 ArrayRef<FinalAction *> actions,
                 ArrayRef<RunViewer *> viewers) {
   llvm::InitLLVM initialization(argc, argv);
+  registerForeignCompilers();
   PipelineFlags pipelineFlags;
   RunFlags runFlags;
   std::string blameHelp =

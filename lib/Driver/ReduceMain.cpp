@@ -2,6 +2,7 @@
 
 #include "CommandLines.h"
 #include "DistinctFiles.h"
+#include "Foreign/Compilers.h"
 #include "Pipelines/GuardedParse.h"
 #include "Reduce/Check.h"
 #include "ReduceFlags.h"
@@ -214,6 +215,7 @@ private:
 
 int cg::reduceMain(int argc, char **argv, const Tool &tool, StringRef optName) {
   llvm::InitLLVM initialization(argc, argv);
+  registerForeignCompilers();
   adoptOrphans();
   ReduceDriver driver(argc, argv, tool, optName);
   Expected<int> status = driver.run();

@@ -2,6 +2,7 @@
 
 #include "HostTranslator.h"
 #include "KernelBinaries.h"
+#include "Support/Walk.h"
 #include "cg/Emit/EntrySignature.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -12,17 +13,10 @@
 using namespace mlir;
 using namespace cg;
 
-template <typename OpTy>
-static SmallVector<OpTy> collectOps(ModuleOp module) {
-  SmallVector<OpTy> ops;
-  module.walk([&](OpTy op) { ops.push_back(op); });
-  return ops;
-}
-
 /// The kernels of `module`, and a host program for each entry function.
 static FailureOr<Bundle> buildBundle(ModuleOp module) {
   KernelTable kernels;
-  for (gpu::BinaryOp binary : collectOps<gpu::BinaryOp>(module)) {
+  for (gpu::BinaryOp binary : listOps<gpu::BinaryOp>(module)) {
     FailureOr<KernelModule> compiled = getKernelModule(binary);
     if (failed(compiled))
       return failure();
@@ -54,7 +48,7 @@ static FailureOr<SmallVector<StringRef>> getObjects(ModuleOp module,
                                                     Artifact artifact) {
   StringRef title = getObjectKind(artifact).title;
   SmallVector<StringRef> objects;
-  for (gpu::BinaryOp binary : collectOps<gpu::BinaryOp>(module)) {
+  for (gpu::BinaryOp binary : listOps<gpu::BinaryOp>(module)) {
     SmallVector<gpu::ObjectAttr> found = findObjects(binary, artifact);
     bool lacksPtxas = artifact == Artifact::Cubin &&
                       !findObjects(binary, Artifact::Ptx).empty();
@@ -77,7 +71,7 @@ using LlvmModules = SmallVector<std::unique_ptr<llvm::Module>>;
 static FailureOr<LlvmModules> getLlvmModules(ModuleOp module,
                                              llvm::LLVMContext &context) {
   LlvmModules modules;
-  for (gpu::GPUModuleOp kernels : collectOps<gpu::GPUModuleOp>(module)) {
+  for (gpu::GPUModuleOp kernels : listOps<gpu::GPUModuleOp>(module)) {
     if (!kernels.getOps<gpu::GPUFuncOp>().empty())
       return emitError(kernels.getLoc())
              << "@" << kernels.getName() << " is not in the LLVM dialect yet";
@@ -85,7 +79,7 @@ static FailureOr<LlvmModules> getLlvmModules(ModuleOp module,
             translateModuleToLLVMIR(kernels, context, kernels.getName())))
       return failure();
   }
-  if (!modules.empty() && collectOps<gpu::BinaryOp>(module).empty())
+  if (!modules.empty() && listOps<gpu::BinaryOp>(module).empty())
     return modules;
   auto objects = getObjects(module, Artifact::Llvm);
   if (failed(objects))

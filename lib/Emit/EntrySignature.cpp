@@ -3,6 +3,7 @@
 #include "Dialect/CgDialect.h"
 #include "ScalarExprs.h"
 #include "Support/PostOrder.h"
+#include "Support/Walk.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -172,8 +173,7 @@ FailureOr<Signature> cg::getSignature(FunctionOpInterface function) {
 
 SmallVector<std::pair<func::FuncOp, FunctionChoice>>
 cg::getEntryFunctions(ModuleOp module) {
-  bool hasChecks = module.walk([](CheckOp) { return WalkResult::interrupt(); })
-                       .wasInterrupted();
+  bool hasChecks = containsOp<CheckOp>(module);
   SmallVector<std::pair<func::FuncOp, FunctionChoice>> entries;
   module.walk([&](func::FuncOp function) {
     if (!function.isPublic() || function.isExternal() ||

@@ -1,6 +1,6 @@
 #include "HostViews.h"
 
-#include "Analysis/Subviews.h"
+#include "Analysis/Memory.h"
 #include "Dialect/CgDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -6,6 +6,7 @@ cg_add_library(CgImport
   IREE/Checks.cpp
   IREE/ContainerSyntax.cpp
   IREE/Executables.cpp
+  IREE/Facts.cpp
   IREE/ImportIree.cpp
   IREE/Launch.cpp
   IREE/MemrefSubspans.cpp
@@ -25,6 +26,7 @@ cg_add_library(CgImport
   Log/ParseDump.cpp
   ParsePaste.cpp
   PasteImporter.cpp
+  RocMLIR/Facts.cpp
   RocMLIR/ImportRocmlir.cpp
   RocMLIR/MigraphxElementwise.cpp
   RocMLIR/MigraphxLayouts.cpp
@@ -33,13 +35,13 @@ cg_add_library(CgImport
   RocMLIR/RockTransforms.cpp
   RocMLIR/RocmlirSyntax.cpp
   RocMLIR/TensorBuilder.cpp
-  RunImportPasses.cpp
   Slices.cpp
   Syntax/ForeignDialects.cpp
   Syntax/ForeignOps.cpp
   Syntax/ForeignTypes.cpp
   Syntax/SyntaxParts.cpp
   Syntax/Tokens.cpp
+  Triton/Facts.cpp
   Unread/StandIns.cpp
   Unread/UnreadText.cpp
   Upgrade/ForeignText.cpp
@@ -49,4 +51,4 @@ cg_add_library(CgImport
   Upgrade/TosaOps.cpp
   Upgrade/TosaText.cpp
   Upgrade/UnverifiedOps.cpp
-  LINK CgDialect CgRuntime CgTrace)
+  LINK CgAnalysis CgDialect CgRuntime CgTrace)

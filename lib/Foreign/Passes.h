@@ -12,9 +12,6 @@ namespace cg {
 #define GEN_PASS_REGISTRATION
 #include "Foreign/Passes.h.inc"
 
-/// Runs every import pass on `module`. One that needs none stays as it is.
-mlir::LogicalResult runImportPasses(mlir::ModuleOp module);
-
 } // namespace cg
 
 #endif // CG_FOREIGN_PASSES_H

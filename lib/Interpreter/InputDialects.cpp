@@ -1,18 +1,21 @@
+#include "InputDialects.h"
+
 #include "Dialect/Unread.h"
+#include "Support/Walk.h"
 #include "cg/Interpreter/Interpreter.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
-#include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
 using namespace mlir;
 
 namespace cg::interp {
 
-/// A tool that embeds the interpreter need not register these.
-constexpr std::array importPasses = {"cg-import-iree", "cg-import-rocmlir",
-                                     "cg-fill-elided",
-                                     "cg-keep-tosa-special-values"};
+static SmallVector<void (*)(OpPassManager &), 2> conversions;
+
+void addInputConversion(void (*addPasses)(OpPassManager &)) {
+  conversions.push_back(addPasses);
+}
 
 constexpr llvm::StringLiteral tosaPipeline =
     "func.func(tosa-optional-decompositions,tosa-to-scf,tosa-to-linalg-named,"
@@ -21,20 +24,6 @@ constexpr llvm::StringLiteral tosaPipeline =
 
 static bool isTosaOp(Operation *op) {
   return op->getName().getDialectNamespace() == "tosa";
-}
-
-static bool hasTosaOps(ModuleOp module) {
-  return module
-      .walk([](Operation *op) {
-        return isTosaOp(op) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
-static LogicalResult runPipeline(ModuleOp module, StringRef pipeline) {
-  PassManager manager(module->getName());
-  return success(succeeded(parsePassPipeline(pipeline, manager)) &&
-                 succeeded(manager.run(module)));
 }
 
 OwningOpRef<ModuleOp> convertInputDialects(Operation *root) {
@@ -51,14 +40,15 @@ OwningOpRef<ModuleOp> convertInputDialects(Operation *root) {
     module = ModuleOp::create(root->getLoc());
     module->push_back(root->clone());
   }
-  auto available = llvm::make_filter_range(importPasses, PassInfo::lookup);
-  if (!available.empty() &&
-      failed(runPipeline(
-          *module, llvm::join(llvm::to_vector_of<StringRef>(available), ","))))
+  PassManager inputs((*module)->getName()), tosa((*module)->getName());
+  for (auto *addPasses : conversions)
+    addPasses(inputs);
+  if (!inputs.empty() && failed(inputs.run(*module)))
     return nullptr;
-  if (!hasTosaOps(*module))
+  if (!anyOp(*module, isTosaOp))
     return module;
-  if (failed(runPipeline(*module, tosaPipeline)))
+  if (failed(parsePassPipeline(tosaPipeline, tosa)) ||
+      failed(tosa.run(*module)))
     return nullptr;
   // The conversions leave the shapes that they have used up.
   module->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {

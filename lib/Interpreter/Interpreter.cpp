@@ -3,7 +3,6 @@
 #include "Core/Decoder.h"
 #include "Core/HostData.h"
 #include "Core/Observer.h"
-#include "Ops/Ops.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/Support/FormatVariadic.h"
 

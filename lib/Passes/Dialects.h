@@ -1,9 +1,12 @@
-// The dialects that the codegen passes read and create.
+// The dialects that the codegen passes read and create, and what all of them
+// use.
 
 #ifndef CG_PASSES_DIALECTS_H
 #define CG_PASSES_DIALECTS_H
 
 #include "Dialect/CgDialect.h"
+#include "Support/Assert.h"
+#include "Support/Walk.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"

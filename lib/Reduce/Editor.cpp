@@ -92,6 +92,7 @@ void Editor::replaceUses(Value value, Value preferred, Operation *position,
 }
 
 void Editor::erase(Operation *op, Substitute how) {
+  CG_ASSERT(op != root && op->getBlock() && "the op is still in the IR");
   for (Value result : op->getResults())
     replaceUses(result, nullptr, op, how);
   op->dropAllReferences();
@@ -104,6 +105,7 @@ void Editor::erase(Block *block) {
 }
 
 void Editor::eraseOperand(Operation *op, unsigned index) {
+  CG_ASSERT(index < op->getNumOperands());
   resizeSegment(op, index, -1);
   op->eraseOperand(index);
 }
@@ -129,6 +131,7 @@ void Editor::eraseAttribute(Operation *op, StringRef name) {
 }
 
 Operation *Editor::eraseResult(Operation *op, unsigned index) {
+  CG_ASSERT(index < op->getNumResults());
   SmallVector<Value> kept(op->getResults());
   kept.erase(kept.begin() + index);
   Operation *copy = rebuild(op, ValueRange(kept).getTypes());
@@ -228,6 +231,7 @@ Value Editor::addArgument(Operation *function, Type type) {
 }
 
 void Editor::eraseArgument(Operation *function, unsigned index) {
+  CG_ASSERT(index < getFunctionType(function).getNumInputs());
   for (auto [call, first] : getCalls(function)) {
     eraseOperand(call, first + index);
     eraseArrayElement(call, "arg_attrs", index);
@@ -242,6 +246,7 @@ void Editor::eraseArgument(Operation *function, unsigned index) {
 }
 
 void Editor::eraseFunctionResult(Operation *function, unsigned index) {
+  CG_ASSERT(index < getFunctionType(function).getNumResults());
   for (auto [call, first] : getCalls(function)) {
     if (index >= call->getNumResults())
       continue;
@@ -259,6 +264,7 @@ void Editor::eraseFunctionResult(Operation *function, unsigned index) {
 }
 
 void Editor::setReturnedValues(Operation *function, ValueRange values) {
+  CG_ASSERT(findOnlyExit(function));
   findOnlyExit(function)->setOperands(values);
   TypeRange types(values);
   for (auto [call, first] : getCalls(function)) {

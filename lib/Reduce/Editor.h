@@ -5,6 +5,7 @@
 #define CG_REDUCE_EDITOR_H
 
 #include "Structure.h"
+#include "Support/Assert.h"
 #include "mlir/IR/Builders.h"
 
 namespace cg {

@@ -201,6 +201,7 @@ private:
              Batch batch) const {
     ArrayRef<Site> sites =
         allSites.drop_front(batch.begin).take_front(batch.length);
+    CG_ASSERT(!sites.empty() && (strategy.editIR || strategy.editPipeline));
     Job job{batch, best.pipeline};
     if (strategy.editPipeline)
       for (Site site : sites)

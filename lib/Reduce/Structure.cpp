@@ -1,6 +1,8 @@
 #include "Structure.h"
 
-#include "mlir/IR/SymbolTable.h"
+#include "Analysis/OpFacts.h"
+#include "Trace/OpaqueText.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -80,10 +82,9 @@ bool cg::isFunctionDefinition(Operation *op) {
   return getFunctionType(op) && !op->getRegion(0).empty();
 }
 
-static bool nameContainsAny(Operation *op, ArrayRef<StringRef> words) {
-  StringRef name = op->getName().stripDialect();
-  return llvm::any_of(
-      words, [&](StringRef word) { return name.contains_insensitive(word); });
+static bool isSymbolOrModule(Operation *op) {
+  return cg::getSymbolName(op) || isa<ModuleOp>(op) ||
+         op->getName().getStringRef() == cg::disguisedModuleName;
 }
 
 bool cg::isTerminator(Operation *op) {
@@ -92,14 +93,13 @@ bool cg::isTerminator(Operation *op) {
   if (!op->getBlock() || op->getNextNode() || op->getNumResults() != 0 ||
       getSymbolName(op))
     return false;
+  using enum analysis::OpRole;
+  analysis::OpRole role = analysis::getRole(op);
+  if (!llvm::is_contained({Unknown, Plain, Arithmetic}, role))
+    return role == Terminator;
   // The ops that hold symbols mostly do without one.
   Operation *parent = op->getParentOp();
-  bool holdsSymbols =
-      !parent->hasAttr("function_type") &&
-      (getSymbolName(parent) || nameContainsAny(parent, {"module"}));
-  return holdsSymbols
-             ? nameContainsAny(op, {"_end", "return", "terminator", "yield"})
-             : !nameContainsAny(op, {"store", "insert"});
+  return parent->hasAttr("function_type") || !isSymbolOrModule(parent);
 }
 
 Operation *cg::getTerminator(Block &block) {
@@ -132,9 +132,8 @@ bool cg::isSource(Operation *op) {
 }
 
 bool cg::isIsolated(Operation *op) {
-  return op->isRegistered()
-             ? op->hasTrait<OpTrait::IsIsolatedFromAbove>()
-             : getSymbolName(op) || nameContainsAny(op, {"module"});
+  return op->isRegistered() ? op->hasTrait<OpTrait::IsIsolatedFromAbove>()
+                            : isSymbolOrModule(op);
 }
 
 std::optional<unsigned> cg::findCallArguments(Operation *user,
@@ -143,8 +142,10 @@ std::optional<unsigned> cg::findCallArguments(Operation *user,
   if (auto call = dyn_cast<CallOpInterface>(user);
       call && !call.getArgOperands().empty())
     return call.getArgOperands().getBeginOperandIndex();
+  // An unknown op is taken for a call if its operands fit.
+  using enum analysis::OpRole;
   if (!isa<CallOpInterface>(user) &&
-      !nameContainsAny(user, {"call", "dispatch", "launch"}))
+      !llvm::is_contained({Call, Host, Unknown}, analysis::getRole(user)))
     return std::nullopt;
   for (int first = user->getNumOperands() - inputs.size(); first >= 0; --first)
     if (llvm::equal(user->getOperands().slice(first, inputs.size()).getTypes(),

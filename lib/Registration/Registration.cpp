@@ -3,7 +3,10 @@
 #include "Dialect/CgDialect.h"
 #include "Dialect/CheckBufferization.h"
 #include "Dialect/Hopper.h"
+#include "Foreign/Compilers.h"
 #include "Foreign/Passes.h"
+#include "Interpreter/InputDialects.h"
+#include "Passes/Preprocess/Passes.h"
 #include "Pipelines/Named/NamedPipelines.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -24,4 +27,10 @@ void cg::registerPasses() {
   mlir::registerAllPasses();
   registerImportPasses();
   registerCodegen();
+  registerForeignCompilers();
+  interp::addInputConversion([](mlir::OpPassManager &manager) {
+    for (auto *create : {createImportIreePass, createImportRocmlirPass,
+                         createFillElidedPass, createKeepTosaSpecialValuesPass})
+      manager.addPass(create());
+  });
 }

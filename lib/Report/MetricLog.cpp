@@ -1,24 +1,27 @@
 #include "MetricLog.h"
 
+#include "Support/Text.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 using namespace cg;
 using analysis::getMetrics;
-using analysis::MetricValue;
 namespace json = llvm::json;
 
 void MetricLog::add(size_t state, ArrayRef<analysis::Profile> profiles,
                     bool isWhole) {
-  auto append = [&](std::vector<Sample> &samples,
-                    std::vector<MetricValue> values) {
+  auto append = [&](std::vector<Sample> &samples, std::vector<Reading> values) {
     if (samples.empty() || samples.back().values != values)
       samples.push_back({state, std::move(values)});
   };
   llvm::StringSet<> present;
   for (const analysis::Profile &profile : profiles) {
     present.insert(profile.kernel.name);
-    append(series[profile.kernel.name], analysis::measureAll(profile));
+    std::vector<Reading> values;
+    for (const analysis::Metric &metric : getMetrics())
+      values.push_back(
+          {metric.measure(profile), metric.explainUnknown(profile)});
+    append(series[profile.kernel.name], std::move(values));
   }
   if (isWhole)
     for (auto &[kernel, samples] : series)
@@ -29,8 +32,7 @@ void MetricLog::add(size_t state, ArrayRef<analysis::Profile> profiles,
 namespace {
 struct MetricChange {
   StringRef metric;
-  MetricValue before;
-  int64_t after;
+  MetricLog::Reading before, after;
 };
 
 /// What one step did to one kernel.
@@ -48,7 +50,7 @@ static std::vector<KernelEvent> listEvents(const MetricLog::Series &series,
                                            ArrayRef<size_t> metrics) {
   std::map<size_t, std::vector<KernelEvent>> events;
   for (const auto &[kernel, samples] : series) {
-    std::vector<MetricValue> known;
+    std::vector<MetricLog::Reading> known;
     for (const auto &[state, values] : samples) {
       if (values.empty()) {
         events[state].push_back({state, kernel, "gone", {}});
@@ -58,10 +60,11 @@ static std::vector<KernelEvent> listEvents(const MetricLog::Series &series,
       KernelEvent event{state, kernel, known.empty() ? "new" : "changed", {}};
       known.resize(values.size());
       for (size_t i : metrics)
-        if (values[i] && values[i] != known[i])
+        if ((values[i].value || !values[i].whyUnknown.empty()) &&
+            values[i] != known[i])
           event.changes.push_back({getMetrics()[i].name,
                                    std::exchange(known[i], values[i]),
-                                   *values[i]});
+                                   values[i]});
       if (!event.changes.empty())
         events[state].push_back(std::move(event));
     }
@@ -76,12 +79,18 @@ static std::string describeEvent(const KernelEvent &event) {
   SmallVector<std::string> parts;
   if (event.kind == "gone" || (event.kind == "new" && event.state != 0))
     parts.push_back(event.kind.str());
-  for (auto [metric, before, after] : event.changes)
-    if (before)
-      parts.push_back(llvm::formatv("{} {} -> {}", metric, *before, after));
-    else if (after != 0 || event.kind != "new")
-      parts.push_back(llvm::formatv("{} {}", metric, after));
-  return llvm::join(parts, ", ");
+  std::string why;
+  for (const auto &[metric, before, after] : event.changes) {
+    std::string value = after.value ? std::to_string(*after.value) : "unknown";
+    if (!after.value)
+      why = " (" + flattenToLine(after.whyUnknown) + ")";
+    if (before.value)
+      parts.push_back(
+          llvm::formatv("{} {} -> {}", metric, *before.value, value));
+    else if (after.value != 0 || event.kind != "new")
+      parts.push_back(llvm::formatv("{} {}", metric, value));
+  }
+  return llvm::join(parts, ", ") + why;
 }
 
 /// Says that the steps that left these states were not measured. A log seldom
@@ -132,10 +141,12 @@ json::Value MetricLog::toJson(const Pipeline &pipeline,
                               ArrayRef<size_t> metrics) const {
   json::Array changes;
   for (const KernelEvent &event : listEvents(series, metrics)) {
-    json::Object before, after;
+    json::Object before, after, unknown;
     for (const auto &[metric, old, now] : event.changes) {
-      before[metric] = old;
-      after[metric] = now;
+      before[metric] = old.value;
+      after[metric] = now.value;
+      if (!now.value)
+        unknown[metric] = json::fixUTF8(now.whyUnknown);
     }
     const Step *step = event.state ? &pipeline.steps[event.state - 1] : nullptr;
     json::Object change;
@@ -152,6 +163,8 @@ json::Value MetricLog::toJson(const Pipeline &pipeline,
     change["event"] = event.kind;
     change["before"] = std::move(before);
     change["after"] = std::move(after);
+    if (!unknown.empty())
+      change["unknown"] = std::move(unknown);
     changes.push_back(std::move(change));
   }
   json::Array notMeasured;
@@ -165,7 +178,7 @@ json::Value MetricLog::toJson(const Pipeline &pipeline,
       continue;
     json::Object values;
     for (size_t i : metrics)
-      values[getMetrics()[i].name] = samples.back().values[i];
+      values[getMetrics()[i].name] = samples.back().values[i].value;
     last[json::fixUTF8(kernel)] = std::move(values);
   }
   return json::Object{{"changes", std::move(changes)},

@@ -12,11 +12,17 @@ namespace cg {
 
 class MetricLog {
 public:
+  struct Reading {
+    analysis::MetricValue value;
+    /// Set if it has no value because of an unknown op.
+    std::string whyUnknown;
+    bool operator==(const Reading &) const = default;
+  };
   /// Holds from its state until the kernel's next sample.
   struct Sample {
     size_t state;
     /// One for each metric; empty once the kernel is gone.
-    std::vector<analysis::MetricValue> values;
+    std::vector<Reading> values;
   };
   using Series = llvm::MapVector<std::string, std::vector<Sample>,
                                  llvm::StringMap<unsigned>>;

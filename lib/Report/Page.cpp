@@ -31,6 +31,11 @@ void Page::addState(size_t state, const Sections &sections, bool isWhole) {
         track.add(state, Section());
 }
 
+static json::Value describeReading(const MetricLog::Reading &reading) {
+  return reading.whyUnknown.empty() ? json::Value(reading.value)
+                                    : fixUTF8(reading.whyUnknown);
+}
+
 json::Array Page::describeSections(const MetricLog &metrics) const {
   json::Array described;
   auto describe = [&](const std::string &name, const Track &track) {
@@ -39,7 +44,8 @@ json::Array Page::describeSections(const MetricLog &metrics) const {
       versions.push_back(
           json::Array{version.state, version.lineCount, version.assemblyLine});
     for (const auto &[state, values] : metrics.getSeries().lookup(name))
-      samples.push_back(json::Array{state, json::Array(values)});
+      samples.push_back(json::Array{
+          state, json::Array(llvm::map_range(values, describeReading))});
     described.push_back(json::Object{
         {"name", fixUTF8(name)},
         {"paths", json::Array(llvm::map_range(track.paths, fixUTF8))},

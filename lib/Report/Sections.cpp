@@ -1,6 +1,6 @@
 #include "Sections.h"
 
-#include "Analysis/Profile.h"
+#include "Analysis/OpFacts.h"
 #include "Support/Lexer.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/Support/xxhash.h"
@@ -119,7 +119,10 @@ void Splitter::splitOp(ArrayRef<StringRef> op, std::string path,
   if (inside != owners.end())
     held = inside->second;
 
-  bool isFunction = name.ends_with("func") && op.size() > 1 && !symbol.empty();
+  using enum analysis::OpRole;
+  bool isFunction =
+      llvm::is_contained({Function, Host}, analysis::getRole(name)) &&
+      op.size() > 1 && !symbol.empty();
   bool isRoot = name == "module" || name == "builtin.module";
   if (isFunction)
     return append(held.empty() ? symbol : StringRef(held[0]->name), op);

@@ -1,5 +1,7 @@
 // An op of some name never comes, or is undone.
 
+#include "Analysis/OpFacts.h"
+#include "Dialect/Unread.h"
 #include "WantSymptom.h"
 
 using namespace mlir;
@@ -21,6 +23,17 @@ static size_t countOpsOf(Trace &trace, size_t state,
   for (StringRef prefix : prefixes)
     for (StringRef before : {" ", " \""})
       count += StringRef(text).count((before + prefix).str());
+  return count;
+}
+
+/// The matrix instructions in a state, but for those called `name`.
+static size_t countOtherMatrixOps(Trace &trace, size_t state, StringRef name) {
+  size_t count = 0;
+  if (SharedIR root = trace.getIR(state))
+    root->walk([&](Operation *op) {
+      count += analysis::getRole(op) == analysis::OpRole::Matrix &&
+               getWrittenName(op->getName().getStringRef()) != name;
+    });
   return count;
 }
 
@@ -55,8 +68,9 @@ private:
   }
 
   /// On the way to a target's code every op goes. It has been put to use if the
-  /// step makes that code. If a later step does, it is enough that this one
-  /// makes ops of a lower level, or that vector code stays that.
+  /// step makes that code or a matrix instruction. If a later step does, it is
+  /// enough that this one makes ops of a lower level, or that vector code stays
+  /// that.
   bool isLoweredBy(Trace &trace, size_t step,
                    const OpSite &place) const override {
     static constexpr StringRef targetCode[] = {"llvm.", "nvvm.", "rocdl.",
@@ -66,15 +80,16 @@ private:
       return countOpsOf(trace, step + 1, prefixes) >
              countOpsOf(trace, before, prefixes);
     };
-    if (grows({"gpu.binary"}) || grows(targetCode))
+    if (grows({"gpu.binary"}) || grows(targetCode) ||
+        countOtherMatrixOps(trace, step + 1, subject) >
+            countOtherMatrixOps(trace, before, subject))
       return true;
     bool reachesTarget = llvm::any_of(
         llvm::reverse(llvm::seq_inclusive(step + 1, trace.countPassed())),
         [&](size_t state) {
           return countOpsOf(trace, state, {"gpu.binary", "llvm.", "spirv."});
         });
-    return reachesTarget && (grows({"cf."}) ||
-                             grows({"nvgpu.", "amdgpu.", "gpu.subgroup_mma"}) ||
+    return reachesTarget && (grows({"cf."}) || grows({"nvgpu.", "amdgpu."}) ||
                              (StringRef(subject).starts_with("vector.") &&
                               countOpsOf(trace, step + 1, {"vector."})));
   }

@@ -33,15 +33,18 @@ static OpSite locateMetric(const Metric &metric,
   return place;
 }
 
-/// The highest value in any kernel.
+/// The highest value in any kernel. `whyUnknown` is set if some has none.
 static std::optional<Reading> readMetric(const Metric &metric,
                                          const symptoms::Scope &scope,
-                                         Operation *root) {
+                                         Operation *root,
+                                         std::string &whyUnknown) {
   std::optional<Reading> highest;
   for (const analysis::Profile &profile : scope.profileKernels(root))
     if (analysis::MetricValue value = metric.measure(profile);
         value && (!highest || *value > highest->value))
       highest = {*value, locateMetric(metric, profile)};
+    else if (whyUnknown.empty())
+      whyUnknown = metric.explainUnknown(profile);
   return highest;
 }
 
@@ -75,15 +78,18 @@ public:
   void explain(TestCase &test, Finding &finding) const override {
     SharedIR before =
         finding.step ? test.getTrace().getIR(*finding.step) : nullptr;
-    if (auto old =
-            before ? readMetric(metric, scope, before.get()) : std::nullopt)
+    std::string why;
+    if (auto old = before ? readMetric(metric, scope, before.get(), why)
+                          : std::nullopt;
+        old && why.empty())
       finding.notes.push_back(
           formatv("before the step it was at most {0}", old->value));
   }
 
 private:
   std::optional<Finding> inspect(TestCase &, Operation *root) const override {
-    std::optional<Reading> reading = readMetric(metric, scope, root);
+    std::optional<Reading> reading =
+        readMetric(metric, scope, root, whyUnjudged);
     wasRead |= reading.has_value();
     if (!reading || reading->value <= bound)
       return std::nullopt;
@@ -112,8 +118,9 @@ private:
   FailureOr<std::optional<OpSite>> look(Trace &trace,
                                         size_t state) const override {
     SharedIR ir = trace.getIR(state);
-    auto reading = ir ? readMetric(metric, scope, ir.get()) : std::nullopt;
-    if (!reading)
+    auto reading =
+        ir ? readMetric(metric, scope, ir.get(), whyUnjudged) : std::nullopt;
+    if (!reading || (reading->value < bound && !whyUnjudged.empty()))
       return failure();
     return reading->value >= bound ? std::optional(reading->place)
                                    : std::nullopt;

@@ -1,133 +1,102 @@
-// Which of the steps that left something undone bears on what is wanted.
+// Which step left out what is wanted. The evidence is a remark that declines
+// it, or a baseline in which the same pass makes it.
 
+#include "Dialect/CgDialect.h"
 #include "WantSymptom.h"
 
 using namespace mlir;
 using namespace cg;
 using namespace cg::symptoms;
 
-namespace {
-/// Words in the name of what is wanted, and the words by which passes speak of
-/// that or of what it needs.
-struct Topic {
-  StringLiteral subjects, words;
-};
-} // namespace
+using StepRemarks = std::vector<std::pair<size_t, Message>>;
 
-static constexpr Topic topics[] = {
-    {"mma mfma matrix Matrix contract",
-     "tensor_core tensor-core matrix mma mfma vectoriz"},
-    {"hopper wgmma warpgroup", "warpgroup tensor_core"},
-    {"padded_view", "on-load"},
-    {"async", "async vectoriz"},
-    {"vector. load-bytes store-bytes",
-     "vectoriz elementwise register_tiled reduction align"},
-    {"shuffle subgroup_reduce shfl GroupNonUniform", "reduction vectoriz"},
-    {"barrier shared", "shared promot vectoriz"},
-    {"alloca private", "private"},
-    {"threads workgroups", "parallel"},
-};
-
-static bool containsAnyOf(StringRef text, StringRef words) {
-  return llvm::any_of(llvm::split(words, ' '),
-                      [&](StringRef word) { return text.contains(word); });
-}
-
-static bool isAbout(StringRef text, StringRef subject) {
-  return text.contains(subject) ||
-         llvm::any_of(topics, [&](const Topic &topic) {
-           return containsAnyOf(subject, topic.subjects) &&
-                  containsAnyOf(text, topic.words);
-         });
-}
-
-static std::vector<Refusal> collectRemarks(Trace &trace, const Scope &scope) {
-  std::vector<Refusal> remarks;
+static StepRemarks collectRemarks(Trace &trace, const Scope &scope) {
+  StepRemarks remarks;
   for (size_t step = 0; step < trace.countPassed(); ++step)
-    for (const Message &message : trace.getNode(step).messages) {
-      // A plain remark may as well report a success.
-      bool declines = message.kind == Message::Kind::Declined ||
-                      (message.kind == Message::Kind::Remark &&
-                       containsAnyOf(message.text, "not fail unable"));
-      if (declines && scope.covers(message.place.function))
-        remarks.push_back({step, message});
-    }
+    for (const Message &message : trace.getNode(step).messages)
+      if ((message.kind == Message::Kind::Declined ||
+           message.kind == Message::Kind::Remark) &&
+          scope.covers(message.place.function))
+        remarks.emplace_back(step, message);
   return remarks;
 }
 
-/// As `affine-super-vectorize` is for `vector.load`; but
-/// `convert-vector-to-scf` is a pass for the other side.
-static bool isNamedFor(const Step &step, StringRef subject) {
-  StringRef name = step.name;
-  if (name.contains("-to-"))
-    name = name.split("-to-").second;
-  else if (containsAnyOf(name, "lower expand"))
-    return false;
-  SmallVector<StringRef> words;
-  // Of a dialect such as `iree_vector_ext`, the passes of its project share too
-  // many words.
-  StringRef dialect = subject.split('.').first;
-  llvm::SplitString(dialect.contains('_') ? subject.drop_front(dialect.size())
-                                          : subject,
-                    words, "._-");
-  return isAbout(name, subject) || llvm::any_of(words, [&](StringRef word) {
-           return word.size() >= 3 && name.contains(word);
-         });
+/// Either may be a family, such as `rocdl.mfma.*`.
+static bool declines(const Message &remark, StringRef subject) {
+  auto covers = [](StringRef family, StringRef name) {
+    return family.consume_back("*") ? name.starts_with(family) : name == family;
+  };
+  return llvm::any_of(llvm::split(remark.declined, ' '), [&](StringRef name) {
+    return covers(name, subject) || covers(subject, name);
+  });
 }
 
-static bool dependsOnDialect(const Step &step, StringRef dialect) {
+/// A pass that is not here may make anything, and any may change a metric.
+static bool mayMake(const Step &step, StringRef subject) {
   DialectRegistry needed;
-  if (step.pass)
-    step.pass->getDependentDialects(needed);
-  return llvm::is_contained(needed.getDialectNames(), dialect);
+  if (!step.pass || !subject.contains('.'))
+    return true;
+  step.pass->getDependentDialects(needed);
+  return llvm::is_contained(needed.getDialectNames(), subject.split('.').first);
 }
 
-static std::optional<Refusal> findSilentStep(Trace &trace, StringRef subject,
-                                             StringRef maker) {
-  ArrayRef<Step> steps = trace.getPipeline().steps;
-  auto findStep = [&](function_ref<bool(const Step &)> fits) {
-    const Step *step = llvm::find_if(steps, fits);
-    return step == steps.end()
-               ? std::nullopt
-               : std::optional(Refusal{size_t(step - steps.begin()), {}});
-  };
-  if (!maker.empty())
-    return findStep([&](const Step &step) { return step.name == maker; });
-  auto isNamed = [&](const Step &step) { return isNamedFor(step, subject); };
-  auto mayMake = [&](const Step &step) {
-    return dependsOnDialect(step, subject.split('.').first);
-  };
-  if (auto both = findStep(
-          [&](const Step &step) { return isNamed(step) && mayMake(step); }))
-    return both;
-  std::optional<Refusal> named = findStep(isNamed);
-  return named || llvm::count_if(steps, mayMake) != 1 ? named
-                                                      : findStep(mayMake);
-}
-
-std::optional<Refusal> symptoms::findRefusal(Trace &trace, Trace *baseline,
-                                             const Scope &scope,
-                                             StringRef subject,
-                                             StringRef maker) {
-  std::vector<Refusal> harmless;
-  if (baseline)
-    harmless = collectRemarks(*baseline, scope);
-  std::vector<Refusal> remarks = collectRemarks(trace, scope);
-  std::erase_if(remarks, [&](const Refusal &refusal) {
-    const Step &step = trace.getPipeline().steps[refusal.step];
-    const Message &remark = *refusal.remark;
-    bool isRelevant = step.name == maker || isAbout(remark.text, subject) ||
-                      isNamedFor(step, subject);
-    return !isRelevant || llvm::any_of(harmless, [&](const Refusal &other) {
-      return other.remark->text == remark.text &&
-             other.remark->place.function == remark.place.function;
+Finding WantSymptom::blameOmission(TestCase &test, Trace *baseline,
+                                   StringRef maker, Finding finding) const {
+  constexpr size_t maxNotes = 6;
+  Trace &trace = test.getTrace();
+  ArrayRef<Step> steps = test.pipeline.steps;
+  StepRemarks remarks = collectRemarks(trace, scope), refusals;
+  for (const auto &harmless :
+       baseline ? collectRemarks(*baseline, scope) : StepRemarks())
+    std::erase_if(remarks, [&](const auto &own) {
+      return own.second.text == harmless.second.text &&
+             own.second.place.function == harmless.second.place.function;
     });
-  });
-  if (remarks.empty())
-    return findSilentStep(trace, subject, maker);
+  for (const auto &[step, remark] : remarks)
+    if (declines(remark, subject) ||
+        (steps[step].name == maker && remark.kind == Message::Kind::Declined))
+      refusals.emplace_back(step, remark);
   // Of the kernel that got furthest, the refusal that the others follow from.
-  return *llvm::find_if(remarks, [&](const Refusal &refusal) {
-    return refusal.remark->place.function ==
-           remarks.back().remark->place.function;
-  });
+  for (const auto &[step, remark] : refusals)
+    if (remark.place.function == refusals.back().second.place.function) {
+      finding.place = remark.place;
+      finding.detail += "; " + remark.text;
+      finding.signature = normalizeMessage(remark.text, "");
+      return test.atStep(step, finding);
+    }
+
+  std::erase_if(remarks,
+                [](const auto &own) { return !own.second.declined.empty(); });
+  for (auto [index, step] : llvm::enumerate(steps))
+    if (maker.empty()
+            ? mayMake(step, subject) ||
+                  llvm::is_contained(llvm::make_first_range(remarks), index)
+            : step.name == maker)
+      finding.candidates.push_back(index);
+  if (finding.candidates.empty())
+    return finding;
+  size_t first = finding.candidates.front();
+  finding.notes.emplace_back(maker.empty()
+                                 ? "no step says that it declined that"
+                                 : "the step gives no reason");
+  for (const auto &[step, remark] : remarks)
+    if (finding.notes.size() < maxNotes &&
+        llvm::is_contained(finding.candidates, step))
+      finding.notes.push_back(steps[step].describe() + " says: " + remark.text);
+  if (maker.empty())
+    finding.doubt = "that is a guess from what the passes can make; a "
+                    "--baseline-pipeline that gives " +
+                    wish + " would decide it";
+  else
+    finding.candidates.clear();
+  // A step passes over a kernel whose strategy is not for it, without a word.
+  if (SharedIR ir = trace.getIR(first))
+    ir->walk([&](Operation *op) {
+      Attribute strategy = op->getAttr(CgDialect::strategyAttrName);
+      if (strategy && finding.notes.size() < maxNotes &&
+          scope.covers(getSymbolPath(op)))
+        finding.notes.push_back(
+            llvm::formatv("by then {0} has {1}", getSymbolPath(op), strategy));
+    });
+  return test.atStep(first, finding);
 }

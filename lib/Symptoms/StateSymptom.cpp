@@ -59,8 +59,13 @@ bool symptoms::doubtOpName(TestCase &test, StringRef name, bool knowsAllOps) {
 FailureOr<std::optional<Finding>>
 StateSymptom::inspectState(TestCase &test, size_t state) const {
   Trace &trace = test.getTrace();
-  if (SharedIR ir = trace.getIR(state))
-    return inspect(test, ir.get());
+  whyUnjudged.clear();
+  if (SharedIR ir = trace.getIR(state)) {
+    std::optional<Finding> finding = inspect(test, ir.get());
+    if (!finding && !whyUnjudged.empty())
+      return failure();
+    return finding;
+  }
   std::optional<std::string> text = trace.getText(state);
   if (!text)
     return failure();
@@ -72,15 +77,25 @@ std::optional<Finding> StateSymptom::find(TestCase &test) const {
     return std::nullopt;
   Trace &trace = test.getTrace();
   bool wasJudged = false;
+  std::string doubtOfInput;
   for (size_t state = 0; state <= trace.countPassed(); ++state) {
     if (wasJudged && !trace.hasChanged(state - 1))
       continue;
     FailureOr<std::optional<Finding>> finding = inspectState(test, state);
     wasJudged = succeeded(finding);
-    if (wasJudged && *finding)
-      return test.sinceLastJudged(state, **finding);
-    if (!wasJudged && state > 0)
-      test.notJudged[state - 1] = "the IR cannot be read here";
+    if (wasJudged && *finding) {
+      Finding found = test.sinceLastJudged(state, **finding);
+      if (!doubtOfInput.empty() && found.candidates.empty())
+        found.candidates = {state - 1};
+      if (!doubtOfInput.empty())
+        found.doubt = "the input may have had it, since " + doubtOfInput;
+      return found;
+    }
+    if (wasJudged || state == 0)
+      doubtOfInput = whyUnjudged;
+    else
+      test.notJudged[state - 1] =
+          whyUnjudged.empty() ? "the IR cannot be read here" : whyUnjudged;
   }
   test.leaveRestUnjudged();
   return std::nullopt;

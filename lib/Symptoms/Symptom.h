@@ -59,6 +59,10 @@ public:
   virtual ObservedValues observeValues(mlir::Operation *root) const {
     return ObservedValues();
   }
+
+protected:
+  /// Set by a look at one state, if the IR is there and yet does not tell.
+  mutable std::string whyUnjudged;
 };
 
 /// Parses `NAME[:ARGUMENT]`. Empty text gives the symptom that shows as the

@@ -1,6 +1,5 @@
 #include "WantSymptom.h"
 
-#include "Dialect/CgDialect.h"
 #include "Origins.h"
 
 using namespace mlir;
@@ -15,8 +14,17 @@ WantSymptom::Course WantSymptom::follow(TestCase &test) const {
   for (size_t state = 0; state <= trace.countPassed(); ++state) {
     if (state > 0 && !trace.hasChanged(state - 1))
       continue;
+    whyUnjudged.clear();
     FailureOr<std::optional<OpSite>> place = look(trace, state);
-    if (failed(place) || !trace.showsFunction(state, course.place.function))
+    if (!trace.showsFunction(state, course.place.function))
+      continue;
+    if (failed(place) && !whyUnjudged.empty()) {
+      course.isKnown = false;
+      course.whyBlind = whyUnjudged;
+      if (state > 0)
+        course.blindSteps.push_back(state - 1);
+    }
+    if (failed(place))
       continue;
     course.isKnown = true;
     if (*place)
@@ -33,20 +41,6 @@ WantSymptom::Course WantSymptom::follow(TestCase &test) const {
   return course;
 }
 
-/// A step passes over a kernel whose strategy is not for it, without a word.
-static void noteStrategies(Trace &trace, size_t state, const Scope &scope,
-                           Finding &finding) {
-  constexpr size_t maxNotes = 4;
-  if (SharedIR ir = trace.getIR(state))
-    ir->walk([&](Operation *op) {
-      Attribute strategy = op->getAttr(CgDialect::strategyAttrName);
-      if (strategy && finding.notes.size() < maxNotes &&
-          scope.covers(getSymbolPath(op)))
-        finding.notes.push_back(
-            llvm::formatv("by then {0} has {1}", getSymbolPath(op), strategy));
-    });
-}
-
 std::optional<Finding> WantSymptom::describe(TestCase &test,
                                              bool needsBaseline) const {
   Course course = follow(test);
@@ -54,7 +48,11 @@ std::optional<Finding> WantSymptom::describe(TestCase &test,
     return std::nullopt;
   if (!course.isWanting()) {
     test.leaveRestUnjudged();
-    if (course.came)
+    if (!course.isKnown && !course.whyBlind.empty()) {
+      test.doubt = subject + " is unknown, since " + course.whyBlind;
+      for (size_t step : course.blindSteps)
+        test.notJudged[step] = course.whyBlind;
+    } else if (course.came)
       test.remark =
           "there is " + wish +
           (*course.came
@@ -72,7 +70,7 @@ std::optional<Finding> WantSymptom::describe(TestCase &test,
   if (conditions.baseline && test.canRun()) {
     TestCase &other = test.getBaseline(*conditions.baseline);
     Course better = follow(other);
-    if (better.came && !better.lost) {
+    if (better.came && !better.lost && better.isKnown) {
       baseline = &other.getTrace();
       maker = *better.came ? other.pipeline.steps[*better.came - 1].name : "";
     } else {
@@ -81,6 +79,17 @@ std::optional<Finding> WantSymptom::describe(TestCase &test,
         return std::nullopt;
       finding.notes.push_back(test.remark);
     }
+  }
+  if (!course.whyBlind.empty()) {
+    finding.detail = "at the end there is not " + wish;
+    finding.doubt = subject + " is unknown before, since " + course.whyBlind;
+    finding.candidates = course.blindSteps;
+    size_t last = course.blindSteps.empty() ? 0 : course.blindSteps.back() + 1;
+    while (!test.getTrace().hasChanged(last))
+      ++last;
+    finding.candidates.push_back(course.lost.value_or(last));
+    llvm::sort(finding.candidates);
+    return test.atStep(finding.candidates.back(), finding);
   }
   if (course.lost) {
     finding.detail = "there is " + wish + " before this step, and never again";
@@ -92,26 +101,7 @@ std::optional<Finding> WantSymptom::describe(TestCase &test,
   finding.detail = "there is never " + wish;
   if (!maker.empty())
     finding.notes.push_back("under the baseline, " + maker + " makes it");
-  std::optional<Refusal> refusal =
-      findRefusal(test.getTrace(), baseline, scope, subject, maker);
-  if (!refusal)
-    return finding;
-  if (refusal->remark) {
-    finding.place = refusal->remark->place;
-    finding.detail += "; " + refusal->remark->text;
-    finding.signature = normalizeMessage(refusal->remark->text, "");
-  } else {
-    finding.notes.emplace_back(maker.empty() ? "no step gives a reason"
-                                             : "the step gives no reason");
-    if (maker.empty()) {
-      finding.candidates = {refusal->step};
-      finding.doubt = "that is a guess from its name or its dialects; a "
-                      "--baseline-pipeline that gives " +
-                      wish + " would decide it";
-    }
-    noteStrategies(test.getTrace(), refusal->step, scope, finding);
-  }
-  return test.atStep(refusal->step, finding);
+  return blameOmission(test, baseline, maker, finding);
 }
 
 std::optional<Finding> WantSymptom::find(TestCase &test) const {
@@ -126,14 +116,6 @@ bool WantSymptom::lasts(TestCase &test) const {
   return follow(test).isWanting();
 }
 
-/// The symptom that a reason for declining speaks of, or empty.
-static std::string getSymptomBehind(StringRef reason) {
-  if (reason.contains("dynamic"))
-    return "dynamic-shape";
-  StringRef op = findQuotedOp(reason);
-  return op.empty() ? "" : "has:" + op.str();
-}
-
 void WantSymptom::explain(TestCase &test, Finding &finding) const {
   if (!finding.isOmission || !finding.step)
     return;
@@ -141,14 +123,17 @@ void WantSymptom::explain(TestCase &test, Finding &finding) const {
   OpSite source = findSource(trace, finding.place.location);
   if (finding.place.op.empty())
     finding.place.op = source.op;
-  std::string behind =
-      getSymptomBehind(StringRef(finding.detail).split("; ").second);
-  if (behind.empty())
+  std::string behind;
+  for (const Message &message : trace.getNode(*finding.step).messages)
+    if (StringRef(finding.detail).ends_with("; " + message.text))
+      behind = message.cause;
+  // A log may state anything, so only these are looked for.
+  if (behind != "dynamic-shape" && !behind.starts_with("has:"))
     return;
   Conditions there;
   there.data.function = StringRef(finding.place.function).rsplit('@').second;
-  std::optional<Finding> cause =
-      llvm::cantFail(parseSymptom(behind, there))->find(test);
+  auto parsed = expectedToOptional(parseSymptom(behind, there));
+  std::optional<Finding> cause = parsed ? (*parsed)->find(test) : std::nullopt;
   if (cause && cause->isInInput)
     finding.notes.push_back("the cause is in the input: " + cause->detail);
   else if (cause && cause->step < finding.step)

@@ -45,27 +45,22 @@ private:
     std::optional<size_t> came, lost;
     OpSite place;
     bool isKnown = false;
+    /// The steps since it was last seen that left an unknown op, and why.
+    std::vector<size_t> blindSteps = {};
+    std::string whyBlind = {};
 
     bool isWanting() const { return isKnown && (!came || lost); }
   };
 
   Course follow(TestCase &test) const;
+  Finding blameOmission(TestCase &test, Trace *baseline, llvm::StringRef maker,
+                        Finding finding) const;
   std::optional<Finding> describe(TestCase &test, bool needsBaseline) const;
 
   llvm::StringRef symptom;
   std::string wish;
   Conditions conditions;
 };
-
-/// The step that declined to make `subject`, with its remark if it made one.
-/// `maker` is the pass that makes it under the baseline, if that is known.
-struct Refusal {
-  size_t step = 0;
-  std::optional<Message> remark;
-};
-std::optional<Refusal> findRefusal(Trace &trace, Trace *baseline,
-                                   const Scope &scope, llvm::StringRef subject,
-                                   llvm::StringRef maker);
 
 } // namespace cg::symptoms
 

@@ -1,4 +1,5 @@
 #include "Iree.h"
+#include "Support/Walk.h"
 
 using namespace mlir;
 using namespace cg;
@@ -109,9 +110,7 @@ static LogicalResult unwrap(Operation *container, Operation *position,
 }
 
 LogicalResult cg::unwrapExecutables(ModuleOp module) {
-  SmallVector<ModuleOp> modules;
-  module.walk([&](ModuleOp nested) { modules.push_back(nested); });
-  for (ModuleOp parent : modules) {
+  for (ModuleOp parent : listOps<ModuleOp>(module)) {
     llvm::StringSet<> taken;
     SmallVector<Operation *> containers;
     for (Operation &op : *parent.getBody()) {

@@ -2,6 +2,7 @@
 #include "Foreign/Passes.h"
 #include "Foreign/Syntax/ForeignTypes.h"
 #include "Iree.h"
+#include "Support/Walk.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -78,11 +79,7 @@ static bool isDispatch(func::FuncOp function) {
                              WorkgroupCount, WorkgroupSize, WorkloadOrdinal,
                              AssumeInt, BufferLoad, BufferStore})
               .empty() ||
-         function
-             .walk([](scf::ForallOp loop) {
-               return WalkResult(failure(isWorkgroupLoop(loop)));
-             })
-             .wasInterrupted() ||
+         anyOp(function, isWorkgroupLoop) ||
          (needsLaunch(function) && !findExports(function).empty());
 }
 

@@ -1,6 +1,7 @@
 #include "Foreign/Slices.h"
 #include "Foreign/Syntax/ForeignTypes.h"
 #include "Launch.h"
+#include "Support/Walk.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -132,12 +133,7 @@ bool cg::isWorkgroupLoop(Operation *op) {
 }
 
 void cg::resolveWorkgroupLoops(func::FuncOp function) {
-  SmallVector<scf::ForallOp> loops;
-  function.walk([&](scf::ForallOp loop) {
-    if (isWorkgroupLoop(loop))
-      loops.push_back(loop);
-  });
-  for (scf::ForallOp loop : loops) {
+  for (auto loop : listOps<scf::ForallOp>(function, isWorkgroupLoop)) {
     auto axes = llvm::map_to_vector(
         loop.getMappingAttr().getAsRange<WorkgroupMappingAttr>(),
         [](WorkgroupMappingAttr attr) { return attr.getMappingId(); });

@@ -3,6 +3,7 @@
 
 #include "Foreign/Slices.h"
 #include "Rocmlir.h"
+#include "Support/Walk.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -181,11 +182,10 @@ LogicalResult RockConverter::convert(Operation *op) {
 LogicalResult RockConverter::run() {
   SmallVector<Operation *> converted;
   for (Operation &op : llvm::make_early_inc_range(function.front())) {
-    bool touchesBuffers =
-        op.walk([](Operation *nested) {
-            return WalkResult(success(llvm::none_of(
-                nested->getOperandTypes(), llvm::IsaPred<BaseMemRefType>)));
-          }).wasInterrupted();
+    bool touchesBuffers = anyOp(&op, [](Operation *nested) {
+      return llvm::any_of(nested->getOperandTypes(),
+                          llvm::IsaPred<BaseMemRefType>);
+    });
     if (!touchesBuffers && !isa<memref::AllocOp>(op) &&
         !llvm::is_contained({OpKind::RockGemm, OpKind::RockTransform},
                             getOpKind(&op)))

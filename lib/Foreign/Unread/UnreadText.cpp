@@ -281,7 +281,8 @@ void UnreadScanner::replaceOp(const Statement &statement, size_t number,
   symbol += tokens[symbol] == "public" || tokens[symbol] == "private";
   if (!statement.regions.empty() && op.results.empty() &&
       tokens[symbol].starts_with("@"))
-    op.symbol = tokens[symbol].drop_front();
+    op.symbol = tokens[symbol] == "@" ? tokens[symbol + 1].trim('"')
+                                      : tokens[symbol].drop_front();
 
   std::string head = (unreadDialect + ".op " + Twine(number) + " (" +
                       llvm::join(operands, ", ") + ") ")

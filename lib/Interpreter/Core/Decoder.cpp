@@ -20,7 +20,19 @@ constexpr int64_t maxVectorElements = int64_t{1} << 24;
 constexpr int64_t vectorElementsPerStep = 4;
 
 void OpTable::addHandler(TypeID id, Handler handler) {
+  CG_ASSERT(!handlers.contains(id) && "an op has one handler");
   handlers[id] = std::move(handler);
+}
+
+void OpTable::add(StringRef name, Handler handler) {
+  CG_ASSERT(!named.contains(name) && "an op has one handler");
+  named[name] = std::move(handler);
+}
+
+bool OpTable::isExit(Operation *op) const {
+  return op->hasTrait<OpTrait::ReturnLike>() ||
+         isa<RegionBranchTerminatorOpInterface>(op) ||
+         exits.contains(op->getName().getStringRef());
 }
 
 void OpTable::addFallback(bool (*matches)(Operation *), Handler handler) {
@@ -30,6 +42,9 @@ void OpTable::addFallback(bool (*matches)(Operation *), Handler handler) {
 const OpTable::Handler *OpTable::find(Operation *op) const {
   if (auto entry = handlers.find(op->getName().getTypeID());
       entry != handlers.end())
+    return &entry->second;
+  if (auto entry = named.find(op->getName().getStringRef());
+      entry != named.end())
     return &entry->second;
   for (const auto &[matches, handler] : fallbacks)
     if (matches(op))
@@ -108,7 +123,10 @@ void Decoder::emitUnsupported(const Twine &what) {
 
 Label Decoder::makeLabel() { return {&function.labels.emplace_back()}; }
 
-void Decoder::bind(Label label) { pendingLabels.push_back(label); }
+void Decoder::bind(Label label) {
+  CG_ASSERT(!*label && "a label is bound once");
+  pendingLabels.push_back(label);
+}
 
 Label Decoder::getLabel(Block *block) {
   Label &label = blockLabels[block];
@@ -218,6 +236,12 @@ void Decoder::decodeOp(Operation *op) {
     emitObservation(*this, op, *observer);
 }
 
+/// An op that is not registered may be last and yet no terminator.
+static bool endsBlock(Operation *op, const OpTable &table) {
+  return op->hasTrait<OpTrait::IsTerminator>() || op->hasSuccessors() ||
+         table.isExit(op);
+}
+
 void Decoder::decodeBody(Block &block) {
   auto deaths = findTensorDeaths(block);
   auto release = [&](Operation *after) {
@@ -225,7 +249,9 @@ void Decoder::decodeBody(Block &block) {
       emit([dead = view(tensor)](Thread &t) { t[dead].buffer.reset(); });
   };
   release(nullptr);
-  for (Operation &op : block.without_terminator()) {
+  for (Operation &op : block) {
+    if (endsBlock(&op, table))
+      break;
     decodeOp(&op);
     release(&op);
   }
@@ -233,6 +259,11 @@ void Decoder::decodeBody(Block &block) {
 
 void Decoder::emitYield(Block &block, ValueRange to, unsigned skip) {
   llvm::SaveAndRestore saveOp(currentOp, &block.back());
+  if (!endsBlock(currentOp, table) ||
+      (!currentOp->isRegistered() &&
+       !llvm::equal(currentOp->getOperands().drop_front(skip).getTypes(),
+                    to.getTypes())))
+    return emitUnsupported("as the end of this block");
   emitMoves(block.back().getOperands().drop_front(skip), to);
 }
 
@@ -241,12 +272,13 @@ void Decoder::decodeBlocks(Region &region,
   for (Block &block : region) {
     bind(getLabel(&block));
     decodeBody(block);
-    Operation *terminator = &block.back();
-    // Each op with regions has its own dialect's terminator for leaving them.
-    if (terminator->getDialect() == region.getParentOp()->getDialect())
+    llvm::SaveAndRestore saveOp(currentOp, &block.back());
+    if (table.isExit(currentOp))
       decodeExit(block);
+    else if (endsBlock(currentOp, table))
+      decodeOp(currentOp);
     else
-      decodeOp(terminator);
+      emitUnsupported("as the end of this block");
   }
 }
 
@@ -292,7 +324,10 @@ void Decoder::emitStackRelease(Operation *scope) {
 }
 
 void Decoder::emitReturn(Operation *terminator) {
-  llvm::SaveAndRestore saveOp(currentOp, terminator);
+  if (auto owner = dyn_cast<FunctionOpInterface>(terminator->getParentOp());
+      owner &&
+      !llvm::equal(owner.getResultTypes(), terminator->getOperandTypes()))
+    return emitUnsupported("with other values than its function returns");
   emitStackRelease(terminator->getParentOp());
   Places values = consumeAll(terminator->getOperands());
   emit([=](Thread &t) -> const Instruction * {
@@ -374,6 +409,9 @@ void Decoder::decodeFunction(Operation *op) {
   }
   emitAttributions(op);
   decodeBlocks(body, [&](Block &block) { emitReturn(&block.back()); });
+  CG_ASSERT(
+      llvm::all_of(blockLabels, [](auto &entry) { return !!*entry.second; }) &&
+      "each block has code");
 }
 
 } // namespace cg::interp

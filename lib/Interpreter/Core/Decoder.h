@@ -3,10 +3,12 @@
 #ifndef CG_INTERPRETER_CORE_DECODER_H
 #define CG_INTERPRETER_CORE_DECODER_H
 
+#include "Support/Assert.h"
 #include "Workgroup.h"
 #include "mlir/IR/AffineMap.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/OpDefinition.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace cg::interp {
 
@@ -17,28 +19,40 @@ class OpTable {
 public:
   using Handler = std::function<void(Decoder &, mlir::Operation *)>;
 
-  template <typename Op>
-  void add(void (*decode)(Decoder &, Op)) {
-    addHandler(mlir::TypeID::get<Op>(), [decode](Decoder &d, auto *op) {
-      decode(d, llvm::cast<Op>(op));
-    });
+  template <typename... Ops>
+  void add(void (*...decode)(Decoder &, Ops)) {
+    (addAll<Ops>(
+         [decode](Decoder &d, auto *op) { decode(d, llvm::cast<Ops>(op)); }),
+     ...);
   }
   /// Gives several ops one handler.
   template <typename... Ops>
   void addAll(const Handler &handler) {
     (addHandler(mlir::TypeID::get<Ops>(), handler), ...);
   }
+  /// For the op of this name, whether or not it is registered.
+  void add(llvm::StringRef name, Handler handler);
   /// For the ops that `matches` accepts and that have no handler of their own.
   void addFallback(bool (*matches)(mlir::Operation *), Handler handler);
 
+  /// For an op that returns from a function or a region with its operands, and
+  /// has no interface that says so.
+  void addExit(llvm::StringRef name) { exits.insert(name); }
+
   const Handler *find(mlir::Operation *op) const;
+  bool isExit(mlir::Operation *op) const;
 
 private:
   void addHandler(mlir::TypeID id, Handler handler);
 
   llvm::DenseMap<mlir::TypeID, Handler> handlers;
+  llvm::StringMap<Handler> named;
+  llvm::StringSet<> exits;
   std::vector<std::pair<bool (*)(mlir::Operation *), Handler>> fallbacks;
 };
+
+/// It starts with the ops of `Ops/`. Add others before anything is interpreted.
+OpTable &getOpTable();
 
 /// Whether values of `type` are views, not slots.
 bool isView(mlir::Type type);

@@ -94,6 +94,8 @@ Regs Decoder::indices(ArrayRef<OpFoldResult> values) {
 }
 
 Regs Decoder::sizes(ArrayRef<int64_t> shape, ValueRange dynamicSizes) {
+  CG_ASSERT(size_t(llvm::count_if(shape, ShapedType::isDynamic)) ==
+            dynamicSizes.size());
   Regs result;
   auto dynamic = dynamicSizes.begin();
   for (int64_t size : shape)
@@ -137,6 +139,7 @@ void Decoder::alias(Value value, Reg reg) {
 }
 
 void Decoder::emitCopy(Reg from, Reg to) {
+  CG_ASSERT(from.count <= to.count && "a copy stays within its register");
   if (from.first == to.first)
     return;
   // One wide load would have to wait for the two narrow stores before it.
@@ -149,6 +152,7 @@ void Decoder::emitCopy(Reg from, Reg to) {
 }
 
 void Decoder::emitMove(const Place &from, const Place &to) {
+  CG_ASSERT(!from.view == !to.view && "a view moves only to a view");
   if (!from.view)
     return emitCopy(from.reg, to.reg);
   if (from.view->number != to.view->number)
@@ -157,6 +161,7 @@ void Decoder::emitMove(const Place &from, const Place &to) {
 }
 
 void Decoder::emitResults(ValueRange from, ValueRange results) {
+  CG_ASSERT(from.size() == results.size());
   for (auto [source, result] : llvm::zip(from, results)) {
     if (isView(source.getType()))
       emitMove({{}, ViewReg{view(source).number, true}}, {{}, view(result)});
@@ -173,6 +178,7 @@ static bool overlap(const Place &a, const Place &b) {
 }
 
 void Decoder::emitMoves(ValueRange from, ValueRange to) {
+  CG_ASSERT(from.size() == to.size());
   Places sources = consumeAll(from);
   Places destinations = places(to);
   for (auto [i, source] : llvm::enumerate(sources)) {

@@ -146,15 +146,9 @@ static void decodeLinearize(Decoder &d, AffineLinearizeIndexOp op) {
 }
 
 void addAffineOps(OpTable &table) {
-  table.add(decodeAffineFor);
-  table.add(decodeAffineIf);
-  table.add(decodeAffineLoad);
-  table.add(decodeAffineParallel);
-  table.add(decodeAffineStore);
-  table.add(decodeAffineVectorLoad);
-  table.add(decodeAffineVectorStore);
-  table.add(decodeApply);
-  table.add(decodeDelinearize);
+  table.add(decodeAffineFor, decodeAffineIf, decodeAffineLoad,
+            decodeAffineParallel, decodeAffineStore, decodeAffineVectorLoad,
+            decodeAffineVectorStore, decodeApply, decodeDelinearize);
   table.add(decodeExtreme<AffineMaxOp, CombiningKind::MAXSI>);
   table.add(decodeExtreme<AffineMinOp, CombiningKind::MINSI>);
   table.add(decodeLinearize);

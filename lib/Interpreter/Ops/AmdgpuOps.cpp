@@ -187,10 +187,8 @@ static void decodeBufferCast(Decoder &d, amdgpu::FatRawBufferCastOp op) {
 }
 
 void addAmdgpuOps(OpTable &table) {
-  table.add(decodeBufferCast);
-  table.add(decodeBufferAccess<amdgpu::RawBufferLoadOp>);
-  table.add(decodeBufferAccess<amdgpu::RawBufferStoreOp>);
-  table.add(decodeMfma);
+  table.add(decodeBufferCast, decodeBufferAccess<amdgpu::RawBufferLoadOp>,
+            decodeBufferAccess<amdgpu::RawBufferStoreOp>, decodeMfma);
   table.addAll<amdgpu::SchedBarrierOp>([](Decoder &, Operation *) {});
 }
 

@@ -19,9 +19,6 @@ static void decodeAwait(Decoder &d, async::AwaitOp op) {
     d.emitMoves(op.getOperand(), op.getResult());
 }
 
-void addAsyncOps(OpTable &table) {
-  table.add(decodeAwait);
-  table.add(decodeTask);
-}
+void addAsyncOps(OpTable &table) { table.add(decodeAwait, decodeTask); }
 
 } // namespace cg::interp

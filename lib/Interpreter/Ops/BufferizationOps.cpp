@@ -62,10 +62,8 @@ static void decodeOwnedDealloc(Decoder &d, bufferization::DeallocOp op) {
 }
 
 void addBufferizationOps(OpTable &table) {
-  table.add(decodeAllocTensor);
-  table.add(decodeMaterialize);
-  table.add(decodeOwnedDealloc);
-  table.add(decodeToTensor);
+  table.add(decodeAllocTensor, decodeMaterialize, decodeOwnedDealloc,
+            decodeToTensor);
   table.addAll<bufferization::CloneOp, bufferization::ToBufferOp>(decodeClone);
   table.addAll<bufferization::DeallocTensorOp>([](Decoder &, Operation *) {});
 }

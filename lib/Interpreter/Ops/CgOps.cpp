@@ -52,10 +52,7 @@ static void decodeCheck(Decoder &d, CheckOp op) {
 }
 
 void addCgOps(OpTable &table) {
-  table.add(decodeCheck);
-  table.add(decodeDispatch);
-  table.add(decodeOpaque);
-  table.add(decodePaddedView);
+  table.add(decodeCheck, decodeDispatch, decodeOpaque, decodePaddedView);
   // Whoever calls the function has placed the view.
   table.addAll<BindingOp>([](Decoder &, Operation *) {});
 }

@@ -78,6 +78,7 @@ int64_t estimateSteps(Block &body) {
 
 void emitCountedLoop(Decoder &d, const CountedLoop &loop, Block &body,
                      ValueRange inits, ValueRange results) {
+  CG_ASSERT(body.getNumArguments() == inits.size() + 1);
   Reg inductionVar = d.reg(body.getArgument(0));
   auto type = ScalarType::of(body.getArgument(0).getType());
   ValueRange carried = body.getArguments().drop_front();

@@ -98,14 +98,9 @@ static void decodeUnrealizedCast(Decoder &d, UnrealizedConversionCastOp op) {
 }
 
 void addControlFlowOps(OpTable &table) {
-  table.add(decodeAssert);
-  table.add(decodeBranch);
-  table.add(decodeCall);
-  table.add(decodeCondBranch);
-  table.add(decodePoison);
-  table.add(decodeSwitch);
-  table.add(decodeUnreachable);
-  table.add(decodeUnrealizedCast);
+  table.add(decodeAssert, decodeBranch, decodeCall, decodeCondBranch,
+            decodePoison, decodeSwitch, decodeUnreachable,
+            decodeUnrealizedCast);
 }
 
 } // namespace cg::interp

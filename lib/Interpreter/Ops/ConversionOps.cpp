@@ -274,11 +274,8 @@ void addConversionOps(OpTable &table) {
       resizing(/*isSigned=*/false));
   table.addAll<arith::SIToFPOp, arith::UIToFPOp>(decodeIntegerToFloat);
   table.addAll<arith::FPToSIOp, arith::FPToUIOp>(decodeFloatToInteger);
-  table.add(decodeScalarBitcast);
-  table.add(decodeSelect);
-  table.add(decodeSizeOf);
-  table.add(decodeTruncF);
-  table.add(decodeTruncI);
+  table.add(decodeScalarBitcast, decodeSelect, decodeSizeOf, decodeTruncF,
+            decodeTruncI);
 }
 
 } // namespace cg::interp

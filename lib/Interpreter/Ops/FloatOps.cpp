@@ -271,9 +271,7 @@ static void addFloatMath(OpTable &table) {
       classifying([](double a, double) { return std::isfinite(a); }));
   table.addAll<math::IsNormalOp>(classifying(
       [](double a, double least) { return std::isfinite(a) && a >= least; }));
-  table.add(decodeClamp);
-  table.add(decodeFPowI);
-  table.add(decodeSincos);
+  table.add(decodeClamp, decodeFPowI, decodeSincos);
 }
 
 void addFloatOps(OpTable &table) {

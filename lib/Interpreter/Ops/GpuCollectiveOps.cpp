@@ -275,12 +275,8 @@ static void decodeExecuteOnLane0(Decoder &d, gpu::WarpExecuteOnLane0Op op) {
 
 void addGpuCollectiveOps(OpTable &table) {
   table.addAll<gpu::BarrierOp, amdgpu::LDSBarrierOp>(decodeBarrier);
-  table.add(decodeAllReduce);
-  table.add(decodeExecuteOnLane0);
-  table.add(decodeRotate);
-  table.add(decodeShuffle);
-  table.add(decodeSubgroupBroadcast);
-  table.add(decodeSubgroupReduce);
+  table.add(decodeAllReduce, decodeExecuteOnLane0, decodeRotate, decodeShuffle,
+            decodeSubgroupBroadcast, decodeSubgroupReduce);
 }
 
 } // namespace cg::interp

@@ -251,13 +251,9 @@ static void decodeInsertLocal(Decoder &d,
 }
 
 void addGpuMatrixOps(OpTable &table) {
-  table.add(decodeConstantMatrix);
-  table.add(decodeExtractLocal);
-  table.add(decodeInsertLocal);
-  table.add(decodeLoadMatrix);
-  table.add(decodeMatrixCompute);
-  table.add(decodeMatrixElementwise);
-  table.add(decodeStoreMatrix);
+  table.add(decodeConstantMatrix, decodeExtractLocal, decodeInsertLocal,
+            decodeLoadMatrix, decodeMatrixCompute, decodeMatrixElementwise,
+            decodeStoreMatrix);
 }
 
 } // namespace cg::interp

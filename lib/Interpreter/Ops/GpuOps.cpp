@@ -193,13 +193,10 @@ static void decodeMemset(Decoder &d, gpu::MemsetOp op) {
 }
 
 void addGpuOps(OpTable &table) {
-  table.add(decodeDynamicSharedMemory);
-  table.add(decodeGpuAlloc);
-  table.add(decodeGpuDealloc);
-  table.add(decodeLaunch);
-  table.add(decodeLaunchFunc);
-  table.add(decodeMemcpy);
-  table.add(decodeMemset);
+  table.addExit(gpu::ReturnOp::getOperationName());
+  table.addExit(gpu::TerminatorOp::getOperationName());
+  table.add(decodeDynamicSharedMemory, decodeGpuAlloc, decodeGpuDealloc,
+            decodeLaunch, decodeLaunchFunc, decodeMemcpy, decodeMemset);
   table.addAll<gpu::HostRegisterOp, gpu::HostUnregisterOp,
                gpu::SetDefaultDeviceOp, gpu::WaitOp>(
       [](Decoder &, Operation *) {});

@@ -343,12 +343,8 @@ static void decodeMultiply(Decoder &d, hopper::MultiplyOp op) {
 }
 
 void addHopperOps(OpTable &table) {
-  table.add(decodeArrive);
-  table.add(decodeBarrierWait);
-  table.add(decodeInitBarrier);
-  table.add(decodeLoadBlock);
-  table.add(decodeMultiply);
-  table.add(decodeTensorMap);
+  table.add(decodeArrive, decodeBarrierWait, decodeInitBarrier, decodeLoadBlock,
+            decodeMultiply, decodeTensorMap);
 }
 
 } // namespace cg::interp

@@ -258,9 +258,7 @@ void addIntegerOps(OpTable &table) {
   table.addAll<arith::ShRUIOp, index::ShrUOp>(shiftingRight(false));
   table.addAll<arith::MulSIExtendedOp, arith::MulUIExtendedOp>(
       decodeMulExtended);
-  table.add(decodeAddExtended);
-  table.add(decodeCmpI);
-  table.add(decodeIndexCmp);
+  table.add(decodeAddExtended, decodeCmpI, decodeIndexCmp);
   addDivisions(table);
   addIntegerMath(table);
 }

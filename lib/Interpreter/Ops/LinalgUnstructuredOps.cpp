@@ -158,9 +158,7 @@ static void decodeSoftmax(Decoder &d, linalg::SoftmaxOp op) {
 }
 
 void addLinalgUnstructuredOps(OpTable &table) {
-  table.add(decodePack);
-  table.add(decodeSoftmax);
-  table.add(decodeUnpack);
+  table.add(decodePack, decodeSoftmax, decodeUnpack);
 }
 
 } // namespace cg::interp

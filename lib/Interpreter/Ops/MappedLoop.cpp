@@ -85,8 +85,13 @@ static bool meetsWorkgroup(Operation *op) {
 static bool dependsOnLane(Operation *op) {
   return isa<gpu::LaneIdOp, gpu::ThreadIdOp, gpu::GlobalIdOp, gpu::ShuffleOp,
              gpu::RotateOp, gpu::WarpExecuteOnLane0Op, nvgpu::LdMatrixOp,
-             nvgpu::MmaSyncOp, amdgpu::MFMAOp>(op) ||
-         op->getName().getStringRef().starts_with("gpu.subgroup_");
+             nvgpu::MmaSyncOp, amdgpu::MFMAOp, gpu::SubgroupIdOp,
+             gpu::SubgroupSizeOp, gpu::SubgroupReduceOp,
+             gpu::SubgroupBroadcastOp>(op) ||
+         llvm::any_of(llvm::concat<Value>(op->getOperands(), op->getResults()),
+                      [](Value value) {
+                        return isa<gpu::MMAMatrixType>(value.getType());
+                      });
 }
 
 static bool allocatesSharedMemory(Operation *op) {

@@ -1,4 +1,4 @@
-#include "Analysis/Subviews.h"
+#include "Analysis/Memory.h"
 #include "Elementwise.h"
 #include "Ops.h"
 #include "Views.h"
@@ -286,25 +286,12 @@ static void decodeDistinctObjects(Decoder &d, memref::DistinctObjectsOp op) {
 }
 
 void addMemRefOps(OpTable &table) {
-  table.add(decodeAlloc<memref::AllocOp>);
-  table.add(decodeAlloc<memref::AllocaOp>);
-  table.add(decodeAllocaScope);
-  table.add(decodeAssumeAlignment);
-  table.add(decodeAtomicRmw);
-  table.add(decodeCopy);
-  table.add(decodeDealloc);
-  table.add(decodeDistinctObjects);
-  table.add(decodeGenericAtomicRmw);
-  table.add(decodeGetGlobal);
-  table.add(decodeLoad);
-  table.add(decodeMemRefTranspose);
-  table.add(decodeMetadata);
-  table.add(decodePointer);
-  table.add(decodeRealloc);
-  table.add(decodeReinterpretCast);
-  table.add(decodeStore);
-  table.add(decodeSubView);
-  table.add(decodeView);
+  table.add(decodeAlloc<memref::AllocOp>, decodeAlloc<memref::AllocaOp>,
+            decodeAllocaScope, decodeAssumeAlignment, decodeAtomicRmw,
+            decodeCopy, decodeDealloc, decodeDistinctObjects,
+            decodeGenericAtomicRmw, decodeGetGlobal, decodeLoad,
+            decodeMemRefTranspose, decodeMetadata, decodePointer, decodeRealloc,
+            decodeReinterpretCast, decodeStore, decodeSubView, decodeView);
   table.addAll<memref::PrefetchOp>([](Decoder &, Operation *) {});
 }
 

@@ -219,11 +219,8 @@ static void decodeAsyncWait(Decoder &d, nvgpu::DeviceAsyncWaitOp op) {
 }
 
 void addNvgpuOps(OpTable &table) {
-  table.add(decodeAsyncCopy);
-  table.add(decodeAsyncGroup);
-  table.add(decodeAsyncWait);
-  table.add(decodeLdMatrix);
-  table.add(decodeMmaSync);
+  table.add(decodeAsyncCopy, decodeAsyncGroup, decodeAsyncWait, decodeLdMatrix,
+            decodeMmaSync);
 }
 
 } // namespace cg::interp

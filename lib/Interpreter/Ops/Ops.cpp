@@ -4,33 +4,35 @@
 
 namespace cg::interp {
 
-const OpTable &getOpTable() {
-  static const OpTable table = [] {
+static constexpr std::array builtInOps = {addAffineOps,
+                                          addAmdgpuOps,
+                                          addAsyncOps,
+                                          addBufferizationOps,
+                                          addCgOps,
+                                          addControlFlowOps,
+                                          addConversionOps,
+                                          addFloatOps,
+                                          addGpuOps,
+                                          addGpuCollectiveOps,
+                                          addGpuMatrixOps,
+                                          addHopperOps,
+                                          addIntegerOps,
+                                          addLinalgOps,
+                                          addLinalgUnstructuredOps,
+                                          addMemRefOps,
+                                          addNvgpuOps,
+                                          addPrintOps,
+                                          addScfOps,
+                                          addTensorOps,
+                                          addVectorMemoryOps,
+                                          addVectorReductionOps,
+                                          addVectorShapeOps,
+                                          addViewOps};
+
+OpTable &getOpTable() {
+  static OpTable table = [] {
     OpTable all;
-    for (auto *add : {addAffineOps,
-                      addAmdgpuOps,
-                      addAsyncOps,
-                      addBufferizationOps,
-                      addCgOps,
-                      addControlFlowOps,
-                      addConversionOps,
-                      addFloatOps,
-                      addGpuOps,
-                      addGpuCollectiveOps,
-                      addGpuMatrixOps,
-                      addHopperOps,
-                      addIntegerOps,
-                      addLinalgOps,
-                      addLinalgUnstructuredOps,
-                      addMemRefOps,
-                      addNvgpuOps,
-                      addPrintOps,
-                      addScfOps,
-                      addTensorOps,
-                      addVectorMemoryOps,
-                      addVectorReductionOps,
-                      addVectorShapeOps,
-                      addViewOps})
+    for (auto *add : builtInOps)
       add(all);
     return all;
   }();

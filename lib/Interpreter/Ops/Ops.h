@@ -38,9 +38,6 @@ void addVectorShapeOps(OpTable &table);
 /// The ops that `tensor` and `memref` have in common.
 void addViewOps(OpTable &table);
 
-/// All of the above.
-const OpTable &getOpTable();
-
 } // namespace cg::interp
 
 #endif // CG_INTERPRETER_OPS_OPS_H

@@ -125,9 +125,6 @@ static void decodePrintf(Decoder &d, gpu::PrintfOp op) {
   }
 }
 
-void addPrintOps(OpTable &table) {
-  table.add(decodePrint);
-  table.add(decodePrintf);
-}
+void addPrintOps(OpTable &table) { table.add(decodePrint, decodePrintf); }
 
 } // namespace cg::interp

@@ -112,13 +112,9 @@ static void decodeParallel(Decoder &d, scf::ParallelOp op) {
 }
 
 void addScfOps(OpTable &table) {
-  table.add(decodeExecuteRegion);
-  table.add(decodeFor);
-  table.add(decodeForall);
-  table.add(decodeIf);
-  table.add(decodeIndexSwitch);
-  table.add(decodeParallel);
-  table.add(decodeWhile);
+  table.addExit(scf::ReduceReturnOp::getOperationName());
+  table.add(decodeExecuteRegion, decodeFor, decodeForall, decodeIf,
+            decodeIndexSwitch, decodeParallel, decodeWhile);
 }
 
 } // namespace cg::interp

@@ -216,19 +216,10 @@ static void decodeTensorScatter(Decoder &d, tensor::ScatterOp op) {
 }
 
 void addTensorOps(OpTable &table) {
-  table.add(decodeConcat);
-  table.add(decodeEmpty);
-  table.add(decodeExtractSlice);
-  table.add(decodeGenerate);
-  table.add(decodeInsertSlice);
-  table.add(decodePad);
-  table.add(decodeParallelInsertSlice);
-  table.add(decodeSplat);
-  table.add(decodeTensorExtract);
-  table.add(decodeTensorFromElements);
-  table.add(decodeTensorGather);
-  table.add(decodeTensorInsert);
-  table.add(decodeTensorScatter);
+  table.add(decodeConcat, decodeEmpty, decodeExtractSlice, decodeGenerate,
+            decodeInsertSlice, decodePad, decodeParallelInsertSlice,
+            decodeSplat, decodeTensorExtract, decodeTensorFromElements,
+            decodeTensorGather, decodeTensorInsert, decodeTensorScatter);
 }
 
 } // namespace cg::interp

@@ -306,12 +306,8 @@ void addVectorMemoryOps(OpTable &table) {
   table.add(decodeMaskedLoad<ExpandLoadOp, Compressed>);
   table.add(decodeMaskedStore<MaskedStoreOp, Consecutive>);
   table.add(decodeMaskedStore<CompressStoreOp, Compressed>);
-  table.add(decodeScatter);
-  table.add(decodeTransferRead);
-  table.add(decodeTransferWrite);
-  table.add(decodeTypeCast);
-  table.add(decodeVectorLoad);
-  table.add(decodeVectorStore);
+  table.add(decodeScatter, decodeTransferRead, decodeTransferWrite,
+            decodeTypeCast, decodeVectorLoad, decodeVectorStore);
 }
 
 } // namespace cg::interp

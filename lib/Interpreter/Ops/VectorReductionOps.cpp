@@ -223,11 +223,8 @@ static void decodeScan(Decoder &d, ScanOp op) {
 }
 
 void addVectorReductionOps(OpTable &table) {
-  table.add(decodeContract);
-  table.add(decodeMultiReduction);
-  table.add(decodeOuterProduct);
-  table.add(decodeReduction);
-  table.add(decodeScan);
+  table.add(decodeContract, decodeMultiReduction, decodeOuterProduct,
+            decodeReduction, decodeScan);
 }
 
 } // namespace cg::interp

@@ -296,23 +296,12 @@ static void decodeMask(Decoder &d, MaskOp op) {
 }
 
 void addVectorShapeOps(OpTable &table) {
-  table.add(decodeBroadcast);
-  table.add(decodeConstantMask);
-  table.add(decodeCreateMask);
-  table.add(decodeDeinterleave);
-  table.add(decodeExtract);
-  table.add(decodeExtractStridedSlice);
-  table.add(decodeFromElements);
-  table.add(decodeInsert);
-  table.add(decodeInsertStridedSlice);
-  table.add(decodeInterleave);
-  table.add(decodeMask);
-  table.add(decodeShapeCast);
-  table.add(decodeStep);
-  table.add(decodeToElements);
-  table.add(decodeVectorBitCast);
-  table.add(decodeVectorShuffle);
-  table.add(decodeVectorTranspose);
+  table.add(decodeBroadcast, decodeConstantMask, decodeCreateMask,
+            decodeDeinterleave, decodeExtract, decodeExtractStridedSlice,
+            decodeFromElements, decodeInsert, decodeInsertStridedSlice,
+            decodeInterleave, decodeMask, decodeShapeCast, decodeStep,
+            decodeToElements, decodeVectorBitCast, decodeVectorShuffle,
+            decodeVectorTranspose);
 }
 
 } // namespace cg::interp

@@ -150,10 +150,10 @@ void addViewOps(OpTable &table) {
   table.addAll<tensor::CastOp, tensor::BitcastOp, memref::CastOp,
                memref::MemorySpaceCastOp>(decodeViewCast);
   table.addAll<tensor::ReshapeOp, memref::ReshapeOp>(decodeReshape);
-  table.add(decodeCollapse<tensor::CollapseShapeOp>);
-  table.add(decodeCollapse<memref::CollapseShapeOp>);
-  table.add(decodeExpand<tensor::ExpandShapeOp>);
-  table.add(decodeExpand<memref::ExpandShapeOp>);
+  table.add(decodeCollapse<tensor::CollapseShapeOp>,
+            decodeCollapse<memref::CollapseShapeOp>,
+            decodeExpand<tensor::ExpandShapeOp>,
+            decodeExpand<memref::ExpandShapeOp>);
 }
 
 } // namespace cg::interp

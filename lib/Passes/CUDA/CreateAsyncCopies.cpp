@@ -113,7 +113,8 @@ static void createAsyncCopies(gpu::LaunchOp launch) {
     if (bytes < minCopyBytes) {
       remarkDeclined(launch, "cg-cuda-create-async-copies",
                      "not asynchronous: a copy is aligned to " + Twine(bytes) +
-                         " bytes");
+                         " bytes",
+                     "nvgpu.device_async_* nvvm.cp.async.*");
       continue;
     }
     VectorType type = store.getVectorType();

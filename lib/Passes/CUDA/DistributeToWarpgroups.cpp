@@ -322,7 +322,8 @@ struct DistributeToWarpgroups final
             target->hasWarpgroups
                 ? findObstacle(launch, op, alignment, operands)
                 : "the target has none") {
-      remarkDeclined(launch, getArgument(), "not on warpgroups: " + *obstacle);
+      remarkDeclined(launch, getArgument(), "not on warpgroups: " + *obstacle,
+                     "cg_hopper.*");
       return success();
     }
     fetchByCopyEngine(launch, cast<scf::ForOp>(op->getParentOp()), operands);

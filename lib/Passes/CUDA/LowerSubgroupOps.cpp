@@ -187,11 +187,7 @@ namespace {
 struct LowerSubgroupOps final
     : cg::impl::LowerSubgroupOpsPassBase<LowerSubgroupOps> {
   void runOnOperation() override {
-    SmallVector<Operation *> ops;
-    getOperation().walk([&](Operation *op) {
-      if (needsActiveLanes(op))
-        ops.push_back(op);
-    });
+    SmallVector<Operation *> ops = listOps(getOperation(), needsActiveLanes);
     ActiveLanes lanes;
     for (Operation *op : ops) {
       WarpExchange exchange(op, lanes.of(op->getBlock()));

@@ -198,12 +198,8 @@ namespace {
 struct EmulateSmallFloats final
     : cg::impl::EmulateSmallFloatsPassBase<EmulateSmallFloats> {
   void runOnOperation() override {
-    SmallVector<Operation *> ops;
-    getOperation()->walk([&](Operation *op) {
-      if (computesOnSmallFloats(op))
-        ops.push_back(op);
-    });
-    llvm::for_each(ops, computeInF32);
+    llvm::for_each(listOps(getOperation(), computesOnSmallFloats),
+                   computeInF32);
   }
 };
 } // namespace

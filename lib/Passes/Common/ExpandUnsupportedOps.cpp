@@ -202,12 +202,10 @@ struct ExpandUnsupportedOps final
       return signalPassFailure();
     expandAtomics(root);
     root->walk(startFromNegativeZero);
-    SmallVector<Operation *> ops;
-    root->walk([&](Operation *op) {
-      if (isa<math::ClampFOp, math::FPowIOp, math::IPowIOp, math::IsInfOp,
-              math::IsNormalOp, math::SincosOp>(op) ||
-          isTrivialComparison(op) || convertsToBit(op))
-        ops.push_back(op);
+    SmallVector<Operation *> ops = listOps(root, [](Operation *op) {
+      return isa<math::ClampFOp, math::FPowIOp, math::IPowIOp, math::IsInfOp,
+                 math::IsNormalOp, math::SincosOp>(op) ||
+             isTrivialComparison(op) || convertsToBit(op);
     });
     RewritePatternSet patterns(&getContext());
     patterns.add(expandClamp)

@@ -1,6 +1,6 @@
 #include "Passes.h"
 
-#include "Analysis/Subviews.h"
+#include "Analysis/Memory.h"
 #include "Passes/Kernel/Buffers.h"
 #include "Passes/Kernel/Kernels.h"
 #include "Support/PostOrder.h"

@@ -1,7 +1,6 @@
 #include "Passes.h"
 
 #include "Dialect/Targets.h"
-#include "Passes/Kernel/Buffers.h"
 #include "Passes/Kernel/Kernels.h"
 
 namespace cg {

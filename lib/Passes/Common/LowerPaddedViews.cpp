@@ -1,6 +1,6 @@
 #include "Passes.h"
 
-#include "Analysis/Subviews.h"
+#include "Analysis/Memory.h"
 #include "Passes/Kernel/Buffers.h"
 #include "Passes/Kernel/Kernels.h"
 #include "mlir/Dialect/Affine/ViewLikeInterfaceUtils.h"
@@ -126,8 +126,7 @@ namespace {
 struct LowerPaddedViews final
     : cg::impl::LowerPaddedViewsPassBase<LowerPaddedViews> {
   void runOnOperation() override {
-    SmallVector<PaddedViewOp> views;
-    getOperation().walk([&](PaddedViewOp view) { views.push_back(view); });
+    auto views = listOps<PaddedViewOp>(getOperation());
     for (PaddedViewOp view : llvm::reverse(views))
       if (failed(lowerView(view)))
         return signalPassFailure();

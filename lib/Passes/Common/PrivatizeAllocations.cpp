@@ -71,7 +71,8 @@ static LogicalResult privatize(memref::AllocOp alloc) {
   auto launch = alloc->getParentOfType<gpu::LaunchOp>();
   if (alloc->getParentOp() != launch && outlivesBlock(alloc)) {
     remarkDeclined(launch, "cg-privatize-allocations",
-                   "not private: a temporary outlives its loop iteration");
+                   "not private: a temporary outlives its loop iteration",
+                   "memref.alloca private-bytes");
     return success();
   }
   eraseDeallocs(alloc);

@@ -3,7 +3,6 @@
 #include "Passes/Kernel/Kernels.h"
 #include "Passes/Plan/StrategyRules.h"
 #include "Passes/Plan/Tiling.h"
-#include "Passes/Plan/VectorObstacles.h"
 
 namespace cg {
 #define GEN_PASS_DEF_SELECTSTRATEGYPASS
@@ -63,24 +62,24 @@ struct SelectStrategy final : cg::impl::SelectStrategyPassBase<SelectStrategy> {
       return failure();
     SmallVector<int64_t> extents = estimateExtents(computation->root);
     auto emitHere = [&] { return emitError(launch.getLoc()); };
-    auto declined = [&](StrategyKind tried, StringRef reason) {
-      remarkDeclined(launch, getArgument(),
-                     "not " + stringifyStrategyKind(tried) + ": " + reason);
-    };
+    std::vector<std::pair<StrategyKind, Obstacle>> declined;
     bool isForced = only.empty() || isNamedBy(getOperation().getName(), only);
     std::optional<Plan> plan =
-        kind.empty() || !isForced
-            ? planKernel(*computation, extents, *target, declined)
-            : planKernel(*symbolizeStrategyKind(kind), *computation, extents,
-                         *target);
+        planKernel(*computation, extents, *target, declined);
+    if (!kind.empty() && isForced) {
+      declined = {
+          {plan->kind, "the option kind=" + kind + " overrides the rules"}};
+      plan = planKernel(*symbolizeStrategyKind(kind), *computation, extents,
+                        *target);
+    }
     if (!plan)
       return emitHere() << "strategy " << kind << " does not suit this op";
-    if (!kind.empty() && isForced)
-      if (StrategyKind usual =
-              planKernel(*computation, extents, *target, [](auto, auto) {})
-                  .kind;
-          usual != plan->kind)
-        declined(usual, "the option kind=" + kind + " overrides the rules");
+    for (const auto &[tried, obstacle] : declined)
+      if (tried != plan->kind)
+        remarkDeclined(launch, getArgument(),
+                       "not " + stringifyStrategyKind(tried) + ": " +
+                           obstacle.reason,
+                       listForgone(launch, tried, plan->kind), obstacle.cause);
     auto strategy = StrategyAttr::getChecked(
         emitHere, &getContext(), plan->kind,
         isForced && !tile.empty() ? ArrayRef<int64_t>(*tile) : plan->tile,
@@ -89,9 +88,10 @@ struct SelectStrategy final : cg::impl::SelectStrategyPassBase<SelectStrategy> {
     if (!strategy || failed(checkTile(launch, *computation, strategy)))
       return failure();
     if (plan->kind != StrategyKind::General)
-      if (std::optional<std::string> obstacle =
+      if (auto obstacle =
               findVectorObstacle(*computation, plan->kind, strategy.getTile()))
-        return emitHere() << "cannot use " << strategy << ": " << *obstacle;
+        return emitHere() << "cannot use " << strategy << ": "
+                          << obstacle->reason;
     launch->setAttr(CgDialect::strategyAttrName, strategy);
     eraseDeadOps(launch);
     return success();

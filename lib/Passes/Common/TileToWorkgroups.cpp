@@ -88,7 +88,8 @@ struct TileToWorkgroups final
     if (!knownCount)
       remarkDeclined(launch, getArgument(),
                      "tile bounds not simplified: the workgroup count is "
-                     "unknown");
+                     "unknown",
+                     "static-tiles");
     tileComputation(builder, computation, tile);
   }
 

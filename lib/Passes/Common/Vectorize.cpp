@@ -14,7 +14,7 @@ using namespace mlir;
 using namespace cg;
 
 /// Why the root's loops may not fit the tile; none if they do.
-static std::optional<std::string>
+static std::optional<Obstacle>
 findOversizedLoop(PlannedComputation &computation, bool raggedTiles) {
   OpBuilder builder(computation.root);
   for (auto [loop, extent, size] :
@@ -23,7 +23,7 @@ findOversizedLoop(PlannedComputation &computation, bool raggedTiles) {
     std::optional<int64_t> bound = getUpperBound(extent);
     std::string name = "dimension " + std::to_string(loop);
     if (!bound || ((size == 1 || !raggedTiles) && !getConstantIntValue(extent)))
-      return name + " is dynamic";
+      return Obstacle(name + " is dynamic", "dynamic-shape");
     if (*bound > size)
       return name + " has " + std::to_string(*bound) +
              " elements, but its tile size is " + std::to_string(size);
@@ -36,13 +36,14 @@ static void vectorizeKernel(gpu::LaunchOp launch,
   StrategyKind kind = computation.strategy.getKind();
   if (kind == StrategyKind::General)
     return;
-  std::optional<std::string> obstacle =
+  std::optional<Obstacle> obstacle =
       findVectorObstacle(computation, kind, computation.strategy.getTile());
   if (!obstacle)
     obstacle = findOversizedLoop(computation, raggedTiles);
   if (obstacle)
-    return remarkDeclined(launch, "cg-vectorize",
-                          "not vectorized: " + *obstacle);
+    return remarkDeclined(
+        launch, "cg-vectorize", "not vectorized: " + obstacle->reason,
+        listForgone(launch, kind, StrategyKind::General), obstacle->cause);
 
   TileVectorizer vectorizer(computation);
   if (kind == StrategyKind::Elementwise)

@@ -85,13 +85,11 @@ static void inlineKernel(gpu::LaunchFuncOp call, gpu::GPUFuncOp kernel) {
 /// Whether `kernel` holds one of `Ops` that asks about `axis`.
 template <typename... Ops>
 static bool asksAbout(gpu::GPUFuncOp kernel, gpu::Dimension axis) {
-  auto asks = [&](Operation *op) {
-    return isa<Ops...>(op) && op->getAttrOfType<gpu::DimensionAttr>("dimension")
-                                      .getValue() == axis
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  };
-  return kernel.walk(asks).wasInterrupted();
+  return anyOp(kernel, [&](Operation *op) {
+    return isa<Ops...>(op) &&
+           op->getAttrOfType<gpu::DimensionAttr>("dimension").getValue() ==
+               axis;
+  });
 }
 
 /// An entry function for a kernel that nothing launches. A size that the kernel

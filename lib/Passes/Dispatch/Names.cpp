@@ -77,10 +77,8 @@ std::vector<std::string> cg::getDispatchNames(Operation *symbol) {
   if (!module->hasAttr(CgDialect::targetAttrName))
     return {};
   if (auto function = dyn_cast<func::FuncOp>(symbol)) {
-    bool launches =
-        function.walk([](gpu::LaunchOp) { return WalkResult::interrupt(); })
-            .wasInterrupted();
-    return launches ? getNamesOfCalls(function) : std::vector<std::string>();
+    return containsOp<gpu::LaunchOp>(function) ? getNamesOfCalls(function)
+                                               : std::vector<std::string>();
   }
   std::vector<std::string> names;
   if (!isa<gpu::GPUModuleOp, gpu::BinaryOp>(symbol))

@@ -14,16 +14,12 @@ using namespace cg;
 
 /// Whether `op` is, or holds, something that only the host can do.
 static bool needsHost(Operation *op) {
-  return op
-      ->walk([](Operation *nested) {
-        return isa<func::CallOp, func::ReturnOp, gpu::LaunchOp,
-                   gpu::LaunchFuncOp, gpu::AllocOp, gpu::DeallocOp,
-                   gpu::MemcpyOp, gpu::WaitOp>(nested) ||
-                       isa_and_nonnull<CgDialect>(nested->getDialect())
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return anyOp(op, [](Operation *nested) {
+    return isa<func::CallOp, func::ReturnOp, gpu::LaunchOp, gpu::LaunchFuncOp,
+               gpu::AllocOp, gpu::DeallocOp, gpu::MemcpyOp, gpu::WaitOp>(
+               nested) ||
+           isa_and_nonnull<CgDialect>(nested->getDialect());
+  });
 }
 
 /// Whether `op` reads or writes data, or computes on more than integers.
@@ -90,9 +86,10 @@ static LogicalResult wrapInKernel(ArrayRef<Operation *> ops, Operation *end) {
     for (Value result : op->getResults())
       if (failed(passThroughMemory(result, launch)))
         return failure();
+  std::string name = ops.front()->getName().getStringRef().str();
   remarkDeclined(launch, "cg-wrap-serial-code",
-                 "not parallel: '" + ops.front()->getName().getStringRef() +
-                     "' is not part of any dispatch");
+                 "not parallel: '" + name + "' is not part of any dispatch",
+                 "threads workgroups", "has:" + name);
   return success();
 }
 

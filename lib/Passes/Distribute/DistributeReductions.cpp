@@ -29,6 +29,7 @@ public:
 
   Pieces run(ArrayRef<Value> source) {
     reduceRegisters(source);
+    CG_ASSERT(!llvm::is_contained(values, Value()) && "each result has a term");
     int64_t subgroupSize = std::max<int64_t>(workgroup.target.subgroupSize, 1);
     for (int64_t bit = 1; bit < subgroupSize; bit *= 2)
       if (reducedBits & bit)

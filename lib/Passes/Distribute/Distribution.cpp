@@ -167,6 +167,7 @@ private:
                                  Pieces(loop.getResults().slice(first, count)));
       first += count;
     }
+    CG_ASSERT(first == loop.getNumResults() && "all pieces are carried");
   }
 
   /// A value in the layout that a user asks for.
@@ -185,6 +186,8 @@ private:
   }
 
   Pieces get(Value value, const Layout &layout) {
+    CG_ASSERT(!isVector(value) ||
+              cast<VectorType>(value.getType()).getRank() == layout.getRank());
     visitSourcesFirst(
         Request(value, layout),
         [&](const Request &request) {
@@ -197,6 +200,7 @@ private:
         [&](const Request &request) {
           Pieces pieces =
               compute(cast<OpResult>(request.first), request.second);
+          CG_ASSERT(pieces.size() == request.second.getOffsets().size());
           known[request.first].emplace_back(request.second, pieces);
         });
     if (const Pieces *pieces = findKnown(value, layout))
@@ -327,6 +331,7 @@ private:
                             const Layout &layout) {
     Operation *op = value.getOwner();
     size_t count = layout.getOffsets().size();
+    CG_ASSERT(OpTrait::hasElementwiseMappableTraits(op));
     SmallVector<Pieces> operands;
     for (Value operand : op->getOperands())
       operands.push_back(isVector(operand) ? get(operand, layout)

@@ -9,6 +9,7 @@ using namespace cg;
 
 Layout::Layout(ArrayRef<Digits> dims, unsigned pieceDim, int64_t width)
     : dims(dims), width(width) {
+  CG_ASSERT(width == 1 || (width > 1 && pieceDim < dims.size()));
   for (Digits &digits : this->dims)
     llvm::erase_if(digits, [](Digit digit) { return digit.size == 1; });
   if (width > 1)
@@ -17,6 +18,7 @@ Layout::Layout(ArrayRef<Digits> dims, unsigned pieceDim, int64_t width)
 
 Layout Layout::getCoalesced(ArrayRef<int64_t> shape, int64_t threadCount,
                             int64_t maxWidth) {
+  CG_ASSERT(threadCount > 0 && maxWidth > 0);
   if (shape.empty())
     return {};
   int64_t share = std::max<int64_t>(llvm::product_of(shape) / threadCount, 1);
@@ -62,6 +64,7 @@ SmallVector<Offset> Layout::getOffsets() const {
 }
 
 unsigned Layout::getPieceIndex(ArrayRef<int64_t> offset) const {
+  CG_ASSERT(offset.size() == getRank());
   int64_t index = 0, pieces = 1;
   for (unsigned dim = getRank(); dim-- > 0;) {
     int64_t rest = offset[dim] / getUnit(dim);
@@ -72,6 +75,7 @@ unsigned Layout::getPieceIndex(ArrayRef<int64_t> offset) const {
       }
       rest /= digit.size;
     }
+    CG_ASSERT(rest == 0 && "the offset lies within the vector");
   }
   return index;
 }
@@ -108,6 +112,7 @@ int64_t Layout::getThreadBits() const {
 Layout Layout::select(ArrayRef<int64_t> kept) const {
   Layout result;
   for (auto [position, dim] : llvm::enumerate(kept)) {
+    CG_ASSERT(dim >= 0 && dim < getRank());
     result.dims.push_back(dims[dim]);
     if (pieceDim == dim) {
       result.pieceDim = position;
@@ -132,8 +137,10 @@ Layout Layout::reshape(ArrayRef<int64_t> shape) const {
   result.dims.resize(shape.size());
   for (size_t dim = shape.size(); dim-- > 0;)
     for (int64_t missing = shape[dim]; missing > 1;) {
+      CG_ASSERT(!number.empty() && "a cast keeps the element count");
       Digit &last = number.back();
       Digit taken = {std::gcd(last.size, missing), last.threadStride};
+      CG_ASSERT(taken.size > 1 && "no digit straddles two dimensions");
       // Only the least significant digit of a dimension can make pieces.
       bool isPieces = pieceDigit == number.size() - 1;
       if (isPieces)
@@ -149,5 +156,6 @@ Layout Layout::reshape(ArrayRef<int64_t> shape) const {
       if (last.size == 1)
         number.pop_back();
     }
+  CG_ASSERT(number.empty() && "a cast keeps the element count");
   return result;
 }

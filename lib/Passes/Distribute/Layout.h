@@ -3,8 +3,8 @@
 #ifndef CG_PASSES_DISTRIBUTE_LAYOUT_H
 #define CG_PASSES_DISTRIBUTE_LAYOUT_H
 
+#include "Support/Assert.h"
 #include "mlir/IR/AffineExpr.h"
-
 #include "llvm/ADT/SmallVector.h"
 
 namespace cg {

@@ -15,6 +15,7 @@ Value Workgroup::evaluate(OpBuilder &builder, Location loc,
 SmallVector<AffineExpr>
 Workgroup::getCoordinates(const Layout &layout,
                           ArrayRef<int64_t> offset) const {
+  CG_ASSERT(offset.size() == layout.getRank());
   AffineExpr id = getAffineSymbolExpr(0, threadId.getContext());
   SmallVector<AffineExpr> coordinates;
   for (auto [dim, distance] : llvm::enumerate(offset))
@@ -59,6 +60,7 @@ std::pair<SubgroupSplit, SubgroupSplit>
 cg::splitAmongSubgroups(const Workgroup &workgroup, vector::ContractionOp op) {
   ArrayRef<int64_t> shape = cast<VectorType>(op.getAccType()).getShape();
   int64_t lanes = workgroup.target.subgroupSize;
+  CG_ASSERT(lanes > 0 && "a matrix unit has subgroups of known size");
   auto [down, across] =
       arrangeWorkers(workgroup.threadCount / lanes, shape[0], shape[1]);
   return {{down, lanes * across, shape[0] / down},

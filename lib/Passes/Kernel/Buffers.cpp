@@ -103,13 +103,9 @@ bool Overlaps::mayAccess(Operation *op, Value buffer, Access kind) {
     return (kind == Access::ReadWrite && isa<func::CallOp>(use.getOwner())) ||
            (getAccessBits(use) & unsigned(kind));
   };
-  return op
-      ->walk([&](Operation *nested) {
-        return llvm::any_of(nested->getOpOperands(), accesses)
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return anyOp(op, [&](Operation *nested) {
+    return llvm::any_of(nested->getOpOperands(), accesses);
+  });
 }
 
 Access cg::getAccess(func::FuncOp function, unsigned index) {

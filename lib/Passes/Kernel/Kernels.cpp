@@ -20,10 +20,8 @@ gpu::LaunchOp cg::createSerialLaunch(OpBuilder &builder, Location loc) {
 LogicalResult
 cg::forEachKernel(func::FuncOp function,
                   function_ref<LogicalResult(gpu::LaunchOp)> visit) {
-  SmallVector<gpu::LaunchOp> launches;
-  function.walk([&](gpu::LaunchOp launch) { launches.push_back(launch); });
   bool allSucceeded = true;
-  for (gpu::LaunchOp launch : launches)
+  for (gpu::LaunchOp launch : listOps<gpu::LaunchOp>(function))
     allSucceeded &= succeeded(visit(launch));
   return success(allSucceeded);
 }
@@ -100,10 +98,13 @@ void cg::eraseDeadOps(Operation *root) {
   });
 }
 
-void cg::remarkDeclined(Operation *op, StringRef pass, const Twine &reason) {
-  auto function = op->getParentOfType<func::FuncOp>();
-  remark::missed(op->getLoc(),
-                 remark::RemarkOpts::name(pass).category("cg").function(
-                     function.getName()))
-      << StringRef(reason.str());
+void cg::remarkDeclined(Operation *op, StringRef pass, const Twine &reason,
+                        StringRef declined, StringRef cause) {
+  auto function = op->getParentOfType<FunctionOpInterface>();
+  auto missed = remark::missed(
+      op->getLoc(), remark::RemarkOpts::name(pass).category("cg").function(
+                        function ? function.getName() : ""));
+  missed << StringRef(reason.str()) << remark::metric("Declined", declined);
+  if (!cause.empty())
+    missed << remark::metric("Cause", cause);
 }

@@ -53,9 +53,11 @@ mlir::Value applyAffine(mlir::OpBuilder &builder, mlir::Location loc,
 void eraseDeadOps(mlir::Operation *root);
 
 /// Says why `pass` left `op`, a kernel or an op that is to become one, alone.
-/// Shown by `--remarks-filter=cg`.
+/// `declined` lists the ops and metrics that are forgone, or families such as
+/// `rocdl.mfma.*`, and `cause` may be a symptom: blame goes by these two.
 void remarkDeclined(mlir::Operation *op, llvm::StringRef pass,
-                    const llvm::Twine &reason);
+                    const llvm::Twine &reason, llvm::StringRef declined,
+                    llvm::StringRef cause = "");
 
 } // namespace cg
 

@@ -29,6 +29,7 @@ SmallVector<unsigned> Computation::getRootLoops(linalg::GenericOp op) {
   for (auto &[statistic, loops] : statistics)
     if (statistic == op)
       return loops;
+  CG_ASSERT(op == root || op == epilogue);
   return op == epilogue ? epilogueLoops
                         : llvm::to_vector(llvm::seq(root.getNumLoops()));
 }
@@ -75,8 +76,10 @@ void Computation::erase() {
   for (MaterializeInDestinationOp store : stores)
     store.erase();
   SmallVector<Operation *> ops = getDefiningOps(*this);
-  for (Operation *op : llvm::reverse(ops))
+  for (Operation *op : llvm::reverse(ops)) {
+    CG_ASSERT(op->use_empty() && "only its stores use a computation");
     op->erase();
+  }
 }
 
 std::optional<SmallVector<unsigned>>

@@ -19,6 +19,7 @@ Planner::Planner(Computation &computation, ArrayRef<int64_t> extents,
       target(target), parallel(computation.getSharedLoops()),
       tile(extents.size(), 1),
       busyThreads(std::min<int64_t>(256, target.maxThreads)) {
+  CG_ASSERT(extents.size() == root.getNumLoops());
   for (unsigned loop = 0; loop < extents.size(); ++loop)
     if (!llvm::is_contained(parallel, loop))
       reduction.push_back(loop);

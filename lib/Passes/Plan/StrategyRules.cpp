@@ -1,7 +1,6 @@
 #include "StrategyRules.h"
 
 #include "Planner.h"
-#include "VectorObstacles.h"
 
 using namespace mlir;
 using namespace cg;
@@ -87,7 +86,7 @@ static Plan applyHints(const Plan &plan, const Planner &planner) {
 
 Plan cg::planKernel(Computation &computation, ArrayRef<int64_t> extents,
                     const Target &target,
-                    function_ref<void(StrategyKind, StringRef)> declined) {
+                    std::vector<std::pair<StrategyKind, Obstacle>> &declined) {
   using enum StrategyKind;
   Planner planner(computation, extents, target);
   for (StrategyKind kind :
@@ -95,7 +94,7 @@ Plan cg::planKernel(Computation &computation, ArrayRef<int64_t> extents,
     if (kind == Reduction && !hasLongReduction(planner))
       continue;
     if (kind == Reduction && isTinySum(planner)) {
-      declined(kind, "a sum of so few terms keeps its order");
+      declined.emplace_back(kind, "a sum of so few terms keeps its order");
       continue;
     }
     std::optional<Plan> plan = planKernel(kind, computation, extents, target);
@@ -103,14 +102,15 @@ Plan cg::planKernel(Computation &computation, ArrayRef<int64_t> extents,
       continue;
     if (kind == TensorCore && target.matrixUnit->keepsHalfSums &&
         getElementTypeOrSelf(computation.root.getResult(0)).isF16()) {
-      declined(kind, "the target's matrices round f16 sums in another order");
+      declined.emplace_back(
+          kind, "the target's matrices round f16 sums in another order");
       continue;
     }
-    std::optional<std::string> obstacle =
+    std::optional<Obstacle> obstacle =
         findVectorObstacle(computation, kind, plan->tile);
     if (!obstacle)
       return applyHints(*plan, planner);
-    declined(kind, *obstacle);
+    declined.emplace_back(kind, *obstacle);
   }
   return applyHints(planGeneral(planner), planner);
 }

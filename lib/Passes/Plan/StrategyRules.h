@@ -3,8 +3,8 @@
 #ifndef CG_PASSES_PLAN_STRATEGYRULES_H
 #define CG_PASSES_PLAN_STRATEGYRULES_H
 
-#include "Computation.h"
 #include "Dialect/Targets.h"
+#include "VectorObstacles.h"
 
 namespace cg {
 
@@ -29,12 +29,11 @@ std::optional<Plan> planKernel(StrategyKind kind, Computation &computation,
                                llvm::ArrayRef<int64_t> extents,
                                const Target &target);
 
-/// The best plan of any kind that can be carried out. `declined` learns why a
-/// faster kind that suits the root op cannot.
-Plan planKernel(
-    Computation &computation, llvm::ArrayRef<int64_t> extents,
-    const Target &target,
-    llvm::function_ref<void(StrategyKind, llvm::StringRef)> declined);
+/// The best plan of any kind that can be carried out. `declined` gets why
+/// each faster kind that suits the root op cannot.
+Plan planKernel(Computation &computation, llvm::ArrayRef<int64_t> extents,
+                const Target &target,
+                std::vector<std::pair<StrategyKind, Obstacle>> &declined);
 
 } // namespace cg
 

@@ -43,6 +43,8 @@ SmallVector<OpFoldResult> cg::getLoopExtents(OpBuilder &builder,
           loop && !extents[loop.getPosition()])
         extents[loop.getPosition()] =
             getTensorExtent(builder, op.getLoc(), operand.get(), dim);
+  CG_ASSERT(!llvm::is_contained(extents, OpFoldResult()) &&
+            "each loop has an extent");
   return extents;
 }
 
@@ -67,6 +69,7 @@ Tile::Tile(OpBuilder &builder, ArrayRef<OpFoldResult> extents)
 
 void Tile::narrow(OpBuilder &builder, Location loc, unsigned loop,
                   OpFoldResult index, int64_t size) {
+  CG_ASSERT(loop < sizes.size() && size >= 0);
   OpFoldResult extent = sizes[loop];
   if (size == 0 || fitsOneTile(extent, size))
     return;
@@ -89,6 +92,7 @@ void Tile::narrow(OpBuilder &builder, Location loc, unsigned loop,
 SmallVector<OpFoldResult>
 Tile::countPieces(OpBuilder &builder, Location loc, ArrayRef<unsigned> loops,
                   ArrayRef<int64_t> pieceSizes) const {
+  CG_ASSERT(pieceSizes.size() == sizes.size());
   return llvm::map_to_vector(loops, [&](unsigned loop) -> OpFoldResult {
     int64_t size = pieceSizes[loop];
     if (size == 0 || fitsOneTile(sizes[loop], size))
@@ -144,11 +148,12 @@ static Value sliceAtSource(OpBuilder &builder, tensor::ExtractSliceOp slice) {
 
 linalg::GenericOp cg::sliceOp(OpBuilder &builder, linalg::GenericOp op,
                               const Tile &tile) {
-  // Tiling a linalg op cannot fail.
-  return cast<linalg::GenericOp>(
-      cast<TilingInterface>(*op)
-          .getTiledImplementation(builder, tile.offsets, tile.sizes)
-          ->tiledOps.front());
+  CG_ASSERT(tile.sizes.size() == op.getNumLoops());
+  FailureOr<TilingResult> tiled =
+      cast<TilingInterface>(*op).getTiledImplementation(builder, tile.offsets,
+                                                        tile.sizes);
+  CG_ASSERT(succeeded(tiled) && "a linalg op can always be tiled");
+  return cast<linalg::GenericOp>(tiled->tiledOps.front());
 }
 
 linalg::GenericOp cg::tileOp(OpBuilder &builder, linalg::GenericOp op,

@@ -1,23 +1,52 @@
 #include "VectorObstacles.h"
+#include "Dialect/Targets.h"
 #include "LoopRoles.h"
 #include "Reductions.h"
 
 using namespace mlir;
 using namespace cg;
 
-using Obstacle = std::optional<std::string>;
+std::string cg::listForgone(Operation *kernel, StrategyKind wanted,
+                            StrategyKind got) {
+  using enum StrategyKind;
+  static constexpr std::array matrixOps = {
+      "nvgpu.mma.sync nvgpu.ldmatrix nvvm.mma.sync nvvm.ldmatrix",
+      "amdgpu.mfma rocdl.mfma.*", "gpu.subgroup_mma_* spirv.KHR.Coop*"};
+  auto isLost = [&](auto... kinds) {
+    return ((wanted == kinds) || ...) && ((got != kinds) && ...);
+  };
+  const Target *target = findTargetOf(kernel);
+  SmallVector<StringRef> lost;
+  if (isLost(TensorCore) && target)
+    lost = {"matrix-ops", matrixOps[unsigned(target->api)]};
+  if (isLost(TensorCore) && target && target->hasWarpgroups)
+    lost.push_back("cg_hopper.*");
+  if (isLost(TensorCore, RegisterTiled))
+    lost.push_back(
+        "vector.contract vector.fma nvgpu.device_async_* nvvm.cp.async.*");
+  if (isLost(Reduction))
+    lost.push_back("vector.multi_reduction gpu.shuffle gpu.subgroup_reduce "
+                   "nvvm.shfl.sync spirv.GroupNonUniform*");
+  if (isLost(TensorCore, RegisterTiled, Reduction))
+    lost.push_back("gpu.barrier barriers shared-*");
+  if (got == General)
+    lost.push_back("vector.transfer_* vector.load vector.store min-* max-*");
+  lost.push_back(stringifyStrategyKind(wanted));
+  return llvm::join(lost, " ");
+}
 
 static bool isVectorElement(Type type) {
   return type.isSignlessIntOrIndex() ||
          (isa<FloatType>(type) && type.getIntOrFloatBitWidth() >= 16);
 }
 
-Obstacle cg::findBodyObstacle(linalg::GenericOp op) {
+std::optional<Obstacle> cg::findBodyObstacle(linalg::GenericOp op) {
   if (!llvm::all_of(op.getBody()->getArgumentTypes(), isVectorElement))
     return "an element type has no vector form";
   for (Operation &nested : op.getBody()->without_terminator()) {
     auto blame = [&](StringRef fault) {
-      return ("'" + nested.getName().getStringRef() + "' " + fault).str();
+      std::string name = nested.getName().getStringRef().str();
+      return Obstacle("'" + name + "' " + fault.str(), "has:" + name);
     };
     bool known = isa<linalg::IndexOp, affine::AffineApplyOp, arith::ConstantOp>(
                      nested) ||
@@ -33,7 +62,8 @@ Obstacle cg::findBodyObstacle(linalg::GenericOp op) {
 }
 
 /// Each loop that the tile spans must have an operand dimension to itself.
-static Obstacle findMapObstacle(AffineMap map, ArrayRef<int64_t> tile) {
+static std::optional<Obstacle> findMapObstacle(AffineMap map,
+                                               ArrayRef<int64_t> tile) {
   SmallVector<unsigned> uses(map.getNumResults());
   for (auto [loop, size] : llvm::enumerate(tile)) {
     unsigned dims = 0;
@@ -51,9 +81,9 @@ static std::string listLoops(ArrayRef<unsigned> loops) {
                        llvm::make_range(loops.begin(), loops.end()));
 }
 
-static Obstacle findContractionObstacle(linalg::GenericOp root,
-                                        StrategyKind kind,
-                                        ArrayRef<int64_t> tile) {
+static std::optional<Obstacle> findContractionObstacle(linalg::GenericOp root,
+                                                       StrategyKind kind,
+                                                       ArrayRef<int64_t> tile) {
   std::optional<Contraction> contraction = matchContraction(root);
   if (!contraction)
     return "the root op is not a contraction";
@@ -78,8 +108,8 @@ static Obstacle findContractionObstacle(linalg::GenericOp root,
   return std::nullopt;
 }
 
-static Obstacle findReductionObstacle(linalg::GenericOp root,
-                                      ArrayRef<int64_t> tile) {
+static std::optional<Obstacle> findReductionObstacle(linalg::GenericOp root,
+                                                     ArrayRef<int64_t> tile) {
   SmallVector<unsigned> loops;
   root.getReductionDims(loops);
   if (llvm::count_if(loops, [&](unsigned loop) { return tile[loop] > 1; }) != 1)
@@ -89,13 +119,15 @@ static Obstacle findReductionObstacle(linalg::GenericOp root,
   return "the result may depend on the order of the reduction";
 }
 
-Obstacle cg::findVectorObstacle(Computation &computation, StrategyKind kind,
-                                ArrayRef<int64_t> tile) {
+std::optional<Obstacle> cg::findVectorObstacle(Computation &computation,
+                                               StrategyKind kind,
+                                               ArrayRef<int64_t> tile) {
+  CG_ASSERT(tile.size() == computation.root.getNumLoops());
   for (linalg::GenericOp op : computation.getOps()) {
-    if (Obstacle obstacle = findBodyObstacle(op))
+    if (auto obstacle = findBodyObstacle(op))
       return obstacle;
     for (OpOperand &operand : op->getOpOperands())
-      if (Obstacle obstacle =
+      if (auto obstacle =
               findMapObstacle(computation.getRootMap(&operand), tile))
         return obstacle;
   }

@@ -276,19 +276,13 @@ struct FuseElementwise final
       cleanUp();
       Fuser fuser(sharing, maxOperands, maxBodyOps);
       // Fusion erases only the op at hand and earlier ones.
-      for (linalg::GenericOp op : collectGenerics())
+      for (linalg::GenericOp op : listOps<linalg::GenericOp>(getOperation()))
         while (op)
           op = fuser.fuseAnyProducer(op);
     }
     cleanUp();
-    llvm::for_each(collectGenerics(), matchStoreOrder);
+    llvm::for_each(listOps<linalg::GenericOp>(getOperation()), matchStoreOrder);
     eraseDeadOps(getOperation());
-  }
-
-  SmallVector<linalg::GenericOp> collectGenerics() {
-    SmallVector<linalg::GenericOp> ops;
-    getOperation().walk([&](linalg::GenericOp op) { ops.push_back(op); });
-    return ops;
   }
 
   /// Stopping short of a fixed point only leaves less to fuse.

@@ -40,12 +40,9 @@ cg::collectContractions(Operation *root, StringRef pass,
   if (!unconverted.empty())
     convertFromTosa(root->getContext(), unconverted);
 
-  SmallVector<linalg::LinalgOp> contractions;
-  root->walk([&](linalg::LinalgOp op) {
-    if (op.hasPureTensorSemantics() && !op.hasIndexSemantics() &&
-        op.getNumDpsInputs() == 2 && !op->getParentOfType<gpu::LaunchOp>() &&
-        matchContraction(op))
-      contractions.push_back(op);
+  return listOps<linalg::LinalgOp>(root, [](linalg::LinalgOp op) {
+    return op.hasPureTensorSemantics() && !op.hasIndexSemantics() &&
+           op.getNumDpsInputs() == 2 && !op->getParentOfType<gpu::LaunchOp>() &&
+           matchContraction(op);
   });
-  return contractions;
 }

@@ -49,11 +49,7 @@ struct StartAtInfinity final : RewriterBase::Listener {
 struct KeepTosaSpecialValues final
     : cg::impl::KeepTosaSpecialValuesPassBase<KeepTosaSpecialValues> {
   void runOnOperation() override {
-    SmallVector<Operation *> ops;
-    getOperation()->walk([&](Operation *op) {
-      if (losesSpecialValues(op))
-        ops.push_back(op);
-    });
+    SmallVector<Operation *> ops = listOps(getOperation(), losesSpecialValues);
     if (ops.empty())
       return;
     DenseSet<Operation *> chosen(llvm::from_range, ops);

@@ -62,7 +62,8 @@ struct PadOnLoad final : cg::impl::PadOnLoadPassBase<PadOnLoad> {
           continue;
         if (std::optional<StringRef> obstacle =
                 findObstacle(*contraction, image, pad))
-          remarkDeclined(op, getArgument(), "not padded on load: " + *obstacle);
+          remarkDeclined(op, getArgument(), "not padded on load: " + *obstacle,
+                         "cg.padded_view");
         else
           padOnLoad(*image, pad);
       }

@@ -1,6 +1,5 @@
 #include "Producers.h"
 
-#include "Passes/Plan/LoopRoles.h"
 #include "Passes/Plan/VectorObstacles.h"
 
 using namespace mlir;

@@ -1,7 +1,6 @@
 // A tile holds whole rows, so each op of the computation is one step on
 // vectors, and what several of them read comes from memory once.
 
-#include "Passes/Plan/LoopRoles.h"
 #include "Passes/Plan/Reductions.h"
 #include "TileVectorizer.h"
 

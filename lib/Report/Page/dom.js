@@ -32,10 +32,12 @@ function svg(tag, attributes, ...children) {
 const classes = (flags) => Object.keys(flags).filter((name) => flags[name]).join(" ");
 
 const numberFormat = new Intl.NumberFormat("en-US");
-const formatNumber = (number) => (number === null ? "–" : numberFormat.format(number));
+/** In place of a metric that rests on an unknown op stands the reason. */
+const isUnknown = (value) => typeof value === "string";
+const formatNumber = (number) => (number === null ? "–" : isUnknown(number) ? "unknown" : numberFormat.format(number));
 const counted = (count, noun) => `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
-const largest = (numbers) => numbers.reduce((a, b) => Math.max(a, b ?? 0), 0);
+const largest = (numbers) => numbers.reduce((a, b) => (b > a ? b : a), 0);
 
 function formatSeconds(seconds) {
   return seconds >= 1 ? `${seconds.toFixed(2)} s` : `${(seconds * 1000).toFixed(1)} ms`;

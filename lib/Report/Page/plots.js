@@ -8,7 +8,8 @@ function collectSeries(chosen) {
       const to = section.samples[i + 1]?.[0] ?? run.passed + 1;
       values.forEach((value, metric) => {
         for (let state = from; value !== null && state < to; state++)
-          if (!notMeasured.has(state)) series[metric][state] = Math.max(series[metric][state] ?? 0, value);
+          if (!notMeasured.has(state) && !isUnknown(series[metric][state]))
+            series[metric][state] = isUnknown(value) ? value : Math.max(series[metric][state] ?? 0, value);
       });
     });
   return series;
@@ -22,9 +23,9 @@ function drawSeries(values) {
   const top = largest(values);
   let curve = "", area = "";
   values.forEach((value, x) => {
-    if (value === null) return;
+    if (typeof value !== "number") return;
     const y = (100 * (1 - value / (top || 1))).toFixed(1);
-    curve += `${x && values[x - 1] !== null ? "L" : "M"}${x} ${y}h1`;
+    curve += `${x && typeof values[x - 1] === "number" ? "L" : "M"}${x} ${y}h1`;
     area += `M${x} 100V${y}h1V100z`;
   });
   const rule = (state, kind) => state !== null && state < values.length &&
@@ -61,10 +62,12 @@ function renderPlot({ name, description }, values) {
 
 function renderPlots() {
   const kernels = getChosen().filter((section) => section.samples.length);
+  const reason = kernels.flatMap((section) => section.getMetrics(view.state)).find(isUnknown);
   fill(byId("plots"),
        notMeasured.has(view.state) && el("p", "warning", "The IR here cannot be read, so it has no metrics"),
+       reason && el("p", "warning", `Some metrics here are unknown, since ${reason}`),
        kernels.length > 1 && el("p", "faint", "The largest value of any kernel"),
-       collectSeries(kernels).map((values, i) => largest(values) > 0 && renderPlot(run.metrics[i], values)));
+       collectSeries(kernels).map((values, i) => (largest(values) > 0 || values.some(isUnknown)) && renderPlot(run.metrics[i], values)));
 }
 
 /** What the shown steps did to the metrics of one kernel. */

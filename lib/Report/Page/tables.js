@@ -6,7 +6,7 @@ const sortOrders = { metrics: { name: null, sign: 1 }, timings: { name: "time", 
 /** A column has a `name`, `value(row)` to sort by, and `cell(row)`. */
 function renderTable(order, columns, rows, getRowAttributes) {
   const sorted = columns.find((column) => column.name === order.name);
-  const compare = (a, b) => (typeof a === "string" ? a.localeCompare(b, "en", { numeric: true }) : (a ?? -1) - (b ?? -1));
+  const compare = (a, b) => (typeof a === "string" || typeof b === "string" ? `${a}`.localeCompare(b, "en", { numeric: true }) : (a ?? -1) - (b ?? -1));
   if (sorted) rows = rows.toSorted((a, b) => order.sign * compare(sorted.value(a), sorted.value(b)));
   const heading = (column) => el("th", {
     class: column.isText ? "text" : "", title: column.description ?? "",

@@ -114,6 +114,14 @@ def test_log(page):
     expect(stripped(page, ".added"), ["memref.store %3, %arg2[] : memref<i32>"])
 
 
+def test_unknown_metrics(page):
+    page.open("novel.html")
+    expect(page.texts("[data-metric=matrix-ops] .row span")[1], "unknown")
+    assert "nothing is known of 'toy.novel'" in page.texts("#plots .warning")[0]
+    page.press("3")
+    expect(dict(zip(page.texts("th"), page.texts("#view td"), strict=True))["barriers"], "unknown")
+
+
 def test_markup_stays_text(page):
     page.open("markup.html")
     shown = "\n".join(page.texts(".line"))

@@ -20,14 +20,6 @@ namespace cg {
 using namespace mlir;
 using namespace cg;
 
-template <typename... OpTs>
-static bool containsOp(Operation *root) {
-  return root
-      ->walk(
-          [](Operation *op) { return WalkResult(failure(isa<OpTs...>(op))); })
-      .wasInterrupted();
-}
-
 static bool usesMatrices(gpu::GPUModuleOp module) {
   return containsOp<gpu::SubgroupMmaLoadMatrixOp,
                     gpu::SubgroupMmaStoreMatrixOp>(module);

@@ -11,11 +11,6 @@ namespace cg {
 using namespace mlir;
 using namespace cg;
 
-static bool containsBarrier(Operation *op) {
-  return op->walk([](gpu::BarrierOp) { return WalkResult::interrupt(); })
-      .wasInterrupted();
-}
-
 /// The operands that decide where a thread goes next.
 static MutableArrayRef<OpOperand> getControls(Operation *op) {
   if (isa<scf::ForOp>(op))
@@ -34,7 +29,8 @@ public:
 
   void keepIdle(Region &region) {
     for (Operation &op : llvm::make_early_inc_range(region.getOps())) {
-      if (containsBarrier(&op) || op.hasTrait<OpTrait::IsTerminator>()) {
+      if (containsOp<gpu::BarrierOp>(&op) ||
+          op.hasTrait<OpTrait::IsTerminator>()) {
         for (OpOperand &control : getControls(&op))
           share(control);
         for (Region &inner : op.getRegions())
