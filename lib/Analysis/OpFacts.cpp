@@ -53,7 +53,9 @@ static constexpr OpFacts upstreamOps[] = {
     {"async func gpu llvm spirv", Function, "func"},
     {"func llvm spirv", Call, "call FunctionCall"},
     {"llvm memref spirv", Reference, "mlir.addressof get_global"},
-    {"gpu", Host, "launch_func"},
+    {"cg gpu", Host, "dispatch launch_func"},
+    // Their text says what they are.
+    {"llvm nvvm", Unknown, "inline_asm inline_ptx call_intrinsic"},
     {"arith index llvm spirv", Plain,
      "constant bool.constant index_cast* bitcast mlir.* extract* insert* "
      "shufflevector alloca addrspacecast Constant Composite* Bitcast "
@@ -114,8 +116,8 @@ OpRole cg::analysis::getRole(StringRef opName, bool exists) {
   auto table = getFactRegistry().tables.find(dialect);
   if (table == getFactRegistry().tables.end())
     return Unknown;
-  if (OpRole role = table->second.named.lookup(name); role != Unknown)
-    return role;
+  if (table->second.named.contains(name))
+    return table->second.named.at(name);
   for (const auto &[family, role] : table->second.families)
     if (family.match(name))
       return role;

@@ -153,9 +153,10 @@ Instruction cg::analysis::classifyOp(Operation *op, OpRole role) {
   for (StringRef name : {"asm_string", "ptxCode"})
     if (auto assembly = op->getAttrOfType<StringAttr>(name))
       return classifyInlineAssembly(assembly);
-  if (auto call = dyn_cast<LLVM::CallIntrinsicOp>(op))
-    if (OpRole own = getIntrinsicRole(call.getIntrin()); own != Plain)
-      role = own;
+  if (auto call = dyn_cast<LLVM::CallIntrinsicOp>(op)) {
+    role = getIntrinsicRole(call.getIntrin());
+    role = role == Plain ? Arithmetic : role;
+  }
   // The math of a device library is called.
   if (role == Arithmetic || role == Address || isa<LLVM::CallOp>(op))
     return classifyArithmetic(op, role == Address);
