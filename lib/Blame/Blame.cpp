@@ -204,7 +204,8 @@ static void doubtFinding(TestCase &test, Verdict &verdict) {
   if (!verdict.step) {
     finding.doubt = "no step can be named; give a --baseline-pipeline under "
                     "which it does not";
-  } else if (finding.step == 0 && test.getTrace().getFirstState() &&
+  } else if (finding.step == 0 && !finding.isOmission &&
+             test.getTrace().getFirstState() &&
              !getSymptomTraits(finding.symptom).isFailure) {
     finding.candidates = {0};
     finding.doubt =

@@ -12,6 +12,7 @@ using namespace cg;
 namespace {
 /// Has these effects on its first operand, or else on its result.
 template <typename Derived, typename... Effects>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility)
 struct ProbeOp : Op<Derived, MemoryEffectOpInterface::Trait> {
   using Op<Derived, MemoryEffectOpInterface::Trait>::Op;
   static ArrayRef<StringRef> getAttributeNames() { return {}; }
