@@ -166,6 +166,7 @@ static std::optional<Change> findChangeIn(Operation *before, Operation *after,
                                                     .useLocalScope()
                                                     .skipRegions()
                                                     .elideLargeElementsAttrs()
+                                                    .elideLargeResourceString()
                                                     .enableDebugInfo(false));
     std::string text;
     llvm::raw_string_ostream os(text);

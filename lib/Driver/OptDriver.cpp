@@ -8,6 +8,7 @@
 #include "OptRun.h"
 #include "StatusLine.h"
 #include "StockFeatures.h"
+#include "Support/InputFile.h"
 #include "Trace/Message.h"
 #include "cg/Driver/RunViewer.h"
 
@@ -173,14 +174,16 @@ private:
     if (!request.listSteps || isReproducer || isRereadable(request.inputName)) {
       if (Error error = readInputFile(request.inputName).moveInto(file))
         return error;
-      if (Error error = parseRepro(file->getBuffer()).moveInto(input))
+      ir = file->getBuffer();
+      // That makes a copy, which is dear for a model with its weights.
+      if (Error error = isReproducer || ir.contains("external_resources")
+                            ? parseRepro(ir).moveInto(input)
+                            : Error::success())
         return error;
-      rerun = {file->getBuffer(), isReproducer && input.pipeline};
-      // Neither a copy nor the file need stay in memory.
-      if (input.resources.empty())
-        std::string().swap(input.ir);
-      ir = input.resources.empty() ? file->getBuffer() : input.ir;
-      file->dontNeedIfMmap();
+      rerun = {ir, isReproducer && input.pipeline};
+      if (!input.resources.empty())
+        ir = input.ir;
+      releasePages(*file);
     }
     Repro none;
     Repro &stated = isReproducer ? input : none;

@@ -7,8 +7,13 @@
 #include "Pipelines/GuardedParse.h"
 #include "Support/CommandFiles.h"
 #include "Support/WriteFailure.h"
+#include "Support/Files.h"
+#include "Support/WriteFailure.h"
+#include "Trace/StepRun.h"
 #include "cg/Driver/RunViewer.h"
 #include "llvm/Support/InitLLVM.h"
+
+#include <unistd.h>
 
 using namespace mlir;
 using namespace cg;
@@ -44,6 +49,24 @@ static bool hasOnlyItsOwnSteps(const OptRequest &request) {
   return file && llvm::expectedToOptional(parseRepro((*file)->getBuffer()))
                      .value_or(Repro())
                      .pipeline;
+}
+
+/// Outside of a step, a lack of memory is no crash of anything.
+static void exitOnLackOfMemory(const Tool &tool, int status) {
+  static const pid_t own = getpid();
+  static const int exitStatus = status;
+  static const std::string message =
+      llvm::formatv("{0}: error: out of memory; this process may use {1} MiB\n",
+                    tool.name, getMemoryLimit() >> 20);
+  llvm::remove_bad_alloc_error_handler();
+  llvm::install_bad_alloc_error_handler([](void *, const char *, bool) {
+    if (getpid() != own || getCurrentActivity()) {
+      writeAll(STDERR_FILENO, "LLVM ERROR: out of memory\n");
+      std::abort();
+    }
+    writeAll(STDERR_FILENO, message);
+    _exit(exitStatus);
+  });
 }
 
 /// Takes a command off the end. One word after `--` is a file, as in mlir-opt.
@@ -117,6 +140,7 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
   int errorStatus = request.blame ? troubleStatus : 1;
   watchForWriteFailures(tool.name.str(), errorStatus);
   exitOnParserCrash(errorStatus);
+  exitOnLackOfMemory(tool, errorStatus);
   if (Error error =
           joinErrors(pipelineFlags.load(), chooseAction(request, actions)))
     return tool.fail(std::move(error), errorStatus);

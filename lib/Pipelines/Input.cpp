@@ -128,8 +128,25 @@ OpPrintingFlags cg::getLosslessPrintingFlags() {
       .enableDebugInfo(false, /*prettyForm=*/false);
 }
 
+/// Enough for the hex digits of large constants, and usually for the rest. Text
+/// that had to grow would be in memory twice.
+static size_t estimateTextBytes(Operation *root) {
+  size_t bytes = 1 << 16;
+  root->walk([&](Operation *op) {
+    bytes += 256;
+    for (NamedAttribute named : op->getAttrDictionary())
+      if (auto dense = dyn_cast<DenseElementsAttr>(named.getValue()))
+        bytes += 2 * dense.getRawData().size();
+      else if (auto blob =
+                   dyn_cast<DenseResourceElementsAttr>(named.getValue()))
+        bytes += 2 * blob.getData().size();
+  });
+  return bytes;
+}
+
 std::string cg::printIR(Operation *root, PrintOptions options) {
   std::string text;
+  text.reserve(estimateTextBytes(root));
   llvm::raw_string_ostream os(text);
   root->print(os, getLosslessPrintingFlags()
                       .printGenericOpForm(options.generic)

@@ -101,6 +101,9 @@ void Child::collect(int &descriptor) {
     if (filter)
       filter(piece, descriptor == logPipe);
     (descriptor == logPipe ? log : output) += piece;
+    // LLVM writes dumps a word at a time. To wake for each takes far longer.
+    if (constexpr ssize_t fewBytes = 4096; filter && count < fewBytes)
+      usleep(500);
   } else if (count == 0 || errno != EINTR) {
     close(descriptor);
     descriptor = -1;

@@ -4,6 +4,8 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 
+#include <sys/mman.h>
+
 using namespace llvm;
 
 static Error refuseSize(uint64_t limit) {
@@ -52,4 +54,11 @@ Expected<std::unique_ptr<MemoryBuffer>> cg::readFileWithin(StringRef path,
     return refuseSize(limit);
   return errorOrToExpected(
       MemoryBuffer::getOpenFile(*file, path, status.getSize()));
+}
+
+// LLVM's `dontNeedIfMmap` gives an advice that glibc ignores.
+void cg::releasePages(const MemoryBuffer &buffer) {
+  if (buffer.getBufferKind() == MemoryBuffer::MemoryBuffer_MMap)
+    madvise(const_cast<char *>(buffer.getBufferStart()), buffer.getBufferSize(),
+            MADV_DONTNEED);
 }

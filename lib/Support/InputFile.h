@@ -14,6 +14,9 @@ namespace cg {
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readFileWithin(llvm::StringRef path, uint64_t maxBytes);
 
+/// If `buffer` maps a file, gives up the pages that have been read so far.
+void releasePages(const llvm::MemoryBuffer &buffer);
+
 } // namespace cg
 
 #endif // CG_SUPPORT_INPUTFILE_H

@@ -10,6 +10,8 @@ using namespace mlir;
 using namespace cg;
 
 static constexpr size_t leastStoredBytes = 1024, keyLength = 32;
+/// In text, these come before the data of a resource.
+static constexpr size_t alignmentBytes = 4;
 /// In bytecode, in place of the code of a builtin attribute.
 static constexpr uint64_t storedAttributeCode = 1 << 20;
 /// In text, before a key. Printed IR has no such byte.
@@ -75,21 +77,24 @@ void ConstantPool::attachTo(const ParserConfig &config, bool elides) {
       });
 }
 
-std::string ConstantPool::putBack(StringRef text, bool elides) const {
+std::string ConstantPool::putBack(StringRef text, Elision elision) const {
   std::string whole;
   for (size_t at = 0; (at = text.find(keyMark)) != StringRef::npos;) {
     StringRef before = text.take_front(at),
               key = text.substr(at + keyMark.size(), keyLength);
     text = text.drop_front(at + keyMark.size() + keyLength + 1);
-    if (elides && before.consume_back("dense<")) {
+    if (elision == Elision::All && before.consume_back("dense<")) {
       whole += (before + "dense_resource<" + getElidedName(key)).str();
       continue;
     }
     CG_ASSERT(contains(key));
     auto [data, journal] = stored.lookup(key);
-    // A resource starts with four bytes for its alignment.
-    if (elides)
-      data = data.take_front(4);
+    if (elision != Elision::None && before.ends_with(": ")) {
+      whole += (before + "\"0x" + llvm::toHex(data.take_front(alignmentBytes)) +
+                llvm::toHex(key) + "\"")
+                   .str();
+      continue;
+    }
     whole.reserve(whole.size() + 2 * (data.size() + text.size()) + at);
     (whole += before) += "\"0x";
     for (unsigned char byte : data)
@@ -99,6 +104,28 @@ std::string ConstantPool::putBack(StringRef text, bool elides) const {
   }
   whole += text;
   return whole;
+}
+
+void ConstantPool::fillResources(Operation *root) {
+  auto fill = [&](DenseResourceElementsAttr attribute) {
+    const AsmResourceBlob *standIn = attribute.getRawHandle().getBlob();
+    StringRef key = standIn ? llvm::toStringRef(standIn->getData()) : "";
+    if (key.size() != keyLength || !contains(key))
+      return;
+    size_t alignment = standIn->getDataAlignment();
+    std::shared_ptr<AsmResourceBlob> &blob = blobs[key];
+    if (auto [data, journal] = stored.lookup(key); !blob) {
+      blob = std::make_shared<AsmResourceBlob>(
+          HeapAsmResourceBlob::allocateAndCopyWithAlign(
+              ArrayRef(data.data(), data.size()).drop_front(alignmentBytes),
+              alignment));
+      journal->releaseMemory();
+    }
+    attribute.getRawHandle().getResource()->setBlob(
+        UnmanagedAsmResourceBlob::allocateWithAlign(
+            blob->getData(), alignment, [blob](void *, size_t, size_t) {}));
+  };
+  root->walk([&](Operation *op) { op->getAttrDictionary().walk(fill); });
 }
 
 std::string ConstantWriter::store(StringRef data) {

@@ -30,8 +30,14 @@ public:
   /// data that is named after its key.
   void attachTo(const mlir::ParserConfig &config, bool elides);
 
+  /// What `putBack` leaves out. The data of a resource is then its key.
+  enum class Elision { None, Resources, All };
   /// Undoes `ConstantWriter::takeOut`.
-  std::string putBack(llvm::StringRef text, bool elides) const;
+  std::string putBack(llvm::StringRef text, Elision elision) const;
+
+  /// Gives the resources of IR that was read from such text their data, of
+  /// which all states share one copy.
+  void fillResources(mlir::Operation *root);
 
 private:
   mlir::Attribute getAttribute(mlir::ShapedType type, llvm::StringRef key,
@@ -42,6 +48,7 @@ private:
   /// A context gives a resource another name each time that it is declared.
   llvm::StringMap<std::optional<mlir::DenseResourceElementsHandle>> resources;
   llvm::DenseMap<std::pair<const char *, mlir::Type>, mlir::Attribute> dense;
+  llvm::StringMap<std::shared_ptr<mlir::AsmResourceBlob>> blobs;
 };
 
 /// Appends to a journal the constants that the pool lacks.

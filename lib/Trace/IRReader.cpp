@@ -42,22 +42,25 @@ static StringRef findRefusedOp(StringRef error) {
 
 /// For the generic text of another MLIR. One attribute or op that is unknown
 /// here must not keep the others from being what they are.
-static SharedIR readKnownParts(const std::shared_ptr<MLIRContext> &context,
-                               StringRef bytes, Importer *importer) {
+SharedIR IRReader::readKnownParts(StringRef bytes) {
   std::string firstHidden;
-  llvm::StringMap<bool> verdicts;
   auto isReadable = [&](StringRef text) {
-    auto [verdict, isNew] = verdicts.try_emplace(text);
-    if (!isNew)
-      return verdict->second;
-    std::string carrier = ("module attributes {cg.a = " + text + "} {}").str();
-    verdict->second = bool(readInto(context, carrier, {.importer = importer}));
+    auto [verdict, isNew] = verdicts.try_emplace(text.str());
+    if (isNew)
+      verdict->second = bool(readInto(context, ("module attributes {cg.a = " + text + "} {}").str(), {.importer = importer}));
     if (!verdict->second && firstHidden.empty())
       firstHidden = text;
     return verdict->second;
   };
   // With this word, the importer admits unknown ops.
   std::string text = ("// " + unreadDialect + "\n" + bytes).str();
+  // Each attempt finds one op, and the states of a run have the same ones.
+  for (StringRef op : refusedOps)
+    if (bytes.contains(op))
+      text = hideOps(text, op);
+  if (llvm::is_contained(llvm::make_second_range(verdicts), false))
+    if (std::string hidden = hideUnreadable(text, isReadable); !firstHidden.empty())
+      text = std::move(hidden);
   while (true) {
     std::string error;
     if (SharedIR ir = readInto(context, text, {.importer = importer}, &error))
@@ -66,7 +69,9 @@ static SharedIR readKnownParts(const std::shared_ptr<MLIRContext> &context,
     std::string hidden = hideOps(text, op);
     if (op.starts_with(unreadDialect))
       return nullptr;
-    if (hidden == text) {
+    if (hidden != text) {
+      refusedOps.push_back(op.str());
+    } else {
       if (!firstHidden.empty())
         return nullptr;
       hidden = hideUnreadable(text, isReadable);
@@ -98,7 +103,7 @@ SharedIR IRReader::read(StringRef bytes) {
     return nullptr;
   if (!bytes.contains("\"("))
     return readInto(context, bytes, {.importer = importer, .verify = false});
-  if (SharedIR ir = readKnownParts(context, bytes, importer))
+  if (SharedIR ir = readKnownParts(bytes))
     return ir;
   if (!opaqueContext) {
     opaqueContext =

@@ -31,9 +31,14 @@ public:
   ConstantPool constants;
 
 private:
+  SharedIR readKnownParts(llvm::StringRef bytes);
+
   ContextFactory makeContext;
   Importer *importer;
   std::shared_ptr<mlir::MLIRContext> context, opaqueContext;
+  /// Of the types and attributes that were in doubt, whether they can be read.
+  std::map<std::string, bool, std::less<>> verdicts;
+  std::vector<std::string> refusedOps;
 };
 
 } // namespace cg

@@ -4,6 +4,7 @@
 #include "Journal.h"
 
 #include "Support/Files.h"
+#include "Support/InputFile.h"
 #include "Support/WriteFailure.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -52,7 +53,7 @@ void Journal::append(Tag tag, llvm::ArrayRef<StringRef> fields) {
 
 void Journal::releaseMemory() {
   if (contents)
-    contents->dontNeedIfMmap();
+    releasePages(*contents);
 }
 
 std::vector<Journal::Entry> Journal::read() {
@@ -60,7 +61,7 @@ std::vector<Journal::Entry> Journal::read() {
   uint64_t size = lseek(descriptor, 0, SEEK_END);
   auto mapped = llvm::MemoryBuffer::getOpenFileSlice(descriptor, "", size, 0);
   if (!mapped)
-    return entries;
+    llvm::report_bad_alloc_error("cannot map the journal");
   contents = std::move(*mapped);
   StringRef rest = contents->getBuffer();
   bool isCut = false;

@@ -2,6 +2,7 @@
 // what each pass does. It starts once more to print its input.
 
 #include "DumpFollower.h"
+#include "TextStore.h"
 #include "ToolCommand.h"
 #include "llvm/Support/Regex.h"
 
@@ -40,81 +41,6 @@ static std::vector<Rewrite> parseRewrites(StringRef log) {
 }
 
 namespace {
-/// Its patches are text in generic form, and their paths count as `Outline`
-/// does.
-class TextStore final : public PatchStore {
-public:
-  TextStore(std::shared_ptr<IRReader> reader, ArrayRef<std::string> command)
-      : PatchStore(std::move(reader)), command(command) {}
-
-  std::optional<std::string> getBytes(Version version) override {
-    return assemble(version, /*elidesConstants=*/false);
-  }
-
-  std::optional<std::string> getText(Version version,
-                                     PrintOptions options) override {
-    if (options != printedAs || !printed.contains(version))
-      printFrom(version, options);
-    return printed[version];
-  }
-
-private:
-  std::optional<std::string> assemble(Version version, bool elidesConstants) {
-    Parts parts = collect(version);
-    if (parts.empty())
-      return std::nullopt;
-    std::string text =
-        reader->constants.putBack(spliceOps(parts), elidesConstants);
-    text.resize(StringRef(text).rtrim().size());
-    text += '\n';
-    return text;
-  }
-
-  /// Only the tool knows the custom form of its ops. It prints many versions in
-  /// one run; what it cannot print stays in generic form.
-  void printFrom(Version first, PrintOptions options) {
-    constexpr size_t maxBatchBytes = 32 << 20;
-    constexpr StringLiteral marker = "// -----\n";
-    // Whoever asks twice, or for a page, goes through them all.
-    bool wantsMore = options.elidesConstants || options == printedAs;
-    printedAs = options;
-    printed.clear();
-    std::string batch;
-    for (Version version = first;
-         version == first || (wantsMore && version < countVersions() &&
-                              batch.size() < maxBatchBytes);
-         ++version)
-      if (const auto &text = printed[version] =
-              assemble(version, options.elidesConstants))
-        (batch += batch.empty() ? "" : marker) += *text;
-    if (batch.empty())
-      return;
-    std::vector<std::string> flags = getPrintFlags(options);
-    if (printed.size() > 1)
-      flags.emplace_back("--split-input-file");
-    std::string output;
-    runTool(command, flags, batch, {.time = {.least = 600}},
-            [&](std::string &piece, bool isLog) {
-              if (!isLog)
-                output += std::exchange(piece, "");
-              return false;
-            });
-    auto texts = llvm::make_filter_range(
-        llvm::make_second_range(printed),
-        [](const auto &text) { return text.has_value(); });
-    SmallVector<StringRef> pieces;
-    StringRef(output).split(pieces, marker);
-    if (std::ssize(pieces) == std::distance(texts.begin(), texts.end()))
-      for (auto [text, piece] : llvm::zip_equal(texts, pieces))
-        if (!piece.trim().empty())
-          text = piece.trim().str() + "\n";
-  }
-
-  std::vector<std::string> command;
-  std::optional<PrintOptions> printedAs;
-  std::map<Version, std::optional<std::string>> printed;
-};
-
 /// Calls a function with each whole line of a stream.
 class LineBuffer {
 public:
@@ -136,7 +62,7 @@ public:
   ToolTracer(ArrayRef<std::string> command, std::shared_ptr<IRReader> reader,
              StringRef ir, const Pipeline &pipeline, const RunOptions &options)
       : command(command), ir(ir), pipeline(pipeline), options(options),
-        store(std::make_shared<TextStore>(std::move(reader), command)),
+        store(createTextStore(std::move(reader), command)),
         writer(store->reader->constants, *store->journal),
         follower(pipeline, writer) {
     llvm::raw_string_ostream os(escapedName);
@@ -246,7 +172,7 @@ private:
   StringRef ir;
   const Pipeline &pipeline;
   const RunOptions &options;
-  std::shared_ptr<TextStore> store;
+  std::shared_ptr<PatchStore> store;
   TraceWriter writer;
   DumpFollower follower;
   std::string escapedName, output;
