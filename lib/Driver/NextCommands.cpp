@@ -192,6 +192,8 @@ Error cg::prepareReduction(const OptRequest &request, const RunSetup &setup,
   Pipeline rest = test.pipeline.slice(
       step, request.isOfOtherRun() ? step + 1 : test.pipeline.steps.size());
   size_t state = trace.findStateBefore(step, verdict.finding->place.function);
+  if (!verdict.step && state < trace.getFirstState())
+    return Error::success();
   llvm::Expected<std::string> text =
       makeSnapshotOf(request, trace, state, rest);
   if (!text)
