@@ -6,6 +6,7 @@
 #include "Foreign/PasteImporter.h"
 #include "Target.h"
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Pass/PassManager.h"
 
 using namespace cg;
 using namespace cg::fuzz;
@@ -24,7 +25,11 @@ static bool tryPaste(StringRef bytes) {
     return false;
   require(succeeded(verify(*input->root)), "what is read is valid");
   input->root->print(llvm::nulls());
-  if (succeeded(runImportPasses(cast<ModuleOp>(*input->root))))
+  PassManager manager(context.get());
+  manager.addPass(createImportIreePass());
+  manager.addPass(createImportRocmlirPass());
+  manager.addPass(createFillElidedPass());
+  if (succeeded(manager.run(*input->root)))
     require(succeeded(verify(*input->root)), "what is imported is valid");
   return true;
 }
