@@ -62,11 +62,13 @@ Estimate ShadowArithmetic::readBits(const Slot &slot) const {
           1.01 * (std::max(format->unit, sourceUnit) * source + format->tiny) ||
       (source > format->largest && !(bits.magnitude < format->largest)))
     return convert({std::copysign(source, bits.value), slot.variance, source});
-  if (!std::isfinite(bits.value) || !std::isnormal(source))
-    return {bits.value, slot.variance, bits.magnitude};
-  bits.variance =
-      square((std::sqrt(slot.variance) / source + sourceUnit) * bits.value);
-  return bits;
+  bits.variance = slot.variance;
+  if (!std::isfinite(bits.value))
+    return bits;
+  if (std::isnormal(source))
+    bits.variance =
+        square((std::sqrt(slot.variance) / source + sourceUnit) * bits.value);
+  return round(bits);
 }
 
 /// Charges a finite result with its own rounding.
@@ -114,6 +116,9 @@ Estimate ShadowArithmetic::add(Estimate a, Estimate b) const {
     return apply(FunctionKind::Step, {a, b}, [&](const double *x) {
       return type.toDouble(type.fromDouble(x[0] + x[1]));
     });
+  // A sum that even the shadow rounds is not exact, however short it looks.
+  if (sum.value - a.value != b.value || sum.value - b.value != a.value)
+    sum.variance += square(leastError);
   // The terms of a sum may all be off in one direction, by a constant's fault.
   if (rules.measure == Measure::Slack && rules.approximation > 0)
     sum.variance =
@@ -133,6 +138,9 @@ Estimate ShadowArithmetic::finishProducts(Estimate total, int64_t terms) const {
         std::max(total.variance,
                  std::min(total.variance * terms,
                           square(rules.approximation * total.magnitude)));
+  // Products of f64 may have been rounded on their way to a short sum.
+  if (format->unit < shadowUnit && total.magnitude > 0)
+    total.variance += square(leastError);
   total = round(total);
   if (total.variance > 0)
     total.variance = std::max(total.variance, terms * square(tiny));
