@@ -21,7 +21,7 @@ public:
     /// Key and bytes.
     Constant,
     /// The index of a step. For an inner one, also its name, options and
-    /// nesting, unless it has begun before.
+    /// nesting, unless it has begun before, and the path of its op.
     Begin,
     /// Seconds, and whether it failed. Then the path and the IR of a patch.
     End,

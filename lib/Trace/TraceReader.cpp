@@ -45,7 +45,7 @@ namespace {
 /// A node, until it is known which versions lie around it.
 struct Draft {
   std::optional<size_t> getFailedInner() const {
-    return suspect ? suspect : culprit;
+    return running ? running : culprit;
   }
 
   TraceNode node;
@@ -53,10 +53,14 @@ struct Draft {
   std::deque<Draft> inner = {};
   /// Those that no inner step has.
   std::vector<Message> ownMessages = {};
-  /// In the run on one op: the inner step that began last, unless that has
-  /// ended well. A pass manager goes on to other ops after a failure, so that
-  /// of the first run that failed is kept.
-  std::optional<size_t> suspect = {}, culprit = {};
+  /// Inner steps: the one that has not ended, and the one that made the first
+  /// failed run of this step fail.
+  std::optional<size_t> running = {}, culprit = {};
+  /// In the run at hand, the first inner step that failed, and on which op. A
+  /// pass manager goes on to other ops; to go on with that op is to bear the
+  /// failure.
+  std::optional<size_t> suspect = {};
+  StringRef suspectPath = {}, runningPath = {};
   unsigned innerCount = 0;
 };
 
@@ -143,7 +147,10 @@ private:
                               .isPass = !fields[0].empty()}});
     if (&outer == &run)
       lastStep = index;
-    outer.suspect = index;
+    outer.running = index;
+    outer.runningPath = fields.empty() ? "" : fields[3];
+    if (outer.runningPath == outer.suspectPath)
+      outer.suspect.reset();
     open.push_back(&outer.inner[index]);
   }
 
@@ -153,10 +160,13 @@ private:
     ended.node.seconds =
         ended.node.seconds.value_or(0) + std::stod(fields[0].str());
     std::optional<size_t> suspect = std::exchange(ended.suspect, std::nullopt);
-    if (fields[1].empty())
-      open.back()->suspect.reset();
-    else if (!ended.culprit)
+    Draft &outer = *open.back();
+    if (!fields[1].empty() && !ended.culprit)
       ended.culprit = suspect;
+    if (!fields[1].empty() && !outer.suspect)
+      std::tie(outer.suspect, outer.suspectPath) =
+          std::tie(outer.running, outer.runningPath);
+    outer.running.reset();
     if (fields.size() > 2)
       ended.patches.push_back({fields[2], fields[3]});
   }

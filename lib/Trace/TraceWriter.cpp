@@ -48,7 +48,8 @@ std::vector<unsigned> TraceWriter::beginInner(StringRef key, StringRef path,
        llvm::join(
            llvm::map_range(step.nesting,
                            [](const auto &anchor) { return anchor->opName; }),
-           "\n")});
+           "\n"),
+       path});
   std::vector<unsigned> numbers;
   for (const Level *level : llvm::drop_begin(open))
     numbers.push_back(level->number);
@@ -56,8 +57,8 @@ std::vector<unsigned> TraceWriter::beginInner(StringRef key, StringRef path,
 }
 
 void TraceWriter::addOwnWork(Patch patch) {
-  journal.append(Tag::Begin,
-                 {std::to_string(enter("", patch.path).first), "", "", ""});
+  journal.append(Tag::Begin, {std::to_string(enter("", patch.path).first), "",
+                              "", "", patch.path});
   end(patch, /*seconds=*/0);
 }
 
