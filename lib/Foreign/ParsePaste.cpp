@@ -11,22 +11,6 @@
 using namespace mlir;
 using namespace cg;
 
-namespace {
-/// Hands resources to the parser that another configuration has for them.
-class ForwardedResources final : public AsmResourceParser {
-public:
-  ForwardedResources(StringRef name, AsmResourceParser &target)
-      : AsmResourceParser(name), target(target) {}
-
-  LogicalResult parseResource(AsmParsedResourceEntry &entry) override {
-    return target.parseResource(entry);
-  }
-
-private:
-  AsmResourceParser &target;
-};
-} // namespace
-
 /// The names of the groups of external resources in `text`.
 static SmallVector<StringRef> findResourceGroups(StringRef text) {
   constexpr StringLiteral key = "external_resources:";
@@ -68,7 +52,7 @@ OwningOpRef<Operation *> cg::parsePaste(StringRef contents, StringRef name,
   for (StringRef group : findResourceGroups(text))
     if (AsmResourceParser *target = config.getResourceParser(group))
       unverified.attachResourceParser(
-          std::make_unique<ForwardedResources>(group, *target));
+          group, std::bind_front(&AsmResourceParser::parseResource, target));
   OwningOpRef<Operation *> root = parse(text, unverified);
   if (!root || (hasUnread && failed(unread.rebuild(*root))) ||
       failed(upgradeOps(*root, log)))

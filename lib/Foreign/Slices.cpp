@@ -37,24 +37,17 @@ Value cg::createSubview(ImplicitLocOpBuilder &builder, Value buffer,
                                    strides);
 }
 
-static Value castTensor(ImplicitLocOpBuilder &builder, Value tensor,
-                        Type type) {
-  return tensor.getType() == type
-             ? tensor
-             : tensor::CastOp::create(builder, type, tensor);
-}
-
 Value cg::loadTensor(ImplicitLocOpBuilder &builder, Value buffer, Type type) {
   Value tensor = bufferization::ToTensorOp::create(
       builder, memref::getTensorTypeFromMemRefType(buffer.getType()), buffer,
       /*restrict=*/true);
-  return castTensor(builder, tensor, type);
+  return builder.createOrFold<tensor::CastOp>(type, tensor);
 }
 
 void cg::storeTensor(ImplicitLocOpBuilder &builder, Value tensor,
                      Value buffer) {
-  tensor = castTensor(builder, tensor,
-                      memref::getTensorTypeFromMemRefType(buffer.getType()));
+  tensor = builder.createOrFold<tensor::CastOp>(
+      memref::getTensorTypeFromMemRefType(buffer.getType()), tensor);
   bufferization::MaterializeInDestinationOp::create(
       builder, Type(), tensor, buffer,
       /*restrict=*/false, /*writable=*/true);

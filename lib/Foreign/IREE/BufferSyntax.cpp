@@ -14,19 +14,20 @@ static constexpr StringRef sliceLists[] = {"static_offsets", "static_sizes",
                                            "static_strides"};
 
 /// The operands of `op` in their groups; none unless there are `count` groups.
-static SmallVector<ValueRange> getOperandGroups(Operation *op, int64_t count) {
+static SmallVector<OperandRange> getOperandGroups(Operation *op,
+                                                  int64_t count) {
   auto sizes = op->getAttrOfType<DenseI32ArrayAttr>(segmentsName);
   if (!sizes || sizes.size() != count)
     return {};
-  SmallVector<ValueRange> groups;
-  ValueRange rest = op->getOperands();
+  SmallVector<OperandRange> groups;
+  OperandRange rest = op->getOperands();
   for (uint32_t size : sizes.asArrayRef()) {
     if (size > rest.size())
       return {};
     groups.push_back(rest.take_front(size));
     rest = rest.drop_front(size);
   }
-  return rest.empty() ? groups : SmallVector<ValueRange>();
+  return rest.empty() ? groups : SmallVector<OperandRange>();
 }
 
 static bool isViewType(Type type) {
@@ -39,7 +40,7 @@ SubspanOperands::SubspanOperands(Operation *op) {
     sizes = op->getOperands().drop_front(2);
     return;
   }
-  SmallVector<ValueRange> groups = getOperandGroups(op, 2);
+  SmallVector<OperandRange> groups = getOperandGroups(op, 2);
   offset = groups[0].empty() ? Value() : groups[0].front();
   sizes = groups[1];
 }
@@ -91,7 +92,7 @@ static void printSubspan(OpAsmPrinter &printer, Operation *op) {
 
 const OpSyntax cg::subspanSyntax = {
     parseSubspan, printSubspan, [](Operation *op) {
-      SmallVector<ValueRange> groups = getOperandGroups(op, 2);
+      SmallVector<OperandRange> groups = getOperandGroups(op, 2);
       return hasArity(op, -1, 1) && !groups.empty() && groups[0].size() <= 1 &&
              areIndices(op->getOperandTypes()) &&
              isViewType(op->getResult(0).getType()) &&
@@ -159,7 +160,7 @@ const OpSyntax cg::tieShapeSyntax = {
 
 TensorAccess::TensorAccess(Operation *op) {
   bool isStore = op->getNumResults() == 0;
-  SmallVector<ValueRange> groups = getOperandGroups(op, 5 + isStore);
+  SmallVector<OperandRange> groups = getOperandGroups(op, 5 + isStore);
   tensor = isStore ? op->getOperand(0) : op->getResult(0);
   binding = op->getOperand(isStore);
   bindingSizes = groups[isStore + 1];
@@ -211,17 +212,12 @@ static void printTensorAccess(OpAsmPrinter &printer, Operation *op) {
   bool isStore = op->getNumResults() == 0;
   TensorAccess access(op);
   printer << " " << op->getOperands().take_front(1 + isStore);
-  for (auto [name, list] :
-       llvm::zip(sliceLists,
-                 std::array{&access.offsets, &access.sizes, &access.strides})) {
-    printer << ", " << name.split('_').second << " = [";
-    llvm::interleaveComma(*list, printer, [&](OpFoldResult entry) {
-      if (auto value = dyn_cast<Value>(entry))
-        printer << value;
-      else
-        printValue(printer, cast<Attribute>(entry));
-    });
-    printer << "]";
+  SmallVector<OperandRange> groups = getOperandGroups(op, 5 + isStore);
+  for (auto [name, values] :
+       llvm::zip(sliceLists, ArrayRef(groups).take_back(3))) {
+    printer << ", " << name.split('_').second << " = ";
+    printDynamicIndexList(printer, op, values,
+                          op->getAttrOfType<DenseI64ArrayAttr>(name));
   }
   printOtherAttrs(printer, op, sliceLists);
   printer << " : ";
@@ -234,7 +230,7 @@ static void printTensorAccess(OpAsmPrinter &printer, Operation *op) {
 
 static bool isWellFormedTensorAccess(Operation *op) {
   bool isStore = getOpKind(op) == OpKind::TensorStore;
-  SmallVector<ValueRange> groups = getOperandGroups(op, 5 + isStore);
+  SmallVector<OperandRange> groups = getOperandGroups(op, 5 + isStore);
   if (!hasArity(op, -1, !isStore) || groups.empty() || groups[0].size() != 1 ||
       groups[isStore].size() != 1)
     return false;

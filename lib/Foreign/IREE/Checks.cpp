@@ -28,14 +28,6 @@ void cg::convertFunctions(ModuleOp module) {
   }
 }
 
-static Value createConstant(ImplicitLocOpBuilder &builder, TypedAttr value,
-                            Type type) {
-  Value constant = arith::ConstantOp::create(builder, value);
-  if (value.getType() == type)
-    return constant;
-  return tensor::CastOp::create(builder, type, constant);
-}
-
 static LogicalResult convertCheck(ImplicitLocOpBuilder &builder,
                                   Operation *op) {
   StringRef name = op->getName().getStringRef();
@@ -75,8 +67,10 @@ LogicalResult cg::convertChecks(ModuleOp module) {
     ImplicitLocOpBuilder builder(op->getLoc(), op);
     SmallVector<Value> hidden = op->getOperands();
     if (getOpKind(op) == OpKind::OpaqueConstant)
-      hidden = {createConstant(builder, op->getAttrOfType<TypedAttr>("value"),
-                               op->getResult(0).getType())};
+      hidden = {builder.createOrFold<tensor::CastOp>(
+          op->getResult(0).getType(),
+          arith::ConstantOp::create(builder,
+                                    op->getAttrOfType<TypedAttr>("value")))};
     if (getOpKind(op) == OpKind::Check && failed(convertCheck(builder, op)))
       return failure();
     for (auto [result, value] : llvm::zip(op->getResults(), hidden))

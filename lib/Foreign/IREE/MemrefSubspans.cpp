@@ -91,9 +91,7 @@ LogicalResult cg::replaceMemrefSubspan(Value subspan, Value dense) {
     return emitError(subspan.getLoc())
            << "a subspan has to be dense, and " << type << " is not";
   OpBuilder builder(subspan.getDefiningOp());
-  if (dense.getType() != subspan.getType())
-    dense = memref::CastOp::create(builder, subspan.getLoc(), subspan.getType(),
-                                   dense);
-  subspan.replaceAllUsesWith(dense);
+  subspan.replaceAllUsesWith(builder.createOrFold<memref::CastOp>(
+      subspan.getLoc(), subspan.getType(), dense));
   return success();
 }

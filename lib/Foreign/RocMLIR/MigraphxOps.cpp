@@ -250,12 +250,10 @@ Value ShapedOp::convolution() const {
 }
 
 AffineMap ShapedOp::dropAxes(Dims axes) const {
-  size_t rank = getInputShape().size();
-  SmallVector<AffineExpr> kept;
-  for (size_t axis = 0; axis < rank; ++axis)
-    if (!llvm::is_contained(axes, int64_t(axis)))
-      kept.push_back(loop(axis));
-  return b.getMap(rank, kept);
+  return AffineMap::getFilteredIdentityMap(
+      b.getContext(), getInputShape().size(), [&](AffineDimExpr axis) {
+        return !llvm::is_contained(axes, axis.getPosition());
+      });
 }
 
 Value ShapedOp::fold(Value input, Dims axes, Value neutral,

@@ -48,15 +48,6 @@ ParseResult cg::parseNamedValue(OpAsmParser &parser, OperationState &state,
   return success();
 }
 
-void cg::printValue(OpAsmPrinter &printer, Attribute value) {
-  if (auto word = dyn_cast<StringAttr>(value))
-    printer.printKeywordOrString(word);
-  else if (auto integer = dyn_cast<IntegerAttr>(value))
-    printer << integer.getValue();
-  else
-    printer << value;
-}
-
 ParseResult cg::parseClauses(OpAsmParser &parser, OperationState &state,
                              Names names) {
   for (StringRef name; succeeded(parser.parseOptionalKeyword(&name, names));) {
@@ -76,7 +67,12 @@ void cg::printClauses(OpAsmPrinter &printer, Operation *op, Names names,
     if (!value)
       continue;
     printer << " " << name << (assign ? " = " : "(");
-    printValue(printer, value);
+    if (auto word = dyn_cast<StringAttr>(value))
+      printer.printKeywordOrString(word);
+    else if (auto integer = dyn_cast<IntegerAttr>(value))
+      printer << integer.getValue();
+    else
+      printer << value;
     printer << (assign ? "" : ")");
   }
 }

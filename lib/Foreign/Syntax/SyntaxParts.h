@@ -21,7 +21,6 @@ bool hasSymbolName(mlir::Operation *op);
 mlir::ParseResult parseNamedValue(mlir::OpAsmParser &parser,
                                   mlir::OperationState &state,
                                   llvm::StringRef name);
-void printValue(mlir::OpAsmPrinter &printer, mlir::Attribute value);
 
 /// Any of `names`, in any order, as `name(value)` or as `name = value`.
 mlir::ParseResult parseClauses(mlir::OpAsmParser &parser,

@@ -84,12 +84,10 @@ static void amendTritonProfile(analysis::Profile &profile) {
                                    type.getTypeData().str()});
     // An operand is the buffer's first contents.
     if (op->getNumOperands() == 1)
-      instruction = {analysis::Instruction::Store,
-                     instruction.isInLoop,
-                     MemorySpace::Shared,
-                     0,
-                     1,
-                     op};
+      instruction = {.kind = analysis::Instruction::Store,
+                     .isInLoop = instruction.isInLoop,
+                     .space = MemorySpace::Shared,
+                     .op = op};
   }
   // Once it is planned, buffers share memory and changes of layout take some.
   if (auto total = findModuleSetting(kernel, "shared")) {
