@@ -101,8 +101,5 @@ Expected<Bundle> cg::readBundle(StringRef path) {
   auto file = readFile(path, maxInputBytes);
   if (!file)
     return file.takeError();
-  Expected<Bundle> bundle = parseBundle((*file)->getBuffer());
-  if (!bundle)
-    return inContext(path, bundle.takeError());
-  return bundle;
+  return inContext(path, parseBundle((*file)->getBuffer()));
 }

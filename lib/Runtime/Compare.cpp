@@ -31,37 +31,26 @@ Tolerance Tolerance::get(ElementType type, std::optional<double> rtol,
   return tolerance;
 }
 
-namespace {
-/// Judges the elements of one tensor.
-class ElementComparer {
-public:
-  ElementComparer(const HostTensor &expected, const Tolerance &limit)
-      : expected(expected), limit(limit) {}
-
-  bool matches(const HostTensor &actual, int64_t position) {
-    if (!expected.type.element.isFloat() || limit.isBitwise)
-      return actual.getBits(position) == expected.getBits(position);
-    double got = actual.getDouble(position),
-           wanted = expected.getDouble(position);
-    if (std::isnan(wanted))
-      return limit.nanMatchesNan && std::isnan(got);
-    if (!std::isfinite(wanted))
-      return got == wanted;
-    double excess =
-        std::abs(got - wanted) - (limit.atol + limit.rtol * std::abs(wanted));
-    if (excess <= 0 || limit.ofScale == 0)
-      return excess <= 0;
-    if (!scale)
-      scale.emplace(expected);
-    return excess <= limit.ofScale * scale->at(position);
-  }
-
-private:
-  const HostTensor &expected;
-  const Tolerance &limit;
-  std::optional<LocalScale> scale;
-};
-} // namespace
+/// Judges one element. `scale` is that of `expected`, found when first needed.
+static bool matches(const HostTensor &actual, const HostTensor &expected,
+                    int64_t position, const Tolerance &limit,
+                    std::optional<LocalScale> &scale) {
+  if (!expected.type.element.isFloat() || limit.isBitwise)
+    return actual.getBits(position) == expected.getBits(position);
+  double got = actual.getDouble(position),
+         wanted = expected.getDouble(position);
+  if (std::isnan(wanted))
+    return limit.nanMatchesNan && std::isnan(got);
+  if (!std::isfinite(wanted))
+    return got == wanted;
+  double excess =
+      std::abs(got - wanted) - (limit.atol + limit.rtol * std::abs(wanted));
+  if (excess <= 0 || limit.ofScale == 0)
+    return excess <= 0;
+  if (!scale)
+    scale.emplace(expected);
+  return excess <= limit.ofScale * scale->at(position);
+}
 
 namespace {
 /// Where two tensors of one type differ.
@@ -142,11 +131,11 @@ std::optional<std::string> cg::findMismatch(const HostTensor &actual,
                                             const Tolerance &tolerance) {
   if (actual.type != expected.type)
     return "got " + actual.type.str() + ", expected " + expected.type.str();
-  ElementComparer comparer(expected, tolerance);
+  std::optional<LocalScale> scale;
   Differences found;
   for (int64_t i = 0, count = actual.type.getNumElements(); i < count; ++i)
     if (actual.isKnown(i) && expected.isKnown(i) &&
-        !comparer.matches(actual, i))
+        !matches(actual, expected, i, tolerance, scale))
       found.add(actual.type.shape, i, actual.getDouble(i),
                 expected.getDouble(i));
   if (!found.count)

@@ -9,33 +9,8 @@ using namespace llvm;
 
 char UnavailableError::ID;
 
-void UnavailableError::log(raw_ostream &os) const { os << reason; }
-
-std::error_code UnavailableError::convertToErrorCode() const {
-  return std::make_error_code(std::errc::no_such_device);
-}
-
-Device::~Device() = default;
-
 Error Device::writeTensorMap(const DeviceTensor &, DeviceAddress) {
   return failWith("{0} has no tensor maps", getInfo().name);
-}
-
-template <typename Kind>
-static std::vector<Kind> getParametersOf(const DeviceLaunch &launch) {
-  std::vector<Kind> found;
-  for (const auto &parameter : launch.parameters)
-    if (const auto *typed = std::get_if<Kind>(&parameter))
-      found.push_back(*typed);
-  return found;
-}
-
-std::vector<DeviceBuffer> DeviceLaunch::getBuffers() const {
-  return getParametersOf<DeviceBuffer>(*this);
-}
-
-std::vector<DeviceScalar> DeviceLaunch::getScalars() const {
-  return getParametersOf<DeviceScalar>(*this);
 }
 
 Error cg::checkLimit(StringRef kernel, int64_t needed, const Twine &what,
@@ -93,8 +68,8 @@ static Error checkInterface(const DeviceLaunch &launch,
         name, iterator_range(fixed.block), iterator_range(launch.block));
   if (launch.dynamicSharedBytes)
     return failWith("kernel {0} cannot take dynamic shared memory", name);
-  size_t buffers = launch.getBuffers().size();
-  std::vector<DeviceScalar> scalars = launch.getScalars();
+  size_t buffers = launch.getAll<DeviceBuffer>().size();
+  std::vector<DeviceScalar> scalars = launch.getAll<DeviceScalar>();
   if (buffers < fixed.buffers || scalars.size() < fixed.scalarBytes.size())
     return failWith("kernel {0} takes {1} and {2}, and is given {3} and {4}",
                     name, countOf(fixed.buffers, "buffer"),
@@ -113,7 +88,7 @@ Error cg::checkLimits(const DeviceLaunch &launch, const DeviceInfo &device) {
   CG_TRY(checkExtents(launch, device));
   if (kernel.fixedInterface)
     CG_TRY(checkInterface(launch, *kernel.fixedInterface));
-  for (auto [index, buffer] : enumerate(launch.getBuffers()))
+  for (auto [index, buffer] : enumerate(launch.getAll<DeviceBuffer>()))
     CG_TRY(checkLimit(kernel.name, buffer.bytes,
                       "bytes of range for buffer " + Twine(index), device,
                       device.maxBufferBytes));

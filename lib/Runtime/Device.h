@@ -8,16 +8,11 @@
 namespace cg {
 
 /// A driver or device is absent, as opposed to failing.
-class UnavailableError : public llvm::ErrorInfo<UnavailableError> {
-public:
-  explicit UnavailableError(std::string reason) : reason(std::move(reason)) {}
-  void log(llvm::raw_ostream &os) const override;
-  std::error_code convertToErrorCode() const override;
+struct UnavailableError : llvm::ErrorInfo<UnavailableError, llvm::StringError> {
+  explicit UnavailableError(const llvm::Twine &reason)
+      : ErrorInfo(reason, llvm::inconvertibleErrorCode()) {}
 
   static char ID; // NOLINT(readability-identifier-naming): LLVM's name.
-
-private:
-  std::string reason;
 };
 
 using Extents = std::array<int64_t, 3>;
@@ -86,8 +81,15 @@ struct DeviceLaunch {
   int64_t dynamicSharedBytes = 0;
   std::vector<std::variant<DeviceBuffer, DeviceScalar>> parameters;
 
-  std::vector<DeviceBuffer> getBuffers() const;
-  std::vector<DeviceScalar> getScalars() const;
+  /// The buffers or the scalars among the parameters.
+  template <typename Kind>
+  std::vector<Kind> getAll() const {
+    std::vector<Kind> found;
+    for (const auto &parameter : parameters)
+      if (const auto *typed = std::get_if<Kind>(&parameter))
+        found.push_back(*typed);
+    return found;
+  }
 };
 
 struct DeviceCopy {
@@ -111,7 +113,7 @@ using DeviceWork = std::variant<DeviceLaunch, DeviceCopy>;
 /// left when it is destroyed.
 class Device {
 public:
-  virtual ~Device();
+  virtual ~Device() = default;
 
   /// Every allocation starts at a multiple of this.
   static constexpr int64_t allocationAlignment = 256;

@@ -10,8 +10,7 @@ using namespace cg;
 using namespace llvm;
 
 Error cg::makeUnavailable(StringRef api, const Twine &reason) {
-  return make_error<UnavailableError>(
-      (api + " is not available: " + reason).str());
+  return make_error<UnavailableError>(api + " is not available: " + reason);
 }
 
 Error cg::checkOrdinal(StringRef api, unsigned ordinal, size_t count) {

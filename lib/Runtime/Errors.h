@@ -31,6 +31,14 @@ inline llvm::Error inContext(const llvm::Twine &context, llvm::Error error) {
   return llvm::createStringError(context + ": " + toString(std::move(error)));
 }
 
+template <typename T>
+llvm::Expected<T> inContext(const llvm::Twine &context,
+                            llvm::Expected<T> value) {
+  if (!value)
+    return inContext(context, value.takeError());
+  return value;
+}
+
 /// `writeFileAtomically`, with a message for its failure.
 inline llvm::Error writeFile(llvm::StringRef path, llvm::StringRef contents) {
   if (std::error_code code = writeFileAtomically(path.str(), contents))
@@ -41,10 +49,8 @@ inline llvm::Error writeFile(llvm::StringRef path, llvm::StringRef contents) {
 /// `readFileWithin`, with the file's name in its failure.
 inline llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readFile(llvm::StringRef path, uint64_t maxBytes) {
-  auto file = readFileWithin(path, maxBytes);
-  if (!file)
-    return inContext("cannot read '" + path + "'", file.takeError());
-  return file;
+  return inContext("cannot read '" + path + "'",
+                   readFileWithin(path, maxBytes));
 }
 
 /// `1 input`, `2 inputs`.

@@ -183,9 +183,7 @@ public:
   json::Value write(bool &value) { return value; }
   json::Value write(int64_t &value) { return value; }
   json::Value write(double &value) { return value; }
-  json::Value write(std::string &value) {
-    return json::isUTF8(value) ? value : json::fixUTF8(value);
-  }
+  json::Value write(std::string &value) { return json::fixUTF8(value); }
   json::Value write(ElementType &type) { return type.str(); }
   json::Value write(Blob &blob) {
     payload += blob.bytes;

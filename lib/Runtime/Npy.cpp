@@ -182,10 +182,7 @@ Expected<HostTensor> cg::readNpy(StringRef path, ElementType wanted) {
   auto file = readFile(path, /*maxBytes=*/UINT64_MAX);
   if (!file)
     return file.takeError();
-  Expected<HostTensor> tensor = parseNpy((*file)->getBuffer(), wanted);
-  if (!tensor)
-    return inContext(path, tensor.takeError());
-  return tensor;
+  return inContext(path, parseNpy((*file)->getBuffer(), wanted));
 }
 
 void cg::writeNpy(const HostTensor &tensor, raw_ostream &os) {

@@ -7,10 +7,6 @@
 using namespace cg;
 using namespace llvm;
 
-static json::Value textToJson(StringRef text) {
-  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
-}
-
 static json::Value timingToJson(const Timing &timing) {
   return json::Object{{"median_us", timing.median * 1e6},
                       {"min_us", timing.min * 1e6},
@@ -113,7 +109,7 @@ Error BundleRun::openDeviceOnce() {
     if (module.api != name.split(':').first)
       return failWith("the bundle is for {0}, and cannot run on {1}",
                       module.api, name);
-  report["device"] = textToJson(device->getInfo().name);
+  report["device"] = json::fixUTF8(device->getInfo().name);
   report["arch"] = device->getInfo().arch;
   return Error::success();
 }

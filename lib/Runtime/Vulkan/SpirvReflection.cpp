@@ -241,9 +241,6 @@ Expected<SpirvKernel> Reflector::reflect(StringRef name) {
 
 Expected<SpirvKernel> cg::reflectSpirv(StringRef bytes, StringRef name) {
   Expected<spv::Module> module = spv::Module::parse(bytes);
-  Expected<SpirvKernel> kernel =
-      module ? Reflector(*module).reflect(name) : module.takeError();
-  if (!kernel)
-    return inContext("kernel " + name, kernel.takeError());
-  return kernel;
+  return inContext("kernel " + name, module ? Reflector(*module).reflect(name)
+                                            : module.takeError());
 }

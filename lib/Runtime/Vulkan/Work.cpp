@@ -132,13 +132,13 @@ Error Work::prepareLaunch(const DeviceLaunch &launch) {
 
   pushConstants.resize(kernel->needs.getPushConstantBytes());
   for (auto [member, scalar] :
-       zip(kernel->needs.pushConstants, launch.getScalars())) {
+       zip(kernel->needs.pushConstants, launch.getAll<DeviceScalar>())) {
     uint64_t bits = scalar.bits;
     if (scalar.bytes < member.bytes)
       bits &= maxUIntN(scalar.bytes * 8);
     std::memcpy(&pushConstants[member.offset], &bits, member.bytes);
   }
-  std::vector<DeviceBuffer> views = launch.getBuffers();
+  std::vector<DeviceBuffer> views = launch.getAll<DeviceBuffer>();
   views.resize(kernel->needs.isWritable.size());
   return views.empty() ? Error::success() : bindViews(views);
 }
