@@ -70,16 +70,15 @@ static std::optional<TargetLimits> getLimitsAt(Operation *op) {
 
 std::optional<TargetLimits>
 cg::analysis::findTargetLimits(const Kernel &kernel) {
-  for (Operation *op = kernel.op; op; op = op->getParentOp())
-    if (auto ours = op->getAttrOfType<TargetAttr>(CgDialect::targetAttrName)) {
-      TargetLimits limits = getChipLimits(ours.getArch());
-      // Until it is outlined, a kernel's shared buffers are still to be packed
-      // into its dynamic shared memory.
-      if (isa<gpu::LaunchOp, func::FuncOp>(kernel.op) &&
-          std::exchange(limits.staticSharedBytes, std::nullopt))
-        limits.sharedAlignment = sharedBufferAlignment;
-      return limits;
-    }
+  if (const Target *ours = findTargetOf(kernel.op)) {
+    TargetLimits limits = getChipLimits(ours->arch);
+    // Until it is outlined, a kernel's shared buffers are still to be packed
+    // into its dynamic shared memory.
+    if (isa<gpu::LaunchOp, func::FuncOp>(kernel.op) &&
+        std::exchange(limits.staticSharedBytes, std::nullopt))
+      limits.sharedAlignment = sharedBufferAlignment;
+    return limits;
+  }
   for (Operation *op = kernel.op; op; op = op->getParentOp())
     if (std::optional<TargetLimits> limits = getLimitsAt(op))
       return limits;

@@ -198,38 +198,30 @@ void OpReader::read() {
   profile.dynamicValues.emplace(dynamicValues.begin(), dynamicValues.end());
 }
 
-/// `binaries` keeps what was read of each, since one can hold many kernels.
-static Profile profileWith(const Kernel &kernel,
-                           std::map<Operation *, EntryPoints> &binaries) {
-  Profile profile;
-  bool isBinary = isa<gpu::BinaryOp>(kernel.op);
-  if (isBinary) {
-    auto found = binaries.find(kernel.op);
-    if (found == binaries.end())
-      found = binaries.emplace(kernel.op, readBinary(kernel.op)).first;
-    profile = std::move(found->second[kernel.symbol]);
+std::vector<Profile> cg::analysis::profileKernels(ArrayRef<Kernel> kernels) {
+  // What was read of each, since one can hold many kernels.
+  std::map<Operation *, EntryPoints> binaries;
+  std::vector<Profile> profiles(kernels.size());
+  for (auto [kernel, profile] : llvm::zip(kernels, profiles)) {
+    bool isBinary = isa<gpu::BinaryOp>(kernel.op);
+    if (isBinary) {
+      if (!binaries.contains(kernel.op))
+        binaries.emplace(kernel.op, readBinary(kernel.op));
+      profile = std::move(binaries.at(kernel.op)[kernel.symbol]);
+    }
+    profile.kernel = kernel;
+    if (!isBinary)
+      OpReader(profile).read();
+    readLaunchSize(profile);
+    for (const CompilerFacts &facts : getCompilerFacts())
+      if (facts.amendProfile && !isBinary)
+        facts.amendProfile(profile);
   }
-  profile.kernel = kernel;
-  if (!isBinary)
-    OpReader(profile).read();
-  readLaunchSize(profile);
-  for (const CompilerFacts &facts : getCompilerFacts())
-    if (facts.amendProfile && !isBinary)
-      facts.amendProfile(profile);
-  return profile;
+  return profiles;
 }
 
 Profile cg::analysis::profileKernel(const Kernel &kernel) {
-  std::map<Operation *, EntryPoints> binaries;
-  return profileWith(kernel, binaries);
-}
-
-std::vector<Profile> cg::analysis::profileKernels(ArrayRef<Kernel> kernels) {
-  std::map<Operation *, EntryPoints> binaries;
-  std::vector<Profile> profiles;
-  for (const Kernel &kernel : kernels)
-    profiles.push_back(profileWith(kernel, binaries));
-  return profiles;
+  return std::move(profileKernels(kernel).front());
 }
 
 std::vector<Profile> cg::analysis::profileKernels(Operation *root) {

@@ -21,10 +21,8 @@ static std::vector<Site> findBranches(const ReducerState &current,
 }
 
 static void eraseUnreachableBlocks(Region &region, Editor &editor) {
-  llvm::df_iterator_default_set<Block *> reached;
-  for ([[maybe_unused]] Block *block :
-       llvm::depth_first_ext(&region.front(), reached))
-    ;
+  DenseSet<Block *> reached(llvm::from_range,
+                            llvm::depth_first(&region.front()));
   for (Block &block : llvm::make_early_inc_range(region))
     if (!reached.contains(&block))
       editor.erase(&block);
