@@ -21,10 +21,12 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parent.parent
 MB = 10**6
+ORDINARY = "--data-set=ordinary"
 RUNS = {
     "report": ["-p", "cg-cuda", "--report=run.html"],
     "blame, nothing found": ["-p", "cg-cuda", "--blame"],
     "blame, with a snapshot": ["-p", "cg-cuda", "--blame=has:gpu.barrier", "--snapshot=cut.mlir"],
+    "blame of results": ["-p", "one-shot-bufferize", "--blame=wrong-result", ORDINARY],
 }
 
 
