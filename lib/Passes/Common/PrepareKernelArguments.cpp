@@ -22,24 +22,15 @@ static void passAsBaseAndSizes(Value buffer, gpu::LaunchOp launch) {
   OpBuilder builder(launch);
   auto metadata =
       memref::ExtractStridedMetadataOp::create(builder, loc, buffer);
-  auto [strides, offset] = type.getStridesAndOffset();
-  auto mix = [&](ArrayRef<int64_t> known, ValueRange values) {
-    SmallVector<OpFoldResult> mixed;
-    for (auto [constant, value] : llvm::zip_equal(known, values))
-      mixed.push_back(ShapedType::isDynamic(constant)
-                          ? OpFoldResult(value)
-                          : OpFoldResult(builder.getIndexAttr(constant)));
-    return mixed;
-  };
   builder.setInsertionPointToStart(&launch.getBody().front());
-  SmallVector<OpFoldResult> sizes = mix(type.getShape(), metadata.getSizes());
-  SmallVector<OpFoldResult> steps = mix(strides, metadata.getStrides());
+  SmallVector<OpFoldResult> sizes = metadata.getConstifiedMixedSizes();
+  SmallVector<OpFoldResult> steps = metadata.getConstifiedMixedStrides();
   // Vulkan has room for few scalars, and these follow from the sizes.
   if (type.getLayout().isIdentity())
     steps = memref::computeStridesIRBlock(loc, builder, sizes);
   Value rebuilt = memref::ReinterpretCastOp::create(
       builder, loc, type, metadata.getBaseBuffer(),
-      mix(offset, metadata.getOffset()).front(), sizes, steps);
+      metadata.getConstifiedMixedOffset(), sizes, steps);
   replaceAllUsesInRegionWith(buffer, rebuilt, launch.getBody());
 }
 

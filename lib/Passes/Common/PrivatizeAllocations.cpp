@@ -38,8 +38,7 @@ static std::optional<MemRefType> getBoundingType(memref::AllocOp alloc) {
   // Beside an extent of 0, the others need no bound.
   SmallVector<int64_t> shape;
   bool isBounded = true, isEmpty = false;
-  for (OpFoldResult size : getMixedValues(
-           type.getShape(), alloc.getDynamicSizes(), alloc.getContext())) {
+  for (OpFoldResult size : alloc.getMixedSizes()) {
     std::optional<int64_t> bound = getUpperBound(size);
     shape.push_back(std::max<int64_t>(bound.value_or(0), 0));
     isBounded &= bound.has_value();
@@ -57,8 +56,7 @@ static void replaceByArray(memref::AllocOp alloc, MemRefType arrayType,
   Value array = memref::AllocaOp::create(builder, loc, arrayType);
   if (arrayType != alloc.getType()) {
     builder.setInsertionPoint(alloc);
-    SmallVector<OpFoldResult> sizes = getMixedValues(
-        alloc.getType().getShape(), alloc.getDynamicSizes(), builder);
+    SmallVector<OpFoldResult> sizes = alloc.getMixedSizes();
     array = memref::ReinterpretCastOp::create(
         builder, loc, alloc.getType(), array, builder.getIndexAttr(0), sizes,
         memref::computeStridesIRBlock(loc, builder, sizes));

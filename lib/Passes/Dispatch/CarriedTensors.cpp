@@ -126,9 +126,7 @@ static void shareDestinations(scf::IfOp branch) {
     OpBuilder builder(makes->getOwner());
     makes->set(tensor::InsertSliceOp::create(
         builder, branch.getLoc(), makes->get(), kept,
-        SmallVector<OpFoldResult>(type.getRank(), builder.getIndexAttr(0)),
-        getAsIndexOpFoldResult(builder.getContext(), type.getShape()),
-        SmallVector<OpFoldResult>(type.getRank(), builder.getIndexAttr(1))));
+        getAsIndexOpFoldResult(builder.getContext(), type.getShape())));
   }
 }
 

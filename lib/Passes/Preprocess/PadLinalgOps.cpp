@@ -46,14 +46,10 @@ public:
     OpOperand &init = op->getOpOperands().back();
     SmallVector<OpFoldResult> sizes =
         tensor::getMixedSizes(rewriter, op.getLoc(), init.get());
-    rewriter.replaceOp(
-        op,
-        rewriter.createOrFold<tensor::ExtractSliceOp>(
-            op.getLoc(), cast<RankedTensorType>(init.get().getType()),
-            padded->getResult(0),
-            SmallVector<OpFoldResult>(sizes.size(), rewriter.getIndexAttr(0)),
-            sizes,
-            SmallVector<OpFoldResult>(sizes.size(), rewriter.getIndexAttr(1))));
+    rewriter.replaceOp(op, rewriter.createOrFold<tensor::ExtractSliceOp>(
+                               op.getLoc(),
+                               cast<RankedTensorType>(init.get().getType()),
+                               padded->getResult(0), sizes));
   }
 
 private:
