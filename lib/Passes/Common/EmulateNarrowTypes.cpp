@@ -57,10 +57,8 @@ static void emulateLoad(memref::LoadOp load) {
   Value byte =
       LLVM::LoadOp::create(builder, loc, builder.getI8Type(), element.pointer);
   Value lowered = arith::ShRUIOp::create(builder, loc, byte, element.shift);
-  load.replaceAllUsesWith(
-      arith::TruncIOp::create(builder, loc, load.getType(), lowered)
-          .getResult());
-  load.erase();
+  IRRewriter(load).replaceOpWithNewOp<arith::TruncIOp>(load, load.getType(),
+                                                       lowered);
 }
 
 static void emulateStore(memref::StoreOp store) {

@@ -22,9 +22,8 @@ static WalkResult expandRoundingMode(arith::TruncFOp op) {
            << ", which has no infinity";
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   Value exact = op.getIn();
-  Type wide = exact.getType(), bits = builder.getIntegerType(narrow.getWidth());
-  if (auto vector = dyn_cast<VectorType>(wide))
-    bits = vector.clone(bits);
+  Type wide = exact.getType(),
+       bits = withElement(wide, builder.getIntegerType(narrow.getWidth()));
   auto size = [&](Value value) -> Value {
     return math::AbsFOp::create(builder, value);
   };
@@ -52,9 +51,8 @@ static WalkResult expandRoundingMode(arith::TruncFOp op) {
     takesOther = arith::AndIOp::create(builder, isTie,
                                        test(OLT, size(back), size(exact)));
   }
-  op.replaceAllUsesWith(
-      arith::SelectOp::create(builder, takesOther, other, nearest).getResult());
-  op.erase();
+  IRRewriter(op).replaceOpWithNewOp<arith::SelectOp>(op, takesOther, other,
+                                                     nearest);
   return WalkResult::advance();
 }
 
@@ -124,9 +122,7 @@ static void expandFma(math::FmaOp op, FloatType element) {
       builder, wide, arith::OrIOp::create(builder, bits, one));
   Value isInexact = arith::CmpFOp::create(builder, ONE, error, zero);
   sum = arith::SelectOp::create(builder, isInexact, odd, sum);
-  op.replaceAllUsesWith(
-      arith::TruncFOp::create(builder, op.getType(), sum).getResult());
-  op.erase();
+  IRRewriter(op).replaceOpWithNewOp<arith::TruncFOp>(op, op.getType(), sum);
 }
 
 LogicalResult cg::expandRoundings(Operation *root) {

@@ -25,12 +25,6 @@ static void nameAddressSpace(gpu::LaunchOp launch, Attribute space) {
                                         /*replaceTypes=*/true);
 }
 
-/// Without a target, shared memory is packed as for CUDA.
-static Api getApi(gpu::LaunchOp launch) {
-  const Target *target = findTargetOf(launch);
-  return target ? target->api : Api::Cuda;
-}
-
 static LogicalResult packAsDynamic(gpu::LaunchOp launch,
                                    ArrayRef<memref::AllocOp> allocs,
                                    Attribute space) {
@@ -54,11 +48,8 @@ static LogicalResult packAsDynamic(gpu::LaunchOp launch,
     end = start + *getBufferBytes(alloc.getType());
     builder.setInsertionPoint(alloc);
     Value shift = arith::ConstantIndexOp::create(builder, loc, start);
-    alloc.replaceAllUsesWith(memref::ViewOp::create(builder, alloc.getLoc(),
-                                                    alloc.getType(), memory,
-                                                    shift, ValueRange())
-                                 .getResult());
-    alloc.erase();
+    IRRewriter(alloc).replaceOpWithNewOp<memref::ViewOp>(
+        alloc, alloc.getType(), memory, shift, ValueRange());
   }
   builder.setInsertionPoint(launch);
   launch.getDynamicSharedMemorySizeMutable().assign(
@@ -68,7 +59,10 @@ static LogicalResult packAsDynamic(gpu::LaunchOp launch,
 
 static LogicalResult packKernel(gpu::LaunchOp launch) {
   SmallVector<memref::AllocOp> allocs = collectSharedBuffers(launch);
-  if (allocs.empty() || getApi(launch) == Api::Vulkan)
+  // Without a target, shared memory is packed as for CUDA.
+  const Target *target = findTargetOf(launch);
+  Api api = target ? target->api : Api::Cuda;
+  if (allocs.empty() || api == Api::Vulkan)
     return success();
   auto space = gpu::AddressSpaceAttr::get(launch.getContext(),
                                           gpu::AddressSpace::Workgroup);
@@ -81,7 +75,7 @@ static LogicalResult packKernel(gpu::LaunchOp launch) {
              << alloc.getType();
     eraseDeallocs(alloc);
   }
-  if (getApi(launch) == Api::Cuda)
+  if (api == Api::Cuda)
     return packAsDynamic(launch, allocs, space);
   // AMD's backend budgets registers by the static shared memory that it sees.
   for (memref::AllocOp alloc : allocs) {

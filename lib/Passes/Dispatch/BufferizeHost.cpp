@@ -86,11 +86,8 @@ static void convertToKernel(func::FuncOp function) {
     auto source = extract.getTensor().getDefiningOp<ToTensorOp>();
     if (!source)
       return;
-    builder.setInsertionPoint(extract);
-    extract.replaceAllUsesWith(memref::LoadOp::create(builder, extract.getLoc(),
-                                                      source.getBuffer(),
-                                                      extract.getIndices())
-                                   .getResult());
+    IRRewriter(extract).replaceOpWithNewOp<memref::LoadOp>(
+        extract, source.getBuffer(), extract.getIndices());
   });
   eraseDeadOps(launch);
 }

@@ -55,11 +55,8 @@ static void copyKernel(gpu::GPUFuncOp kernel, ValueRange operands,
   body.front().getOperations().splice(body.front().end(),
                                       entry->getOperations());
   entry->erase();
-  for (auto exit : llvm::to_vector(body.getOps<gpu::ReturnOp>())) {
-    OpBuilder builder(exit);
-    gpu::TerminatorOp::create(builder, exit.getLoc());
-    exit.erase();
-  }
+  for (auto exit : llvm::to_vector(body.getOps<gpu::ReturnOp>()))
+    IRRewriter(exit).replaceOpWithNewOp<gpu::TerminatorOp>(exit);
   launch.setFunction(kernel.getName());
 }
 

@@ -69,10 +69,8 @@ struct OutlineCopies final : cg::impl::OutlineCopiesPassBase<OutlineCopies> {
             copy, host.getName() + "_copy_" + Twine(number++) +
                       describeExtents(copy.getSource().getType().getShape()));
         symbols.insert(kernel, position);
-        OpBuilder builder(copy);
-        func::CallOp::create(builder, copy.getLoc(), kernel,
-                             copy->getOperands());
-        copy.erase();
+        IRRewriter(copy).replaceOpWithNewOp<func::CallOp>(copy, kernel,
+                                                          copy->getOperands());
       }
     }
     getOperation().walk(copyByGeneric);

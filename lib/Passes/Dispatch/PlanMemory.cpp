@@ -104,12 +104,10 @@ static void allocateSlot(Slot &slot) {
       MemRefType::get(slot.elements, first.alloc.getType().getElementType()));
   for (Temporary &tenant : slot.tenants) {
     MemRefType type = tenant.alloc.getType();
-    builder.setInsertionPoint(tenant.alloc);
-    Value view = memref::ReinterpretCastOp::create(
-        builder, tenant.alloc.getLoc(), type, memory, /*offset=*/0,
-        type.getShape(), type.getStridesAndOffset().first);
-    tenant.alloc.replaceAllUsesWith(view);
-    tenant.alloc.erase();
+    IRRewriter(tenant.alloc)
+        .replaceOpWithNewOp<memref::ReinterpretCastOp>(
+            tenant.alloc, type, memory, /*offset=*/0, type.getShape(),
+            type.getStridesAndOffset().first);
   }
   freeAfter(slot.tenants.back().last, memory);
 }

@@ -62,9 +62,7 @@ static LogicalResult checkConvertible(gpu::GPUFuncOp kernel,
 
 /// Whether `scalar` is an index that the launcher passes in 32 bits.
 static bool isNarrowIndex(Value scalar) {
-  std::optional<ConstantIntRanges> range = getDeclaredRange(scalar);
-  return range && range->smin().isSignedIntN(32) &&
-         range->smax().isSignedIntN(32);
+  return getDeclaredRange(scalar) && Ranges().fitsSigned(scalar);
 }
 
 static LogicalResult lowerPushConstants(EntryInterface &interface) {
@@ -125,11 +123,8 @@ static void lowerBarriers(EntryInterface &interface, bool coversBuffers) {
   if (interface.hasVulkanMemoryModel())
     semantics = semantics | MakeAvailable | MakeVisible;
   interface.kernel.walk([&](gpu::BarrierOp op) {
-    OpBuilder builder(op);
-    spirv::ControlBarrierOp::create(builder, op.getLoc(),
-                                    spirv::Scope::Workgroup,
-                                    spirv::Scope::Workgroup, semantics);
-    op.erase();
+    IRRewriter(op).replaceOpWithNewOp<spirv::ControlBarrierOp>(
+        op, spirv::Scope::Workgroup, spirv::Scope::Workgroup, semantics);
   });
 }
 
