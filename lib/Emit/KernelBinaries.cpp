@@ -105,15 +105,6 @@ static std::optional<size_t> countPtxParameters(StringRef ptx,
   return std::nullopt;
 }
 
-static size_t countParameterRecords(StringRef records) {
-  constexpr uint8_t parameterAttribute = 0x17;
-  size_t count = 0;
-  analysis::forEachCubinRecord(records, [&](uint8_t attribute, StringRef) {
-    count += attribute == parameterAttribute;
-  });
-  return count;
-}
-
 /// A code object describes its kernels in a note, as MessagePack. The runtime
 /// itself passes the arguments of the hidden kinds.
 static std::optional<size_t> countHsacoParameters(StringRef hsaco,
@@ -151,5 +142,10 @@ std::optional<size_t> cg::countParameters(const KernelModule &module,
   StringRef records = file.findSection((".nv.info." + kernel).str());
   if (records.empty())
     return std::nullopt;
-  return countParameterRecords(records);
+  constexpr uint8_t parameterAttribute = 0x17;
+  size_t count = 0;
+  analysis::forEachCubinRecord(records, [&](uint8_t attribute, StringRef) {
+    count += attribute == parameterAttribute;
+  });
+  return count;
 }

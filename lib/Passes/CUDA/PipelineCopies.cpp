@@ -41,7 +41,7 @@ public:
         return failure();
     }
     for (Operation *op = closing->getNextNode(); op; op = op->getNextNode())
-      if (failed(addToComputeStage(op)))
+      if (!isMemoryEffectFree(op) && !hasSingleEffect<MemoryEffects::Read>(op))
         return failure();
     return success(llvm::all_of(llvm::make_first_range(slots), [&](Value tile) {
       return llvm::all_of(tile.getUsers(), [&](Operation *user) {
@@ -127,11 +127,6 @@ private:
       isCopy = true;
     }
     return success(isCopy);
-  }
-
-  LogicalResult addToComputeStage(Operation *op) const {
-    return success(isMemoryEffectFree(op) ||
-                   hasSingleEffect<MemoryEffects::Read>(op));
   }
 
   /// Whether `tile` is the only way to reach its allocation.

@@ -24,24 +24,16 @@ public:
 
   LogicalResult analyze() {
     loop = dyn_cast<scf::ForOp>(product->getParentOp());
-    SmallVector<hopper::WaitOp> waits =
-        collectKernelOps<hopper::WaitOp>(launch);
-    SmallVector<hopper::ArriveOp> arrivals =
-        collectKernelOps<hopper::ArriveOp>(launch);
-    SmallVector<hopper::InitBarrierOp> inits =
-        collectKernelOps<hopper::InitBarrierOp>(launch);
-    SmallVector<gpu::BarrierOp> barriers =
-        collectKernelOps<gpu::BarrierOp>(launch);
+    wait = findOnly<hopper::WaitOp>();
+    init = findOnly<hopper::InitBarrierOp>();
+    barrier = findOnly<gpu::BarrierOp>();
+    auto arrival = findOnly<hopper::ArriveOp>();
     consumers = getStrategy(launch).getThreads();
     stages = getStrategy(launch).getStages();
-    if (!loop || loop->getParentOp() != launch || waits.size() != 1 ||
-        arrivals.size() != 1 || inits.size() != 1 || barriers.size() != 1 ||
-        getConstantIntValue(launch.getBlockSizeX()) != consumers)
+    if (!loop || loop->getParentOp() != launch || !wait || !arrival || !init ||
+        !barrier || getConstantIntValue(launch.getBlockSizeX()) != consumers)
       return failure();
-    wait = waits.front();
-    init = inits.front();
-    barrier = barriers.front();
-    fetch = dyn_cast<scf::IfOp>(arrivals.front()->getParentOp());
+    fetch = dyn_cast<scf::IfOp>(arrival->getParentOp());
     return success(fetch && fetch->getParentOp() == loop &&
                    wait->getParentOp() == loop &&
                    barrier->getParentOp() == loop &&
@@ -75,6 +67,13 @@ public:
   }
 
 private:
+  /// Null if the kernel has none, or several.
+  template <typename OpT>
+  OpT findOnly() {
+    SmallVector<OpT> ops = collectKernelOps<OpT>(launch);
+    return ops.size() == 1 ? ops.front() : nullptr;
+  }
+
   static Value index(ImplicitLocOpBuilder &builder, int64_t value) {
     return arith::ConstantIndexOp::create(builder, value);
   }

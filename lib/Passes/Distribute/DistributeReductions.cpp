@@ -11,11 +11,9 @@ using namespace mlir;
 using namespace cg;
 
 SmallVector<int64_t> cg::getKeptDims(vector::MultiDimReductionOp op) {
-  SmallVector<int64_t> kept;
-  for (int64_t dim = 0; dim < op.getSourceVectorType().getRank(); ++dim)
-    if (!op.isReducedDim(dim))
-      kept.push_back(dim);
-  return kept;
+  return llvm::filter_to_vector(
+      llvm::seq(op.getSourceVectorType().getRank()),
+      [&](int64_t dim) { return !op.isReducedDim(dim); });
 }
 
 namespace {

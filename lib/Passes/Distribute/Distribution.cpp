@@ -287,14 +287,11 @@ private:
           return same(
               arith::ConstantOp::create(builder, loc, splat.resizeSplat(type)));
         })
-        .Case([&](vector::BroadcastOp broadcast) {
-          if (!isVector(broadcast.getSource()))
-            return same(vector::BroadcastOp::create(builder, loc, type,
-                                                    broadcast.getSource()));
-          return project(broadcast.getSource());
-        })
-        .Case([&](vector::TransposeOp transpose) {
-          return project(transpose.getVector());
+        .Case<vector::BroadcastOp, vector::TransposeOp>([&](auto) {
+          Value source = op->getOperand(0);
+          return isVector(source) ? project(source)
+                                  : same(vector::BroadcastOp::create(
+                                        builder, loc, type, source));
         })
         .Case([&](vector::ShapeCastOp cast) {
           Layout from = getSourceLayout(op, layout);

@@ -95,17 +95,11 @@ AffineExpr Layout::getThreadStart(unsigned dim, AffineExpr threadId,
   return start;
 }
 
-int64_t Layout::getThreadBits(unsigned dim) const {
-  int64_t bits = 0;
-  for (Digit digit : dims[dim])
-    bits |= (digit.size - 1) * digit.threadStride;
-  return bits;
-}
-
 int64_t Layout::getThreadBits() const {
   int64_t bits = 0;
-  for (unsigned dim = 0; dim < getRank(); ++dim)
-    bits |= getThreadBits(dim);
+  for (const Digits &digits : dims)
+    for (Digit digit : digits)
+      bits |= (digit.size - 1) * digit.threadStride;
   return bits;
 }
 

@@ -55,9 +55,8 @@ public:
   mlir::AffineExpr getThreadStart(unsigned dim, mlir::AffineExpr threadId,
                                   int64_t threadCount) const;
 
-  /// The bits of the thread id that `dim`, or any dimension, depends on.
+  /// The bits of the thread id that any dimension depends on.
   /// Threads that differ only in other bits hold the same elements.
-  int64_t getThreadBits(unsigned dim) const;
   int64_t getThreadBits() const;
 
   /// The layout whose dimension `i` is this one's dimension `kept[i]`.

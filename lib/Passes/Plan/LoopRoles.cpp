@@ -1,5 +1,7 @@
 #include "LoopRoles.h"
 
+#include "Inits.h"
+
 using namespace mlir;
 using namespace cg;
 
@@ -31,11 +33,9 @@ bool cg::isTileable(linalg::LinalgOp op) {
   SmallVector<utils::IteratorType> iterators = op.getIteratorTypesArray();
   for (OpOperand &init : op.getDpsInitsMutable()) {
     AffineMap map = op.getMatchingIndexingMap(&init);
-    if (!map.isProjectedPermutation(/*allowZeroInResults=*/true))
+    if (!map.isProjectedPermutation(/*allowZeroInResults=*/true) ||
+        !reachesAllOf(op, &init))
       return false;
-    for (auto [expr, size] : llvm::zip(map.getResults(), op.getShape(&init)))
-      if (isa<AffineConstantExpr>(expr) && size != 1)
-        return false;
     for (auto [loop, iterator] : llvm::enumerate(iterators))
       if (map.isFunctionOfDim(loop) !=
           (iterator == utils::IteratorType::parallel))

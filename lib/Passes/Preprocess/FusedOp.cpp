@@ -25,11 +25,9 @@ std::optional<Fusion> cg::planFusion(linalg::GenericOp producer, AffineMap own,
 }
 
 namespace {
-class FusedOpBuilder {
+class FusedOpBuilder : Fusion {
 public:
-  explicit FusedOpBuilder(Fusion fusion)
-      : producer(fusion.producer), consumer(fusion.consumer),
-        loops(fusion.loops), keepsProducer(fusion.keepsProducer) {}
+  explicit FusedOpBuilder(Fusion fusion) : Fusion(fusion) {}
 
   OwningOpRef<linalg::GenericOp> build() {
     collectOperands();
@@ -130,9 +128,6 @@ private:
       replaceIndex(index);
   }
 
-  linalg::GenericOp producer, consumer;
-  AffineMap loops;
-  bool keepsProducer;
   SmallVector<Value> operands;
   SmallVector<AffineMap> maps;
   size_t inputCount = 0;

@@ -1,5 +1,6 @@
 #include "Threads.h"
 
+#include "Passes/Distribute/Subgroups.h"
 #include "Passes/Vulkan/Term.h"
 #include "mlir/Dialect/SPIRV/Transforms/SPIRVConversion.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -92,19 +93,10 @@ private:
     op->getResult(1).replaceAllUsesWith(takesPart & source.isBelow(width));
   }
 
-  Term getSourceLane(gpu::ShuffleOp shuffle) {
-    Value offset = shuffle.getOffset();
-    switch (shuffle.getMode()) {
-    case gpu::ShuffleMode::XOR:
-      return getLane() ^ offset;
-    case gpu::ShuffleMode::UP:
-      return getLane() - offset;
-    case gpu::ShuffleMode::DOWN:
-      return getLane() + offset;
-    case gpu::ShuffleMode::IDX:
-      return {out, offset};
-    }
-    llvm_unreachable("unknown shuffle mode");
+  Term getSource(gpu::ShuffleOp shuffle) {
+    if (shuffle.getMode() == gpu::ShuffleMode::IDX)
+      return {out, shuffle.getOffset()};
+    return {out, getSourceLane(out, shuffle, getLane())};
   }
 
   /// Combines the i32 `value` of the active lanes.
@@ -146,7 +138,7 @@ private:
   bool exchange() {
     auto broadcast = dyn_cast<gpu::SubgroupBroadcastOp>(op);
     if (auto shuffle = dyn_cast<gpu::ShuffleOp>(op))
-      readLaneWithin(getSourceLane(shuffle), shuffle.getWidth());
+      readLaneWithin(getSource(shuffle), shuffle.getWidth());
     else if (auto rotate = dyn_cast<gpu::RotateOp>(op))
       readLaneWithin((getLane() + rotate.getOffset())
                          .apply<arith::RemUIOp>(rotate.getWidth()),
