@@ -11,9 +11,9 @@ namespace {
 class Narrowing {
 public:
   Narrowing(TestCase &test, const Symptom &symptom, Verdict &verdict,
-            std::string before)
+            std::string before, Pipeline step)
       : test(test), symptom(symptom), verdict(verdict),
-        finding(*verdict.finding), before(std::move(before)) {}
+        finding(*verdict.finding), before(std::move(before)), step(std::move(step)) {}
 
   void run() {
     TestCase all = prepare();
@@ -36,7 +36,7 @@ public:
 private:
   TestCase prepare(std::optional<size_t> limit = std::nullopt) const {
     TestCase partial = test.vary(
-        before, test.pipeline.slice(*finding.step, *finding.step + 1));
+        before, step);
     partial.options.rewriteLimit = limit;
     return partial;
   }
@@ -114,6 +114,7 @@ private:
   Verdict &verdict;
   Finding &finding;
   std::string before;
+  Pipeline step;
   bool isCleared = false;
 };
 } // namespace
@@ -134,7 +135,10 @@ void cg::narrowToRewrite(TestCase &test, const Symptom &symptom,
         outcome.isWithinRewrite && outcome.kind != Kind::Hang;
     return;
   }
-  if (std::optional<std::string> before =
-          test.getTrace().getBytes(*finding.step))
-    Narrowing(test, symptom, verdict, std::move(*before)).run();
+  // A tool takes an inner step by its text, and logs far less for that alone.
+  bool takesInner = verdict.innerStep && !verdict.step->pass;
+  Trace trace = takesInner ? test.getTrace().expand() : test.getTrace();
+  size_t step = takesInner ? *finding.innerStep : *finding.step;
+  if (std::optional<std::string> before = trace.getBytes(step))
+    Narrowing(test, symptom, verdict, std::move(*before), trace.getPipeline().slice(step, step + 1)).run();
 }

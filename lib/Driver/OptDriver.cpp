@@ -143,7 +143,7 @@ private:
   Limits getLimits(bool isForeign) const {
     if (!request.blame && !request.flags.getTimeout() && !request.listSteps)
       return {};
-    return getFirstLimits(request.listSteps ? "error" : symptom, isForeign,
+    return getFirstLimits(symptom, isForeign,
                           request.flags.getTimeout(), std::nullopt);
   }
 
@@ -158,6 +158,7 @@ private:
       return error;
     test.emplace(log->trace);
     selection.conditions.data = getDataFlags();
+    selection.conditions.hasTimeout = request.flags.getTimeout().has_value();
     // A log shows only that a step failed.
     if (StringRef rest = symptom; rest.consume_front("invalid-ir"))
       symptom = "error" + rest.str();
@@ -215,7 +216,8 @@ private:
   int listSelectedSteps(raw_ostream &os) {
     Pipeline listing = selection.slice.selected;
     warnOfLossyText(request.tool, listing);
-    if (file) {
+    // A listing must not replace the file that such a pass writes.
+    if (file && !StringRef(listing.getText()).contains("filename=")) {
       const Trace &trace = test->getTrace();
       for (size_t step : llvm::seq(std::exchange(listing.steps, {}).size()))
         listWithInnerSteps(trace.getNode(step), listing);

@@ -125,8 +125,15 @@ private:
 
   /// `plain` is `finding` before it was explained.
   void explainFailure(TestCase &test, Finding plain, Finding &finding) const {
+    Trace inside = test.getTrace().expand();
+    size_t step = *inside.getOutcome().step;
+    // A step may bear the failure of a pass, and then fail by itself.
+    if (inside.getOutcome().kind == Outcome::Kind::Error &&
+        llvm::none_of(inside.getNode(step).messages, [&](const Message &said) { return StringRef(said.text).starts_with(plain.detail); }) &&
+        !inside.getOutcome().messages.empty())
+      return;
     plain.isInnerStepSure = true;
-    explainInside(test, *test.getTrace().expand().getOutcome().step, plain);
+    explainInside(test, step, plain);
     // The op at which a pass crashed is known in the outer step's input.
     if (plain.place.op.empty() && !finding.place.op.empty())
       std::tie(finding.innerStep, finding.isInnerStepSure) =

@@ -22,7 +22,8 @@ Operation *ChangeTracker::findUnit(Operation *op) const {
 
 llvm::hash_code ChangeTracker::digest(
     Operation *op, const Twine &path,
-    function_ref<void(Operation *, const Twine &)> onUnit) const {
+    function_ref<void(Operation *, const Twine &)> onUnit) {
+  ++work;
   llvm::hash_code hash(0);
   auto add = [&](const auto &...parts) {
     hash = llvm::hash_combine(hash, parts...);
@@ -52,28 +53,17 @@ llvm::hash_code ChangeTracker::digest(
   return hash;
 }
 
-bool ChangeTracker::update(Operation *unit) {
-  bool hasChanged = false;
+SmallVector<Operation *> ChangeTracker::update(Operation *unit) {
+  SmallVector<Operation *> changed;
   std::string path = records[unit].path;
   llvm::hash_code now =
       digest(unit, path, [&](Operation *inner, const Twine &innerPath) {
         records[inner].path = innerPath.str();
-        hasChanged |= update(inner);
+        changed.append(update(inner));
       });
-  return std::exchange(records[unit].digest, now) != now || hasChanged;
-}
-
-Operation *ChangeTracker::findChangedAround(Operation *unit,
-                                            Operation *limit) const {
-  CG_ASSERT(limit->isAncestor(unit));
-  Operation *outermost = unit;
-  while (unit != limit) {
-    unit = findUnit(unit->getParentOp());
-    if (records.lookup(unit).digest !=
-        digest(unit, "", [](Operation *, const Twine &) {}))
-      outermost = unit;
-  }
-  return outermost;
+  if (std::exchange(records[unit].digest, now) != now)
+    return {unit};
+  return changed;
 }
 
 const std::string &ChangeTracker::getPath(Operation *unit) const {

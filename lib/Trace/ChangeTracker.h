@@ -17,14 +17,12 @@ public:
   /// The innermost unit that is or holds `op`; null if that is not in the root.
   mlir::Operation *findUnit(mlir::Operation *op) const;
 
-  /// Whether `unit` has changed since the last call for it or for one around
-  /// it.
-  bool update(mlir::Operation *unit);
+  /// The outermost units that are or are in `unit`, and have changed since the last
+  /// call that covered them.
+  llvm::SmallVector<mlir::Operation *> update(mlir::Operation *unit);
 
-  /// The outermost unit around `unit`, and within `limit`, that has changed
-  /// other than in the units that it holds. Else `unit`.
-  mlir::Operation *findChangedAround(mlir::Operation *unit,
-                                     mlir::Operation *limit) const;
+  /// How many ops all calls have looked at.
+  size_t work = 0;
 
   /// As `Patch` has it. Nothing around `unit` may have changed.
   const std::string &getPath(mlir::Operation *unit) const;
@@ -40,7 +38,7 @@ private:
   llvm::hash_code
   digest(mlir::Operation *op, const llvm::Twine &path,
          llvm::function_ref<void(mlir::Operation *, const llvm::Twine &)>
-             onUnit) const;
+             onUnit);
 
   mlir::Operation *root;
   llvm::DenseMap<mlir::Operation *, Record> records;

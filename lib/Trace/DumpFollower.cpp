@@ -67,11 +67,11 @@ bool DumpFollower::takeDumpLine(StringRef line) {
     return false;
   (text += line) += '\n';
   // Only the root has aliases and resources, and then two empty lines.
-  if (part == Part::Op && Outline::isClosing(line))
+  if (part == Part::Op && Outline::isClosing(line)) {
     part = Part::Tail;
-  if (part == Part::Tail &&
-      (line.starts_with("})") ? !line.contains(" loc(#")
-                              : StringRef(text).ends_with("\n\n\n")))
+    isOfRoot = line.rsplit(" loc(").second.starts_with("#");
+  }
+  if (part == Part::Tail && (!isOfRoot || StringRef(text).ends_with("\n\n\n")))
     finishDump();
   return true;
 }
@@ -112,7 +112,6 @@ void DumpFollower::flushMessages() {
 void DumpFollower::finishDump() {
   if (std::exchange(part, Part::Messages) != Part::Tail || listed.empty())
     return;
-  ++dumps;
   if (banner.isAfter)
     return endPass();
   Outline dumped = Outline::read(text);
@@ -124,7 +123,7 @@ void DumpFollower::finishDump() {
 void DumpFollower::findOps(const Run &around, const Outline &dumped,
                            std::vector<Run> &found) const {
   if (around.op->name == dumped.name && around.op->symbol == dumped.symbol &&
-      (around.op == &root) == StringRef(text).contains(" loc(#"))
+      (around.op == &root) == isOfRoot)
     found.push_back(around);
   for (auto [index, child] : llvm::enumerate(around.op->children)) {
     if (child.children.empty() && child.symbol != dumped.symbol)
@@ -167,6 +166,7 @@ DumpFollower::Run DumpFollower::beginListed(const Outline &dumped) {
   if (step != listed[firstOpen].second) {
     endGroup();
     nextOnOp.clear();
+    ownChanges = 0;
   }
   while (listed[firstOpen].second != step)
     ++firstOpen;
@@ -193,13 +193,26 @@ DumpFollower::Run DumpFollower::beginInner(const Outline &dumped) {
             found);
   if (found.empty())
     return {.isRecorded = false};
-  Run run = *llvm::min_element(found, [&](const Run &a, const Run &b) {
-    return std::pair(isNews(a), a.op->dumpCount) <
-           std::pair(isNews(b), b.op->dumpCount);
-  });
-  // The pass around it may have changed the op.
-  if (isNews(run))
-    writer.addOwnWork(takeDump(run));
+  // Of ops with one name, it is the only one that looks the part.
+  auto getLikeness = [&](const Run &run) {
+    return !isNews(run) ? 2 : run.op->shape == dumped.shape;
+  };
+  auto likenesses = llvm::map_to_vector(found, getLikeness);
+  const int *best = llvm::max_element(likenesses);
+  Run run = found[best - likenesses.begin()];
+  const std::string &around = running.back().path;
+  if (llvm::count(likenesses, *best) > 1) {
+    run = {nullptr, around + "?/", run.nesting};
+    for (Run &outer : running)
+      outer.wasPatched = true;
+  } else if (*best < 2) {
+    // The pass around it has changed the op, or may have if this is its first dump.
+    bool isChanged = *best == 0 || run.op->dumpDigest;
+    writer.addOwnWork(takeDump(run), isChanged ? around : run.path);
+    // Each such change costs a state of the whole program.
+    if (constexpr size_t maxChanges = 500; isChanged && around.empty() && !isInGroup && ++ownChanges == maxChanges)
+      writer.giveUpInnerSteps();
+  }
   describeInner(run);
   return run;
 }
@@ -222,7 +235,6 @@ Patch DumpFollower::takeDump(Run &run) {
     around.wasPatched = true;
   *run.op = Outline::read(text);
   run.op->dumpDigest = llvm::xxh3_64bits(StringRef(text).rtrim());
-  run.op->dumpCount = dumps;
   return {run.path, text};
 }
 

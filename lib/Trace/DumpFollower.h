@@ -34,8 +34,6 @@ public:
   size_t starts = 0;
   /// As `Outcome::function`.
   std::string failedFunction;
-  /// Whether the tool has shown that it takes the flags.
-  bool hasListedPasses = false;
 
 private:
   /// A pass that is running.
@@ -80,12 +78,15 @@ private:
   llvm::StringMap<size_t> nextOnOp;
   /// Whether that step has begun as a named pipeline.
   bool isInGroup = false;
+  bool hasListedPasses = false;
   std::vector<Run> running;
+  /// How often the step has changed the root between its passes.
+  size_t ownChanges = 0;
 
   enum class Part { Messages, PassList, Op, Tail } part = Part::Messages;
   std::string bannerLine, text, messages;
   Banner banner;
-  size_t dumps = 0;
+  bool isOfRoot = false;
 };
 
 } // namespace cg

@@ -15,9 +15,10 @@ namespace cg {
 class Journal {
 public:
   enum class Tag : uint32_t {
-    /// The IR before the first step, and after the last.
+    /// The IR before the first step.
     Input,
-    Result,
+    /// See `TraceWriter::giveUpInnerSteps`.
+    GiveUp,
     /// Key and bytes.
     Constant,
     /// The index of a step. For an inner one, also its name, options and

@@ -1,5 +1,6 @@
 #include "Outline.h"
 
+#include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace cg;
@@ -8,6 +9,13 @@ using Parts = std::map<StringRef, StringRef>;
 
 bool Outline::isClosing(StringRef line) {
   return line.starts_with("})") && !line.ends_with("{");
+}
+
+StringRef cg::getGenericOpName(StringRef line) {
+  line = line.ltrim(' ');
+  if (line.starts_with("%"))
+    line = line.split(" = ").second;
+  return line.consume_front("\"") ? line.split('"').first : "";
 }
 
 Outline Outline::read(StringRef text) {
@@ -19,6 +27,8 @@ Outline Outline::read(StringRef text) {
     auto [name, rest] = words.substr(1).split('"');
     bool opens = words.starts_with("\"") && rest.starts_with("()") &&
                  words.ends_with("({");
+    if (!open.empty())
+      open.back().shape = llvm::hash_combine(open.back().shape, getGenericOpName(words));
     if (opens) {
       Outline &op = open.emplace_back();
       std::tie(op.name, op.begin, op.indent) = std::tuple(name, begin, indent);

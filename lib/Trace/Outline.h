@@ -22,16 +22,19 @@ struct Outline {
   static bool isClosing(llvm::StringRef line);
 
   std::string name, symbol;
+  /// A digest of the names of the ops in it, apart from those in `children`.
+  uint64_t shape = 0;
   /// Its lines in the text, and their indentation.
   size_t begin = 0, end = 0, indent = 0;
   /// The outermost such ops in it, which a `Patch` counts.
   std::vector<Outline> children;
 
-  /// For whoever follows the dumps of a run: the digest of the op's last one,
-  /// and how many came up to that.
+  /// For whoever follows the dumps of a run: the digest of the op's last one.
   uint64_t dumpDigest = 0;
-  size_t dumpCount = 0;
 };
+
+/// The name of the op that `line` starts, or empty.
+llvm::StringRef getGenericOpName(llvm::StringRef line);
 
 /// The text of the root, whose path is empty, with the others put in.
 std::string spliceOps(const std::map<llvm::StringRef, llvm::StringRef> &parts);

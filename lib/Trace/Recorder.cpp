@@ -96,6 +96,8 @@ public:
     for (auto [index, each] : llvm::enumerate(pipeline.steps)) {
       step = &each;
       stepIndex = index;
+      ownWork = 0;
+      isGivenUp = false;
       patterns.startStep();
       probe.watch(root);
       run.progress.step = index;
@@ -131,7 +133,7 @@ private:
 
   void endStep(double seconds) {
     bool wasPatched = std::exchange(isPatched, false);
-    std::string bytes = changes.update(root) || wasPatched ? write(root) : "";
+    std::string bytes = !changes.update(root).empty() || wasPatched ? write(root) : "";
     bool isSame = bytes.empty() || bytes == rootBytes;
     if (!isSame)
       rootBytes = std::move(bytes);
@@ -157,13 +159,15 @@ private:
       llvm::SaveAndRestore aside(isAside, true);
       return transform();
     }
-    if (!running.empty() && !isInAdaptor)
+    if (!running.empty() && !isInAdaptor && !isGivenUp)
       noteOwnWork(unit);
     llvm::SaveAndRestore nested(isInAdaptor, isAdaptor);
     if (isAdaptor)
       return transform();
     running.push_back(unit);
-    if (running.size() > 1) {
+    if (running.size() > 1 && isGivenUp) {
+      transform();
+    } else if (running.size() > 1) {
       runInnerPass(transform, pass, op, unit);
     } else {
       transform();
@@ -173,15 +177,21 @@ private:
     running.pop_back();
   }
 
-  /// What the running pass has done to `unit`, and to its place. Other units
-  /// wait until a pass runs on them, or the time would be quadratic.
-  void noteOwnWork(Operation *unit) {
+  /// What the running pass has done since it last ran another. One that runs a pass
+  /// on each of thousands of functions would make that take quadratic time.
+  void noteOwnWork(Operation *next) {
+    constexpr size_t maxWork = 20'000'000;
     auto pause = pauseClock();
-    unit = changes.findChangedAround(unit, running.back());
-    if (!changes.update(unit))
-      return;
-    isPatched = true;
-    writer.addOwnWork({changes.getPath(unit), write(unit)});
+    size_t before = changes.work;
+    for (Operation *unit : changes.update(running.back())) {
+      isPatched = true;
+      writer.addOwnWork({changes.getPath(unit), write(unit)}, changes.getPath(running.back()));
+    }
+    if (next != running.back())
+      ownWork += changes.work - before;
+    isGivenUp = ownWork > maxWork;
+    if (isGivenUp)
+      writer.giveUpInnerSteps();
   }
 
   void runInnerPass(function_ref<void()> transform, Pass &pass, Operation *op,
@@ -200,7 +210,7 @@ private:
     auto pause = pauseClock();
     if (hasSignalledFailure(pass))
       return writer.end(std::nullopt, seconds, /*hasFailed=*/true);
-    if (!changes.update(unit))
+    if (changes.update(unit).empty())
       return writer.end(std::nullopt, seconds);
     isPatched = true;
     // The pass manager verifies only after the action.
@@ -286,6 +296,9 @@ private:
   /// The unit of each pass that is running, the step's own first.
   std::vector<Operation *> running;
   bool isInAdaptor = false, isAside = false;
+  /// In the step at hand.
+  size_t ownWork = 0;
+  bool isGivenUp = false;
   /// The root before the step, and whether there have been patches since.
   std::string rootBytes;
   bool isPatched = false;

@@ -22,8 +22,6 @@ public:
       : constants(pool, journal), journal(journal) {}
 
   void setInput(llvm::StringRef ir);
-  /// The IR after the last step, where that is known apart from the patches.
-  void setResult(llvm::StringRef ir);
 
   /// The step of the pipeline with this index starts, on one op or on all.
   void beginStep(size_t index);
@@ -35,8 +33,13 @@ public:
   std::vector<unsigned> beginInner(llvm::StringRef key, llvm::StringRef path,
                                    llvm::function_ref<Step()> describe);
 
-  /// What has begun last has changed an op by itself.
-  void addOwnWork(Patch patch);
+  /// What has begun last has changed an op by itself, from what it has seen of the
+  /// op at `source`.
+  void addOwnWork(Patch patch, llvm::StringRef source);
+
+  /// The step of the pipeline has too many inner steps, and is to have none. It
+  /// must end with a patch.
+  void giveUpInnerSteps();
 
   /// Ends what has begun last. A source omits `patch` if nothing has changed.
   void end(std::optional<Patch> patch, double seconds, bool hasFailed = false);
@@ -70,7 +73,7 @@ public:
 
   /// The patches stay in `journal`.
   Version add(Version base, llvm::ArrayRef<Patch> patches);
-  void replace(Version version, llvm::StringRef ir);
+  void setInput(llvm::StringRef ir) { versions.front().second = {{"", ir}}; }
 
   bool has(Version version) override { return !collect(version).empty(); }
 

@@ -102,9 +102,13 @@ public:
 
   void runAfterPassFailed(Pass *pass, Operation *op) override {
     const StepActivity *activity = takeActivity(pass, op);
-    if (!activity)
+    if (!activity) {
+      if (!getNestedManager(*pass) && !hasSignalledFailure(*pass))
+        for (; op; op = op->getParentOp())
+          brokenWithin.insert(op);
       return;
-    StepFailure failure = {*activity, hasSignalledFailure(*pass)
+    }
+    StepFailure failure = {*activity, hasSignalledFailure(*pass) && !brokenWithin.contains(op)
                                           ? Outcome::Kind::Error
                                           : Outcome::Kind::InvalidIR};
     if (!isa<FunctionOpInterface>(op))
@@ -186,6 +190,8 @@ private:
   DenseMap<const Pass *, const Step *> steps;
   DenseMap<const Pass *, const StepActivity *> running;
   DenseSet<Operation *> busyOps;
+  /// The ops in which a pass that a step ran has left invalid IR.
+  DenseSet<Operation *> brokenWithin;
   /// Kept to the end, so that a signal handler never sees a dead one.
   std::deque<StepActivity> activities;
   /// With the op that the step ran on.

@@ -7,45 +7,56 @@ using namespace mlir;
 using namespace cg;
 using Elision = ConstantPool::Elision;
 
-namespace {
-class TextStore final : public PatchStore {
-public:
-  TextStore(std::shared_ptr<IRReader> reader, ArrayRef<std::string> command)
-      : PatchStore(std::move(reader)), command(command) {}
+/// Only a dump of the root has the data of resources.
+static bool lacksResources(StringRef part, StringRef root) {
+  while (!(part = part.split("dense_resource<").second).empty())
+    if (StringRef name = part.split('>').first; name != "__elided__" && !root.contains((" " + name + ": \"0x").str()))
+      return true;
+  return false;
+}
 
-  std::optional<std::string> getBytes(Version version) override {
-    return assemble(version, Elision::None);
-  }
-
-  std::optional<std::string> getText(Version version,
-                                     PrintOptions options) override {
-    if (options != printedAs || !printed.contains(version))
-      printFrom(version, options);
-    return printed[version];
-  }
-
-private:
-  SharedIR read(Version version) override {
-    std::optional<std::string> text = assemble(version, Elision::Resources);
-    SharedIR ir = text ? reader->read(*text) : nullptr;
-    if (ir)
-      reader->constants.fillResources(ir.get());
-    return ir;
-  }
-
-  std::optional<std::string> assemble(Version version, Elision elision) {
-    Parts parts = collect(version);
-    if (parts.empty())
+std::optional<std::string> TextStore::splice(Version version) const {
+  Parts parts = collect(version);
+  if (parts.empty())
+    return std::nullopt;
+  StringRef root = parts.begin()->second, resources = root.substr(root.find("{-#"));
+  for (StringRef part : llvm::make_second_range(llvm::drop_begin(parts)))
+    if (lacksResources(part, resources))
       return std::nullopt;
-    std::string text = reader->constants.putBack(spliceOps(parts), elision);
-    text.resize(StringRef(text).rtrim().size());
-    text += '\n';
-    return text;
-  }
+  return spliceOps(parts);
+}
+
+std::optional<std::string> TextStore::assemble(Version version, Elision elision) {
+  std::optional<std::string> text = splice(version);
+  if (!text)
+    return fetch ? fetch(version) : std::nullopt;
+  text = reader->constants.putBack(*text, elision);
+  text->resize(StringRef(*text).rtrim().size());
+  *text += '\n';
+  return text;
+}
+
+std::optional<std::string> TextStore::getBytes(Version version) {
+  return assemble(version, Elision::None);
+}
+
+SharedIR TextStore::read(Version version) {
+  std::optional<std::string> text = assemble(version, Elision::Resources);
+  SharedIR ir = text ? reader->read(*text) : nullptr;
+  if (ir)
+    reader->constants.fillResources(ir.get());
+  return ir;
+}
+
+std::optional<std::string> TextStore::getText(Version version, PrintOptions options) {
+  if (options != printedAs || !printed.contains(version))
+    printFrom(version, options);
+  return printed[version];
+}
 
   /// Only the tool knows the custom form of its ops. It prints many versions in
   /// one run; what it cannot print stays in generic form.
-  void printFrom(Version first, PrintOptions options) {
+  void TextStore::printFrom(Version first, PrintOptions options) {
     constexpr size_t maxBatchBytes = 32 << 20;
     constexpr StringLiteral marker = "// -----\n";
     // Whoever asks twice, or for a page, goes through them all.
@@ -83,14 +94,3 @@ private:
           text = piece.trim().str() + "\n";
   }
 
-  std::vector<std::string> command;
-  std::optional<PrintOptions> printedAs;
-  std::map<Version, std::optional<std::string>> printed;
-};
-} // namespace
-
-std::shared_ptr<PatchStore>
-cg::createTextStore(std::shared_ptr<IRReader> reader,
-                    ArrayRef<std::string> command) {
-  return std::make_shared<TextStore>(std::move(reader), command);
-}

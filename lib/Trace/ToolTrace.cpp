@@ -1,7 +1,9 @@
 // A trace of another tool's passes comes from one run, in which the tool dumps
-// what each pass does. It starts once more to print its input.
+// what each pass does. It starts once more to print its input. Only a
+// state that the dumps do not tell takes a run of its own.
 
 #include "DumpFollower.h"
+#include "Message.h"
 #include "TextStore.h"
 #include "ToolCommand.h"
 #include "llvm/Support/Regex.h"
@@ -40,6 +42,18 @@ static std::vector<Rewrite> parseRewrites(StringRef log) {
   return rewrites;
 }
 
+/// The names of the ops in the last top-level op of `text`. Passes may print too.
+static std::vector<StringRef> listOpsOfLast(StringRef text) {
+  std::vector<StringRef> names;
+  for (StringRef line : llvm::split(text, '\n')) {
+    if (line.starts_with("\""))
+      names.clear();
+    if (StringRef name = getGenericOpName(line); !name.empty())
+      names.push_back(name);
+  }
+  return names;
+}
+
 namespace {
 /// Calls a function with each whole line of a stream.
 class LineBuffer {
@@ -62,7 +76,7 @@ public:
   ToolTracer(ArrayRef<std::string> command, std::shared_ptr<IRReader> reader,
              StringRef ir, const Pipeline &pipeline, const RunOptions &options)
       : command(command), ir(ir), pipeline(pipeline), options(options),
-        store(createTextStore(std::move(reader), command)),
+        store(std::make_shared<TextStore>(std::move(reader), command)),
         writer(store->reader->constants, *store->journal),
         follower(pipeline, writer) {
     llvm::raw_string_ostream os(escapedName);
@@ -73,15 +87,63 @@ public:
     Outcome outcome = follow({}, {.least = options.limits.time.most});
     if (outcome.kind != Kind::Passed)
       outcome.kind = Kind::NotRun;
-    follower.setInput(output);
+    std::string input = output;
+    follower.setInput(input);
     if (outcome.kind == Kind::Passed && !pipeline.steps.empty())
       outcome = runSteps(outcome.seconds);
     if (options.showsLog)
       llvm::errs() << outcome.log;
-    return readTrace(pipeline, std::move(outcome), store);
+    Trace trace = readTrace(pipeline, outcome, store);
+    if (!isBorneOut(trace)) {
+      store = std::make_shared<TextStore>(store->reader, command);
+      trace = traceWithoutDumps(input, outcome);
+    }
+    allowFetching(trace);
+    return trace;
   }
 
 private:
+  /// Whether the dumps have come, and lead to the ops that the tool has printed.
+  bool isBorneOut(const Trace &trace) const {
+    if (pipeline.steps.empty() || trace.getOutcome().kind == Kind::NotRun)
+      return true;
+    if (!follower.starts)
+      return false;
+    if (trace.getOutcome().kind != Kind::Passed)
+      return true;
+    std::optional<std::string> last = store->splice(*trace.getNode(pipeline.steps.size() - 1).after);
+    return !last || listOpsOfLast(*last) == listOpsOfLast(output);
+  }
+
+  /// A wrapper, or a flag of the tool, may keep them from us.
+  Trace traceWithoutDumps(StringRef input, const Outcome &outcome) const {
+    TraceWriter plain(store->reader->constants, *store->journal);
+    plain.setInput(input);
+    size_t count = pipeline.steps.size();
+    for (size_t step = 0; step <= outcome.step.value_or(count - 1); ++step) {
+      plain.beginStep(step);
+      if (step == outcome.step)
+        for (const Message &message : parseMessages(outcome.log))
+          plain.addMessage(message);
+      else
+        plain.end(Patch{"", ""}, /*seconds=*/0);
+    }
+    return readTrace(pipeline, outcome, store);
+  }
+
+  void allowFetching(const Trace &trace) const {
+    std::map<Version, size_t> states;
+    for (size_t step : llvm::seq(trace.countPassed()))
+      states.try_emplace(*trace.getNode(step).after, step + 1);
+    RunOptions how{.limits = getLimitsAfter(trace.getOutcome().seconds), .print = portable, .expected = nullptr};
+    store->fetch = [states, how, ir = ir, steps = pipeline, name = escapedName,
+                    tool = std::shared_ptr(createToolRunner(command, store->reader))](Version version) -> std::optional<std::string> {
+      auto state = states.find(version);
+      Outcome run = state == states.end() ? Outcome() : tool->run(ir, steps.slice(0, state->second), how);
+      return run.kind == Kind::Passed ? std::optional(renameInput(run.ir, name)) : std::nullopt;
+    };
+  }
+
   Outcome runSteps(double startSeconds) {
     if (options.rewriteLimit)
       command.push_back(
@@ -96,14 +158,6 @@ private:
       outcome = findFailure();
     else if (outcome.kind == Kind::Error)
       tellErrorFromInvalidIR(outcome);
-    // A tool that ignores the flags has left states that are not known.
-    for (size_t step = 0;
-         !follower.hasListedPasses && step < pipeline.steps.size(); ++step) {
-      writer.beginStep(step);
-      writer.end(Patch{"", ""}, /*seconds=*/0);
-    }
-    if (outcome.kind == Kind::Passed)
-      writer.setResult(output);
     if (options.listRewrites)
       outcome.rewrites = listRewrites(outcome.seconds);
     return outcome;
@@ -138,8 +192,6 @@ private:
     Outcome outcome =
         createToolRunner(command, store->reader)->run(ir, pipeline, options);
     outcome.log = renameInput(outcome.log, options.inputName);
-    if (outcome.kind == Kind::Passed)
-      outcome = {.messages = {"the tool fails when it is asked for dumps"}};
     return outcome;
   }
 
@@ -172,7 +224,7 @@ private:
   StringRef ir;
   const Pipeline &pipeline;
   const RunOptions &options;
-  std::shared_ptr<PatchStore> store;
+  std::shared_ptr<TextStore> store;
   TraceWriter writer;
   DumpFollower follower;
   std::string escapedName, output;

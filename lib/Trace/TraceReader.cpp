@@ -12,10 +12,6 @@ Version PatchStore::add(Version base, ArrayRef<Patch> patches) {
   return versions.size() - 1;
 }
 
-void PatchStore::replace(Version version, StringRef ir) {
-  versions[version].second = {{"", ir}};
-}
-
 PatchStore::Parts PatchStore::collect(Version version) const {
   Parts parts;
   auto isReplaced = [&](StringRef path) {
@@ -62,6 +58,7 @@ struct Draft {
   std::optional<size_t> suspect = {};
   StringRef suspectPath = {}, runningPath = {};
   unsigned innerCount = 0;
+  bool isGivenUp = false;
 };
 
 class TraceReader {
@@ -85,8 +82,6 @@ public:
     if (outcome.kind == Outcome::Kind::NotRun)
       version.reset();
     std::vector<TraceNode> nodes = finishAll(run.inner, failed, version);
-    if (!result.empty() && version)
-      store->replace(*version, result);
     return {root, 0, std::move(nodes), std::move(outcome), store};
   }
 
@@ -94,9 +89,9 @@ private:
   void take(Tag tag, ArrayRef<StringRef> fields) {
     switch (tag) {
     case Tag::Input:
-      return store->replace(0, fields[0]);
-    case Tag::Result:
-      result = fields[0];
+      return store->setInput(fields[0]);
+    case Tag::GiveUp:
+      run.inner[lastStep].isGivenUp = true;
       return;
     case Tag::Constant:
       return store->reader->constants.add(fields[0], fields[1], store->journal);
@@ -196,18 +191,19 @@ private:
   TraceNode finish(Draft &draft, bool hasFailed,
                    std::optional<Version> &version) {
     TraceNode &node = draft.node;
+    if (draft.isGivenUp) {
+      draft.inner.clear();
+      draft.running = draft.culprit = std::nullopt;
+      node.messages.push_back({Message::Kind::Remark, "it runs too many passes for them to be traced", {}});
+    }
     std::optional<size_t> failedInner =
         hasFailed ? draft.getFailedInner() : std::nullopt;
     // The verifier speaks when the pass that it checks has ended.
-    if (failedInner)
-      for (Draft *leaf = &draft; leaf->getFailedInner();) {
-        leaf = &leaf->inner[*leaf->getFailedInner()];
-        for (std::vector<Message> *list :
-             {&leaf->node.messages, &leaf->ownMessages})
-          llvm::append_range(*list, draft.ownMessages);
-      }
-    if (failedInner)
-      draft.ownMessages.clear();
+    if (Draft *inner = failedInner ? &draft.inner[*failedInner] : nullptr;
+        inner && !llvm::is_contained(llvm::map_range(inner->node.messages, std::mem_fn(&Message::kind)), Message::Kind::Error)) {
+      llvm::append_range(inner->node.messages, draft.ownMessages);
+      llvm::append_range(inner->ownMessages, std::exchange(draft.ownMessages, {}));
+    }
     std::optional<Version> before = version;
     node.inner = finishAll(draft.inner, failedInner, version);
     node.hasFailed = hasFailed;
@@ -233,7 +229,6 @@ private:
   Draft run;
   std::vector<Draft *> open{&run};
   size_t lastStep = 0;
-  StringRef result;
 };
 } // namespace
 

@@ -7,7 +7,7 @@ using Tag = Journal::Tag;
 
 void TraceWriter::setInput(StringRef ir) { journal.append(Tag::Input, {ir}); }
 
-void TraceWriter::setResult(StringRef ir) { journal.append(Tag::Result, {ir}); }
+void TraceWriter::giveUpInnerSteps() { journal.append(Tag::GiveUp, {}); }
 
 void TraceWriter::beginStep(size_t index) {
   CG_ASSERT(open.empty());
@@ -27,6 +27,8 @@ std::pair<size_t, bool> TraceWriter::enter(StringRef key, StringRef path) {
        within != outer.touched.end() && within->first.starts_with(path);
        ++within)
     index = std::max(index, within->second);
+  // Own work that follows own work is one with it.
+  index -= key.empty() && index > 0 && outer.inner[index - 1].key.empty();
   while (index < outer.inner.size() && outer.inner[index].key != key)
     ++index;
   bool isNew = index == outer.inner.size();
@@ -56,8 +58,8 @@ std::vector<unsigned> TraceWriter::beginInner(StringRef key, StringRef path,
   return numbers;
 }
 
-void TraceWriter::addOwnWork(Patch patch) {
-  journal.append(Tag::Begin, {std::to_string(enter("", patch.path).first), "",
+void TraceWriter::addOwnWork(Patch patch, StringRef source) {
+  journal.append(Tag::Begin, {std::to_string(enter("", source).first), "",
                               "", "", patch.path});
   end(patch, /*seconds=*/0);
 }

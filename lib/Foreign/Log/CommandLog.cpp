@@ -8,20 +8,11 @@
 using namespace mlir;
 using namespace cg;
 
-/// The command, writing dumps in place of its output.
+/// The command, writing dumps in place of its output. The last use of a flag wins.
 static std::vector<std::string> askForDumps(ArrayRef<std::string> command) {
   std::vector<std::string> words(command);
-  for (auto word = words.begin() + 1; word != words.end(); ++word) {
-    auto [name, value] = StringRef(*word).ltrim('-').split('=');
-    if (name != "o" || !word->starts_with("-"))
-      continue;
-    if (!value.empty())
-      *word = "-o=/dev/null";
-    else if (word + 1 != words.end())
-      *++word = "/dev/null";
-  }
   words.insert(words.end(),
-               {"--mlir-disable-threading", "--mlir-print-ir-before-all",
+               {"-o=/dev/null", "--mlir-disable-threading", "--mlir-print-ir-before-all",
                 "--mlir-print-ir-after-all"});
   return words;
 }

@@ -15,7 +15,7 @@ namespace {
 /// symbol in it, and otherwise starts a step.
 class LogIndexer final : public LogListener {
 public:
-  explicit LogIndexer(DumpLog &log) : log(log), saver(*log.names) {}
+  LogIndexer(DumpLog &log, bool isComplete) : log(log), saver(*log.names), isComplete(isComplete) {}
 
   void onBanner(const Banner &banner) override;
   void onLine(StringRef line) override;
@@ -28,6 +28,7 @@ private:
 
   size_t getFirstPossibleEntry() const;
   Position addVisit();
+  Position addVisitInOrder();
   void noteTarget(StringRef moduleLine);
 
   DumpLog &log;
@@ -38,10 +39,17 @@ private:
   size_t afterModule = 0;
   size_t dumps = 0;
 
+  bool isComplete;
+  /// The entries of the passes that are running.
+  std::vector<size_t> running;
+  /// Of the last dump of each op, by its name and symbol.
+  llvm::DenseMap<std::pair<StringRef, StringRef>, llvm::hash_code> digests;
+
   // The dump at hand.
   DumpLog::Entry current;
   bool isAfter = false, isOpen = false, sawOp = false;
   size_t indent = 0;
+  llvm::hash_code digest{0};
   llvm::SmallVector<StringRef> symbols;
 };
 } // namespace
@@ -58,6 +66,7 @@ void LogIndexer::onBanner(const Banner &banner) {
              saver.save(banner.scopeOp), banner.hasFailed,
              !banner.scopeOp.empty(),    {}};
   symbols.clear();
+  digest = 0;
   if (!banner.scopeSymbol.empty() && banner.scopeOp != "builtin.module")
     symbols.push_back(saver.save(banner.scopeSymbol));
 }
@@ -70,6 +79,8 @@ void LogIndexer::onLine(StringRef line) {
     log.endsInCrash = true;
   if (sawOp && !isOpen)
     return;
+  if (isComplete)
+    digest = llvm::hash_combine(digest, line);
   StringRef text = line.ltrim(' ');
   if (text.empty() || text.front() == '%')
     return;
@@ -139,11 +150,32 @@ LogIndexer::Position LogIndexer::addVisit() {
   return {size_t(entry - log.entries.begin()), entry->visits.size() - 1};
 }
 
+LogIndexer::Position LogIndexer::addVisitInOrder() {
+  StringRef symbol = symbols.empty() ? "" : symbols.front();
+  auto add = [&](DumpLog::Entry entry, std::optional<size_t> after) {
+    entry.visits = {{symbol, std::nullopt, after}};
+    log.entries.push_back(std::move(entry));
+  };
+  bool isNews = std::exchange(digests[{current.opName, symbol}], digest) != digest;
+  bool followsStart = !running.empty() && running.back() + 1 == log.entries.size();
+  if (!isAfter && followsStart)
+    log.entries.back().visits.front().after = dumps - 1;
+  else if (!isAfter && !running.empty() && isNews)
+    add(log.entries[running.back()], dumps - 1);
+  if (!isAfter)
+    running.push_back(log.entries.size());
+  else if (!running.empty())
+    running.pop_back();
+  if (!isAfter || !followsStart)
+    add(current, std::nullopt);
+  return {log.entries.size() - 1, 0};
+}
+
 void LogIndexer::finishDump() {
   log.isCutOff = dumps && (isOpen || !sawOp);
   if (dumps == 0 || (!sawOp && current.opName.empty()))
     return;
-  Position position = addVisit();
+  Position position = isComplete ? addVisitInOrder() : addVisit();
   DumpLog::Entry &entry = log.entries[position.entry];
   DumpLog::Visit &visit = entry.visits[position.visit];
   CG_ASSERT(!visit.after && "no dump of a visit follows the one after it");
@@ -157,11 +189,11 @@ void LogIndexer::finishDump() {
     afterModule = std::max(afterModule, position.entry + 1);
 }
 
-llvm::Expected<DumpLog> DumpLog::read(StringRef path, StringRef name) {
+llvm::Expected<DumpLog> DumpLog::read(StringRef path, StringRef name, bool isComplete) {
   DumpLog log;
   log.path = name;
   log.names = std::make_shared<llvm::BumpPtrAllocator>();
-  LogIndexer indexer(log);
+  LogIndexer indexer(log, isComplete);
   if (llvm::Error error = makeRereadable(path).moveInto(log.source))
     return error;
   if (llvm::Error error = scanLog(log.source, indexer))

@@ -259,7 +259,7 @@ Error LogStore::printIR(unsigned step, bool after, raw_ostream &os) {
 Expected<Log> cg::readLog(StringRef path, StringRef name,
                           const ContextFactory &makeContext, Importer *importer,
                           const std::optional<Outcome> &ending) {
-  Expected<DumpLog> dumps = DumpLog::read(path, name);
+  Expected<DumpLog> dumps = DumpLog::read(path, name, ending.has_value());
   if (!dumps)
     return dumps.takeError();
   auto store =
