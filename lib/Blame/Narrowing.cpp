@@ -13,7 +13,8 @@ public:
   Narrowing(TestCase &test, const Symptom &symptom, Verdict &verdict,
             std::string before, Pipeline step)
       : test(test), symptom(symptom), verdict(verdict),
-        finding(*verdict.finding), before(std::move(before)), step(std::move(step)) {}
+        finding(*verdict.finding), before(std::move(before)),
+        step(std::move(step)) {}
 
   void run() {
     TestCase all = prepare();
@@ -35,8 +36,7 @@ public:
 
 private:
   TestCase prepare(std::optional<size_t> limit = std::nullopt) const {
-    TestCase partial = test.vary(
-        before, step);
+    TestCase partial = test.vary(before, step);
     partial.options.rewriteLimit = limit;
     return partial;
   }
@@ -140,5 +140,7 @@ void cg::narrowToRewrite(TestCase &test, const Symptom &symptom,
   Trace trace = takesInner ? test.getTrace().expand() : test.getTrace();
   size_t step = takesInner ? *finding.innerStep : *finding.step;
   if (std::optional<std::string> before = trace.getBytes(step))
-    Narrowing(test, symptom, verdict, std::move(*before), trace.getPipeline().slice(step, step + 1)).run();
+    Narrowing(test, symptom, verdict, std::move(*before),
+              trace.getPipeline().slice(step, step + 1))
+        .run();
 }

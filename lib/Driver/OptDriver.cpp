@@ -143,8 +143,8 @@ private:
   Limits getLimits(bool isForeign) const {
     if (!request.blame && !request.flags.getTimeout() && !request.listSteps)
       return {};
-    return getFirstLimits(symptom, isForeign,
-                          request.flags.getTimeout(), std::nullopt);
+    return getFirstLimits(symptom, isForeign, request.flags.getTimeout(),
+                          std::nullopt);
   }
 
   Error readOtherRun() {

@@ -6,7 +6,6 @@
 #include "OptDriver.h"
 #include "Pipelines/GuardedParse.h"
 #include "Support/CommandFiles.h"
-#include "Support/WriteFailure.h"
 #include "Support/Files.h"
 #include "Support/WriteFailure.h"
 #include "Trace/StepRun.h"

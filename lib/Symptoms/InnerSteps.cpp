@@ -129,7 +129,10 @@ private:
     size_t step = *inside.getOutcome().step;
     // A step may bear the failure of a pass, and then fail by itself.
     if (inside.getOutcome().kind == Outcome::Kind::Error &&
-        llvm::none_of(inside.getNode(step).messages, [&](const Message &said) { return StringRef(said.text).starts_with(plain.detail); }) &&
+        llvm::none_of(inside.getNode(step).messages,
+                      [&](const Message &said) {
+                        return StringRef(said.text).starts_with(plain.detail);
+                      }) &&
         !inside.getOutcome().messages.empty())
       return;
     plain.isInnerStepSure = true;

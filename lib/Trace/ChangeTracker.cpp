@@ -20,9 +20,9 @@ Operation *ChangeTracker::findUnit(Operation *op) const {
   return op;
 }
 
-llvm::hash_code ChangeTracker::digest(
-    Operation *op, const Twine &path,
-    function_ref<void(Operation *, const Twine &)> onUnit) {
+llvm::hash_code
+ChangeTracker::digest(Operation *op, const Twine &path,
+                      function_ref<void(Operation *, const Twine &)> onUnit) {
   ++work;
   llvm::hash_code hash(0);
   auto add = [&](const auto &...parts) {

@@ -17,8 +17,8 @@ public:
   /// The innermost unit that is or holds `op`; null if that is not in the root.
   mlir::Operation *findUnit(mlir::Operation *op) const;
 
-  /// The outermost units that are or are in `unit`, and have changed since the last
-  /// call that covered them.
+  /// The outermost units that are or are in `unit`, and have changed since the
+  /// last call that covered them.
   llvm::SmallVector<mlir::Operation *> update(mlir::Operation *unit);
 
   /// How many ops all calls have looked at.
@@ -35,10 +35,9 @@ private:
   };
   bool isUnit(mlir::Operation *op) const;
   /// Calls `onUnit` with each unit that is directly in `op`, and its path.
-  llvm::hash_code
-  digest(mlir::Operation *op, const llvm::Twine &path,
-         llvm::function_ref<void(mlir::Operation *, const llvm::Twine &)>
-             onUnit);
+  llvm::hash_code digest(
+      mlir::Operation *op, const llvm::Twine &path,
+      llvm::function_ref<void(mlir::Operation *, const llvm::Twine &)> onUnit);
 
   mlir::Operation *root;
   llvm::DenseMap<mlir::Operation *, Record> records;

@@ -206,11 +206,13 @@ DumpFollower::Run DumpFollower::beginInner(const Outline &dumped) {
     for (Run &outer : running)
       outer.wasPatched = true;
   } else if (*best < 2) {
-    // The pass around it has changed the op, or may have if this is its first dump.
+    // The pass around it has changed the op, or may have if this is its first
+    // dump.
     bool isChanged = *best == 0 || run.op->dumpDigest;
     writer.addOwnWork(takeDump(run), isChanged ? around : run.path);
     // Each such change costs a state of the whole program.
-    if (constexpr size_t maxChanges = 500; isChanged && around.empty() && !isInGroup && ++ownChanges == maxChanges)
+    if (constexpr size_t maxChanges = 500;
+        isChanged && around.empty() && !isInGroup && ++ownChanges == maxChanges)
       writer.giveUpInnerSteps();
   }
   describeInner(run);

@@ -47,7 +47,9 @@ SharedIR IRReader::readKnownParts(StringRef bytes) {
   auto isReadable = [&](StringRef text) {
     auto [verdict, isNew] = verdicts.try_emplace(text.str());
     if (isNew)
-      verdict->second = bool(readInto(context, ("module attributes {cg.a = " + text + "} {}").str(), {.importer = importer}));
+      verdict->second = bool(readInto(
+          context, ("module attributes {cg.a = " + text + "} {}").str(),
+          {.importer = importer}));
     if (!verdict->second && firstHidden.empty())
       firstHidden = text;
     return verdict->second;
@@ -59,7 +61,8 @@ SharedIR IRReader::readKnownParts(StringRef bytes) {
     if (bytes.contains(op))
       text = hideOps(text, op);
   if (llvm::is_contained(llvm::make_second_range(verdicts), false))
-    if (std::string hidden = hideUnreadable(text, isReadable); !firstHidden.empty())
+    if (std::string hidden = hideUnreadable(text, isReadable);
+        !firstHidden.empty())
       text = std::move(hidden);
   while (true) {
     std::string error;

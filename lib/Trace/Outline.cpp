@@ -28,7 +28,8 @@ Outline Outline::read(StringRef text) {
     bool opens = words.starts_with("\"") && rest.starts_with("()") &&
                  words.ends_with("({");
     if (!open.empty())
-      open.back().shape = llvm::hash_combine(open.back().shape, getGenericOpName(words));
+      open.back().shape =
+          llvm::hash_combine(open.back().shape, getGenericOpName(words));
     if (opens) {
       Outline &op = open.emplace_back();
       std::tie(op.name, op.begin, op.indent) = std::tuple(name, begin, indent);

@@ -25,9 +25,9 @@ static std::shared_ptr<llvm::SourceMgr> referTo(StringRef ir, StringRef name) {
 OwnRun::OwnRun(MLIRContext &context, StringRef ir, const RunOptions &options,
                Progress &progress, Container *container,
                std::function<void(StringRef)> onEnd)
-    : context(context), progress(progress),
-      container(container), onEnd(std::move(onEnd)),
-      sources(referTo(ir, options.inputName)), printer(*sources, &context),
+    : context(context), progress(progress), container(container),
+      onEnd(std::move(onEnd)), sources(referTo(ir, options.inputName)),
+      printer(*sources, &context),
       instruments(options.makeInstruments ? options.makeInstruments()
                                           : nullptr) {
   context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {

@@ -133,7 +133,8 @@ private:
 
   void endStep(double seconds) {
     bool wasPatched = std::exchange(isPatched, false);
-    std::string bytes = !changes.update(root).empty() || wasPatched ? write(root) : "";
+    std::string bytes =
+        !changes.update(root).empty() || wasPatched ? write(root) : "";
     bool isSame = bytes.empty() || bytes == rootBytes;
     if (!isSame)
       rootBytes = std::move(bytes);
@@ -177,15 +178,17 @@ private:
     running.pop_back();
   }
 
-  /// What the running pass has done since it last ran another. One that runs a pass
-  /// on each of thousands of functions would make that take quadratic time.
+  /// What the running pass has done since it last ran another. One that runs a
+  /// pass on each of thousands of functions would make that take quadratic
+  /// time.
   void noteOwnWork(Operation *next) {
     constexpr size_t maxWork = 20'000'000;
     auto pause = pauseClock();
     size_t before = changes.work;
     for (Operation *unit : changes.update(running.back())) {
       isPatched = true;
-      writer.addOwnWork({changes.getPath(unit), write(unit)}, changes.getPath(running.back()));
+      writer.addOwnWork({changes.getPath(unit), write(unit)},
+                        changes.getPath(running.back()));
     }
     if (next != running.back())
       ownWork += changes.work - before;

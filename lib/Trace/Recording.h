@@ -33,8 +33,8 @@ public:
   std::vector<unsigned> beginInner(llvm::StringRef key, llvm::StringRef path,
                                    llvm::function_ref<Step()> describe);
 
-  /// What has begun last has changed an op by itself, from what it has seen of the
-  /// op at `source`.
+  /// What has begun last has changed an op by itself, from what it has seen of
+  /// the op at `source`.
   void addOwnWork(Patch patch, llvm::StringRef source);
 
   /// The step of the pipeline has too many inner steps, and is to have none. It

@@ -108,7 +108,8 @@ public:
           brokenWithin.insert(op);
       return;
     }
-    StepFailure failure = {*activity, hasSignalledFailure(*pass) && !brokenWithin.contains(op)
+    StepFailure failure = {*activity, hasSignalledFailure(*pass) &&
+                                              !brokenWithin.contains(op)
                                           ? Outcome::Kind::Error
                                           : Outcome::Kind::InvalidIR};
     if (!isa<FunctionOpInterface>(op))

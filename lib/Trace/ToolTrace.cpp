@@ -42,7 +42,8 @@ static std::vector<Rewrite> parseRewrites(StringRef log) {
   return rewrites;
 }
 
-/// The names of the ops in the last top-level op of `text`. Passes may print too.
+/// The names of the ops in the last top-level op of `text`. Passes may print
+/// too.
 static std::vector<StringRef> listOpsOfLast(StringRef text) {
   std::vector<StringRef> names;
   for (StringRef line : llvm::split(text, '\n')) {
@@ -103,7 +104,8 @@ public:
   }
 
 private:
-  /// Whether the dumps have come, and lead to the ops that the tool has printed.
+  /// Whether the dumps have come, and lead to the ops that the tool has
+  /// printed.
   bool isBorneOut(const Trace &trace) const {
     if (pipeline.steps.empty() || trace.getOutcome().kind == Kind::NotRun)
       return true;
@@ -111,7 +113,8 @@ private:
       return false;
     if (trace.getOutcome().kind != Kind::Passed)
       return true;
-    std::optional<std::string> last = store->splice(*trace.getNode(pipeline.steps.size() - 1).after);
+    std::optional<std::string> last =
+        store->splice(*trace.getNode(pipeline.steps.size() - 1).after);
     return !last || listOpsOfLast(*last) == listOpsOfLast(output);
   }
 
@@ -135,12 +138,19 @@ private:
     std::map<Version, size_t> states;
     for (size_t step : llvm::seq(trace.countPassed()))
       states.try_emplace(*trace.getNode(step).after, step + 1);
-    RunOptions how{.limits = getLimitsAfter(trace.getOutcome().seconds), .print = portable, .expected = nullptr};
-    store->fetch = [states, how, ir = ir, steps = pipeline, name = escapedName,
-                    tool = std::shared_ptr(createToolRunner(command, store->reader))](Version version) -> std::optional<std::string> {
+    RunOptions how{.limits = getLimitsAfter(trace.getOutcome().seconds),
+                   .print = portable,
+                   .expected = nullptr};
+    store->fetch =
+        [states, how, ir = ir, steps = pipeline, name = escapedName,
+         tool = std::shared_ptr(createToolRunner(command, store->reader))](
+            Version version) -> std::optional<std::string> {
       auto state = states.find(version);
-      Outcome run = state == states.end() ? Outcome() : tool->run(ir, steps.slice(0, state->second), how);
-      return run.kind == Kind::Passed ? std::optional(renameInput(run.ir, name)) : std::nullopt;
+      Outcome run = state == states.end()
+                        ? Outcome()
+                        : tool->run(ir, steps.slice(0, state->second), how);
+      return run.kind == Kind::Passed ? std::optional(renameInput(run.ir, name))
+                                      : std::nullopt;
     };
   }
 

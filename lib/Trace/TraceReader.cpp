@@ -194,15 +194,21 @@ private:
     if (draft.isGivenUp) {
       draft.inner.clear();
       draft.running = draft.culprit = std::nullopt;
-      node.messages.push_back({Message::Kind::Remark, "it runs too many passes for them to be traced", {}});
+      node.messages.push_back({Message::Kind::Remark,
+                               "it runs too many passes for them to be traced",
+                               {}});
     }
     std::optional<size_t> failedInner =
         hasFailed ? draft.getFailedInner() : std::nullopt;
     // The verifier speaks when the pass that it checks has ended.
     if (Draft *inner = failedInner ? &draft.inner[*failedInner] : nullptr;
-        inner && !llvm::is_contained(llvm::map_range(inner->node.messages, std::mem_fn(&Message::kind)), Message::Kind::Error)) {
+        inner &&
+        !llvm::is_contained(
+            llvm::map_range(inner->node.messages, std::mem_fn(&Message::kind)),
+            Message::Kind::Error)) {
       llvm::append_range(inner->node.messages, draft.ownMessages);
-      llvm::append_range(inner->ownMessages, std::exchange(draft.ownMessages, {}));
+      llvm::append_range(inner->ownMessages,
+                         std::exchange(draft.ownMessages, {}));
     }
     std::optional<Version> before = version;
     node.inner = finishAll(draft.inner, failedInner, version);

@@ -59,8 +59,8 @@ std::vector<unsigned> TraceWriter::beginInner(StringRef key, StringRef path,
 }
 
 void TraceWriter::addOwnWork(Patch patch, StringRef source) {
-  journal.append(Tag::Begin, {std::to_string(enter("", source).first), "",
-                              "", "", patch.path});
+  journal.append(Tag::Begin, {std::to_string(enter("", source).first), "", "",
+                              "", patch.path});
   end(patch, /*seconds=*/0);
 }
 

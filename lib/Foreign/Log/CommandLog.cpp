@@ -8,12 +8,13 @@
 using namespace mlir;
 using namespace cg;
 
-/// The command, writing dumps in place of its output. The last use of a flag wins.
+/// The command, writing dumps in place of its output. The last use of a flag
+/// wins.
 static std::vector<std::string> askForDumps(ArrayRef<std::string> command) {
   std::vector<std::string> words(command);
   words.insert(words.end(),
-               {"-o=/dev/null", "--mlir-disable-threading", "--mlir-print-ir-before-all",
-                "--mlir-print-ir-after-all"});
+               {"-o=/dev/null", "--mlir-disable-threading",
+                "--mlir-print-ir-before-all", "--mlir-print-ir-after-all"});
   return words;
 }
 

@@ -15,7 +15,8 @@ namespace {
 /// symbol in it, and otherwise starts a step.
 class LogIndexer final : public LogListener {
 public:
-  LogIndexer(DumpLog &log, bool isComplete) : log(log), saver(*log.names), isComplete(isComplete) {}
+  LogIndexer(DumpLog &log, bool isComplete)
+      : log(log), saver(*log.names), isComplete(isComplete) {}
 
   void onBanner(const Banner &banner) override;
   void onLine(StringRef line) override;
@@ -156,8 +157,10 @@ LogIndexer::Position LogIndexer::addVisitInOrder() {
     entry.visits = {{symbol, std::nullopt, after}};
     log.entries.push_back(std::move(entry));
   };
-  bool isNews = std::exchange(digests[{current.opName, symbol}], digest) != digest;
-  bool followsStart = !running.empty() && running.back() + 1 == log.entries.size();
+  bool isNews =
+      std::exchange(digests[{current.opName, symbol}], digest) != digest;
+  bool followsStart =
+      !running.empty() && running.back() + 1 == log.entries.size();
   if (!isAfter && followsStart)
     log.entries.back().visits.front().after = dumps - 1;
   else if (!isAfter && !running.empty() && isNews)
@@ -189,7 +192,8 @@ void LogIndexer::finishDump() {
     afterModule = std::max(afterModule, position.entry + 1);
 }
 
-llvm::Expected<DumpLog> DumpLog::read(StringRef path, StringRef name, bool isComplete) {
+llvm::Expected<DumpLog> DumpLog::read(StringRef path, StringRef name,
+                                      bool isComplete) {
   DumpLog log;
   log.path = name;
   log.names = std::make_shared<llvm::BumpPtrAllocator>();

@@ -27,9 +27,10 @@ struct DumpLog {
   };
 
   /// Reads the file once, in little memory. Dumps of one pass on different
-  /// functions become one step, in whatever order threads printed them. If the log
-  /// `isComplete`, it is from one thread and has both dumps of each pass. Then
-  /// each run of a pass is a step, and so is what it does between those it runs.
+  /// functions become one step, in whatever order threads printed them. If the
+  /// log `isComplete`, it is from one thread and has both dumps of each pass.
+  /// Then each run of a pass is a step, and so is what it does between those it
+  /// runs.
   static llvm::Expected<DumpLog> read(llvm::StringRef path,
                                       llvm::StringRef name, bool isComplete);
 
