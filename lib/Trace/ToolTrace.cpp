@@ -4,6 +4,8 @@
 
 #include "DumpFollower.h"
 #include "Message.h"
+#include "OpaqueText.h"
+#include "Support/Lexer.h"
 #include "TextStore.h"
 #include "ToolCommand.h"
 #include "llvm/Support/Regex.h"
@@ -42,17 +44,24 @@ static std::vector<Rewrite> parseRewrites(StringRef log) {
   return rewrites;
 }
 
-/// The names of the ops in the last top-level op of `text`. Passes may print
-/// too.
-static std::vector<StringRef> listOpsOfLast(StringRef text) {
-  std::vector<StringRef> names;
-  for (StringRef line : llvm::split(text, '\n')) {
+/// A digest of the strings and numbers in the last top-level op of `text`,
+/// which passes may have printed to as well. Names and aliases differ between
+/// prints.
+static llvm::hash_code digestLastOp(StringRef text) {
+  llvm::hash_code digest(0);
+  std::string expanded = expandAliases(text);
+  for (StringRef line : llvm::split(expanded, '\n')) {
     if (line.starts_with("\""))
-      names.clear();
-    if (StringRef name = getGenericOpName(line); !name.empty())
-      names.push_back(name);
+      digest = 0;
+    if ((getGenericOpName(line).empty() && !Outline::isClosing(line.ltrim())) ||
+        line.contains("distinct["))
+      continue;
+    for (Lexer lexer(line.rsplit(" loc(").first); !lexer.atEnd(); lexer.next())
+      if (StringRef token = lexer.getToken();
+          token.starts_with("\"") || llvm::isDigit(token.front()))
+        digest = llvm::hash_combine(digest, token);
   }
-  return names;
+  return digest;
 }
 
 namespace {
@@ -104,7 +113,7 @@ public:
   }
 
 private:
-  /// Whether the dumps have come, and lead to the ops that the tool has
+  /// Whether the dumps have come, and lead to the IR that the tool has
   /// printed.
   bool isBorneOut(const Trace &trace) const {
     if (pipeline.steps.empty() || trace.getOutcome().kind == Kind::NotRun)
@@ -115,7 +124,7 @@ private:
       return true;
     std::optional<std::string> last =
         store->splice(*trace.getNode(pipeline.steps.size() - 1).after);
-    return !last || listOpsOfLast(*last) == listOpsOfLast(output);
+    return !last || digestLastOp(*last) == digestLastOp(output);
   }
 
   /// A wrapper, or a flag of the tool, may keep them from us.
