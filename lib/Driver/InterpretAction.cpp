@@ -1,5 +1,6 @@
 #include "InterpretAction.h"
 
+#include "Interpreter/LoweredEntries.h"
 #include "InterpreterFlags.h"
 #include "cg/Emit/EntrySignature.h"
 #include "cg/Interpreter/Interpreter.h"
@@ -190,6 +191,7 @@ int InterpretAction::run(Operation *root, raw_ostream &os,
   OwningOpRef<ModuleOp> module = interp::convertInputDialects(root);
   if (!module)
     return Failed;
+  interp::raiseLoweredEntries(*module);
   auto functions = selectEntryFunctions(*module, data);
   if (failed(functions))
     return Failed;

@@ -1,6 +1,8 @@
 cg_add_library(CgInterpreter
   Core/AccessHistory.cpp
+  Core/Addresses.cpp
   Core/AffineCode.cpp
+  Core/Aggregates.cpp
   Core/Buffer.cpp
   Core/BulkMemory.cpp
   Core/Decoder.cpp
@@ -22,6 +24,18 @@ cg_add_library(CgInterpreter
   Failure.cpp
   InputDialects.cpp
   Interpreter.cpp
+  Lowered/Descriptors.cpp
+  Lowered/Lanes.cpp
+  Lowered/LlvmArithmeticOps.cpp
+  Lowered/LlvmControlOps.cpp
+  Lowered/LlvmMemoryOps.cpp
+  Lowered/LlvmValueOps.cpp
+  Lowered/MathFunctions.cpp
+  Lowered/NvvmOps.cpp
+  Lowered/Pointers.cpp
+  Lowered/RocdlOps.cpp
+  Lowered/RuntimeCalls.cpp
+  LoweredEntries.cpp
   Numerics/Scalar.cpp
   Numerics/ShadowArithmetic.cpp
   Ops/AffineOps.cpp

@@ -1,8 +1,10 @@
 #include "cg/Interpreter/Interpreter.h"
 
+#include "Core/Aggregates.h"
 #include "Core/Decoder.h"
 #include "Core/HostData.h"
 #include "Core/Observer.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -69,12 +71,14 @@ Places EntryRun::makePlaces(TypeRange types) {
 
 bool EntryRun::readGlobals(const Place &scratch, Result &result) {
   for (const auto &[op, view] : machine.globals) {
-    auto global = cast<memref::GlobalOp>(op);
-    if (global.getConstant())
+    auto lowered = dyn_cast<LLVM::GlobalOp>(op);
+    MemRefType type = lowered ? getFlatMemRef(lowered.getType())
+                              : cast<memref::GlobalOp>(op).getType();
+    if (view.buffer->readOnly || !type)
       continue;
     thread[*scratch.view] = view;
-    GlobalState &state = result.globals[global.getName()];
-    if (!peekHostTensor(thread, scratch, global.getType(), state.values,
+    GlobalState &state = result.globals[SymbolTable::getSymbolName(op)];
+    if (!peekHostTensor(thread, scratch, type, state.values,
                         machine.options.shadowing ? &state.shadows : nullptr))
       return false;
   }

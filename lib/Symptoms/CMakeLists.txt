@@ -26,6 +26,7 @@ cg_add_library(CgSymptoms
   Results/Observation.cpp
   Results/Reference.cpp
   Results/Signatures.cpp
+  Results/States.cpp
   Scope.cpp
   Script.cpp
   Slower.cpp

@@ -2,11 +2,13 @@
 
 #include "Decoder.h"
 
+#include "Aggregates.h"
 #include "HostData.h"
 #include "Liveness.h"
 #include "Memory.h"
 #include "Observer.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -193,6 +195,8 @@ bool Decoder::checkTypes(Operation *op) {
     }
     if (auto vector = dyn_cast<VectorType>(type))
       largest = std::max(largest, getSaturatedProduct(vector.getShape()));
+    if (isAggregate(type))
+      largest = std::max(largest, *countSlots(type));
     if (largest > maxVectorElements) {
       emitFailure(FailureKind::MemoryBudget,
                   llvm::formatv("'{0}' has more than {1} elements", type,
@@ -206,7 +210,9 @@ bool Decoder::checkTypes(Operation *op) {
 
 static void emitObservation(Decoder &d, Operation *op, Observer &observer) {
   SmallVector<Value> values = observer.choose(op);
-  if (values.empty())
+  if (values.empty() || llvm::any_of(values, [](Value value) {
+        return isAggregate(value.getType()) || holdsPointers(value.getType());
+      }))
     return;
   d.emit([=, &observer, places = d.places(values)](Thread &t) {
     if (!observer.wants(op))
@@ -308,7 +314,7 @@ void Decoder::emitStackRelease(Operation *scope) {
   scope->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (op != scope && isa<gpu::LaunchOp, memref::AllocaScopeOp>(op))
       return WalkResult::skip();
-    if (isa<memref::AllocaOp>(op))
+    if (isa<memref::AllocaOp, LLVM::AllocaOp>(op))
       allocations.push_back(view(op->getResult(0)));
     return WalkResult::advance();
   });

@@ -40,6 +40,11 @@ public:
   void addExit(llvm::StringRef name) { exits.insert(name); }
 
   const Handler *find(mlir::Operation *op) const;
+  /// The handler of `Op`, for an op that means the same.
+  template <typename Op>
+  Handler get() const {
+    return handlers.at(mlir::TypeID::get<Op>());
+  }
   bool isExit(mlir::Operation *op) const;
 
 private:

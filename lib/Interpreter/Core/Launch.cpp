@@ -140,15 +140,33 @@ static unsigned countJobs(const Machine &machine, int64_t workgroups) {
       workgroups);
 }
 
+/// The buffer of a view, or those at which any slots point.
+static SmallVector<const BufferRef *> listBuffers(Thread &host,
+                                                  const Place &place) {
+  if (place.view)
+    return {&host[*place.view].buffer};
+  SmallVector<const BufferRef *> buffers;
+  for (const Slot &slot : host[place.reg])
+    if (const BufferRef *buffer = findBuffer(host, slot.bits))
+      buffers.push_back(buffer);
+  return buffers;
+}
+
 /// Tracks the buffers that the kernel may write, and freezes the others.
 static bool prepareBuffers(Thread &host, const Launch &launch,
                            RaceScope &scope) {
   for (const View &global : llvm::make_second_range(host.machine.globals))
     if (!scope.track(host, global.buffer))
       return false;
+  if (launch.findsPointers)
+    for (const BufferRef &buffer : host.machine.addresses.buffers)
+      if (!buffer->freedAt && !scope.track(host, buffer))
+        return false;
   for (auto [argument, written] : llvm::zip(launch.arguments, launch.written))
-    if (written && !scope.track(host, host[*argument.view].buffer))
-      return false;
+    if (written || launch.findsPointers)
+      for (const BufferRef *buffer : listBuffers(host, argument))
+        if (!scope.track(host, *buffer))
+          return false;
   // Without checks nothing is tracked, so a frozen buffer might be written.
   if (host.machine.options.checks)
     for (const Place &argument : launch.arguments)

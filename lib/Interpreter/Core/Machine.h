@@ -3,6 +3,7 @@
 #ifndef CG_INTERPRETER_CORE_MACHINE_H
 #define CG_INTERPRETER_CORE_MACHINE_H
 
+#include "Addresses.h"
 #include "Buffer.h"
 #include "Code.h"
 #include "Hardware.h"
@@ -64,8 +65,10 @@ public:
 
   /// Keyed by the function or the `gpu.launch`.
   llvm::DenseMap<mlir::Operation *, std::unique_ptr<Function>> functions;
-  /// Keyed by the `memref.global`.
+  /// Keyed by the `memref.global` or the `llvm.mlir.global`.
   llvm::DenseMap<mlir::Operation *, View> globals;
+  /// The host's, which a kernel only reads.
+  AddressTable addresses;
   /// The order of atomic updates shows in results, so a program that has some
   /// outside workgroup memory runs its workgroups one after another, and all of
   /// them.
@@ -137,6 +140,8 @@ struct Worker {
   int64_t loopGroups = 0;
   /// The shared memory of the workgroup that it is running.
   llvm::DenseMap<const void *, View> sharedBuffers;
+  /// The addresses that only that workgroup has taken.
+  AddressTable addresses;
 };
 
 } // namespace cg::interp

@@ -117,7 +117,7 @@ private:
 };
 
 /// Whether an op within `scope`, or one that it calls, may write or free the
-/// memory of `memref`.
+/// memory of `memref`, which may also be a pointer or hold some.
 bool mayWrite(mlir::Value memref, mlir::Operation *scope);
 
 } // namespace cg::interp

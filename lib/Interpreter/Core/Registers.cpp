@@ -1,5 +1,6 @@
 // The part of the decoder that gives values their registers and moves them.
 
+#include "Aggregates.h"
 #include "Decoder.h"
 #include "Liveness.h"
 #include "mlir/Dialect/Async/IR/AsyncTypes.h"
@@ -26,6 +27,8 @@ bool isSupported(Type type) {
   if (isa<async::TokenType, gpu::AsyncTokenType, nvgpu::DeviceAsyncTokenType>(
           type))
     return true;
+  if (isAggregate(type))
+    return countSlots(type).has_value();
   if (auto tensor = dyn_cast<RankedTensorType>(type);
       tensor && tensor.getEncoding())
     return false;
@@ -55,6 +58,8 @@ Reg Decoder::reg(Value value) {
   else if (auto matrix = dyn_cast<gpu::MMAMatrixType>(value.getType()))
     count = llvm::divideCeil(getSaturatedProduct(matrix.getShape()),
                              machine.subgroupSize);
+  else if (isAggregate(getHeldType(value.getType())))
+    count = countSlots(getHeldType(value.getType())).value_or(1);
   return entry->second = temporary(std::min<int64_t>(count, UINT32_MAX));
 }
 

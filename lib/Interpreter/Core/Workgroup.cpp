@@ -47,6 +47,7 @@ bool Workgroup::run(int64_t number, int64_t group) {
   Worker &worker = threads.front().worker;
   const Machine &machine = worker.machine;
   worker.sharedBuffers.clear();
+  worker.addresses = AddressTable();
   if (launch.hasMbarriers && machine.options.checks && !machine.graph)
     worker.graph = &(graph = SyncGraph());
   // A long shadow run is not repeated in the other order.

@@ -52,6 +52,8 @@ struct Launch {
   Dim3 clusterSize = {1, 1, 1};
   /// Whether a graph has to decide the races on its shared memory.
   bool hasMbarriers = false;
+  /// Whether it may come by pointers that are none of its arguments.
+  bool findsPointers = false;
 };
 
 /// Runs the workgroups of `launch`, or a sample of them, on all cores.

@@ -1,8 +1,10 @@
 // Finds the buffers that a kernel only reads, which need no race history.
 
+#include "Aggregates.h"
 #include "Races.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -14,8 +16,11 @@ namespace cg::interp {
 /// on through its results only.
 static bool onlyReads(OpOperand &use) {
   Operation *user = use.getOwner();
-  if (isa<bufferization::ToTensorOp>(user))
+  if (isa<bufferization::ToTensorOp, LLVM::MaskedLoadOp, LLVM::masked_gather>(
+          user))
     return true;
+  if (auto copy = dyn_cast<NVVM::CpAsyncOp>(user))
+    return &use == &copy.getSrcMutable();
   if (auto structured = dyn_cast<linalg::LinalgOp>(user))
     return structured.isDpsInput(&use);
   auto effectsOp = dyn_cast<MemoryEffectOpInterface>(user);
@@ -56,7 +61,8 @@ bool mayWrite(Value memref, Operation *scope) {
       if (!onlyReads(use))
         return true;
       for (Value result : use.getOwner()->getResults())
-        if (isa<BaseMemRefType>(result.getType()))
+        if (isa<BaseMemRefType>(result.getType()) ||
+            holdsPointers(result.getType()))
           aliases.insert(result);
     }
   }

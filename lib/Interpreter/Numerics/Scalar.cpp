@@ -1,6 +1,7 @@
 #include "Scalar.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/TypeUtilities.h"
 
 #include <cmath>
@@ -102,7 +103,7 @@ std::optional<ScalarType> ScalarType::find(Type type) {
   if (auto matrix = dyn_cast<gpu::MMAMatrixType>(type))
     type = matrix.getElementType();
   type = getElementTypeOrSelf(getElementTypeOrSelf(type));
-  if (type.isIndex())
+  if (isa<IndexType, LLVM::LLVMPointerType>(type))
     return ScalarType(Kind::Integer, 64);
   if (!type.isIntOrFloat())
     return std::nullopt;

@@ -1,6 +1,7 @@
 #include "ShadowArithmetic.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;
 
@@ -36,14 +37,18 @@ ShadowArithmetic::ShadowArithmetic(Machine &machine, ScalarType type,
     tiny = leastError;
     largest = INFINITY;
   }
-  if (auto flagged = dyn_cast_if_present<arith::ArithFastMathInterface>(op);
-      flagged && flagged.getFastMathFlagsAttr()) {
-    using enum arith::FastMathFlags;
-    arith::FastMathFlags flags = flagged.getFastMathFlagsAttr().getValue();
-    assumesNoNan = bitEnumContainsAll(flags, nnan);
-    assumesNoInfinity = bitEnumContainsAll(flags, ninf);
-    ignoresZeroSign = bitEnumContainsAll(flags, nsz);
-  }
+  auto assume = [&](auto attr) {
+    if (!attr)
+      return;
+    using Flags = decltype(attr.getValue());
+    assumesNoNan = bitEnumContainsAll(attr.getValue(), Flags::nnan);
+    assumesNoInfinity = bitEnumContainsAll(attr.getValue(), Flags::ninf);
+    ignoresZeroSign = bitEnumContainsAll(attr.getValue(), Flags::nsz);
+  };
+  if (auto flagged = dyn_cast_if_present<arith::ArithFastMathInterface>(op))
+    assume(flagged.getFastMathFlagsAttr());
+  if (auto flagged = dyn_cast_if_present<LLVM::FastmathFlagsInterface>(op))
+    assume(flagged.getFastmathAttr());
 }
 
 /// A float that integer ops have made. If it is the float that went into them,

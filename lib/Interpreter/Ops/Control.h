@@ -11,6 +11,9 @@ namespace cg::interp {
 /// its second.
 void emitIfElse(Decoder &d, mlir::Operation *op, Reg condition);
 void emitJumpUnlessEqual(Decoder &d, Reg value, uint64_t bits, Label target);
+/// Emits the jump of `branch` to a block.
+void emitEdge(Decoder &d, mlir::Operation *branch, mlir::Block *target,
+              mlir::ValueRange arguments);
 /// Emits a call of the function that `callee` names as seen from `op`.
 void emitCall(Decoder &d, mlir::Operation *op, mlir::SymbolRefAttr callee,
               mlir::ValueRange arguments);

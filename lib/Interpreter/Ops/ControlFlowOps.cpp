@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "Control.h"
+#include "Interpreter/Lowered/Descriptors.h"
 #include "Ops.h"
 #include "Views.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -11,8 +12,8 @@ using namespace mlir;
 
 namespace cg::interp {
 
-static void emitEdge(Decoder &d, Operation *branch, Block *target,
-                     ValueRange arguments) {
+void emitEdge(Decoder &d, Operation *branch, Block *target,
+              ValueRange arguments) {
   auto isInLoop = [&](Block *block) {
     return d.dominance.dominates(target, block);
   };
@@ -24,28 +25,36 @@ static void emitEdge(Decoder &d, Operation *branch, Block *target,
   d.emitJump(d.getLabel(target));
 }
 
-static void decodeBranch(Decoder &d, cf::BranchOp op) {
-  emitEdge(d, op, op.getDest(), op.getDestOperands());
+// The llvm dialect shares the handlers of the three branches.
+
+static void emitSuccessor(Decoder &d, Operation *op, unsigned index) {
+  emitEdge(d, op, op->getSuccessor(index),
+           cast<BranchOpInterface>(op)
+               .getSuccessorOperands(index)
+               .getForwardedOperands());
 }
 
-static void decodeCondBranch(Decoder &d, cf::CondBranchOp op) {
+static void decodeBranch(Decoder &d, Operation *op) { emitSuccessor(d, op, 0); }
+
+static void decodeCondBranch(Decoder &d, Operation *op) {
   Label otherwise = d.makeLabel();
-  d.emitJumpUnless(d.reg(op.getCondition()), otherwise);
-  emitEdge(d, op, op.getTrueDest(), op.getTrueOperands());
+  d.emitJumpUnless(d.reg(op->getOperand(0)), otherwise);
+  emitSuccessor(d, op, 0);
   d.bind(otherwise);
-  emitEdge(d, op, op.getFalseDest(), op.getFalseOperands());
+  emitSuccessor(d, op, 1);
 }
 
-static void decodeSwitch(Decoder &d, cf::SwitchOp op) {
-  for (auto [i, target] : llvm::enumerate(op.getCaseDestinations())) {
+/// The first successor is the default.
+static void decodeSwitch(Decoder &d, Operation *op) {
+  auto cases = op->getAttrOfType<DenseIntElementsAttr>("case_values");
+  for (unsigned i = 1; i < op->getNumSuccessors(); ++i) {
     Label next = d.makeLabel();
-    emitJumpUnlessEqual(
-        d, d.reg(op.getFlag()),
-        op.getCaseValues()->getValues<APInt>()[i].getZExtValue(), next);
-    emitEdge(d, op, target, op.getCaseOperands(i));
+    emitJumpUnlessEqual(d, d.reg(op->getOperand(0)),
+                        cases.getValues<APInt>()[i - 1].getZExtValue(), next);
+    emitSuccessor(d, op, i);
     d.bind(next);
   }
-  emitEdge(d, op, op.getDefaultDestination(), op.getDefaultOperands());
+  emitSuccessor(d, op, 0);
 }
 
 static void decodeAssert(Decoder &d, cf::AssertOp op) {
@@ -73,7 +82,7 @@ static void decodePoison(Decoder &d, ub::PoisonOp op) {
   });
 }
 
-static void decodeUnreachable(Decoder &d, ub::UnreachableOp op) {
+static void decodeUnreachable(Decoder &d, Operation *) {
   d.emitFailure(FailureKind::InvalidOperation, "unreachable code is reached");
 }
 
@@ -92,15 +101,18 @@ static bool haveSameBits(Type a, Type b) {
 }
 
 static void decodeUnrealizedCast(Decoder &d, UnrealizedConversionCastOp op) {
-  if (!llvm::equal(op.getOperandTypes(), op.getResultTypes(), haveSameBits))
-    return d.emitUnsupported("between these types");
-  d.emitMoves(op.getOperands(), op.getResults());
+  if (llvm::equal(op.getOperandTypes(), op.getResultTypes(), haveSameBits))
+    d.emitMoves(op.getOperands(), op.getResults());
+  else if (!emitLoweringCast(d, op.getOperands(), op.getResults()))
+    d.emitUnsupported("between these types");
 }
 
 void addControlFlowOps(OpTable &table) {
-  table.add(decodeAssert, decodeBranch, decodeCall, decodeCondBranch,
-            decodePoison, decodeSwitch, decodeUnreachable,
-            decodeUnrealizedCast);
+  table.add(decodeAssert, decodeCall, decodePoison, decodeUnrealizedCast);
+  table.addAll<cf::BranchOp>(decodeBranch);
+  table.addAll<cf::CondBranchOp>(decodeCondBranch);
+  table.addAll<cf::SwitchOp>(decodeSwitch);
+  table.addAll<ub::UnreachableOp>(decodeUnreachable);
 }
 
 } // namespace cg::interp

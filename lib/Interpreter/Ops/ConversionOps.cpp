@@ -5,6 +5,7 @@
 #include "Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;
 
@@ -62,17 +63,18 @@ static Slot doubtChoice(Machine &machine, ScalarType type, Slot chosen,
   return chosen;
 }
 
-static void decodeSelect(Decoder &d, arith::SelectOp op) {
-  Reg condition = d.reg(op.getCondition());
-  if (isView(op.getType()) && !mapsOverViews(op))
-    return d.emit([=, a = d.view(op.getTrueValue()),
-                   b = d.view(op.getFalseValue()), to = d.view(op)](Thread &t) {
+static void decodeSelect(Decoder &d, Operation *op) {
+  Reg condition = d.reg(op->getOperand(0));
+  Value ifTrue = op->getOperand(1), ifFalse = op->getOperand(2);
+  if (isView(ifTrue.getType()) && !mapsOverViews(op))
+    return d.emit([=, a = d.view(ifTrue), b = d.view(ifFalse),
+                   to = d.view(op->getResult(0))](Thread &t) {
       t[to] = t[t.scalar(condition).bits ? a : b];
       return t.requireDefined(t.scalar(condition), "to choose a buffer");
     });
-  d.emit([=, a = d.reg(op.getTrueValue()), b = d.reg(op.getFalseValue()),
-          result = d.reg(op),
-          type = ScalarType::find(op.getType())](Thread &t) {
+  d.emit([=, a = d.reg(ifTrue), b = d.reg(ifFalse),
+          result = d.reg(op->getResult(0)),
+          type = ScalarType::find(ifTrue.getType())](Thread &t) {
     for (uint32_t i = 0; i < result.count; ++i) {
       const Slot &choice = t[condition][condition.count == 1 ? 0 : i];
       Slot chosen = t[choice.bits ? a : b][i];
@@ -110,7 +112,8 @@ static void emitShadowConversion(Decoder &d, Operation *op, Convert convert) {
 
 static OpTable::Handler resizing(bool isSigned) {
   return [=](Decoder &d, Operation *op) {
-    if (d.machine.options.shadowing && isa<arith::ExtFOp, arith::TruncFOp>(op))
+    if (d.machine.options.shadowing &&
+        ScalarType::of(op->getResult(0).getType()).isFloat())
       return emitShadowConversion(
           d, op, [](const auto &to, Estimate x) { return to.convert(x); });
     emitConversion(d, op, [=](ScalarType from, ScalarType to, uint64_t bits) {
@@ -173,7 +176,7 @@ static void decodeTruncF(Decoder &d, arith::TruncFOp op) {
 }
 
 static void decodeIntegerToFloat(Decoder &d, Operation *op) {
-  bool isSigned = isa<arith::SIToFPOp>(op);
+  bool isSigned = isa<arith::SIToFPOp, LLVM::SIToFPOp>(op);
   if (d.machine.options.shadowing)
     return emitShadowMap(
         d, d.reg(op->getResult(0)),
@@ -204,7 +207,7 @@ static double truncate(Machine &machine, ScalarType type, const Slot &real,
 }
 
 static void decodeFloatToInteger(Decoder &d, Operation *op) {
-  bool isSigned = isa<arith::FPToSIOp>(op);
+  bool isSigned = isa<arith::FPToSIOp, LLVM::FPToSIOp>(op);
   auto to = ScalarType::of(op->getResult(0).getType());
   double end = std::ldexp(1.0, to.getWidth() - isSigned);
   uint64_t greatest = to.wrap(-1) >> isSigned;
@@ -274,8 +277,8 @@ void addConversionOps(OpTable &table) {
       resizing(/*isSigned=*/false));
   table.addAll<arith::SIToFPOp, arith::UIToFPOp>(decodeIntegerToFloat);
   table.addAll<arith::FPToSIOp, arith::FPToUIOp>(decodeFloatToInteger);
-  table.add(decodeScalarBitcast, decodeSelect, decodeSizeOf, decodeTruncF,
-            decodeTruncI);
+  table.addAll<arith::SelectOp>(decodeSelect);
+  table.add(decodeScalarBitcast, decodeSizeOf, decodeTruncF, decodeTruncI);
 }
 
 } // namespace cg::interp

@@ -1,6 +1,7 @@
 #include "Elementwise.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;
 
@@ -8,7 +9,8 @@ namespace cg::interp {
 
 bool keepsErrors(Operation *op) {
   using namespace arith;
-  return isa<AddIOp, SubIOp, ExtSIOp, TruncIOp, IndexCastOp>(op);
+  return isa<AddIOp, SubIOp, ExtSIOp, TruncIOp, IndexCastOp, LLVM::AddOp,
+             LLVM::SubOp, LLVM::SExtOp, LLVM::TruncOp>(op);
 }
 
 Estimate combineShadows(const ShadowArithmetic &floats, CombiningKind kind,
@@ -102,6 +104,24 @@ void emitCombine(Decoder &d, CombiningKind kind, ScalarType type, Reg result,
     for (uint32_t i = 0; i < result.count; ++i)
       t[result][i] = combine(t.machine, kind, type, t[lhs][i], t[rhs][i]);
   });
+}
+
+void regroupBits(ScalarType from, ArrayRef<Slot> source, ScalarType to,
+                 MutableArrayRef<Slot> result) {
+  const Slot *next = source.data();
+  unsigned used = 0;
+  for (Slot &element : result) {
+    element = {};
+    for (unsigned filled = 0; filled < to.getWidth();) {
+      unsigned taken = std::min(from.getWidth() - used, to.getWidth() - filled);
+      element.bits |= to.wrap(next->bits >> used << filled);
+      element.taint = std::max(element.taint, next->taint);
+      inheritShadow(element, *next);
+      filled += taken;
+      used = (used + taken) % from.getWidth();
+      next += used == 0;
+    }
+  }
 }
 
 Reg getEnclosingMask(Decoder &d, Operation *op) {

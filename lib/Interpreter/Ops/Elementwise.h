@@ -120,6 +120,17 @@ std::optional<CombiningKind> getCombiningKind(mlir::arith::AtomicRMWKind kind);
 void emitCombine(Decoder &d, CombiningKind kind, ScalarType type, Reg result,
                  Reg lhs, Reg rhs);
 
+/// Emit the comparison of the two operands of `op`.
+void emitComparison(Decoder &d, mlir::Operation *op,
+                    mlir::arith::CmpIPredicate predicate);
+void emitComparison(Decoder &d, mlir::Operation *op,
+                    mlir::arith::CmpFPredicate predicate);
+
+/// Regroups the bits of `source` as `result`, the first element holding the
+/// lowest. `source` has at least as many.
+void regroupBits(ScalarType from, llvm::ArrayRef<Slot> source, ScalarType to,
+                 llvm::MutableArrayRef<Slot> result);
+
 /// Converts to a type of the same family, rounding or wrapping.
 inline uint64_t convertBits(ScalarType from, ScalarType to, bool isSigned,
                             uint64_t bits) {

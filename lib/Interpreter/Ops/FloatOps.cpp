@@ -142,9 +142,9 @@ static void decodeClamp(Decoder &d, math::ClampFOp op) {
   });
 }
 
-static void decodeCmpF(Decoder &d, arith::CmpFOp op) {
+void emitComparison(Decoder &d, Operation *op, arith::CmpFPredicate predicate) {
   auto holds = [&](double a, double b) {
-    return arith::applyCmpPredicate(op.getPredicate(), APFloat(a), APFloat(b));
+    return arith::applyCmpPredicate(predicate, APFloat(a), APFloat(b));
   };
   auto decide = [ifLess = holds(0, 1), ifEqual = holds(0, 0),
                  ifGreater = holds(1, 0),
@@ -160,7 +160,7 @@ static void decodeCmpF(Decoder &d, arith::CmpFOp op) {
     })(d, op);
   bool isAboutOrder = holds(0, 1) != holds(0, 0) || holds(1, 0) != holds(0, 0);
   emitShadowMap(
-      d, d.reg(op),
+      d, d.reg(op->getResult(0)),
       [=, floats = ShadowArithmetic(d.machine, getFirstOperandType(op), op)](
           const Slot &a, const Slot &b) {
         Estimate x = floats.read(a), y = floats.read(b);
@@ -170,17 +170,21 @@ static void decodeCmpF(Decoder &d, arith::CmpFOp op) {
           markDoubtful(result);
         return result;
       },
-      d.reg(op.getLhs()), d.reg(op.getRhs()));
+      d.reg(op->getOperand(0)), d.reg(op->getOperand(1)));
 }
 
-static void decodeFPowI(Decoder &d, math::FPowIOp op) {
-  auto exponent = ScalarType::of(op.getRhs().getType());
+static void decodeCmpF(Decoder &d, arith::CmpFOp op) {
+  emitComparison(d, op, op.getPredicate());
+}
+
+static void decodeFPowI(Decoder &d, Operation *op) {
+  auto exponent = ScalarType::of(op->getOperand(1).getType());
   if (!d.machine.options.shadowing)
     return floatBitsBinary([=](ScalarType type, uint64_t a, uint64_t b) {
       return type.fromDouble(std::pow(type.toDouble(a), exponent.toSigned(b)));
     })(d, op);
   emitShadowMap(
-      d, d.reg(op),
+      d, d.reg(op->getResult(0)),
       [=, floats = ShadowArithmetic(d.machine, getFirstOperandType(op), op)](
           const Slot &a, const Slot &b) {
         Estimate base = floats.read(a);
@@ -191,7 +195,7 @@ static void decodeFPowI(Decoder &d, math::FPowIOp op) {
               return std::pow(*x, exponent.toSigned(b.bits));
             }));
       },
-      d.reg(op.getLhs()), d.reg(op.getRhs()));
+      d.reg(op->getOperand(0)), d.reg(op->getOperand(1)));
 }
 
 static void decodeSincos(Decoder &d, math::SincosOp op) {
@@ -271,7 +275,8 @@ static void addFloatMath(OpTable &table) {
       classifying([](double a, double) { return std::isfinite(a); }));
   table.addAll<math::IsNormalOp>(classifying(
       [](double a, double least) { return std::isfinite(a) && a >= least; }));
-  table.add(decodeClamp, decodeFPowI, decodeSincos);
+  table.addAll<math::FPowIOp>(decodeFPowI);
+  table.add(decodeClamp, decodeSincos);
 }
 
 void addFloatOps(OpTable &table) {

@@ -1,10 +1,14 @@
 // Launches, ids and host-side memory. Asynchronous ops run at once.
 
 #include "Dialect/Hopper.h"
+#include "Interpreter/Core/Aggregates.h"
+#include "Interpreter/Lowered/Descriptors.h"
+#include "Interpreter/Lowered/Lanes.h"
 #include "Ops.h"
 #include "ParallelLoop.h"
 #include "Views.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 
 using namespace mlir;
@@ -22,13 +26,22 @@ static bool checkKnownSize(Thread &t, ArrayRef<int32_t> known,
                     ", not " + formatShape(actual));
 }
 
-/// `inner` are the values by which `kernel` knows `arguments`.
+/// Whether `op` gives a pointer that `mayWrite` cannot follow to its buffer.
+static bool findsPointer(Operation *op) {
+  if (auto cast = dyn_cast<LLVM::IntToPtrOp>(op))
+    return !matchPattern(cast.getArg(), m_Constant());
+  return llvm::any_of(op->getResultTypes(), holdsPointers) &&
+         !isa<LLVM::AllocaOp>(op) && !isMemoryEffectFree(op);
+}
+
+/// `inner` are the values by which `kernel` knows what is in `places`.
 template <typename Op>
 static void emitLaunch(Decoder &d, Op op, Operation *kernel,
-                       ValueRange arguments, ValueRange inner) {
+                       const Places &places, ValueRange inner) {
   SmallVector<bool> written;
   for (Value value : inner)
-    written.push_back(isa<BaseMemRefType>(value.getType()) &&
+    written.push_back((isa<BaseMemRefType>(value.getType()) ||
+                       holdsPointers(value.getType())) &&
                       mayWrite(value, kernel));
   gpu::KernelDim3 grid = op.getGridSizeOperandValues();
   gpu::KernelDim3 block = op.getBlockSizeOperandValues();
@@ -39,14 +52,20 @@ static void emitLaunch(Decoder &d, Op op, Operation *kernel,
        {op.getClusterSizeX(), op.getClusterSizeY(), op.getClusterSizeZ()})
     sizes.push_back(size ? d.reg(size) : d.constant(1));
   bool hasMbarriers = mayReach(kernel, llvm::IsaPred<hopper::WaitOp>);
+  bool findsPointers = mayReach(kernel, findsPointer);
   ArrayRef<int32_t> knownGrid, knownBlock;
   if (auto function = dyn_cast<gpu::GPUFuncOp>(kernel)) {
     knownGrid = function.getKnownGridSize().value_or(knownGrid);
     knownBlock = function.getKnownBlockSize().value_or(knownBlock);
   }
+  if (auto size =
+          kernel->getAttrOfType<DenseI32ArrayAttr>("gpu.known_grid_size"))
+    knownGrid = size;
+  if (auto size =
+          kernel->getAttrOfType<DenseI32ArrayAttr>("gpu.known_block_size"))
+    knownBlock = size;
 
-  d.emit([=, code = d.getFunction(kernel),
-          places = d.places(arguments)](Thread &t) {
+  d.emit([=, code = d.getFunction(kernel)](Thread &t) {
     Indices n;
     if (!t.readIndices(sizes, n))
       return false;
@@ -57,7 +76,8 @@ static void emitLaunch(Decoder &d, Op op, Operation *kernel,
                   {n[3], n[4], n[5]},
                   n[6],
                   {n[7], n[8], n[9]},
-                  hasMbarriers};
+                  hasMbarriers,
+                  findsPointers};
     return checkKnownSize(t, knownGrid, launch.gridSize, "grid") &&
            checkKnownSize(t, knownBlock, launch.workgroupSize, "workgroup") &&
            runLaunch(t, launch);
@@ -66,7 +86,7 @@ static void emitLaunch(Decoder &d, Op op, Operation *kernel,
 
 static void decodeLaunch(Decoder &d, gpu::LaunchOp op) {
   SmallVector<Value> captures = getCaptures(op);
-  emitLaunch(d, op, op, captures, captures);
+  emitLaunch(d, op, op, d.places(captures), captures);
 }
 
 /// Whether a conversion has made other code of `kernel`, and left it in place.
@@ -80,14 +100,27 @@ static bool isLeftOver(gpu::GPUFuncOp kernel) {
   return false;
 }
 
+static void emitLoweredLaunch(Decoder &d, gpu::LaunchFuncOp op,
+                              LLVM::LLVMFuncOp kernel) {
+  std::optional<Places> places =
+      emitLowering(d, op.getKernelOperands(), kernel.getArgumentTypes());
+  if (!places)
+    return d.emitUnsupported("with these arguments for an 'llvm.func'");
+  emitLaunch(d, op, kernel, *places, kernel.getArguments());
+}
+
 static void decodeLaunchFunc(Decoder &d, gpu::LaunchFuncOp op) {
-  auto kernel =
-      SymbolTable::lookupNearestSymbolFrom<gpu::GPUFuncOp>(op, op.getKernel());
+  Operation *symbol = SymbolTable::lookupNearestSymbolFrom(op, op.getKernel());
+  if (auto lowered = dyn_cast_if_present<LLVM::LLVMFuncOp>(symbol);
+      lowered && !lowered.isExternal())
+    return emitLoweredLaunch(d, op, lowered);
+  auto kernel = dyn_cast_if_present<gpu::GPUFuncOp>(symbol);
   if (!kernel)
-    return d.emitUnsupported("of a kernel that is no 'gpu.func'");
+    return d.emitUnsupported(
+        "of a kernel that is no 'gpu.func' or 'llvm.func'");
   if (isLeftOver(kernel))
     return d.emitUnsupported("of a kernel that has become a 'spirv.func'");
-  emitLaunch(d, op, kernel, op.getKernelOperands(),
+  emitLaunch(d, op, kernel, d.places(op.getKernelOperands()),
              kernel.getArguments().take_front(op.getNumKernelOperands()));
 }
 
@@ -97,48 +130,28 @@ static bool requireKernel(Thread &t) {
                                    "' outside a kernel");
 }
 
-/// `query` takes a thread of a kernel, and the op's dimension if it has one.
-static OpTable::Handler querying(int64_t (*query)(const Thread &, unsigned)) {
+static OpTable::Handler querying(IdQuery query) {
   return [=](Decoder &d, Operation *op) {
     auto attr = op->getAttrOfType<gpu::DimensionAttr>("dimension");
-    unsigned dim = attr ? static_cast<unsigned>(attr.getValue()) : 0;
-    d.emit([=, result = d.reg(op->getResult(0))](Thread &t) {
-      if (!requireKernel(t))
-        return false;
-      t.scalar(result) = {static_cast<uint64_t>(query(t, dim))};
-      return true;
-    });
+    emitIdQuery(d, op, query,
+                attr ? static_cast<unsigned>(attr.getValue()) : 0);
   };
 }
 
-static int64_t getWorkgroupSize(const Thread &t, unsigned dim) {
-  return t.workgroup->launch.workgroupSize[dim];
-}
-
-static int64_t getThreadId(const Thread &t, unsigned dim) {
-  return getCoordinates(t.linearId, t.workgroup->launch.workgroupSize)[dim];
-}
-
-static void addIdOps(OpTable &table) {
-  table.addAll<gpu::ThreadIdOp>(querying(getThreadId));
-  table.addAll<gpu::BlockDimOp>(querying(getWorkgroupSize));
-  table.addAll<gpu::BlockIdOp>(querying(
-      [](const Thread &t, unsigned dim) { return t.workgroup->id[dim]; }));
-  table.addAll<gpu::GridDimOp>(querying([](const Thread &t, unsigned dim) {
-    return t.workgroup->launch.gridSize[dim];
-  }));
+static void addGpuIdOps(OpTable &table) {
+  table.addAll<gpu::ThreadIdOp>(querying(ids::thread));
+  table.addAll<gpu::BlockDimOp>(querying(ids::workgroupSize));
+  table.addAll<gpu::BlockIdOp>(querying(ids::workgroup));
+  table.addAll<gpu::GridDimOp>(querying(ids::gridSize));
   table.addAll<gpu::GlobalIdOp>(querying([](const Thread &t, unsigned dim) {
-    return t.workgroup->id[dim] * getWorkgroupSize(t, dim) +
-           getThreadId(t, dim);
+    return ids::workgroup(t, dim) * ids::workgroupSize(t, dim) +
+           ids::thread(t, dim);
   }));
-  table.addAll<gpu::LaneIdOp>(querying([](const Thread &t, unsigned) {
-    return t.linearId % t.machine.subgroupSize;
-  }));
+  table.addAll<gpu::LaneIdOp>(querying(ids::lane));
   table.addAll<gpu::SubgroupIdOp>(querying([](const Thread &t, unsigned) {
     return t.linearId / t.machine.subgroupSize;
   }));
-  table.addAll<gpu::SubgroupSizeOp>(querying(
-      [](const Thread &t, unsigned) { return t.machine.subgroupSize; }));
+  table.addAll<gpu::SubgroupSizeOp>(querying(ids::subgroupSize));
   table.addAll<gpu::NumSubgroupsOp>(querying([](const Thread &t, unsigned) {
     return llvm::divideCeilSigned(t.workgroup->getThreadCount(),
                                   t.machine.subgroupSize);
@@ -200,7 +213,7 @@ void addGpuOps(OpTable &table) {
   table.addAll<gpu::HostRegisterOp, gpu::HostUnregisterOp,
                gpu::SetDefaultDeviceOp, gpu::WaitOp>(
       [](Decoder &, Operation *) {});
-  addIdOps(table);
+  addGpuIdOps(table);
   addClusterIdOps(table);
 }
 

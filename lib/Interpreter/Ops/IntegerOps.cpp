@@ -5,6 +5,7 @@
 #include "Ops.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
@@ -37,10 +38,12 @@ namespace {
 /// Wraps exact results, or makes them poison as `nsw` and `nuw` say.
 struct Overflow {
   explicit Overflow(Operation *op) {
-    if (auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op)) {
-      nsw = flags.hasNoSignedWrap();
-      nuw = flags.hasNoUnsignedWrap();
-    }
+    TypeSwitch<Operation *>(op)
+        .Case<arith::ArithIntegerOverflowFlagsInterface,
+              LLVM::IntegerOverflowFlagsInterface>([&](auto flags) {
+          nsw = flags.hasNoSignedWrap();
+          nuw = flags.hasNoUnsignedWrap();
+        });
   }
 
   template <typename Compute>
@@ -151,8 +154,7 @@ static void decodeMulExtended(Decoder &d, Operation *op) {
       /*result=*/1);
 }
 
-static void emitComparison(Decoder &d, Operation *op,
-                           arith::CmpIPredicate predicate) {
+void emitComparison(Decoder &d, Operation *op, arith::CmpIPredicate predicate) {
   using enum arith::CmpIPredicate;
   auto isAnyOf = [&](std::initializer_list<arith::CmpIPredicate> list) {
     return llvm::is_contained(list, predicate);

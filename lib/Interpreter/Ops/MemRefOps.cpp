@@ -266,9 +266,8 @@ static void decodeMetadata(Decoder &d, memref::ExtractStridedMetadataOp op) {
 static void decodePointer(Decoder &d,
                           memref::ExtractAlignedPointerAsIndexOp op) {
   d.emit([source = d.view(op.getSource()), result = d.reg(op)](Thread &t) {
-    const View &view = t[source];
-    t.scalar(result) = {reinterpret_cast<uintptr_t>(view.buffer->data.get()) +
-                        (view.base << view.element.log2Bits) / 8};
+    t.scalar(result) = {};
+    return takeAddress(t, t[source], t.scalar(result).bits);
   });
 }
 

@@ -6,6 +6,7 @@
 #include "MatrixUnit.h"
 #include "Ops.h"
 #include "Views.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -194,12 +195,16 @@ static void decodeAsyncCopy(Decoder &d, nvgpu::DeviceAsyncCopyOp op) {
 // As in hardware, a group is the thread's copies since the last, whatever the
 // tokens say, and a wait counts groups.
 
-static void decodeAsyncGroup(Decoder &d, nvgpu::DeviceAsyncCreateGroupOp op) {
+static void decodeAsyncGroup(Decoder &d, Operation *) {
   d.emit([](Thread &t) { ++t.committedGroups; });
 }
 
-static void decodeAsyncWait(Decoder &d, nvgpu::DeviceAsyncWaitOp op) {
-  d.emit([unfinished = op.getNumGroups().value_or(0)](Thread &t) {
+static void decodeAsyncWait(Decoder &d, Operation *op) {
+  auto lowered = dyn_cast<NVVM::CpAsyncWaitGroupOp>(op);
+  int64_t unfinished =
+      lowered ? lowered.getN()
+              : cast<nvgpu::DeviceAsyncWaitOp>(op).getNumGroups().value_or(0);
+  d.emit([=](Thread &t) {
     auto copy = t.pendingCopies.begin();
     for (; copy != t.pendingCopies.end() &&
            copy->group < t.committedGroups - unfinished;
@@ -219,8 +224,9 @@ static void decodeAsyncWait(Decoder &d, nvgpu::DeviceAsyncWaitOp op) {
 }
 
 void addNvgpuOps(OpTable &table) {
-  table.add(decodeAsyncCopy, decodeAsyncGroup, decodeAsyncWait, decodeLdMatrix,
-            decodeMmaSync);
+  table.addAll<nvgpu::DeviceAsyncCreateGroupOp>(decodeAsyncGroup);
+  table.addAll<nvgpu::DeviceAsyncWaitOp>(decodeAsyncWait);
+  table.add(decodeAsyncCopy, decodeLdMatrix, decodeMmaSync);
 }
 
 } // namespace cg::interp

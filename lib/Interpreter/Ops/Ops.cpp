@@ -4,30 +4,16 @@
 
 namespace cg::interp {
 
-static constexpr std::array builtInOps = {addAffineOps,
-                                          addAmdgpuOps,
-                                          addAsyncOps,
-                                          addBufferizationOps,
-                                          addCgOps,
-                                          addControlFlowOps,
-                                          addConversionOps,
-                                          addFloatOps,
-                                          addGpuOps,
-                                          addGpuCollectiveOps,
-                                          addGpuMatrixOps,
-                                          addHopperOps,
-                                          addIntegerOps,
-                                          addLinalgOps,
-                                          addLinalgUnstructuredOps,
-                                          addMemRefOps,
-                                          addNvgpuOps,
-                                          addPrintOps,
-                                          addScfOps,
-                                          addTensorOps,
-                                          addVectorMemoryOps,
-                                          addVectorReductionOps,
-                                          addVectorShapeOps,
-                                          addViewOps};
+static constexpr std::array builtInOps = {
+    addAffineOps, addAmdgpuOps, addAsyncOps, addBufferizationOps, addCgOps,
+    addControlFlowOps, addConversionOps, addFloatOps, addGpuOps,
+    addGpuCollectiveOps, addGpuMatrixOps, addHopperOps, addIntegerOps,
+    addLinalgOps, addLinalgUnstructuredOps, addMemRefOps, addNvgpuOps,
+    addPrintOps, addScfOps, addTensorOps, addVectorMemoryOps,
+    addVectorReductionOps, addVectorShapeOps, addViewOps,
+    // These borrow handlers from those above.
+    addLlvmArithmeticOps, addLlvmControlOps, addLlvmMemoryOps, addLlvmValueOps,
+    addNvvmOps, addRocdlOps};
 
 OpTable &getOpTable() {
   static OpTable table = [] {

@@ -27,9 +27,16 @@ void addIntegerOps(OpTable &table);
 void addLinalgOps(OpTable &table);
 /// The ops of `linalg` that lack the structured-op interface.
 void addLinalgUnstructuredOps(OpTable &table);
+/// These four borrow the handlers of other dialects, and come after those.
+void addLlvmArithmeticOps(OpTable &table);
+void addLlvmControlOps(OpTable &table);
+void addLlvmMemoryOps(OpTable &table);
+void addLlvmValueOps(OpTable &table);
 void addMemRefOps(OpTable &table);
 void addNvgpuOps(OpTable &table);
+void addNvvmOps(OpTable &table);
 void addPrintOps(OpTable &table);
+void addRocdlOps(OpTable &table);
 void addScfOps(OpTable &table);
 void addTensorOps(OpTable &table);
 void addVectorMemoryOps(OpTable &table);

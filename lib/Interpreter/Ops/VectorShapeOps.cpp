@@ -221,7 +221,6 @@ static void decodeInsertStridedSlice(Decoder &d, InsertStridedSliceOp op) {
   });
 }
 
-/// Regroups the bits of the vector, the first element holding the lowest.
 static void decodeVectorBitCast(Decoder &d, BitCastOp op) {
   auto from = ScalarType::of(op.getSource().getType());
   auto to = ScalarType::of(op.getType());
@@ -229,21 +228,7 @@ static void decodeVectorBitCast(Decoder &d, BitCastOp op) {
   if (from.getWidth() == to.getWidth())
     return d.alias(op, source);
   d.emit([=, result = d.reg(op)](Thread &t) {
-    const Slot *next = t[source].data();
-    unsigned used = 0;
-    for (Slot &element : t[result]) {
-      element = {};
-      for (unsigned filled = 0; filled < to.getWidth();) {
-        unsigned taken =
-            std::min(from.getWidth() - used, to.getWidth() - filled);
-        element.bits |= to.wrap(next->bits >> used << filled);
-        element.taint = std::max(element.taint, next->taint);
-        inheritShadow(element, *next);
-        filled += taken;
-        used = (used + taken) % from.getWidth();
-        next += used == 0;
-      }
-    }
+    regroupBits(from, t[source], to, t[result]);
   });
 }
 

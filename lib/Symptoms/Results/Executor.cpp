@@ -26,7 +26,8 @@ static void namePublicVariables(func::FuncOp function) {
                                   global.getName());
 }
 
-Program::Program(SharedIR ir, size_t id) : root(std::move(ir)), id(id) {
+Program::Program(SharedIR ir, size_t id, interp::FindDeclaration find)
+    : root(std::move(ir)), id(id) {
   if (!root)
     return;
   silence.emplace(root->getContext(), [this](Diagnostic &diagnostic) {
@@ -35,6 +36,8 @@ Program::Program(SharedIR ir, size_t id) : root(std::move(ir)), id(id) {
       firstError = diagnostic.str();
   });
   module = interp::convertInputDialects(root.get());
+  if (module)
+    interp::raiseLoweredEntries(*module, find);
   llvm::for_each(getEntries(), namePublicVariables);
 }
 

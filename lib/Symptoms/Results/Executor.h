@@ -3,6 +3,7 @@
 #ifndef CG_SYMPTOMS_RESULTS_EXECUTOR_H
 #define CG_SYMPTOMS_RESULTS_EXECUTOR_H
 
+#include "Interpreter/LoweredEntries.h"
 #include "Symptoms/Symptom.h"
 #include "cg/Interpreter/Interpreter.h"
 #include "cg/Runtime/Call.h"
@@ -48,8 +49,9 @@ struct CallResult {
 /// A copy of IR with the dialects of the input converted.
 class Program {
 public:
-  /// `root` may be null. `id` is the number of its state.
-  Program(SharedIR root, size_t id);
+  /// `root` may be null. `id` is the number of its state. `find` tells of the
+  /// entries that have become an `llvm.func`.
+  Program(SharedIR root, size_t id, interp::FindDeclaration find = nullptr);
 
   /// The public functions; none if the IR could not be converted.
   llvm::SmallVector<mlir::func::FuncOp> getEntries() const;

@@ -31,7 +31,10 @@ public:
     SharedProgram program =
         found != cache.end()
             ? *found
-            : std::make_shared<Program>(trace.getIR(state), state);
+            : std::make_shared<Program>(trace.getIR(state), state,
+                                        [&](llvm::StringRef name) {
+                                          return findDeclaration(name, state);
+                                        });
     if (found != cache.end() || cache.size() == cachedPrograms)
       cache.erase(found != cache.end() ? found : cache.begin());
     return cache.emplace_back(program);
@@ -40,8 +43,14 @@ public:
   std::vector<size_t> changed;
 
 private:
+  /// Of the entry `name`, in the last state before `state` that has not lowered
+  /// it.
+  std::optional<interp::EntryDeclaration> findDeclaration(llvm::StringRef name,
+                                                          size_t state);
+
   Trace &trace;
   std::vector<SharedProgram> cache;
+  llvm::StringMap<std::optional<interp::EntryDeclaration>> declarations;
 };
 
 } // namespace cg::symptoms
