@@ -185,6 +185,25 @@ static OpTable::Handler reducingVector(CombiningKind kind) {
   };
 }
 
+/// The operands are a start, the vector, a mask, and how many elements count.
+static OpTable::Handler reducingUnderMask(CombiningKind kind) {
+  return [=](Decoder &d, Operation *op) {
+    d.emit([=, type = ScalarType::of(op->getResult(0).getType()),
+            start = d.reg(op->getOperand(0)), vector = d.reg(op->getOperand(1)),
+            mask = d.reg(op->getOperand(2)), length = d.reg(op->getOperand(3)),
+            result = d.reg(op->getResult(0))](Thread &t) {
+      Slot total = t.scalar(start);
+      total.taint = std::max(total.taint, t.scalar(length).taint);
+      for (uint32_t i = 0; i < vector.count && i < t.scalar(length).bits; ++i) {
+        if (t[mask][i].bits)
+          total = combine(t.machine, kind, type, total, t[vector][i]);
+        total.taint = std::max(total.taint, t[mask][i].taint);
+      }
+      t.scalar(result) = total;
+    });
+  };
+}
+
 static void addVectorReductions(OpTable &table) {
   using enum CombiningKind;
   constexpr std::pair<const char *, CombiningKind> reductions[] = {
@@ -193,9 +212,12 @@ static void addVectorReductions(OpTable &table) {
       {"xor", XOR},      {"smax", MAXSI},        {"smin", MINSI},
       {"umax", MAXUI},   {"umin", MINUI},        {"fmax", MAXNUMF},
       {"fmin", MINNUMF}, {"fmaximum", MAXIMUMF}, {"fminimum", MINIMUMF}};
-  for (auto [name, kind] : reductions)
+  for (auto [name, kind] : reductions) {
     table.add(std::string("llvm.intr.vector.reduce.") + name,
               reducingVector(kind));
+    table.add(std::string("llvm.intr.vp.reduce.") + name,
+              reducingUnderMask(kind));
+  }
 }
 
 void addLlvmValueOps(OpTable &table) {

@@ -58,11 +58,31 @@ namespace {
 /// Each of the first `width` lanes reads the lane that `getSource` names.
 struct LaneExchange {
   bool run(Lanes lanes) const;
+  void leaveUpperHalfOpen(Lanes lanes, Thread &lane, uint64_t id) const;
 
   Reg value, offset, width, result, valid;
   uint64_t (*getSource)(uint64_t lane, uint64_t offset, uint64_t width);
 };
 } // namespace
+
+/// On a wave of 64 lanes, an exchange of up to 32 may be repeated in the upper
+/// half. So a shadow run leaves open what a lane there selects by `valid`.
+void LaneExchange::leaveUpperHalfOpen(Lanes lanes, Thread &lane,
+                                      uint64_t id) const {
+  constexpr uint64_t half = 32;
+  uint64_t count = lane.scalar(width).bits;
+  if (lane.machine.subgroupSize != 2 * half || count > half || id < half ||
+      id >= half + count)
+    return;
+  uint64_t source = getSource(id - half, lane.scalar(offset).bits, count);
+  if (source >= count)
+    return;
+  Taint taint = lane.scalar(result).taint;
+  readLane(lanes, lane, half + source, value, result);
+  for (Slot &element : lane[result])
+    element.taint = taint;
+  markDoubtful(lane.scalar(valid));
+}
 
 bool LaneExchange::run(Lanes lanes) const {
   Thread &first = getFirstActive(lanes);
@@ -85,6 +105,8 @@ bool LaneExchange::run(Lanes lanes) const {
     bool isValid = id < count && source < count;
     readLane(lanes, *lane, isValid ? source : lanes.size(), value, result);
     lane->scalar(valid) = {isValid};
+    if (lane->machine.options.shadowing)
+      leaveUpperHalfOpen(lanes, *lane, id);
   }
   return true;
 }

@@ -2,7 +2,8 @@
 
 usage: random_programs.py LLVM_LIBRARY_DIR FIRST_SEED COUNT
 
-Each program is interpreted as it is, and again on buffers with its loops turned into branches.
+Each program is interpreted as it is, on buffers with its loops turned into branches, and in the
+llvm dialect.
 """
 
 import subprocess
@@ -54,16 +55,21 @@ def check(seed, libraries):
     lowered = run(seed, ["mlir-opt", *TO_LLVM, "--reconcile-unrealized-casts"], branches)
     support = f"--shared-libs={libraries}/libmlir_c_runner_utils.so"
     expected = run(seed, ["mlir-runner", "--entry-point-result=void", support], lowered)
-    for form, text in [("as written", program), ("as branches", branches)]:
+    forms = {"as written": program, "as branches": branches}
+    # The high half of a product of 64 bits is lowered to a type that the interpreter lacks.
+    if "i128" not in lowered:
+        forms["as llvm"] = lowered
+    for form, text in forms.items():
         actual = run(seed, ["cg-opt", "--interpret"], text)
         lines = zip(actual.splitlines(), expected.splitlines(), strict=True)
         for number, (ours, theirs) in enumerate(lines):
             if ours != theirs:
                 sys.exit(f"seed {seed}, {form}: print {number} gives\n{ours}\nand not\n{theirs}")
-    return len(expected.splitlines())
+    return len(expected.splitlines()), "as llvm" in forms
 
 
 if __name__ == "__main__":
     first, count = map(int, sys.argv[2:])
-    prints = sum(check(seed, sys.argv[1]) for seed in range(first, first + count))
-    print(f"{count} programs agree in {prints} printed values")
+    results = [check(seed, sys.argv[1]) for seed in range(first, first + count)]
+    prints, lowered = map(sum, zip(*results, strict=True))
+    print(f"{count} programs agree in {prints} printed values; {lowered} also as llvm")
