@@ -99,6 +99,25 @@ static LogicalResult splitBroadcast(gpu::SubgroupBroadcastOp op,
   return success();
 }
 
+/// Upstream's conversions merge blocks that look alike, and the lanes of two
+/// branches would then meet. So each op that depends on which lanes are active
+/// gets a number of its own.
+static void numberActiveLaneOps(Operation *root) {
+  IRRewriter rewriter(root->getContext());
+  root->walk([&](gpu::SubgroupBroadcastOp op) {
+    if (op.getLane() || !isWord(op.getType()))
+      return;
+    rewriter.setInsertionPoint(op);
+    rewriter.replaceOpWithNewOp<ROCDL::ReadfirstlaneOp>(op, op.getType(),
+                                                        op.getSrc());
+  });
+  int32_t count = 0;
+  root->walk([&](Operation *op) {
+    if (isa<ROCDL::BallotOp, ROCDL::ReadfirstlaneOp>(op))
+      op->setAttr("site", rewriter.getI32IntegerAttr(count++));
+  });
+}
+
 namespace {
 struct ExpandGpuOps final : cg::impl::ExpandGpuOpsPassBase<ExpandGpuOps> {
   void runOnOperation() override {
@@ -109,6 +128,7 @@ struct ExpandGpuOps final : cg::impl::ExpandGpuOpsPassBase<ExpandGpuOps> {
         .add(splitBroadcast);
     addSubgroupNumbering(patterns);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
+    numberActiveLaneOps(getOperation());
   }
 };
 } // namespace
