@@ -150,7 +150,9 @@ static bool exceeds(Operation *root, StringRef name, StringRef metric) {
 /// The origin is the step since which there are too many threads or workgroups.
 static void explainLaunch(Trace &trace, size_t state, const Kernel &kernel,
                           const ExceededLimit &excess, Finding &finding) {
-  for (size_t step = state; step-- > 0 && trace.isWhole(step);) {
+  for (size_t step : llvm::reverse(llvm::seq(state))) {
+    if (!trace.isWhole(step))
+      return;
     if (!trace.hasChanged(step))
       continue;
     SharedIR before = trace.getIR(step);
