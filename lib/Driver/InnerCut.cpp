@@ -49,7 +49,8 @@ Error cg::applyInnerCuts(const RunSetup &setup, StringRef ir, Slice &slice,
                          RunOptions &options) {
   std::optional<InnerCut> &start = slice.innerStart;
   std::vector<Step> &steps = slice.selected.steps;
-  StringRef comment = ir.substr(ir.find(commentStart)).split('\n').first;
+  StringRef comment =
+      start ? ir.substr(ir.find(commentStart)).split('\n').first : "";
   if (start && !steps.empty() &&
       steps.front().number == start->number.front() &&
       comment.contains(restMark) &&

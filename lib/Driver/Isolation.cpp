@@ -48,7 +48,6 @@ cg::runIsolated(const OptRequest &request, StringRef input,
       });
   if (result.end == ContainedResult::End::Exited)
     return result.code;
-  // Of a crash in a step, the child has told.
   if (result.end == ContainedResult::End::TimedOut) {
     Step step{.number = running->number,
               .name = running->name.str(),
@@ -60,5 +59,6 @@ cg::runIsolated(const OptRequest &request, StringRef input,
         .print({{&step, running->function.str()}, Outcome::Kind::Hang});
     return 1;
   }
+  // Of a crash in a step, the child has told more.
   return llvm::createStringError("the child process " + result.describeEnd());
 }

@@ -37,25 +37,35 @@ static void warnOfIdleFlags(const OptRequest &request) {
     request.tool.warn("where the run is traced, each step is verified");
 }
 
+static size_t countLeaves(const TraceNode &node) {
+  size_t count = node.inner.empty();
+  for (const TraceNode &inner : node.inner)
+    count += countLeaves(inner);
+  return count;
+}
+
 static BlameSummary summarize(const Verdict &verdict, TestCase &test) {
   BlameSummary summary;
   llvm::raw_string_ostream os(summary.text);
   verdict.print(os);
   // A step stands where its own work ends.
-  auto expand = [&](size_t step) {
-    return test.getTrace().expand(0, step + 1).getPipeline().steps.size() - 1;
-  };
+  std::vector<size_t> expanded;
+  size_t leaves = 0;
+  for (size_t step : llvm::seq(test.pipeline.steps.size())) {
+    leaves += countLeaves(test.getTrace().getNode(step));
+    expanded.push_back(leaves - 1);
+  }
   if (const std::optional<Finding> &finding = verdict.finding) {
     summary.place = finding->place;
     if (verdict.step && finding->step < test.pipeline.steps.size())
       summary.step = finding->isInnerStepSure ? finding->innerStep
-                                              : expand(*finding->step);
+                                              : expanded[*finding->step];
     if (const std::optional<Cause> &origin = finding->origin;
         origin && origin->step < test.pipeline.steps.size())
-      summary.originStep = origin->innerStep.value_or(expand(origin->step));
+      summary.originStep = origin->innerStep.value_or(expanded[origin->step]);
   }
   for (size_t step : llvm::make_first_range(test.notJudged))
-    summary.notJudged.push_back(expand(step));
+    summary.notJudged.push_back(expanded[step]);
   return summary;
 }
 

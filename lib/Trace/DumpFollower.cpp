@@ -112,6 +112,7 @@ void DumpFollower::flushMessages() {
 void DumpFollower::finishDump() {
   if (std::exchange(part, Part::Messages) != Part::Tail || listed.empty())
     return;
+  textDigest = llvm::xxh3_64bits(StringRef(text).rtrim());
   if (banner.isAfter)
     return endPass();
   Outline dumped = Outline::read(text);
@@ -182,7 +183,7 @@ DumpFollower::Run DumpFollower::beginListed(const Outline &dumped) {
   if (isInGroup)
     describeInner(run);
   if (run.op)
-    run.op->dumpDigest = llvm::xxh3_64bits(StringRef(text).rtrim());
+    run.op->dumpDigest = textDigest;
   return run;
 }
 
@@ -229,14 +230,14 @@ void DumpFollower::describeInner(const Run &run) {
 }
 
 bool DumpFollower::isNews(const Run &run) const {
-  return run.op->dumpDigest != llvm::xxh3_64bits(StringRef(text).rtrim());
+  return run.op->dumpDigest != textDigest;
 }
 
 Patch DumpFollower::takeDump(Run &run) {
   for (Run &around : running)
     around.wasPatched = true;
   *run.op = Outline::read(text);
-  run.op->dumpDigest = llvm::xxh3_64bits(StringRef(text).rtrim());
+  run.op->dumpDigest = textDigest;
   return {run.path, text};
 }
 

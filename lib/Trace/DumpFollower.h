@@ -87,6 +87,7 @@ private:
   std::string bannerLine, text, messages;
   Banner banner;
   bool isOfRoot = false;
+  uint64_t textDigest = 0;
 };
 
 } // namespace cg

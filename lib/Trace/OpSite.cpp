@@ -1,5 +1,6 @@
 #include "cg/Trace/OpSite.h"
 
+#include "Support/Walk.h"
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -92,10 +93,7 @@ Operation *cg::findOp(Operation *root, const OpSite &place) {
 }
 
 bool cg::hasLocations(Operation *root) {
-  return root
-      ->walk([](Operation *op) {
-        return formatLocation(op->getLoc()).empty() ? WalkResult::advance()
-                                                    : WalkResult::interrupt();
-      })
-      .wasInterrupted();
+  return anyOp(root, [](Operation *op) {
+    return !formatLocation(op->getLoc()).empty();
+  });
 }

@@ -1,5 +1,6 @@
 #include "Outline.h"
 
+#include "Support/Lexer.h"
 #include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -39,7 +40,7 @@ Outline Outline::read(StringRef text) {
     }
     // It is a property, or in older versions an attribute.
     if (open.back().symbol.empty())
-      open.back().symbol = words.split("sym_name = \"").second.split('"').first;
+      open.back().symbol = findDefinedSymbol(words);
     if (opens)
       continue;
     Outline closed = std::move(open.back());

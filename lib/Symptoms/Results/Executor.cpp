@@ -1,5 +1,6 @@
 #include "Executor.h"
 
+#include "Support/Walk.h"
 #include "cg/Emit/EntrySignature.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
@@ -42,12 +43,7 @@ Program::Program(SharedIR ir, size_t id, interp::FindDeclaration find)
 }
 
 bool Program::hasLaunches() const {
-  return module && getModule()
-                       .walk([](Operation *op) {
-                         return WalkResult(failure(
-                             isa<gpu::LaunchOp, gpu::LaunchFuncOp>(op)));
-                       })
-                       .wasInterrupted();
+  return module && containsOp<gpu::LaunchOp, gpu::LaunchFuncOp>(getModule());
 }
 
 std::string Program::describeAbsence() const {
