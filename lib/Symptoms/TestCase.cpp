@@ -40,10 +40,23 @@ Trace &TestCase::getTrace() {
   return *trace;
 }
 
+Trace &TestCase::getTraceWithLlvm() {
+  if (!canRun() || std::exchange(options.tracesLlvm, true))
+    return getTrace();
+  TestCase again = vary(ir, pipeline);
+  // A failure need not come each time.
+  const Outcome &first = getTrace().getOutcome(),
+                &second = again.getTrace().getOutcome();
+  if (first.kind == second.kind && first.step == second.step)
+    trace = std::move(again.trace);
+  return *trace;
+}
+
 TestCase TestCase::expand(size_t begin, size_t end) {
   TestCase inside(getTrace().expand(begin, end));
   inside.ir = ir;
   inside.options = options;
+  inside.whole = &*trace;
   return inside;
 }
 

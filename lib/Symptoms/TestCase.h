@@ -28,6 +28,9 @@ public:
   /// Runs the steps one by one, unless that has been done.
   Trace &getTrace();
 
+  /// Likewise, but runs them again if the trace lacks the passes of LLVM.
+  Trace &getTraceWithLlvm();
+
   /// Its innermost steps, which cannot be run again; see `Trace::expand`.
   TestCase expand(size_t begin, size_t end);
   TestCase expand() { return expand(0, pipeline.steps.size()); }
@@ -58,6 +61,8 @@ public:
   llvm::StringRef ir;
   Pipeline pipeline;
   RunOptions options;
+  /// For what `expand` gives: the run that it is a part of.
+  const Trace *whole = nullptr;
   /// What a symptom that did not show has to say about that, if anything.
   std::string remark;
   /// Set with `remark` if the symptom could not even be looked for.

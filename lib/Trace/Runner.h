@@ -44,9 +44,21 @@ struct RunOptions {
   /// A location. If a greedy rewrite leaves an op there invalid, a runner that
   /// can tell ends the run at once.
   std::string verifyAt = {};
-  /// Given 2 and 5, says whether to leave out step 2.5. For our own passes
-  /// only.
-  std::function<bool(llvm::ArrayRef<unsigned>)> skipsInner = {};
+
+  // These are for traces of our own passes. Given 2 and 5, a function says
+  // whether it means step 2.5.
+  using InnerChoice = std::function<bool(llvm::ArrayRef<unsigned>)>;
+  /// The inner steps to leave out.
+  InnerChoice skipsInner = {};
+  /// If set, rewrites are listed and limited only within these.
+  InnerChoice watchesRewritesIn = {};
+  /// Asks for the handles of a transform schedule, as they are when the first
+  /// of these begins. They come as the last note of the outermost step.
+  InnerChoice listsHandlesAt = {};
+  /// Such a list. It gives the results of the ops that are left out.
+  std::string handles = {};
+  /// Whether the passes of LLVM's optimizer are inner steps.
+  bool tracesLlvm = false;
 };
 
 class Runner {
