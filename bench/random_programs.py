@@ -34,16 +34,23 @@ CHECKED = {
 }
 ON_HOPPER = {"cuda": ["sm_90"], "vulkan": ["nvidia"]}
 LAVAPIPE_LANES = 8
+LEAVES_ROCDL = "cg-rocm-translate-to-llvm"
 
 Result = dict[str, Any]
 
 
 def check(case: Any, args: argparse.Namespace) -> None:
-    """The per-thread code is made once, for the interpreter and for the rest of the pipeline."""
+    """The per-thread code is made once, for the interpreter and for the rest of the pipeline.
+
+    The interpreter runs the final ROCDL code too."""
     cut, step = args.work / f"{case.name}.threads.mlir", kernels.LAST_INTERPRETABLE
     tool, source, *flags = kernels.cg_opt(case, args)
     kernels.run([tool, source, *flags, f"--stop-after={step}", "-o", cut])
     kernels.check_outputs(case, args, [tool, cut, "--interpret", "--interpret-jobs=1"])
+    if args.arch in CHECKED["rocm"]:
+        lowering = [f"--start-after={step}", f"--stop-before={LEAVES_ROCDL}"]
+        lowered = [tool, cut, *flags, *lowering, "--interpret", "--interpret-jobs=1"]
+        kernels.check_outputs(case, args, lowered)
     bundle = args.work / f"{case.name}.bundle"
     kernels.run([tool, cut, *flags, f"--start-after={step}", "--emit=bundle", "-o", bundle])
     if args.arch in CHECKED["vulkan"]:

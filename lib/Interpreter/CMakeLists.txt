@@ -1,4 +1,10 @@
 cg_add_library(CgInterpreter
+  Amd/BufferOps.cpp
+  Amd/BufferResources.cpp
+  Amd/Intrinsics.cpp
+  Amd/LaneOps.cpp
+  Amd/MatrixOps.cpp
+  Amd/ScalarOps.cpp
   Core/AccessHistory.cpp
   Core/Addresses.cpp
   Core/AffineCode.cpp
@@ -33,13 +39,11 @@ cg_add_library(CgInterpreter
   Lowered/MathFunctions.cpp
   Lowered/NvvmOps.cpp
   Lowered/Pointers.cpp
-  Lowered/RocdlOps.cpp
   Lowered/RuntimeCalls.cpp
   LoweredEntries.cpp
   Numerics/Scalar.cpp
   Numerics/ShadowArithmetic.cpp
   Ops/AffineOps.cpp
-  Ops/AmdgpuOps.cpp
   Ops/AsyncOps.cpp
   Ops/BufferizationOps.cpp
   Ops/CgOps.cpp

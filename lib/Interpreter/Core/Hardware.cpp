@@ -3,8 +3,9 @@
 #include "AccessHistory.h"
 #include "Dialect/CgDialect.h"
 #include "Dialect/Targets.h"
-#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
+#include "Interpreter/Amd/Intrinsics.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVAttributes.h"
 #include "llvm/Support/Regex.h"
@@ -20,6 +21,7 @@ enum class Authority { OwnTarget, Statement, Instruction, OtherTarget, Chip };
 class HardwareFinder {
 public:
   Hardware find(Operation *function);
+  std::string findChipAround(Operation *op);
 
 private:
   void readOp(Operation *op);
@@ -94,13 +96,15 @@ void HardwareFinder::readAttribute(StringRef name, Attribute attr) {
       })
       .Case([&](OpaqueAttr foreign) { readForeignText(foreign.getAttrData()); })
       .Case([&](StringAttr text) {
-        if (name.ends_with("arch"))
+        if (name.ends_with("arch") || name == "target_cpu")
           readForeignText(text);
       });
 }
 
 void HardwareFinder::readOp(Operation *op) {
-  if (isa<amdgpu::MFMAOp>(op))
+  auto intrinsic = dyn_cast<LLVM::CallIntrinsicOp>(op);
+  if ((intrinsic ? intrinsic.getIntrin() : op->getName().getStringRef())
+          .contains(".mfma"))
     addSize(Authority::Instruction, 64);
   if (auto reduction = dyn_cast<gpu::SubgroupReduceOp>(op))
     widestCluster = std::max<int64_t>(widestCluster,
@@ -145,6 +149,16 @@ Hardware HardwareFinder::find(Operation *function) {
   if (authority == Authority::Statement && named.size() > 1)
     hardware.otherSubgroupSize = named.back();
   return hardware;
+}
+
+std::string HardwareFinder::findChipAround(Operation *op) {
+  for (; op; op = op->getParentOp())
+    readOp(op);
+  return chip;
+}
+
+std::string amd::findChip(Operation *op) {
+  return HardwareFinder().findChipAround(op);
 }
 
 Hardware Hardware::find(Operation *function) {

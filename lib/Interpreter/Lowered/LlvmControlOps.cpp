@@ -1,5 +1,6 @@
 // Branches and calls of the llvm dialect.
 
+#include "Interpreter/Amd/Intrinsics.h"
 #include "Interpreter/Ops/Control.h"
 #include "Interpreter/Ops/Ops.h"
 #include "LibraryCalls.h"
@@ -33,7 +34,7 @@ static void decodeLlvmCall(Decoder &d, LLVM::CallOp op) {
 static void decodeCallIntrinsic(Decoder &d, LLVM::CallIntrinsicOp op) {
   // A suffix, as in `llvm.sqrt.f32`, only repeats the type.
   StringRef name = op.getIntrin();
-  if (!emitNvvmIntrinsic(d, op, name) &&
+  if (!emitNvvmIntrinsic(d, op, name) && !amd::emitIntrinsic(d, op, name) &&
       !emitMathFunction(d, op, name.split('.').second.split('.').first))
     d.emitUnsupported("of '" + name + "'");
 }

@@ -1,5 +1,6 @@
 #include "Pointers.h"
 
+#include "Interpreter/Amd/BufferResources.h"
 #include "Interpreter/Ops/Elementwise.h"
 
 using namespace mlir;
@@ -55,7 +56,9 @@ bool resolve(Thread &t, const Slot &pointer, unsigned log2Bits, View &view,
 
 /// Bytes, where there is no buffer.
 static unsigned getLog2Granule(const Thread &t, const Slot &pointer) {
-  const BufferRef *buffer = findBuffer(t, pointer.bits);
+  const BufferRef *buffer = findBuffer(
+      t, amd::pointsIntoResource(pointer) ? amd::getPlainPointer(pointer).bits
+                                          : pointer.bits);
   return std::max(buffer ? (*buffer)->log2Granule : 0, log2ByteBits);
 }
 
@@ -68,6 +71,9 @@ bool checkPointerAlignment(Thread &t, const Slot &pointer, int64_t bytes,
                            int64_t assumedBytes) {
   if (bytes <= assumedBytes && pointer.bits % bytes == 0)
     return true;
+  if (amd::findResource(pointer))
+    return checkPointerAlignment(t, amd::getPlainPointer(pointer), bytes,
+                                 assumedBytes);
   const BufferRef *buffer = requireBuffer(t, pointer);
   if (!buffer)
     return false;
@@ -102,6 +108,9 @@ static bool loadParts(Thread &t, const Slot &pointer, unsigned partBytes,
 
 bool loadFrom(Thread &t, const Slot &pointer, ScalarType type,
               MutableArrayRef<Slot> scalars, AccessKind kind) {
+  if (amd::pointsIntoResource(pointer))
+    return amd::accessResource(t, pointer, type, scalars, kind,
+                               /*isStore=*/false);
   unsigned log2Bits = type.getLog2StorageBits();
   unsigned log2Granule = getLog2Granule(t, pointer);
   if (log2Bits < log2Granule) {
@@ -124,6 +133,11 @@ bool loadFrom(Thread &t, const Slot &pointer, ScalarType type,
 
 bool storeTo(Thread &t, const Slot &pointer, ScalarType type,
              ArrayRef<Slot> scalars, AccessKind kind) {
+  if (amd::pointsIntoResource(pointer)) {
+    SmallVector<Slot, 4> stored(scalars);
+    return amd::accessResource(t, pointer, type, stored, kind,
+                               /*isStore=*/true);
+  }
   unsigned log2Bits = type.getLog2StorageBits();
   unsigned log2Granule = getLog2Granule(t, pointer);
   if (log2Bits < log2Granule) {
