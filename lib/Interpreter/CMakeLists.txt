@@ -43,6 +43,7 @@ cg_add_library(CgInterpreter
   LoweredEntries.cpp
   Numerics/Scalar.cpp
   Numerics/ShadowArithmetic.cpp
+  Numerics/ShadowPairs.cpp
   Ops/AffineOps.cpp
   Ops/AsyncOps.cpp
   Ops/BufferizationOps.cpp

@@ -2,6 +2,7 @@
 // its memory.
 
 #include "Interpreter/Numerics/ShadowArithmetic.h"
+#include "Interpreter/Numerics/ShadowPairs.h"
 
 using namespace mlir;
 
@@ -45,8 +46,13 @@ void appendShadow(Machine &machine, ScalarType type, const Slot &scalar,
   // The bits of a float are as sure as its last place, and those of NaN open.
   constexpr double belowLastPlace = 0x1p-30;
   double error = std::sqrt(scalar.variance);
-  bool hasOpenBits = scalar.tag > continuedTag &&
-                     !(error <= belowLastPlace * std::abs(scalar.value));
+  auto isOpen = [](const Slot &slot) {
+    return slot.tag > continuedTag &&
+           !(std::sqrt(slot.variance) <= belowLastPlace * std::abs(slot.value));
+  };
+  bool hasOpenBits = isShadowPair(scalar) ? isOpen(getHalf(scalar, 0)) ||
+                                                isOpen(getHalf(scalar, 1))
+                                          : isOpen(scalar);
   shadows.values.push_back(type.toSigned(scalar.bits));
   shadows.errors.push_back(scalar.tag == doubtfulTag ? error
                            : hasOpenBits             ? INFINITY
@@ -56,6 +62,31 @@ void appendShadow(Machine &machine, ScalarType type, const Slot &scalar,
 // A scalar that covers several granules has its shadow in the first, and marks
 // the others as continuing it. One that is a part of a granule has no shadow.
 
+constexpr unsigned log2PairBits = 5;
+
+static void loadShadow(ArrayRef<StoredShadow> parts, bool mayBePair,
+                       Slot &scalar) {
+  auto unpack = [&](const StoredShadow &shadow) {
+    return Slot{scalar.bits,      scalar.taint, shadow.tag,
+                shadow.magnitude, shadow.value, shadow.variance};
+  };
+  if (llvm::all_of(parts.drop_front(), [](const StoredShadow &part) {
+        return part.tag == continuedTag;
+      })) {
+    scalar = unpack(parts.front());
+    return;
+  }
+  if (mayBePair) {
+    Slot low, high;
+    loadShadow(parts.take_front(parts.size() / 2), false, low);
+    loadShadow(parts.take_back(parts.size() / 2), false, high);
+    if (joinShadows(scalar, low, high))
+      return;
+  }
+  for (const StoredShadow &part : parts)
+    inheritShadow(scalar, unpack(part));
+}
+
 void loadShadows(const View &view, int64_t position,
                  MutableArrayRef<Slot> scalars) {
   int shift = view.element.log2Bits - view.buffer->log2Granule;
@@ -63,36 +94,38 @@ void loadShadows(const View &view, int64_t position,
     return;
   const StoredShadow *stored = view.buffer->shadows.get() + (position << shift);
   for (Slot &scalar : scalars) {
-    auto unpack = [&](const StoredShadow &shadow) {
-      return Slot{scalar.bits,      scalar.taint, shadow.tag,
-                  shadow.magnitude, shadow.value, shadow.variance};
-    };
     ArrayRef<StoredShadow> parts(stored, size_t{1} << shift);
     stored = parts.end();
-    if (llvm::all_of(parts.drop_front(), [](const StoredShadow &part) {
-          return part.tag == continuedTag;
-        }))
-      scalar = unpack(parts.front());
-    else
-      for (const StoredShadow &part : parts)
-        inheritShadow(scalar, unpack(part));
+    loadShadow(parts, view.element.log2Bits == log2PairBits, scalar);
   }
+}
+
+static void storeShadow(MutableArrayRef<StoredShadow> parts,
+                        const Slot &scalar) {
+  // The pages of what has no shadows stay untouched.
+  if (scalar.tag || parts[0].tag)
+    parts[0] = {scalar.tag, scalar.magnitude, scalar.value, scalar.variance};
+  ShadowTag rest = scalar.tag > continuedTag ? continuedTag : scalar.tag;
+  for (StoredShadow &part : parts.drop_front())
+    if (part.tag != rest)
+      part = {rest, 0, 0, INFINITY};
 }
 
 void storeShadows(const View &view, int64_t position, ArrayRef<Slot> scalars) {
   int shift = view.element.log2Bits - view.buffer->log2Granule;
   if (shift < 0)
     return;
+  bool splitsPairs = shift > 0 && view.element.log2Bits == log2PairBits;
   StoredShadow *stored = view.buffer->shadows.get() + (position << shift);
   for (const Slot &scalar : scalars) {
-    // The pages of what has no shadows stay untouched.
-    if (scalar.tag || stored->tag)
-      *stored = {scalar.tag, scalar.magnitude, scalar.value, scalar.variance};
-    ++stored;
-    ShadowTag rest = scalar.tag > continuedTag ? continuedTag : scalar.tag;
-    for (int part = 1; part < 1 << shift; ++part, ++stored)
-      if (stored->tag != rest)
-        *stored = {rest, 0, 0, INFINITY};
+    MutableArrayRef<StoredShadow> parts(stored, size_t{1} << shift);
+    stored = parts.end();
+    if (splitsPairs && isShadowPair(scalar)) {
+      storeShadow(parts.take_front(parts.size() / 2), getHalf(scalar, 0));
+      storeShadow(parts.take_back(parts.size() / 2), getHalf(scalar, 1));
+    } else {
+      storeShadow(parts, scalar);
+    }
   }
 }
 

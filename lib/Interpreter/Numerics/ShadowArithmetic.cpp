@@ -1,5 +1,6 @@
 #include "ShadowArithmetic.h"
 
+#include "ShadowPairs.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
@@ -61,6 +62,20 @@ Estimate ShadowArithmetic::readBits(const Slot &slot) const {
     return {bits.value, INFINITY, bits.magnitude};
   if (slot.tag == continuedTag)
     return {bits.value, square(format->unit * bits.value), bits.magnitude};
+  if (isShadowPair(slot)) {
+    // Integer ops have picked one half. It may be either that fits the bits.
+    auto readAs = [&](unsigned half) {
+      Slot picked = getHalf(slot, half);
+      picked.bits = slot.bits;
+      return picked.tag ? readBits(picked) : bits;
+    };
+    Estimate low = readAs(0), high = readAs(1);
+    Estimate x = low.value == bits.value ? high : low;
+    if (std::isfinite(low.value - high.value))
+      x.variance = std::max(
+          {low.variance, high.variance, square(low.value - high.value)});
+    return x;
+  }
   double sourceUnit = FloatFormat::getUnit(slot.tag),
          source = std::abs(slot.value);
   if (std::abs(bits.magnitude - source) <=

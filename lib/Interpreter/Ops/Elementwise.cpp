@@ -1,5 +1,6 @@
 #include "Elementwise.h"
 
+#include "Interpreter/Numerics/ShadowPairs.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
@@ -110,7 +111,11 @@ void regroupBits(ScalarType from, ArrayRef<Slot> source, ScalarType to,
                  MutableArrayRef<Slot> result) {
   const Slot *next = source.data();
   unsigned used = 0;
+  bool splits = from.getWidth() == 32 && to.getWidth() == 16;
+  bool joins = from.getWidth() == 16 && to.getWidth() == 32;
   for (Slot &element : result) {
+    const Slot *first = next;
+    unsigned half = used / 16;
     element = {};
     for (unsigned filled = 0; filled < to.getWidth();) {
       unsigned taken = std::min(from.getWidth() - used, to.getWidth() - filled);
@@ -121,6 +126,10 @@ void regroupBits(ScalarType from, ArrayRef<Slot> source, ScalarType to,
       used = (used + taken) % from.getWidth();
       next += used == 0;
     }
+    if (element.tag && joins)
+      joinShadows(element, first[0], first[1]);
+    else if (splits && isShadowPair(*first))
+      element = getHalf(*first, half);
   }
 }
 
