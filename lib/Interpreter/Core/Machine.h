@@ -17,6 +17,8 @@
 
 namespace cg::interp {
 
+struct AsyncUnits;
+
 /// A granule of the buffers that one op allocates.
 struct Watch {
   mlir::Location origin;
@@ -79,6 +81,9 @@ public:
   bool hasAcquires = false;
   bool hasMbarriers = false;
   bool hasSubgroupJoins = false;
+  /// For the sums of a `wgmma` that is not yet waited for. Its groups take
+  /// these in turn.
+  std::array<Taint, 4> unfinishedSums = {};
   /// How many host threads are running workgroups.
   unsigned jobs = 1;
 
@@ -141,7 +146,9 @@ struct Worker {
   /// The shared memory of the workgroup that it is running.
   llvm::DenseMap<const void *, View> sharedBuffers;
   /// The addresses that only that workgroup has taken.
-  AddressTable addresses;
+  AddressTable addresses, sharedAddresses;
+  /// What it has asked of its copy engine and tensor cores; null for nothing.
+  std::shared_ptr<AsyncUnits> asyncUnits;
 };
 
 } // namespace cg::interp

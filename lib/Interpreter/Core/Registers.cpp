@@ -24,9 +24,13 @@ bool isView(Type type) {
 
 bool isSupported(Type type) {
   type = getHeldType(type);
-  if (isa<async::TokenType, gpu::AsyncTokenType, nvgpu::DeviceAsyncTokenType>(
+  if (isa<async::TokenType, gpu::AsyncTokenType, nvgpu::DeviceAsyncTokenType,
+          nvgpu::MBarrierGroupType, nvgpu::MBarrierTokenType,
+          nvgpu::TensorMapDescriptorType, nvgpu::WarpgroupMatrixDescriptorType>(
           type))
     return true;
+  if (auto sums = dyn_cast<nvgpu::WarpgroupAccumulatorType>(type))
+    return isSupported(sums.getFragmented());
   if (isAggregate(type))
     return countSlots(type).has_value();
   if (auto tensor = dyn_cast<RankedTensorType>(type);
@@ -58,6 +62,11 @@ Reg Decoder::reg(Value value) {
   else if (auto matrix = dyn_cast<gpu::MMAMatrixType>(value.getType()))
     count = llvm::divideCeil(getSaturatedProduct(matrix.getShape()),
                              machine.subgroupSize);
+  else if (auto sums =
+               dyn_cast<nvgpu::WarpgroupAccumulatorType>(value.getType()))
+    count =
+        llvm::divideCeil(getSaturatedProduct(sums.getFragmented().getShape()),
+                         4 * machine.subgroupSize);
   else if (isAggregate(getHeldType(value.getType())))
     count = countSlots(getHeldType(value.getType())).value_or(1);
   return entry->second = temporary(std::min<int64_t>(count, UINT32_MAX));

@@ -9,6 +9,8 @@ namespace cg::interp {
 
 using Scope = Collective::Scope;
 
+constexpr size_t subgroupsPerWarpgroup = 4;
+
 Workgroup::Workgroup(Worker &worker, const Launch &launch, Thread &parent)
     : launch(launch), parent(parent),
       isReversed(worker.machine.plan.isReversed) {
@@ -47,7 +49,8 @@ bool Workgroup::run(int64_t number, int64_t group) {
   Worker &worker = threads.front().worker;
   const Machine &machine = worker.machine;
   worker.sharedBuffers.clear();
-  worker.addresses = AddressTable();
+  worker.addresses = worker.sharedAddresses = AddressTable();
+  worker.asyncUnits.reset();
   if (launch.hasMbarriers && machine.options.checks && !machine.graph)
     worker.graph = &(graph = SyncGraph());
   // A long shadow run is not repeated in the other order.
@@ -110,22 +113,48 @@ bool Workgroup::fork(Thread &parent, const Dim3 &size,
   return true;
 }
 
+/// Calls `run` for each `size` of `threads` in turn, until it fails.
+static bool runInTurns(MutableArrayRef<Thread> threads, size_t size,
+                       bool isReversed,
+                       function_ref<bool(MutableArrayRef<Thread>)> run) {
+  size_t parts = llvm::divideCeil(threads.size(), size);
+  return llvm::all_of(llvm::seq(parts), [&](size_t turn) {
+    size_t first = (isReversed ? parts - 1 - turn : turn) * size;
+    return run(threads.drop_front(first).take_front(size));
+  });
+}
+
 bool Workgroup::schedule() {
-  size_t size = parent.machine.subgroupSize;
-  size_t subgroups = llvm::divideCeil(threads.size(), size);
+  size_t size = subgroupsPerWarpgroup * parent.machine.subgroupSize;
   while (true) {
-    for (size_t turn = 0; turn < subgroups; ++turn) {
-      size_t first = (isReversed ? subgroups - 1 - turn : turn) * size;
-      if (!runSubgroup(
-              MutableArrayRef(threads).drop_front(first).take_front(size)))
-        return false;
-    }
+    if (!runInTurns(threads, size, isReversed,
+                    [&](auto warpgroup) { return runWarpgroup(warpgroup); }))
+      return false;
     if (llvm::any_of(threads, isReady))
       continue;
     auto leader = llvm::find_if(threads, isWaiting);
     if (leader == threads.end())
       return true;
-    if (!meet(*leader, threads))
+    MutableArrayRef<Thread> others = threads;
+    if (leader->waitingAt->scope == Scope::Warpgroup)
+      others =
+          others.drop_front(leader->linearId / size * size).take_front(size);
+    if (!meet(*leader, others))
+      return false;
+  }
+}
+
+bool Workgroup::runWarpgroup(MutableArrayRef<Thread> warpgroup) {
+  auto waitsForWarpgroup = [](const Thread &thread) {
+    return isWaiting(thread) && thread.waitingAt->scope == Scope::Warpgroup;
+  };
+  while (true) {
+    if (!runInTurns(warpgroup, parent.machine.subgroupSize, isReversed,
+                    [&](auto subgroup) { return runSubgroup(subgroup); }))
+      return false;
+    if (!llvm::all_of(warpgroup, waitsForWarpgroup))
+      return true;
+    if (!meet(warpgroup.front(), warpgroup))
       return false;
   }
 }
@@ -140,6 +169,7 @@ static Thread *findLeader(MutableArrayRef<Thread> subgroup) {
   Thread *leader = nullptr;
   for (Thread &lane : subgroup)
     if (isWaiting(lane) && lane.waitingAt->scope != Scope::Workgroup &&
+        lane.waitingAt->scope != Scope::Warpgroup &&
         (!leader || rank(lane) < rank(*leader)))
       leader = &lane;
   return leader;
@@ -184,13 +214,15 @@ bool Workgroup::meet(Thread &leader, MutableArrayRef<Thread> candidates) {
       return failDivergent(leader, thread);
     lanes.push_back(isPresent ? &thread : nullptr);
   }
-  int64_t subgroupSize = parent.machine.subgroupSize;
-  if (collective.scope == Scope::FullSubgroup &&
-      std::ssize(lanes) != subgroupSize)
+  bool isWarpgroup = collective.scope == Scope::Warpgroup;
+  size_t needed =
+      parent.machine.subgroupSize * (isWarpgroup ? subgroupsPerWarpgroup : 1);
+  if ((isWarpgroup || collective.scope == Scope::FullSubgroup) &&
+      lanes.size() != needed)
     return leader.fail(FailureKind::DivergentBarrier,
                        "'" + leader.pc->op->getName().getStringRef() +
-                           "' needs " + Twine(subgroupSize) +
-                           " lanes, but the subgroup has " +
+                           "' needs " + Twine(needed) + " lanes, but the " +
+                           (isWarpgroup ? "warpgroup" : "subgroup") + " has " +
                            Twine(lanes.size()));
   if (!collective.action(lanes))
     return false;

@@ -26,6 +26,8 @@ struct Collective {
   enum class Scope {
     /// All threads of the workgroup must arrive.
     Workgroup,
+    /// Four full subgroups in a row, and all their lanes must arrive.
+    Warpgroup,
     /// The subgroup must have its full size, and all its lanes must arrive.
     FullSubgroup,
     /// All lanes that the subgroup has must arrive.
@@ -91,6 +93,7 @@ public:
 private:
   bool start(Thread &thread, int64_t group);
   bool schedule();
+  bool runWarpgroup(llvm::MutableArrayRef<Thread> warpgroup);
   bool runSubgroup(llvm::MutableArrayRef<Thread> subgroup);
   bool meet(Thread &leader, llvm::MutableArrayRef<Thread> candidates);
 

@@ -183,6 +183,10 @@ matchForm(Type type, ArrayRef<Type> slots, bool isBare, bool isLowering) {
     return std::nullopt;
   if (isa<gpu::AsyncTokenType, nvgpu::DeviceAsyncTokenType>(type))
     return {{Slots, 1}};
+  if (isa<nvgpu::MBarrierTokenType, nvgpu::TensorMapDescriptorType,
+          nvgpu::WarpgroupMatrixDescriptorType>(type) &&
+      ScalarType::of(slots[0]).getWidth() == 64)
+    return {{Slots, 1}};
   if (countSlots(type)) {
     SmallVector<Type> own;
     appendSlotTypes(type, own);
