@@ -34,12 +34,16 @@ cg_add_library(CgInterpreter
   Lowered/Lanes.cpp
   Lowered/LlvmArithmeticOps.cpp
   Lowered/LlvmControlOps.cpp
+  Lowered/LlvmGlobals.cpp
+  Lowered/LlvmIntrinsics.cpp
   Lowered/LlvmMemoryOps.cpp
   Lowered/LlvmValueOps.cpp
   Lowered/MathFunctions.cpp
   Lowered/NvvmOps.cpp
   Lowered/Pointers.cpp
+  Lowered/PrintCalls.cpp
   Lowered/RuntimeCalls.cpp
+  Lowered/WideIntegerOps.cpp
   LoweredEntries.cpp
   Numerics/Scalar.cpp
   Numerics/ShadowArithmetic.cpp

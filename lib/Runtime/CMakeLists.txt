@@ -19,8 +19,10 @@ add_library(CgRuntime STATIC
   Manifest.cpp
   Npy.cpp
   Outputs.cpp
+  Printing.cpp
   ProgramState.cpp
   RunBundle.cpp
+  RunnerLibrary.cpp
   Signature.cpp
   Vulkan/Adapter.cpp
   Vulkan/Context.cpp

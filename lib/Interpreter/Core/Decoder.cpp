@@ -7,6 +7,7 @@
 #include "Liveness.h"
 #include "Memory.h"
 #include "Observer.h"
+#include "WideIntegers.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -232,7 +233,7 @@ void Decoder::decodeOp(Operation *op) {
   const OpTable::Handler *handler = table.find(op);
   if (!handler)
     return emitUnsupported("");
-  if (!checkTypes(op))
+  if (decodeWideIntegerOp(*this, op) || !checkTypes(op))
     return;
   if (mapsOverViews(op))
     emitMapOverViews(*this, op, *handler);

@@ -3,8 +3,10 @@
 #include "Aggregates.h"
 #include "Decoder.h"
 #include "Liveness.h"
+#include "WideIntegers.h"
 #include "mlir/Dialect/Async/IR/AsyncTypes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -24,10 +26,10 @@ bool isView(Type type) {
 
 bool isSupported(Type type) {
   type = getHeldType(type);
-  if (isa<async::TokenType, gpu::AsyncTokenType, nvgpu::DeviceAsyncTokenType,
-          nvgpu::MBarrierGroupType, nvgpu::MBarrierTokenType,
-          nvgpu::TensorMapDescriptorType, nvgpu::WarpgroupMatrixDescriptorType>(
-          type))
+  if (isa<async::TokenType, gpu::AsyncTokenType, LLVM::LLVMTokenType,
+          nvgpu::DeviceAsyncTokenType, nvgpu::MBarrierGroupType,
+          nvgpu::MBarrierTokenType, nvgpu::TensorMapDescriptorType,
+          nvgpu::WarpgroupMatrixDescriptorType>(type))
     return true;
   if (auto sums = dyn_cast<nvgpu::WarpgroupAccumulatorType>(type))
     return isSupported(sums.getFragmented());
@@ -69,6 +71,7 @@ Reg Decoder::reg(Value value) {
                          4 * machine.subgroupSize);
   else if (isAggregate(getHeldType(value.getType())))
     count = countSlots(getHeldType(value.getType())).value_or(1);
+  count = getSaturatedProduct({count, countSlotsPerElement(value.getType())});
   return entry->second = temporary(std::min<int64_t>(count, UINT32_MAX));
 }
 

@@ -43,8 +43,8 @@ static bool viewPointer(Thread &t, const Slot &pointer, ElementLayout element,
   return true;
 }
 
-static bool readDescriptor(Thread &t, ArrayRef<Slot> fields, ScalarType index,
-                           ElementLayout element, View &view) {
+bool readDescriptor(Thread &t, ArrayRef<Slot> fields, ScalarType index,
+                    ElementLayout element, View &view) {
   Indices numbers;
   for (const Slot &field : fields.drop_front(Offset)) {
     if (field.taint)
@@ -94,7 +94,7 @@ bool LoweredValue::lower(Thread &t) const {
   MutableArrayRef<Slot> slots = t[lowered];
   if (form == Form::Slots) {
     llvm::copy(t[place.reg], slots.begin());
-    if (getElementTypeOrSelf(type).isIndex())
+    if (type.isInteger() || getElementTypeOrSelf(type).isIndex())
       for (Slot &slot : slots)
         slot.bits = last.wrap(slot.bits);
     return true;
@@ -160,15 +160,22 @@ static bool isFullyStatic(MemRefType memref) {
          ShapedType::isStaticShape(strides);
 }
 
+namespace {
+/// A launch lowers its operands too. A kernel reads as many bytes of each as it
+/// declares.
+enum class Direction { Raise, Lower, Launch };
+} // namespace
+
 /// Whether `lowered` may stand for `type`. An index may be narrowed, but which
 /// extension undoes that is not known.
-static bool isLoweredScalar(Type type, Type lowered, bool isLowering) {
+static bool isLoweredScalar(Type type, Type lowered, Direction direction) {
   if (type == lowered)
     return true;
   if (!lowered.isIntOrIndex())
     return false;
   unsigned width = ScalarType::of(type).getWidth();
-  if (type.isIndex() && isLowering)
+  if ((type.isIndex() && direction != Direction::Raise) ||
+      (type.isInteger(64) && direction == Direction::Launch))
     return true;
   return width == ScalarType::of(lowered).getWidth() &&
          (type.isIntOrIndex() || width <= 16);
@@ -176,7 +183,7 @@ static bool isLoweredScalar(Type type, Type lowered, bool isLowering) {
 
 /// The form of `type` that `slots` start with, and how many it takes.
 static std::optional<std::pair<LoweredValue::Form, size_t>>
-matchForm(Type type, ArrayRef<Type> slots, bool isBare, bool isLowering) {
+matchForm(Type type, ArrayRef<Type> slots, bool isBare, Direction direction) {
   using enum LoweredValue::Form;
   auto isPointer = llvm::IsaPred<LLVM::LLVMPointerType>;
   if (slots.empty())
@@ -192,7 +199,7 @@ matchForm(Type type, ArrayRef<Type> slots, bool isBare, bool isLowering) {
     appendSlotTypes(type, own);
     if (own.empty() ||
         !llvm::equal(own, slots.take_front(own.size()), [&](Type a, Type b) {
-          return isLoweredScalar(a, b, isLowering);
+          return isLoweredScalar(a, b, direction);
         }))
       return std::nullopt;
     return {{Slots, own.size()}};
@@ -225,7 +232,7 @@ matchForm(Type type, ArrayRef<Type> slots, bool isBare, bool isLowering) {
 /// Emits the conversion between `values` and the slots of the lowered `types`,
 /// which it returns. `prepare` may fill them first.
 static std::optional<Places>
-emitForms(Decoder &d, ValueRange values, TypeRange types, bool isLowering,
+emitForms(Decoder &d, ValueRange values, TypeRange types, Direction direction,
           function_ref<void(const Places &)> prepare = nullptr) {
   SmallVector<Type> slots;
   for (Type type : types) {
@@ -239,7 +246,7 @@ emitForms(Decoder &d, ValueRange values, TypeRange types, bool isLowering,
     uint32_t used = 0;
     for (auto [type, place] : llvm::zip(values.getTypes(), d.places(values))) {
       auto match =
-          matchForm(type, ArrayRef(slots).drop_front(used), isBare, isLowering);
+          matchForm(type, ArrayRef(slots).drop_front(used), isBare, direction);
       if (!match)
         break;
       auto [form, count] = *match;
@@ -259,7 +266,7 @@ emitForms(Decoder &d, ValueRange values, TypeRange types, bool isLowering,
       prepare(places);
     for (const LoweredValue &form : forms)
       d.emit([=](Thread &t) {
-        return isLowering ? form.lower(t) : form.raise(t);
+        return direction == Direction::Raise ? form.raise(t) : form.lower(t);
       });
     return places;
   }
@@ -268,7 +275,7 @@ emitForms(Decoder &d, ValueRange values, TypeRange types, bool isLowering,
 
 std::optional<Places> emitLowering(Decoder &d, ValueRange values,
                                    TypeRange types) {
-  return emitForms(d, values, types, /*isLowering=*/true);
+  return emitForms(d, values, types, Direction::Launch);
 }
 
 /// Only an aggregate is known to keep the order of the elements of a vector.
@@ -284,12 +291,13 @@ static bool reshapesVector(ValueRange from, ValueRange to) {
 bool emitLoweringCast(Decoder &d, ValueRange from, ValueRange to) {
   if (reshapesVector(from, to))
     return false;
-  if (std::optional<Places> places = emitLowering(d, from, to.getTypes())) {
+  if (std::optional<Places> places =
+          emitForms(d, from, to.getTypes(), Direction::Lower)) {
     for (auto [value, place] : llvm::zip(to, *places))
       d.alias(value, place.reg);
     return true;
   }
-  return emitForms(d, to, from.getTypes(), /*isLowering=*/false,
+  return emitForms(d, to, from.getTypes(), Direction::Raise,
                    [&](const Places &places) {
                      for (auto [value, place] : llvm::zip(from, places))
                        d.emitCopy(d.reg(value), place.reg);

@@ -16,6 +16,10 @@ std::optional<Places> emitLowering(Decoder &d, mlir::ValueRange values,
 /// Emits an unrealized cast in either direction, or returns false.
 bool emitLoweringCast(Decoder &d, mlir::ValueRange from, mlir::ValueRange to);
 
+/// Sets `view` to the memref whose descriptor has `fields`, with numbers of the
+/// type `index`.
+bool readDescriptor(Thread &t, llvm::ArrayRef<Slot> fields, ScalarType index,
+                    ElementLayout element, View &view);
 /// Sets `view` to the memref whose descriptor lies at `pointer`.
 bool loadDescriptor(Thread &t, const Slot &rank, const Slot &pointer,
                     ElementLayout element, View &view);

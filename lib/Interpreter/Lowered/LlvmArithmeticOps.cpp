@@ -4,6 +4,7 @@
 #include "Interpreter/Ops/Elementwise.h"
 #include "Interpreter/Ops/Ops.h"
 #include "LibraryCalls.h"
+#include "LlvmOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -40,27 +41,12 @@ static void addFlagged(OpTable &table, bool (Op::*isSet)(), FlagPromise holds) {
 
 static void addFlaggedOps(OpTable &table) {
   using namespace LLVM;
-  FlagPromise shiftsOutZeros = [](ScalarType type, uint64_t a, uint64_t b) {
-    return b >= type.getWidth() || a >> b << b == a;
-  };
   FlagPromise isNotNegative = [](ScalarType type, uint64_t a, uint64_t) {
     return type.toSigned(a) >= 0;
   };
   FlagPromise isNotZero = [](ScalarType, uint64_t a, uint64_t) {
     return a != 0;
   };
-  addFlagged<LShrOp, arith::ShRUIOp>(table, &LShrOp::getIsExact,
-                                     shiftsOutZeros);
-  addFlagged<AShrOp, arith::ShRSIOp>(table, &AShrOp::getIsExact,
-                                     shiftsOutZeros);
-  addFlagged<UDivOp, arith::DivUIOp>(
-      table, &UDivOp::getIsExact,
-      [](ScalarType, uint64_t a, uint64_t b) { return !b || a % b == 0; });
-  addFlagged<SDivOp, arith::DivSIOp>(
-      table, &SDivOp::getIsExact, [](ScalarType type, uint64_t a, uint64_t b) {
-        return !b || type.toSigned(b) == -1 ||
-               type.toSigned(a) % type.toSigned(b) == 0;
-      });
   addFlagged<OrOp, arith::OrIOp>(
       table, &OrOp::getIsDisjoint,
       [](ScalarType, uint64_t a, uint64_t b) { return !(a & b); });
@@ -197,6 +183,10 @@ static void addSynonyms(OpTable &table) {
   addSynonym<LLVM::AddOp, arith::AddIOp>(table);
   addSynonym<LLVM::SubOp, arith::SubIOp>(table);
   addSynonym<LLVM::MulOp, arith::MulIOp>(table);
+  addSynonym<LLVM::UDivOp, arith::DivUIOp>(table);
+  addSynonym<LLVM::SDivOp, arith::DivSIOp>(table);
+  addSynonym<LLVM::LShrOp, arith::ShRUIOp>(table);
+  addSynonym<LLVM::AShrOp, arith::ShRSIOp>(table);
   addSynonym<LLVM::URemOp, arith::RemUIOp>(table);
   addSynonym<LLVM::SRemOp, arith::RemSIOp>(table);
   addSynonym<LLVM::AndOp, arith::AndIOp>(table);
@@ -228,6 +218,7 @@ void addLlvmArithmeticOps(OpTable &table) {
   using namespace LLVM;
   addSynonyms(table);
   addFlaggedOps(table);
+  addLlvmIntrinsics(table);
   table.add(decodeFCmp, decodeICmp, decodeIsFpClass, decodeLlvmTrunc);
   table.addAll<FshlOp, FshrOp>(decodeFunnelShift);
   table.addAll<BitReverseOp, ByteSwapOp>(decodeReversal);

@@ -4,6 +4,7 @@
 #include "Interpreter/Ops/Control.h"
 #include "Interpreter/Ops/Ops.h"
 #include "LibraryCalls.h"
+#include "LlvmOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -12,23 +13,61 @@ using namespace mlir;
 
 namespace cg::interp {
 
+/// The function of a nested module that `declared` stands for, or null.
+static SymbolRefAttr findNestedDefinition(LLVM::LLVMFuncOp declared) {
+  for (auto nested : declared->getBlock()->getOps<ModuleOp>()) {
+    auto function =
+        nested.lookupSymbol<FunctionOpInterface>(declared.getName());
+    if (function && !function.isExternal() && nested.getSymName() &&
+        function.getArgumentTypes() == declared.getArgumentTypes() &&
+        function.getResultTypes() == declared.getResultTypes())
+      return SymbolRefAttr::get(nested.getSymNameAttr(),
+                                FlatSymbolRefAttr::get(declared));
+  }
+  return {};
+}
+
+static bool takesCopies(LLVM::LLVMFuncOp function) {
+  return llvm::any_of(llvm::seq(function.getNumArguments()), [&](unsigned i) {
+    return bool(function.getArgAttr(i, LLVM::LLVMDialect::getByValAttrName()));
+  });
+}
+
+/// Tries each function of the right type that the module defines.
+static void emitIndirectCall(Decoder &d, LLVM::CallOp op) {
+  Label end = d.makeLabel();
+  Region &module = SymbolTable::getNearestSymbolTable(op)->getRegion(0);
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
+    if (function.isExternal() || function.isVarArg() || takesCopies(function) ||
+        function.getFunctionType() != op.getCalleeFunctionType())
+      continue;
+    Label next = d.makeLabel();
+    emitJumpUnlessEqual(d, d.reg(op->getOperand(0)),
+                        getFunctionAddress(function.getName()), next);
+    emitCall(d, op, FlatSymbolRefAttr::get(function), op.getArgOperands());
+    d.emitJump(end);
+    d.bind(next);
+  }
+  d.emitUnsupported("through a pointer to no function of this type and module");
+  d.bind(end);
+}
+
 static void decodeLlvmCall(Decoder &d, LLVM::CallOp op) {
   if (!op.getCallee())
-    return d.emitUnsupported("through a pointer");
+    return emitIndirectCall(d, op);
   StringRef name = *op.getCallee();
   auto callee = SymbolTable::lookupNearestSymbolFrom<LLVM::LLVMFuncOp>(
       op, op.getCalleeAttr());
   if (!callee || op->getNumOperands() != op.getArgOperands().size() ||
-      llvm::any_of(llvm::seq(callee.getNumArguments()), [&](unsigned index) {
-        return callee.getArgAttr(
-                   index, LLVM::LLVMDialect::getByValAttrName()) != nullptr;
-      }))
+      takesCopies(callee))
     return d.emitUnsupported("of an alias, with bundles, or with 'byval'");
   if (callee.isExternal() &&
       (emitRuntimeCall(d, op, name) || emitMathLibraryCall(d, op, name) ||
        emitOcklCall(d, op, name)))
     return;
-  emitCall(d, op, op.getCalleeAttr(), op.getArgOperands());
+  SymbolRefAttr linked =
+      callee.isExternal() ? findNestedDefinition(callee) : nullptr;
+  emitCall(d, op, linked ? linked : op.getCalleeAttr(), op.getArgOperands());
 }
 
 static void decodeCallIntrinsic(Decoder &d, LLVM::CallIntrinsicOp op) {
@@ -47,12 +86,13 @@ static void decodeAssume(Decoder &d, LLVM::AssumeOp op) {
   });
 }
 
-static void decodeTrap(Decoder &d, LLVM::Trap op) {
+static void decodeTrap(Decoder &d, Operation *) {
   d.emitFailure(FailureKind::Assertion, "the program traps");
 }
 
 void addLlvmControlOps(OpTable &table) {
-  table.add(decodeAssume, decodeCallIntrinsic, decodeLlvmCall, decodeTrap);
+  table.add(decodeAssume, decodeCallIntrinsic, decodeLlvmCall);
+  table.addAll<LLVM::DebugTrap, LLVM::Trap, LLVM::UBSanTrap>(decodeTrap);
   table.addAll<LLVM::BrOp>(table.get<cf::BranchOp>());
   table.addAll<LLVM::CondBrOp>(table.get<cf::CondBranchOp>());
   table.addAll<LLVM::SwitchOp>(table.get<cf::SwitchOp>());

@@ -4,19 +4,17 @@
 #include "Interpreter/Ops/Elementwise.h"
 #include "Interpreter/Ops/Ops.h"
 #include "Interpreter/Ops/Views.h"
+#include "LlvmOps.h"
 #include "Pointers.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
 namespace cg::interp {
 
-/// The same on NVIDIA's and AMD's GPUs.
-enum AddressSpace { Generic = 0, Global = 1, Shared = 3, Constant = 4 };
-
-/// Emits a failure if there is none.
-static std::optional<MemoryLayout> requireLayout(Decoder &d, Type type) {
+std::optional<MemoryLayout> requireLayout(Decoder &d, Type type) {
   std::optional<MemoryLayout> layout = MemoryLayout::of(type);
   if (!layout)
     d.emitUnsupported(llvm::formatv("on memory of the type '{0}'", type));
@@ -32,31 +30,35 @@ struct AddressTerm {
 };
 } // namespace
 
-static void emitAddressSum(Decoder &d, LLVM::GEPOp op,
-                           const SmallVector<AddressTerm, 2> &terms) {
+/// `terms` is any list of them. Inlined for one term and one address, the
+/// loops fall away.
+template <bool IsScalar, typename Terms>
+static void emitAddressSum(Decoder &d, LLVM::GEPOp op, const Terms &terms) {
   using enum LLVM::GEPNoWrapFlags;
   d.emit([=, base = d.reg(op.getBase()), result = d.reg(op),
           isInBounds = bitEnumContainsAll(op.getNoWrapFlags(), inbounds),
           isUnsigned =
               bitEnumContainsAll(op.getNoWrapFlags(), nuw)](Thread &t) {
-    for (uint32_t i = 0; i < result.count; ++i) {
+    for (uint32_t i = 0; i < (IsScalar ? 1 : result.count); ++i) {
       auto get = [&](Reg reg) -> const Slot & {
         return t[reg][reg.count == 1 ? 0 : i];
       };
-      Slot sum{get(base).bits, get(base).taint};
+      uint64_t sum = get(base).bits;
+      Taint taint = get(base).taint;
       bool wraps = false;
       for (const AddressTerm &term : terms) {
         uint64_t index = term.type.toSigned(get(term.index).bits), bytes = 0;
         wraps |= __builtin_mul_overflow(index, term.stride, &bytes);
-        wraps |= __builtin_add_overflow(sum.bits, bytes, &sum.bits);
-        sum.taint = std::max(sum.taint, get(term.index).taint);
+        wraps |= __builtin_add_overflow(sum, bytes, &sum);
+        taint = std::max(taint, get(term.index).taint);
       }
       // Nearer to its buffer, an access through it is reported.
-      bool strays = getWindow(sum.bits) != getWindow(get(base).bits);
-      if (!sum.taint && ((isUnsigned && wraps) || (isInBounds && strays)))
-        sum.taint = t.getPoisonTaint(
+      bool strays = getWindow(sum) != getWindow(get(base).bits);
+      if (!taint && ((isUnsigned && wraps) || (isInBounds && strays)))
+        taint = t.getPoisonTaint(
             "the flags of this op rule out so large or negative an offset");
-      t[result][i] = sum;
+      t[result][i].bits = sum;
+      t[result][i].taint = taint;
     }
   });
 }
@@ -79,16 +81,18 @@ static void decodeGetElementPtr(Decoder &d, LLVM::GEPOp op) {
       return;
     if (record)
       terms.push_back({d.constant(layout->offsets[number]), word, 1});
-    else
+    else if (value || number)
       terms.push_back({value ? d.reg(value) : d.constant(number),
                        value ? ScalarType::of(value.getType()) : word,
                        static_cast<uint64_t>(layout->bytes)});
   }
-  emitAddressSum(d, op, terms);
+  if (terms.size() == 1 && d.reg(op).count == 1)
+    emitAddressSum</*IsScalar=*/true>(d, op, std::array{terms.front()});
+  else
+    emitAddressSum</*IsScalar=*/false>(d, op, terms);
 }
 
-/// The scalars of which a buffer for `type` is made: its own, or else bytes.
-static MemRefType getStorageType(Type type, const MemoryLayout &layout) {
+MemRefType getStorageType(Type type, const MemoryLayout &layout) {
   MemRefType flat = getFlatMemRef(type);
   return flat ? flat
               : MemRefType::get({layout.bytes},
@@ -112,98 +116,6 @@ static void decodeLlvmAlloca(Decoder &d, LLVM::AllocaOp op) {
     t[view].buffer->alignment = alignment;
     t.scalar(result) = {};
     return takeAddress(t, t[view], t.scalar(result).bits);
-  });
-}
-
-/// The value with which `global` starts, which is `LLVM::UndefAttr` if it has
-/// none, and null if it is computed.
-static Attribute getInitialValue(LLVM::GlobalOp global) {
-  Attribute value = global.getValueOrNull();
-  Block *initializer = global.getInitializerBlock();
-  if (initializer)
-    matchPattern(initializer->getTerminator()->getOperand(0),
-                 m_Constant(&value));
-  if (isa_and_present<LLVM::PoisonAttr>(value) || (!value && !initializer))
-    return LLVM::UndefAttr::get(global.getContext());
-  if (auto text = dyn_cast_if_present<StringAttr>(value))
-    return DenseElementsAttr::getFromRawBuffer(
-        RankedTensorType::get({std::ssize(text.getValue())},
-                              IntegerType::get(global.getContext(), 8)),
-        {text.data(), text.size()});
-  if (isa_and_present<IntegerAttr, FloatAttr>(value))
-    return DenseElementsAttr::get(
-        RankedTensorType::get({}, cast<TypedAttr>(value).getType()), value);
-  return value;
-}
-
-/// On failure, emits that.
-static std::optional<View> createLlvmGlobal(Decoder &d, LLVM::GlobalOp global,
-                                            MemRefType storage) {
-  Attribute value = getInitialValue(global);
-  auto contents = dyn_cast_if_present<ElementsAttr>(value);
-  std::optional<ScalarType> given =
-      contents ? ScalarType::find(contents.getElementType()) : std::nullopt;
-  if (!isa_and_present<LLVM::UndefAttr, LLVM::ZeroAttr>(value) &&
-      !(given && given->getWidth() == ScalarType::of(storage).getWidth() &&
-        contents.getNumElements() == storage.getNumElements())) {
-    d.emitUnsupported("of a global with this kind of value");
-    return std::nullopt;
-  }
-  std::optional<View> view =
-      createConstant(d, storage, contents, Storage::Global, global.getLoc());
-  if (!view)
-    return view;
-  Buffer &buffer = *view->buffer;
-  buffer.readOnly = global.getConstant();
-  if (isa<LLVM::UndefAttr>(value) && buffer.taints.get())
-    std::fill_n(buffer.taints.get(), buffer.getGranuleCount(),
-                d.machine.addOrigin(
-                    {FailureKind::Uninitialized,
-                     {global.getLoc(), "this global has no initial value"}}));
-  return view;
-}
-
-/// An array of no elements stands for the dynamic shared memory of the launch.
-static void emitSharedAddress(Decoder &d, LLVM::GlobalOp global,
-                              MemRefType storage, Reg result) {
-  d.emit([=, key = global.getOperation(), count = storage.getNumElements(),
-          element = ElementLayout::of(storage),
-          alignment = global.getAlignment().value_or(0)](Thread &t) {
-    if (!t.workgroup)
-      return t.fail(FailureKind::Unsupported, "shared memory outside a kernel");
-    View view;
-    if (!(count ? getSharedBuffer(t, key, view, element, count)
-                : getSharedBuffer(t, &t.worker, view, ElementLayout(),
-                                  t.workgroup->launch.dynamicSharedBytes)))
-      return false;
-    if (count)
-      view.buffer->alignment = alignment;
-    t.scalar(result) = {};
-    return takeAddress(t, view, t.scalar(result).bits);
-  });
-}
-
-static void decodeAddressOf(Decoder &d, LLVM::AddressOfOp op) {
-  auto global = SymbolTable::lookupNearestSymbolFrom<LLVM::GlobalOp>(
-      op, op.getGlobalNameAttr());
-  if (!global || !llvm::is_contained({Generic, Global, Shared, Constant},
-                                     int64_t{global.getAddrSpace()}))
-    return d.emitUnsupported("of a function, or in this address space");
-  std::optional<MemoryLayout> layout = requireLayout(d, global.getType());
-  if (!layout)
-    return;
-  MemRefType storage = getStorageType(global.getType(), *layout);
-  if (global.getAddrSpace() == Shared)
-    return emitSharedAddress(d, global, storage, d.reg(op));
-  if (!d.machine.globals.contains(global)) {
-    std::optional<View> view = createLlvmGlobal(d, global, storage);
-    if (!view)
-      return;
-    d.machine.globals[global] = *view;
-  }
-  d.emit([view = d.machine.globals[global], result = d.reg(op)](Thread &t) {
-    t.scalar(result) = {};
-    return takeAddress(t, view, t.scalar(result).bits);
   });
 }
 
@@ -298,10 +210,80 @@ static bool isFirstGuess(LLVM::LoadOp op) {
       });
 }
 
+static bool isShuffle(Operation &op) {
+  return llvm::is_contained({"nvvm.shfl.sync", "rocdl.ds_bpermute"},
+                            op.getName().getStringRef());
+}
+
+/// Whether every path from `start` shuffles what one of `loaded` gives, before
+/// it has any other effect.
+static bool leadsToShuffle(Operation *start, DenseSet<Value> loaded,
+                           int branchesLeft) {
+  for (Operation &op :
+       llvm::make_range(start->getIterator(), start->getBlock()->end())) {
+    bool depends = llvm::any_of(
+        op.getOperands(), [&](Value value) { return loaded.contains(value); });
+    if (isShuffle(op))
+      return depends;
+    if (op.hasTrait<OpTrait::IsTerminator>())
+      return op.getNumSuccessors() && branchesLeft &&
+             llvm::all_of(op.getSuccessors(), [&](Block *next) {
+               return leadsToShuffle(&next->front(), loaded, branchesLeft - 1);
+             });
+    if (!isMemoryEffectFree(&op) &&
+        !op.getName().getStringRef().starts_with("rocdl.mbcnt"))
+      return false;
+    if (depends)
+      loaded.insert_range(op.getResults());
+  }
+  return false;
+}
+
+/// No lane leaves a shuffle before the others have read what they put into it.
+/// So a lane may overwrite that afterwards, as upstream's `gpu.all_reduce`
+/// does.
+static bool emitLoadForShuffle(Decoder &d, LLVM::LoadOp op,
+                               const RepeatedAccess &access) {
+  constexpr int maxBranches = 2;
+  if (cast<LLVM::LLVMPointerType>(op.getAddr().getType()).getAddressSpace() !=
+          Shared ||
+      !leadsToShuffle(op->getNextNode(), {op.getResult()}, maxBranches))
+    return false;
+  d.machine.hasSubgroupJoins = true;
+  d.emitCollective({Collective::Scope::ActiveLanes, [=](Lanes lanes) {
+                      return llvm::all_of(lanes, [&](Thread *lane) {
+                        if (!lane)
+                          return true;
+                        llvm::SaveAndRestore together(
+                            lane->accessor.actsForSubgroup, true);
+                        return access.load(*lane);
+                      });
+                    }});
+  return true;
+}
+
+/// Nothing for an aggregate, or for scalars that are no whole bytes.
+static std::optional<RepeatedAccess>
+planAccess(Decoder &d, Value pointer, Value value,
+           std::optional<uint64_t> stated) {
+  std::optional<MemoryLayout> layout = MemoryLayout::of(value.getType());
+  if (!layout || isAggregate(value.getType()) ||
+      ScalarType::of(value.getType()).getWidth() == 1)
+    return std::nullopt;
+  return RepeatedAccess(d, pointer, value,
+                        stated.value_or(0) ? *stated : layout->alignment);
+}
+
 static void decodeLlvmLoad(Decoder &d, LLVM::LoadOp op) {
   AccessKind kind = AccessKind::Read;
-  if (op.getOrdering() != LLVM::AtomicOrdering::not_atomic || isFirstGuess(op))
+  if (op.getOrdering() != LLVM::AtomicOrdering::not_atomic ||
+      isFirstGuess(op)) {
     kind = declareAtomic(d, op.getAddr(), /*isResultUsed=*/true);
+  } else if (auto access = planAccess(d, op.getAddr(), op, op.getAlignment())) {
+    if (!emitLoadForShuffle(d, op, *access))
+      d.emit([access = *access](Thread &t) { return access.load(t); });
+    return;
+  }
   if (emitAccessCheck(d, op.getAddr(), op, op.getAlignment()))
     emitMemberAccesses(d, d.reg(op.getAddr()), 0, op.getType(), d.reg(op),
                        /*isStore=*/false, kind);
@@ -309,9 +291,11 @@ static void decodeLlvmLoad(Decoder &d, LLVM::LoadOp op) {
 
 static void decodeLlvmStore(Decoder &d, LLVM::StoreOp op) {
   AccessKind kind = AccessKind::Write;
+  Value value = op.getValue();
   if (op.getOrdering() != LLVM::AtomicOrdering::not_atomic)
     kind = declareAtomic(d, op.getAddr(), /*isResultUsed=*/false);
-  Value value = op.getValue();
+  else if (auto access = planAccess(d, op.getAddr(), value, op.getAlignment()))
+    return d.emit([access = *access](Thread &t) { return access.store(t); });
   if (emitAccessCheck(d, op.getAddr(), value, op.getAlignment()))
     emitMemberAccesses(d, d.reg(op.getAddr()), 0, value.getType(), d.reg(value),
                        /*isStore=*/true, kind);
@@ -321,7 +305,7 @@ static std::optional<CombiningKind> getAtomicKind(LLVM::AtomicBinOp operation) {
   using enum CombiningKind;
   return llvm::StringSwitch<std::optional<CombiningKind>>(
              stringifyEnum(operation))
-      .Cases({"add", "fadd", "sub"}, ADD)
+      .Cases({"add", "fadd", "sub", "fsub"}, ADD)
       .Case("_and", AND)
       .Case("_or", OR)
       .Case("_xor", XOR)
@@ -336,24 +320,52 @@ static std::optional<CombiningKind> getAtomicKind(LLVM::AtomicBinOp operation) {
       .Default(std::nullopt);
 }
 
+/// For the kinds that are no `CombiningKind`.
+static uint64_t updateBits(LLVM::AtomicBinOp operation, uint64_t before,
+                           uint64_t operand) {
+  switch (operation) {
+  case LLVM::AtomicBinOp::nand:
+    return ~(before & operand);
+  case LLVM::AtomicBinOp::uinc_wrap:
+    return before >= operand ? 0 : before + 1;
+  case LLVM::AtomicBinOp::udec_wrap:
+    return !before || before > operand ? operand : before - 1;
+  case LLVM::AtomicBinOp::usub_cond:
+    return before >= operand ? before - operand : before;
+  default:
+    return before >= operand ? before - operand : 0;
+  }
+}
+
+static Slot negate(Machine &machine, ScalarType type, const Slot &value) {
+  Slot minusOne{type.isFloat() ? type.fromDouble(-1) : type.wrap(-1)};
+  return combine(machine, CombiningKind::MUL, type, value, minusOne);
+}
+
 static void decodeLlvmAtomicRmw(Decoder &d, LLVM::AtomicRMWOp op) {
-  std::optional<CombiningKind> kind = getAtomicKind(op.getBinOp());
-  if (!kind && op.getBinOp() != LLVM::AtomicBinOp::xchg)
+  using enum LLVM::AtomicBinOp;
+  LLVM::AtomicBinOp operation = op.getBinOp();
+  std::optional<CombiningKind> kind = getAtomicKind(operation);
+  if (!kind &&
+      !llvm::is_contained(
+          {xchg, nand, uinc_wrap, udec_wrap, usub_cond, usub_sat}, operation))
     return d.emitUnsupported("of this kind");
   if (!emitAccessCheck(d, op.getPtr(), op, op.getAlignment()))
     return;
   d.emit([=, read = declareAtomic(d, op.getPtr(), !op->use_empty()),
-          negates = op.getBinOp() == LLVM::AtomicBinOp::sub,
           type = ScalarType::of(op.getType()), pointer = d.reg(op.getPtr()),
           value = d.reg(op.getVal()), previous = d.reg(op)](Thread &t) {
     if (!loadFrom(t, t.scalar(pointer), type, t[previous], read))
       return false;
     SmallVector<Slot, 2> updated(t[value]);
     for (auto [before, after] : llvm::zip(t[previous], updated)) {
-      if (negates)
-        after.bits = type.wrap(-after.bits);
+      if (operation == sub || operation == fsub)
+        after = negate(t.machine, type, after);
       if (kind)
         after = combine(t.machine, *kind, type, before, after);
+      else if (operation != xchg)
+        after = {type.wrap(updateBits(operation, before.bits, after.bits)),
+                 std::max(before.taint, after.taint)};
     }
     return storeTo(t, t.scalar(pointer), type, updated, AccessKind::Atomic);
   });
@@ -424,23 +436,27 @@ static void decodeMaskedWrite(Decoder &d, Operation *op) {
 }
 
 static void decodeBlockAccess(Decoder &d, Operation *op) {
-  d.emit([run = isa<LLVM::MemsetOp>(op) ? setBytes : moveBytes,
+  auto length = op->getAttrOfType<IntegerAttr>("len");
+  d.emit([run = isa<LLVM::MemsetOp, LLVM::MemsetInlineOp>(op) ? setBytes
+                                                              : moveBytes,
           to = d.reg(op->getOperand(0)), source = d.reg(op->getOperand(1)),
-          bytes = d.reg(op->getOperand(2))](Thread &t) {
+          bytes = length ? d.constant(length.getValue().getLimitedValue())
+                         : d.reg(op->getOperand(2))](Thread &t) {
     return run(t, t.scalar(to), t.scalar(source), t.scalar(bytes));
   });
 }
 
 void addLlvmMemoryOps(OpTable &table) {
   using namespace LLVM;
-  table.add(decodeAddressOf, decodeCmpXchg, decodeGetElementPtr,
-            decodeLlvmAlloca, decodeLlvmAtomicRmw, decodeLlvmLoad,
-            decodeLlvmStore);
+  addLlvmGlobalOps(table);
+  table.add(decodeCmpXchg, decodeGetElementPtr, decodeLlvmAlloca,
+            decodeLlvmAtomicRmw, decodeLlvmLoad, decodeLlvmStore);
   table.addAll<MaskedLoadOp, masked_expandload, masked_gather>(
       decodeMaskedRead);
   table.addAll<MaskedStoreOp, masked_compressstore, masked_scatter>(
       decodeMaskedWrite);
-  table.addAll<MemcpyOp, MemmoveOp, MemsetOp>(decodeBlockAccess);
+  table.addAll<MemcpyInlineOp, MemcpyOp, MemmoveOp, MemsetInlineOp, MemsetOp>(
+      decodeBlockAccess);
   // Every atomic acquires and releases, and the stack lives as long as a call.
   table.addAll<FenceOp, LifetimeEndOp, LifetimeStartOp, Prefetch,
                StackRestoreOp, StackSaveOp>([](Decoder &, Operation *) {});

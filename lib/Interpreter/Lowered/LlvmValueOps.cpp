@@ -4,16 +4,15 @@
 #include "Interpreter/Ops/Elementwise.h"
 #include "Interpreter/Ops/Ops.h"
 #include "Interpreter/Ops/Views.h"
+#include "LlvmOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;
 
 namespace cg::interp {
 
-/// Appends the bits of the `count` scalars in `value`. Its integers may be of
-/// another width than the op's result.
-static bool appendConstantBits(Attribute value, size_t count,
-                               SmallVectorImpl<uint64_t> &bits) {
+bool appendConstantBits(Attribute value, size_t count,
+                        SmallVectorImpl<uint64_t> &bits) {
   if (auto integer = dyn_cast<IntegerAttr>(value)) {
     APInt number = integer.getValue();
     bool isSigned =

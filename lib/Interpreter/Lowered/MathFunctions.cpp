@@ -108,6 +108,8 @@ bool emitMathLibraryCall(Decoder &d, Operation *op, StringRef name) {
   bool isLibdevice = name.consume_front("__nv_");
   if (isLibdevice)
     name.consume_front("fast_");
+  if (name == "sincos" || name == "sincosf")
+    return emitSincosCall(d, op);
   return emitMathFunction(d, op, name) ||
          ((name.ends_with("f") || (isLibdevice && name.ends_with("d"))) &&
           emitMathFunction(d, op, name.drop_back()));

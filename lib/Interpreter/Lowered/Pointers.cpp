@@ -2,6 +2,7 @@
 
 #include "Interpreter/Amd/BufferResources.h"
 #include "Interpreter/Ops/Elementwise.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;
 
@@ -153,6 +154,79 @@ bool storeTo(Thread &t, const Slot &pointer, ScalarType type,
   int64_t position = 0;
   return resolve(t, pointer, log2Bits, view, position) &&
          store(t, view, position, scalars, kind);
+}
+
+/// The value that `pointer` is an offset from, or the descriptor that holds it.
+static Value findBase(Value pointer) {
+  constexpr int maxDepth = 8;
+  for (int depth = 0; depth < maxDepth; ++depth) {
+    Operation *op = pointer.getDefiningOp();
+    if (!isa_and_present<LLVM::GEPOp, LLVM::AddrSpaceCastOp,
+                         LLVM::ExtractValueOp>(op))
+      break;
+    pointer = op->getOperand(0);
+  }
+  return pointer;
+}
+
+RepeatedAccess::RepeatedAccess(Decoder &d, Value pointer, Value value,
+                               int64_t alignment)
+    : pointer(d.reg(pointer)), value(d.reg(value)), position(d.temporary()),
+      lastView(d.view(findBase(pointer))),
+      type(ScalarType::of(value.getType())),
+      log2Bits(type.getLog2StorageBits()), alignment(alignment) {}
+
+/// Sets `position` too. Null where anything is amiss or unusual.
+const View *RepeatedAccess::findView(Thread &t) const {
+  const Slot &address = t.scalar(pointer);
+  const BufferRef *buffer = findBuffer(t, address.bits);
+  int64_t scalarBytes = 1 << (log2Bits - log2ByteBits);
+  if (address.taint || !buffer || log2Bits < (*buffer)->log2Granule ||
+      address.bits & ((alignment - 1) | (scalarBytes - 1)) ||
+      (alignment > scalarBytes && (*buffer)->alignment & (alignment - 1)))
+    return nullptr;
+  View &view = t[lastView];
+  if (view.buffer.get() != buffer->get() || view.element.log2Bits != log2Bits ||
+      view.getRank() != 1)
+    viewBuffer(*buffer, log2Bits, view);
+  uint64_t index = getByteOffset(address.bits) >> (log2Bits - log2ByteBits);
+  t.scalar(position).bits = index;
+  return index < static_cast<uint64_t>(view.sizes.front()) ? &view : nullptr;
+}
+
+bool RepeatedAccess::check(Thread &t) const {
+  return !t.machine.options.checks ||
+         checkPointerAlignment(t, t.scalar(pointer), alignment,
+                               type.getWidth() / 8);
+}
+
+bool RepeatedAccess::load(Thread &t) const {
+  const View *view = findView(t);
+  if (!view)
+    return check(t) && loadFrom(t, t.scalar(pointer), type, t[value]);
+  return value.count == 1
+             ? loadAt(t, *view, position, t.scalar(value))
+             : interp::load(t, *view, t.scalar(position).bits, t[value]);
+}
+
+bool RepeatedAccess::store(Thread &t) const {
+  const View *view = findView(t);
+  if (!view)
+    return check(t) && storeTo(t, t.scalar(pointer), type, t[value]);
+  return value.count == 1
+             ? storeAt(t, *view, position, t.scalar(value))
+             : interp::store(t, *view, t.scalar(position).bits, t[value]);
+}
+
+bool readString(Thread &t, Slot pointer, std::string &text) {
+  for (Slot letter;; ++pointer.bits) {
+    if (!loadFrom(t, pointer, getIntegerType(t, 8), letter) ||
+        !t.requireDefined(letter, "as printed output"))
+      return false;
+    if (!letter.bits)
+      return true;
+    text += static_cast<char>(letter.bits);
+  }
 }
 
 /// Calls `visit` with the byte offset and the slots of each chunk of `bytes`,

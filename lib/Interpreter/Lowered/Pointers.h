@@ -3,6 +3,7 @@
 #ifndef CG_INTERPRETER_LOWERED_POINTERS_H
 #define CG_INTERPRETER_LOWERED_POINTERS_H
 
+#include "Interpreter/Core/Decoder.h"
 #include "Interpreter/Core/Memory.h"
 
 namespace cg::interp {
@@ -31,6 +32,32 @@ bool loadFrom(Thread &t, const Slot &pointer, ScalarType type,
               AccessKind kind = AccessKind::Read);
 bool storeTo(Thread &t, const Slot &pointer, ScalarType type,
              llvm::ArrayRef<Slot> scalars, AccessKind kind = AccessKind::Write);
+
+/// A plain load or store at a stated alignment, which a loop may repeat.
+class RepeatedAccess {
+public:
+  /// Of `value`, which is a scalar or a vector of scalars of a byte or more.
+  RepeatedAccess(Decoder &d, mlir::Value pointer, mlir::Value value,
+                 int64_t alignment);
+
+  bool load(Thread &t) const;
+  bool store(Thread &t) const;
+
+private:
+  const View *findView(Thread &t) const;
+  bool check(Thread &t) const;
+
+  Reg pointer, value, position;
+  /// The buffer that was last reached from the same base. To make a view for
+  /// each access would take longer than the access.
+  ViewReg lastView;
+  ScalarType type;
+  unsigned log2Bits;
+  int64_t alignment;
+};
+
+/// Appends the characters up to a 0.
+bool readString(Thread &t, Slot pointer, std::string &text);
 
 /// `memmove` and `memset`.
 bool moveBytes(Thread &t, const Slot &to, const Slot &from, const Slot &bytes);

@@ -1,5 +1,6 @@
 // The C library, and the runtimes that upstream's conversions call. As in the
-// gpu dialect, host and device share one memory, and a stream runs at once.
+// gpu dialect, host and device share one memory, and a stream or a task runs
+// at once.
 
 #include "Descriptors.h"
 #include "Interpreter/Ops/Print.h"
@@ -16,7 +17,7 @@ namespace {
 using CallSlots = MutableArrayRef<Slot>;
 
 struct RuntimeFunction {
-  /// `p` for a pointer and `i` for an integer; the result follows the colon.
+  /// As `spellCallTypes` gives them.
   StringRef types;
   bool (*run)(Thread &, CallSlots);
 };
@@ -37,6 +38,13 @@ static bool callMalloc(Thread &t, CallSlots slots) {
 
 static bool callAlignedAlloc(Thread &t, CallSlots slots) {
   return allocateBytes(t, slots[1], slots.back());
+}
+
+static bool callCalloc(Thread &t, CallSlots slots) {
+  Slot bytes{llvm::SaturatingMultiply(slots[0].bits, slots[1].bits),
+             std::max(slots[0].taint, slots[1].taint)};
+  return allocateBytes(t, bytes, slots.back()) &&
+         setBytes(t, slots.back(), {}, bytes);
 }
 
 static bool callFree(Thread &t, CallSlots slots) {
@@ -87,17 +95,6 @@ static bool callMemrefCopy(Thread &t, CallSlots slots) {
   return copy(t, views[0], views[1]);
 }
 
-static bool readString(Thread &t, Slot pointer, std::string &text) {
-  for (Slot letter;; ++pointer.bits) {
-    if (!loadFrom(t, pointer, getIntegerType(t, 8), letter) ||
-        !t.requireDefined(letter, "as printed output"))
-      return false;
-    if (!letter.bits)
-      return true;
-    text += static_cast<char>(letter.bits);
-  }
-}
-
 static bool callPrintString(Thread &t, CallSlots slots) {
   std::string text;
   return readString(t, slots[0], text) && print(t, text);
@@ -112,7 +109,7 @@ template <typename Float>
 static bool callPrintHalf(Thread &t, CallSlots slots) {
   auto type = ScalarType::of(Float::get(t.pc->op->getContext()));
   slots[0].bits = type.wrap(slots[0].bits);
-  return printNumber(t, slots[0], type, /*isSigned=*/true, "%g");
+  return printNumber(t, slots[0], type, Conversion::get("%g"));
 }
 
 static bool callAbort(Thread &t, CallSlots) {
@@ -127,11 +124,21 @@ static bool callAssertFail(Thread &t, CallSlots slots) {
 
 static bool doNothing(Thread &, CallSlots) { return true; }
 
+static bool giveArgument(Thread &, CallSlots slots) {
+  slots.back() = slots.front();
+  return true;
+}
+
+static bool callFailedTask(Thread &t, CallSlots) {
+  return t.fail(FailureKind::Assertion, "an asynchronous task fails");
+}
+
 static const llvm::StringMap<RuntimeFunction> &getRuntimeFunctions() {
   static const llvm::StringMap<RuntimeFunction> functions = {
       {"__assertfail", {"ppipi:", callAssertFail}},
       {"abort", {":", callAbort}},
       {"aligned_alloc", {"ii:p", callAlignedAlloc}},
+      {"calloc", {"ii:p", callCalloc}},
       {"free", {"p:", callFree}},
       {"malloc", {"i:p", callMalloc}},
       {"memrefCopy", {"ipp:", callMemrefCopy}},
@@ -141,6 +148,8 @@ static const llvm::StringMap<RuntimeFunction> &getRuntimeFunctions() {
       {"mgpuEventSynchronize", {"p:", doNothing}},
       {"mgpuMemAlloc", {"ipi:p", callMalloc}},
       {"mgpuMemFree", {"pp:", callFree}},
+      {"mgpuMemHostRegister", {"pi:", doNothing}},
+      {"mgpuMemHostUnregister", {"p:", doNothing}},
       {"mgpuMemHostRegisterMemRef", {"ipi:", doNothing}},
       {"mgpuMemHostUnregisterMemRef", {"ipi:", doNothing}},
       {"mgpuMemcpy", {"ppip:", callMemcpy}},
@@ -151,6 +160,27 @@ static const llvm::StringMap<RuntimeFunction> &getRuntimeFunctions() {
       {"mgpuStreamDestroy", {"p:", doNothing}},
       {"mgpuStreamSynchronize", {"p:", doNothing}},
       {"mgpuStreamWaitEvent", {"pp:", doNothing}},
+      {"mlirAsyncRuntimeAddRef", {"pi:", doNothing}},
+      {"mlirAsyncRuntimeAddTokenToGroup", {"pp:i", doNothing}},
+      {"mlirAsyncRuntimeAwaitAllInGroup", {"p:", doNothing}},
+      {"mlirAsyncRuntimeAwaitAllInGroupAndExecute", {"ppp:", doNothing}},
+      {"mlirAsyncRuntimeAwaitToken", {"p:", doNothing}},
+      {"mlirAsyncRuntimeAwaitTokenAndExecute", {"ppp:", doNothing}},
+      {"mlirAsyncRuntimeAwaitValue", {"p:", doNothing}},
+      {"mlirAsyncRuntimeAwaitValueAndExecute", {"ppp:", doNothing}},
+      {"mlirAsyncRuntimeCreateGroup", {"i:p", doNothing}},
+      {"mlirAsyncRuntimeCreateToken", {":p", doNothing}},
+      {"mlirAsyncRuntimeCreateValue", {"i:p", callMalloc}},
+      {"mlirAsyncRuntimeDropRef", {"pi:", doNothing}},
+      {"mlirAsyncRuntimeEmplaceToken", {"p:", doNothing}},
+      {"mlirAsyncRuntimeEmplaceValue", {"p:", doNothing}},
+      {"mlirAsyncRuntimeExecute", {"pp:", doNothing}},
+      {"mlirAsyncRuntimeGetValueStorage", {"p:p", giveArgument}},
+      {"mlirAsyncRuntimeIsGroupError", {"p:i", doNothing}},
+      {"mlirAsyncRuntimeIsTokenError", {"p:i", doNothing}},
+      {"mlirAsyncRuntimeIsValueError", {"p:i", doNothing}},
+      {"mlirAsyncRuntimeSetTokenError", {"p:", callFailedTask}},
+      {"mlirAsyncRuntimeSetValueError", {"p:", callFailedTask}},
       {"printBF16", {"i:", callPrintHalf<BFloat16Type>}},
       {"printF16", {"i:", callPrintHalf<Float16Type>}},
       {"printString", {"p:", callPrintString}},
@@ -163,17 +193,19 @@ static std::string spellTypes(TypeRange types) {
   for (Type type : types)
     letters += isa<LLVM::LLVMPointerType>(type) ? 'p'
                : type.isInteger()               ? 'i'
+               : type.isF32()                   ? 'f'
+               : type.isF64()                   ? 'd'
                                                 : '?';
   return letters;
 }
 
-bool emitRuntimeCall(Decoder &d, Operation *op, StringRef name) {
-  auto function = getRuntimeFunctions().find(name);
-  if (function == getRuntimeFunctions().end() ||
-      function->second.types != spellTypes(op->getOperandTypes()) + ":" +
-                                    spellTypes(op->getResultTypes()))
-    return false;
-  d.emit([run = function->second.run, operands = d.regs(op->getOperands()),
+std::string spellCallTypes(Operation *op) {
+  return spellTypes(op->getOperandTypes()) + ":" +
+         spellTypes(op->getResultTypes());
+}
+
+void emitSlotCall(Decoder &d, Operation *op, SlotFunction run) {
+  d.emit([run = std::move(run), operands = d.regs(op->getOperands()),
           results = d.regs(op->getResults())](Thread &t) {
     SmallVector<Slot, 6> slots;
     for (Reg operand : operands)
@@ -185,6 +217,14 @@ bool emitRuntimeCall(Decoder &d, Operation *op, StringRef name) {
       t.scalar(result) = slots.back();
     return true;
   });
+}
+
+bool emitRuntimeCall(Decoder &d, Operation *op, StringRef name) {
+  auto function = getRuntimeFunctions().find(name);
+  if (function == getRuntimeFunctions().end() ||
+      function->second.types != spellCallTypes(op))
+    return emitLoweredPrintCall(d, op, name);
+  emitSlotCall(d, op, function->second.run);
   return true;
 }
 

@@ -32,7 +32,7 @@ void emitCall(Decoder &d, Operation *op, SymbolRefAttr callee,
   auto function = dyn_cast_if_present<FunctionOpInterface>(
       SymbolTable::lookupNearestSymbolFrom(op, callee));
   if (function && function.isExternal() &&
-      emitRunnerCall(d, function.getName(), arguments, op->getResults()))
+      emitRunnerCall(d, op, function.getName(), arguments))
     return;
   if (!function || function.isExternal())
     return d.emitUnsupported("of the external function '" +

@@ -36,7 +36,24 @@ static void emitSuccessor(Decoder &d, Operation *op, unsigned index) {
 
 static void decodeBranch(Decoder &d, Operation *op) { emitSuccessor(d, op, 0); }
 
+/// Whether an edge to `target` is a jump and no more.
+static bool isPlainTarget(Decoder &d, Block *target) {
+  return !target->getNumArguments() &&
+         llvm::none_of(target->getPredecessors(), [&](Block *block) {
+           return d.dominance.dominates(target, block);
+         });
+}
+
 static void decodeCondBranch(Decoder &d, Operation *op) {
+  Block *ifTrue = op->getSuccessor(0), *ifFalse = op->getSuccessor(1);
+  if (isPlainTarget(d, ifTrue) && isPlainTarget(d, ifFalse))
+    return d.emit(
+        [condition = d.reg(op->getOperand(0)), taken = d.getLabel(ifTrue),
+         other = d.getLabel(ifFalse)](Thread &t) -> const Instruction * {
+          if (!t.requireDefined(t.scalar(condition), "to decide a branch"))
+            return nullptr;
+          return t.scalar(condition).bits ? *taken : *other;
+        });
   Label otherwise = d.makeLabel();
   d.emitJumpUnless(d.reg(op->getOperand(0)), otherwise);
   emitSuccessor(d, op, 0);

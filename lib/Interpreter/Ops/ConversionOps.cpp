@@ -158,9 +158,7 @@ static uint64_t roundInMode(ScalarType to, double value,
   return rounded.bitcastToAPInt().getZExtValue();
 }
 
-static void decodeTruncF(Decoder &d, arith::TruncFOp op) {
-  llvm::RoundingMode mode = getRoundingMode(
-      op.getRoundingmode().value_or(arith::RoundingMode::to_nearest_even));
+static void emitTruncation(Decoder &d, Operation *op, llvm::RoundingMode mode) {
   if (mode == llvm::RoundingMode::NearestTiesToEven)
     return resizing(/*isSigned=*/true)(d, op);
   // A program that names the direction means the rounding.
@@ -173,6 +171,19 @@ static void decodeTruncF(Decoder &d, arith::TruncFOp op) {
   emitConversion(d, op, [=](ScalarType from, ScalarType to, uint64_t bits) {
     return roundInMode(to, from.toDouble(bits), mode);
   });
+}
+
+static void decodeTruncF(Decoder &d, arith::TruncFOp op) {
+  emitTruncation(d, op,
+                 getRoundingMode(op.getRoundingmode().value_or(
+                     arith::RoundingMode::to_nearest_even)));
+}
+
+static void decodeConstrainedTruncation(Decoder &d,
+                                        LLVM::ConstrainedFPTruncIntr op) {
+  if (op.getRoundingmode() >= LLVM::RoundingMode::Dynamic)
+    return d.emitUnsupported("that does not say how it rounds");
+  emitTruncation(d, op, static_cast<llvm::RoundingMode>(op.getRoundingmode()));
 }
 
 static void decodeIntegerToFloat(Decoder &d, Operation *op) {
@@ -278,7 +289,8 @@ void addConversionOps(OpTable &table) {
   table.addAll<arith::SIToFPOp, arith::UIToFPOp>(decodeIntegerToFloat);
   table.addAll<arith::FPToSIOp, arith::FPToUIOp>(decodeFloatToInteger);
   table.addAll<arith::SelectOp>(decodeSelect);
-  table.add(decodeScalarBitcast, decodeSizeOf, decodeTruncF, decodeTruncI);
+  table.add(decodeConstrainedTruncation, decodeScalarBitcast, decodeSizeOf,
+            decodeTruncF, decodeTruncI);
 }
 
 } // namespace cg::interp

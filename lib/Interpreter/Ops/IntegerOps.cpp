@@ -65,11 +65,26 @@ struct Overflow {
 
 template <typename Compute>
 static void decodeWrapping(Decoder &d, Operation *op) {
-  emitIntegerBinary(
-      d, op, "this op overflows, which its flags rule out",
-      [overflow = Overflow(op)](ScalarType type, uint64_t a, uint64_t b) {
-        return overflow.apply(type, a, b, Compute());
-      });
+  const char *whyPoison = "this op overflows, which its flags rule out";
+  auto compute = [overflow = Overflow(op)](ScalarType type, uint64_t a,
+                                           uint64_t b) {
+    return overflow.apply(type, a, b, Compute());
+  };
+  Reg result = d.reg(op->getResult(0));
+  if (result.count > 1 || d.machine.options.shadowing)
+    return emitIntegerBinary(d, op, whyPoison, compute);
+  // Addresses make this the commonest instruction of lowered code.
+  d.emit([=, type = ScalarType::of(op->getResult(0).getType()),
+          lhs = d.reg(op->getOperand(0)),
+          rhs = d.reg(op->getOperand(1))](Thread &t) {
+    const Slot &a = t.scalar(lhs), &b = t.scalar(rhs);
+    MaybeBits bits = compute(type, a.bits, b.bits);
+    Taint taint = std::max(a.taint, b.taint);
+    if (LLVM_UNLIKELY(!bits && !taint))
+      taint = t.getPoisonTaint(whyPoison);
+    t.scalar(result).bits = bits.value_or(0);
+    t.scalar(result).taint = taint;
+  });
 }
 
 static void decodeShiftLeft(Decoder &d, Operation *op) {
@@ -83,12 +98,18 @@ static void decodeShiftLeft(Decoder &d, Operation *op) {
                     });
 }
 
+/// Whether `op` promises to discard only zeros.
+static bool isExact(Operation *op) { return op->hasAttr("isExact"); }
+
 static OpTable::Handler shiftingRight(bool isSigned) {
   return [=](Decoder &d, Operation *op) {
     emitIntegerBinary(
-        d, op, "this shift is as wide as its type, or wider",
-        [=](ScalarType type, uint64_t a, uint64_t b) -> MaybeBits {
-          if (b >= type.getWidth())
+        d, op,
+        isExact(op) ? "this shift is too wide, or is not exact"
+                    : "this shift is as wide as its type, or wider",
+        [=, exact = isExact(op)](ScalarType type, uint64_t a,
+                                 uint64_t b) -> MaybeBits {
+          if (b >= type.getWidth() || (exact && a >> b << b != a))
             return std::nullopt;
           return isSigned ? type.wrap(type.toSigned(a) >> b) : a >> b;
         });
@@ -98,9 +119,14 @@ static OpTable::Handler shiftingRight(bool isSigned) {
 static OpTable::Handler dividingUnsigned(uint64_t (*divide)(uint64_t,
                                                             uint64_t)) {
   return [=](Decoder &d, Operation *op) {
-    emitIntegerBinary(d, op, "this op divides by zero",
-                      [=](ScalarType, uint64_t a, uint64_t b) {
-                        return b ? MaybeBits(divide(a, b)) : std::nullopt;
+    emitIntegerBinary(d, op,
+                      isExact(op) ? "this division is by zero, or is not exact"
+                                  : "this op divides by zero",
+                      [=, exact = isExact(op)](ScalarType, uint64_t a,
+                                               uint64_t b) -> MaybeBits {
+                        if (!b || (exact && a % b))
+                          return std::nullopt;
+                        return divide(a, b);
                       });
   };
 }
@@ -108,10 +134,14 @@ static OpTable::Handler dividingUnsigned(uint64_t (*divide)(uint64_t,
 static OpTable::Handler dividingSigned(int64_t (*divide)(int64_t, int64_t)) {
   return [=](Decoder &d, Operation *op) {
     emitIntegerBinary(
-        d, op, "this op divides by zero, or overflows",
-        [=](ScalarType type, uint64_t a, uint64_t b) -> MaybeBits {
+        d, op,
+        isExact(op) ? "this division is by zero, overflows, or is not exact"
+                    : "this op divides by zero, or overflows",
+        [=, exact = isExact(op)](ScalarType type, uint64_t a,
+                                 uint64_t b) -> MaybeBits {
           bool isLeast = a == uint64_t{1} << (type.getWidth() - 1);
-          if (!b || (isLeast && type.toSigned(b) == -1))
+          if (!b || (isLeast && type.toSigned(b) == -1) ||
+              (exact && type.toSigned(a) % type.toSigned(b)))
             return std::nullopt;
           return type.wrap(divide(type.toSigned(a), type.toSigned(b)));
         });

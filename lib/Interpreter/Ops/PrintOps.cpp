@@ -5,8 +5,6 @@
 #include "Print.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "llvm/Support/Format.h"
-#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 
@@ -25,26 +23,60 @@ void emitText(Decoder &d, StringRef text) {
     d.emit([text = text.str()](Thread &t) { return print(t, text); });
 }
 
-bool printNumber(Thread &t, Slot slot, ScalarType type, bool isSigned,
-                 const char *format) {
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  if (type.isFloat() && t.machine.options.shadowing) {
-    appendShadow(t.machine, type, slot, t.worker.outcome.printedFloats);
-    os << "?";
-  } else if (type.isFloat())
-    os << llvm::format(format, type.toDouble(slot.bits));
-  else
-    os << llvm::format(format,
-                       static_cast<long long>(
-                           isSigned ? type.toSigned(slot.bits) : slot.bits));
-  return t.requireDefined(slot, "as printed output") && print(t, text);
+/// The lines before and after an undefined number tell most about it, so the
+/// run goes on. The op is reported once, whichever threads come to it.
+static void reportUndefinedOutput(Thread &t, Taint taint) {
+  static std::mutex mutex;
+  std::scoped_lock lock(mutex);
+  std::vector<Failure> &failures = t.machine.failedChecks;
+  Location location = t.pc->op->getLoc();
+  if (llvm::is_contained(
+          llvm::map_range(failures, std::mem_fn(&Failure::location)), location))
+    return;
+  Origin origin = t.machine.getOrigin(taint);
+  failures.push_back(
+      {origin.kind, location, "it is used as printed output", {origin.note}});
 }
 
-void emitNumber(Decoder &d, Reg reg, ScalarType type, bool isSigned,
-                const std::string &format) {
-  d.emit([=](Thread &t) {
-    return printNumber(t, t.scalar(reg), type, isSigned, format.c_str());
+bool printNumber(Thread &t, Slot slot, ScalarType type,
+                 const Conversion &conversion) {
+  if (slot.taint == skippedTaint)
+    return t.requireDefined(slot, "as printed output");
+  if (slot.taint)
+    reportUndefinedOutput(t, slot.taint);
+  if (!type.isFloat())
+    return print(t, conversion.printInteger(slot.bits, type.getWidth()));
+  if (!t.machine.options.shadowing)
+    return print(t, conversion.printFloat(type.toDouble(slot.bits)));
+  appendShadow(t.machine, type, slot, t.worker.outcome.printedFloats);
+  return print(t, "?");
+}
+
+bool printFormatted(Thread &t, const PrintFormat &format,
+                    function_ref<bool(const Conversion &)> printArgument) {
+  for (auto [text, conversion] : llvm::zip(format.texts, format.conversions))
+    if (!print(t, text) || !printArgument(conversion))
+      return false;
+  return print(t, format.texts.back());
+}
+
+std::optional<PrintFormat> parseFormatFor(StringRef text,
+                                          ArrayRef<ScalarType> types) {
+  std::optional<PrintFormat> format = PrintFormat::parse(text);
+  auto suits = [](const Conversion &conversion, ScalarType type) {
+    return !conversion.takesString() &&
+           conversion.takesFloat() == type.isFloat();
+  };
+  if (format &&
+      llvm::equal(format->conversions,
+                  types.take_front(format->conversions.size()), suits))
+    return format;
+  return std::nullopt;
+}
+
+void emitNumber(Decoder &d, Reg reg, ScalarType type, StringRef conversion) {
+  d.emit([=, parsed = Conversion::get(conversion)](Thread &t) {
+    return printNumber(t, t.scalar(reg), type, parsed);
   });
 }
 
@@ -52,11 +84,11 @@ static void emitNestedVector(Decoder &d, Reg reg, ArrayRef<int64_t> shape,
                              Type element) {
   if (shape.empty()) {
     auto type = ScalarType::of(element);
-    bool isSigned = !element.isIndex() && !element.isUnsignedInteger() &&
-                    type.getWidth() > 1;
-    if (type.isFloat())
-      return emitNumber(d, reg, type, isSigned, "%g");
-    return emitNumber(d, reg, type, isSigned, isSigned ? "%lld" : "%llu");
+    bool isSigned = !element.isIndex() && !element.isUnsignedInteger();
+    return emitNumber(d, reg, type,
+                      type.isFloat() ? "%g"
+                      : isSigned     ? "%lld"
+                                     : "%llu");
   }
   uint32_t part = reg.count / shape.front();
   for (uint32_t first = 0; first < reg.count; first += part) {
@@ -95,34 +127,18 @@ static void decodePrint(Decoder &d, vector::PrintOp op) {
 }
 
 static void decodePrintf(Decoder &d, gpu::PrintfOp op) {
-  // Only what this matches, checked against its argument, reaches the C
-  // library.
-  llvm::Regex conversion(
-      "^(%[-+ #0]*[0-9]{0,3}(\\.[0-9]{0,3})?)(hh|h|ll|l|z)?([diuxXoeEfFgG])");
-  StringRef rest = op.getFormat();
-  auto argument = op.getArgs().begin();
-  while (true) {
-    emitText(d, rest.substr(0, rest.find('%')));
-    rest = rest.substr(rest.find('%'));
-    if (rest.empty())
-      return;
-    if (rest.consume_front("%%")) {
-      emitText(d, "%");
-      continue;
-    }
-    SmallVector<StringRef> parts;
-    if (!conversion.match(rest, &parts) || argument == op.getArgs().end())
-      return d.emitUnsupported("with this format");
-    Value value = *argument++;
-    auto type = ScalarType::of(value.getType());
-    StringRef letter = parts.back();
-    if (type.isFloat() != StringRef("eEfFgG").contains(letter))
-      return d.emitUnsupported("whose format does not suit its arguments");
-    emitNumber(d, d.reg(value), type,
-               type.getWidth() > 1 && StringRef("di").contains(letter),
-               (parts[1] + (type.isFloat() ? "" : "ll") + letter).str());
-    rest = rest.drop_front(parts[0].size());
-  }
+  auto types = llvm::map_to_vector(op.getArgs().getTypes(), ScalarType::of);
+  std::optional<PrintFormat> format = parseFormatFor(op.getFormat(), types);
+  if (!format)
+    return d.emitUnsupported("whose format does not suit its arguments");
+  d.emit([=, arguments = d.regs(op.getArgs())](Thread &t) {
+    size_t next = 0;
+    return printFormatted(t, *format, [&](const Conversion &conversion) {
+      size_t number = next++;
+      return printNumber(t, t.scalar(arguments[number]), types[number],
+                         conversion);
+    });
+  });
 }
 
 void addPrintOps(OpTable &table) { table.add(decodePrint, decodePrintf); }

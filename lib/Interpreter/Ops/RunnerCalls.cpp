@@ -1,54 +1,109 @@
 // The library functions with which tests for `mlir-runner` fill and print their
-// buffers. Names are matched loosely, since their spelling has changed.
+// buffers, and the printing of a log.
 
+#include "Elementwise.h"
 #include "Print.h"
 #include "Views.h"
-#include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 
 namespace cg::interp {
 
-static const char *getPlainFormat(ScalarType type) {
-  return type.isFloat() ? "%g" : "%lld";
-}
-
-/// Prints the elements whose index starts with `index`.
-static bool printElements(Thread &t, const View &view, ScalarType type,
-                          Indices &index) {
-  size_t dim = index.size();
-  if (dim == view.getRank()) {
+bool printMemref(Thread &t, const RunnerFunction &function, const View &view,
+                 ScalarType type) {
+  auto printText = [&](StringRef text) { return print(t, text); };
+  auto conversion = Conversion::get(function.getConversion(type.isFloat()));
+  auto printElement = [&](ArrayRef<int64_t> index) {
     int64_t position = 0;
     Slot slot;
     return locate(t, view, index, position) && load(t, view, position, slot) &&
-           printNumber(t, slot, type, /*isSigned=*/true, getPlainFormat(type));
-  }
-  std::string separator =
-      dim + 1 == view.getRank() ? ",  " : ", \n" + std::string(dim + 1, ' ');
-  if (!print(t, "["))
-    return false;
-  for (index.push_back(0); index[dim] < view.sizes[dim]; ++index[dim])
-    if ((index[dim] && !print(t, separator)) ||
-        !printElements(t, view, type, index))
-      return false;
-  index.pop_back();
-  return print(t, "]");
+           printNumber(t, slot, type, conversion);
+  };
+  return printText(function.getTitle()) &&
+         printText(describeMemref(view.offset, view.sizes, view.strides)) &&
+         (function.kind == RunnerFunction::Kind::PrintShape ||
+          printMemrefData(view.sizes, printText, printElement)) &&
+         printText("\n");
 }
 
-static void emitPrintMemref(Decoder &d, Value memref) {
-  d.emit([source = d.view(memref),
-          type = ScalarType::of(memref.getType())](Thread &t) {
-    const View &view = t[source];
-    StringRef open = view.getRank() ? "" : "[";
-    StringRef close = view.getRank() ? "\n" : "]\n";
-    Indices index;
-    return print(t, ("Unranked Memref base@ = 0x0 rank = " +
-                     Twine(view.getRank()) + " offset = " + Twine(view.offset) +
-                     " sizes = " + formatIndex(view.sizes) + " strides = " +
-                     formatIndex(view.strides) + " data = \n" + open)
-                        .str()) &&
-           printElements(t, view, type, index) && print(t, close);
-  });
+namespace {
+struct LoggedFormat {
+  PrintFormat format;
+  SmallVector<ScalarType> operands;
+};
+} // namespace
+
+static std::optional<LoggedFormat> readLoggedFormat(Attribute entry) {
+  auto parts = dyn_cast<ArrayAttr>(entry);
+  if (!parts || parts.empty() || !isa<StringAttr>(parts[0]))
+    return std::nullopt;
+  SmallVector<ScalarType> types;
+  for (Attribute part : parts.getValue().drop_front()) {
+    auto type = dyn_cast<TypeAttr>(part);
+    if (!type || !ScalarType::find(type.getValue()))
+      return std::nullopt;
+    types.push_back(ScalarType::of(type.getValue()));
+  }
+  auto format = parseFormatFor(cast<StringAttr>(parts[0]), types);
+  if (!format || format->conversions.size() != types.size())
+    return std::nullopt;
+  return LoggedFormat{*format, types};
+}
+
+static bool printLog(Thread &t, const View &log, ArrayRef<LoggedFormat> formats,
+                     ScalarType word) {
+  int64_t next = 0;
+  auto take = [&](ScalarType type, Slot &value) {
+    SmallVector<Slot, 2> words(llvm::divideCeil(type.getWidth(), 32));
+    if (!load(t, log, log.getStart() + next, words))
+      return false;
+    next += std::ssize(words);
+    regroupBits(word, words, type, value);
+    return true;
+  };
+  Slot used;
+  if (!take(word, used) || !t.requireDefined(used, "as a size"))
+    return false;
+  if (std::cmp_greater_equal(used.bits, log.sizes.front()))
+    return t.fail(FailureKind::MemoryBudget,
+                  "a launch prints more than its log holds");
+  while (std::cmp_less_equal(next, used.bits)) {
+    Slot number;
+    if (!take(word, number) || !t.requireDefined(number, "to choose a format"))
+      return false;
+    if (number.bits >= formats.size())
+      return t.fail(FailureKind::InvalidOperation,
+                    "the log has no format " + Twine(number.bits));
+    const ScalarType *type = formats[number.bits].operands.begin();
+    if (!printFormatted(t, formats[number.bits].format,
+                        [&](const Conversion &conversion) {
+                          Slot value;
+                          return take(*type, value) &&
+                                 printNumber(t, value, *type++, conversion);
+                        }))
+      return false;
+  }
+  return true;
+}
+
+static bool emitPrintLog(Decoder &d, Operation *op, ValueRange arguments) {
+  auto entries = op->getAttrOfType<ArrayAttr>(printLogFormatsAttrName);
+  auto type = arguments.size() == 1
+                  ? dyn_cast<MemRefType>(arguments[0].getType())
+                  : nullptr;
+  if (!entries || op->getNumResults() || !type || type.getRank() != 1 ||
+      !type.getElementType().isInteger(32) || !type.getLayout().isIdentity())
+    return false;
+  std::vector<LoggedFormat> formats;
+  for (Attribute entry : entries) {
+    std::optional<LoggedFormat> format = readLoggedFormat(entry);
+    if (!format)
+      return false;
+    formats.push_back(std::move(*format));
+  }
+  d.emit([=, log = d.view(arguments[0]), word = ScalarType::of(type)](
+             Thread &t) { return printLog(t, t[log], formats, word); });
+  return true;
 }
 
 static bool holdsScalars(Type type) {
@@ -57,55 +112,43 @@ static bool holdsScalars(Type type) {
          shaped.getElementType().isIntOrIndexOrFloat();
 }
 
-static bool emitPrintCall(Decoder &d, StringRef what, ValueRange arguments) {
-  if (arguments.empty()) {
-    StringRef text = llvm::StringSwitch<StringRef>(what)
-                         .Case("newline", "\n")
-                         .Case("comma", ", ")
-                         .Case("open", "( ")
-                         .Case("close", " )")
-                         .Default("");
-    emitText(d, text);
-    return !text.empty();
-  }
-  Value value = arguments.front();
-  if (arguments.size() > 1)
+bool emitRunnerCall(Decoder &d, Operation *op, StringRef name,
+                    ValueRange arguments) {
+  using enum RunnerFunction::Kind;
+  if (name == printLogFunctionName)
+    return emitPrintLog(d, op, arguments);
+  std::optional<RunnerFunction> function = RunnerFunction::find(name);
+  if (!function)
     return false;
-  if (what.starts_with("memref") && !what.contains("shape") &&
-      holdsScalars(value.getType())) {
-    emitPrintMemref(d, value);
+  if (function->kind == Share &&
+      llvm::equal(arguments.getTypes(), op->getResultTypes())) {
+    d.emitMoves(arguments, op->getResults());
     return true;
   }
-  if (!value.getType().isIntOrIndexOrFloat() ||
-      !llvm::is_contained({"f16", "bf16", "f32", "f64", "i32", "i64", "u64"},
-                          what))
+  if (op->getNumResults())
     return false;
-  auto type = ScalarType::of(value.getType());
-  bool isSigned = what != "u64" || type.isFloat();
-  emitNumber(d, d.reg(value), type, isSigned,
-             isSigned ? getPlainFormat(type) : "%llu");
-  return true;
-}
-
-bool emitRunnerCall(Decoder &d, StringRef name, ValueRange arguments,
-                    ValueRange results) {
-  std::string spelling = name.lower();
-  llvm::erase(spelling, '_');
-  StringRef plain = spelling;
-  if (plain.starts_with("mgpumemgetdevicememref") &&
-      llvm::equal(arguments.getTypes(), results.getTypes())) {
-    d.emitMoves(arguments, results);
-    return true;
-  }
-  if (!results.empty())
-    return false;
-  if (plain.starts_with("fillresource") && arguments.size() == 2 &&
-      isa<MemRefType>(arguments[0].getType()) &&
-      getElementTypeOrSelf(arguments[0]) == arguments[1].getType()) {
+  Type only = arguments.size() == 1 ? arguments[0].getType() : nullptr;
+  if (function->kind == PrintText && arguments.empty()) {
+    emitText(d, function->detail);
+  } else if (function->kind == PrintNumber && only &&
+             only.isIntOrIndexOrFloat()) {
+    auto type = ScalarType::of(only);
+    emitNumber(d, d.reg(arguments[0]), type,
+               function->getConversion(type.isFloat()));
+  } else if (llvm::is_contained({PrintMemref, PrintShape}, function->kind) &&
+             only && holdsScalars(only)) {
+    d.emit([=, source = d.view(arguments[0]),
+            type = ScalarType::of(only)](Thread &t) {
+      return printMemref(t, *function, t[source], type);
+    });
+  } else if (function->kind == Fill && arguments.size() == 2 &&
+             isa<MemRefType>(arguments[0].getType()) &&
+             getElementTypeOrSelf(arguments[0]) == arguments[1].getType()) {
     emitFill(d, d.view(arguments[0]), d.reg(arguments[1]));
-    return true;
+  } else {
+    return false;
   }
-  return plain.consume_front("print") && emitPrintCall(d, plain, arguments);
+  return true;
 }
 
 } // namespace cg::interp
