@@ -17,7 +17,8 @@ config.test_exec_root = str(build / "test")
 lit_config.maxIndividualTestTime = 600
 
 tool_dirs = [str(build / "bin"), config.llvm_tools_dir, config.spirv_tools_dir]
-path = os.pathsep.join([*tool_dirs, os.environ["PATH"]])
+# The Python environment has IREE.
+path = os.pathsep.join([*tool_dirs, os.environ["PATH"], str(Path(config.python).parent)])
 config.environment["PATH"] = path
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["PYTHONPATH"] = str(source / "test" / "Inputs")
@@ -64,6 +65,8 @@ def use_lavapipe():
         VK_LAYER_SETTINGS_PATH=str(source / "test" / "Inputs" / "vk_layer_settings.txt"),
         MESA_SHADER_CACHE_DISABLE="true",
     )
+    for loader in Path(config.vulkan_prefix, "lib").glob("libvulkan.so.1"):
+        config.environment["IREE_HAL_VULKAN_LIBVULKAN_PATH"] = str(loader)
 
 
 def find_device_kinds():
