@@ -23,6 +23,7 @@ set_target_properties(${tools} PROPERTIES BUILD_WITH_INSTALL_RPATH ON
                       INSTALL_RPATH "$ORIGIN/../lib/cg;${LLVM_LIBRARY_DIR}")
 set_target_properties(cg-run PROPERTIES INSTALL_RPATH "")
 install(TARGETS ${tools} RUNTIME DESTINATION bin)
+install(TARGETS cg-preload LIBRARY DESTINATION lib/cg)
 if(NOT CG_VULKAN_PREFIX STREQUAL "/usr")
   install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cg/libSPIRV-Tools.so DESTINATION lib/cg)
 endif()

@@ -34,12 +34,21 @@ StringRef cg::analysis::getReferencedName(Operation *op) {
   return name;
 }
 
+bool cg::analysis::isNamedAfter(StringRef path, StringRef stem) {
+  return llvm::any_of(llvm::split(path, "::"), [&](StringRef name) {
+    name.consume_front("@");
+    name.consume_front(spirvModulePrefix);
+    return name.consume_front(stem) &&
+           (name.empty() || !llvm::isAlnum(name.front()));
+  });
+}
+
 static bool isSpirvModule(Operation *op) {
   return op->getName().getStringRef() == "spirv.module";
 }
 
 /// Whether outlining has made up `symbol` from the name of the host function.
-static bool isNamedAfter(StringRef symbol, StringRef host) {
+static bool isMadeUpFrom(StringRef symbol, StringRef host) {
   auto agrees = [&](StringRef name) {
     return llvm::equal(name, host, [](char own, char original) {
       return own == original || (own == '_' && !llvm::isAlnum(original));
@@ -137,7 +146,7 @@ void KernelFinder::add(StringRef name, Operation *op, StringRef symbol,
 void KernelFinder::addLaunched(Operation *launch, Operation *function) {
   StringRef host = function ? getSymbolName(function) : "launch";
   auto choose = [&](StringRef symbol) {
-    return symbol.empty() || isNamedAfter(symbol, host) ? host : symbol;
+    return symbol.empty() || isMadeUpFrom(symbol, host) ? host : symbol;
   };
   if (auto inlined = dyn_cast<gpu::LaunchOp>(launch))
     return add(choose(inlined.getFunction().value_or("")), launch, host,
@@ -180,7 +189,11 @@ void KernelFinder::addUnlaunched() {
   for (auto [name, binary] : binaries)
     if (!launchedModules.contains(name))
       for (const auto &entry : readBinary(binary).profiles)
-        add(entry.first, binary, entry.first, nullptr);
+        if (auto chosen =
+                binary->getAttrOfType<ArrayAttr>(chosenKernelsAttrName);
+            !chosen || llvm::is_contained(chosen.getAsValueRange<StringAttr>(),
+                                          entry.first))
+          add(entry.first, binary, entry.first, nullptr);
 }
 
 void KernelFinder::addPlainFunctions() {

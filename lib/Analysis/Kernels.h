@@ -13,6 +13,9 @@ namespace cg::analysis {
 /// Conversion to SPIR-V puts this before the name of a `gpu.module`.
 constexpr llvm::StringLiteral spirvModulePrefix = "__spv__";
 
+/// On a `gpu.binary` that nothing launches: the entry points that count.
+constexpr llvm::StringLiteral chosenKernelsAttrName = "cg.kernels";
+
 /// Valid as long as the IR that it was found in.
 struct Kernel {
   /// Unique in the IR, and the same before and after outlining, conversion and
@@ -31,6 +34,10 @@ struct Kernel {
 /// nothing calls counts as one: a program before its dispatches are formed, or
 /// an IREE dispatch.
 std::vector<Kernel> findKernels(mlir::Operation *root);
+
+/// Whether a part of `path`, such as `@a::@b`, is `stem` or is named after it,
+/// as `f_dispatch_3` is after `f`.
+bool isNamedAfter(llvm::StringRef path, llvm::StringRef stem);
 
 /// Whether `op` defines a function, even in a dialect that is not registered.
 bool isFunction(mlir::Operation *op);

@@ -3,6 +3,7 @@ cg_add_library(CgBlame
   Change.cpp
   Comparison.cpp
   Narrowing.cpp
+  Strands.cpp
   VerdictJson.cpp
   VerdictText.cpp
   LINK CgSymptoms)

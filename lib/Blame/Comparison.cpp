@@ -34,10 +34,26 @@ cg::findSmallestSet(size_t count, function_ref<bool(ArrayRef<size_t>)> holds) {
   return set;
 }
 
+/// Where states are parts of the program, the last that has binaries, or else
+/// any kernel.
+static SharedIR findLastKernels(Trace &trace) {
+  size_t end = trace.countPassed();
+  if (trace.isWhole(end))
+    return trace.getIR(end);
+  for (size_t state : llvm::reverse(llvm::seq(end + 1)))
+    if (StringRef(trace.getBytes(state).value_or("")).contains("gpu.binary"))
+      return trace.getIR(state);
+  for (size_t state : llvm::reverse(llvm::seq(end + 1)))
+    if (SharedIR ir = trace.getIR(state);
+        ir && !analysis::findKernels(ir.get()).empty())
+      return ir;
+  return nullptr;
+}
+
 static Readings readLastMetrics(Trace &trace,
                                 std::string *whyUnknown = nullptr) {
   Readings readings;
-  SharedIR last = trace.getIR(trace.countPassed());
+  SharedIR last = findLastKernels(trace);
   if (!last)
     return readings;
   for (const analysis::Profile &profile : analysis::profileKernels(last.get()))
@@ -116,7 +132,7 @@ compareMetrics(TestCase &test, TestCase &baseline,
                               analysis::getMetrics()[key.second].name.str(),
                               lookUp(other, key), lookUp(own, key)};
     if (metric.own && metric.baseline && metric.own != metric.baseline &&
-        edits <= mostEdits)
+        edits <= mostEdits && test.canRun())
       metric.causes = findSmallestSet(edits, [&](ArrayRef<size_t> chosen) {
         return lookUp(readMixture(chosen), key) == metric.own;
       });
@@ -163,12 +179,45 @@ static void findDivergence(Trace &own, Trace &other,
   }
 }
 
+/// Looks after each step that both have.
+static void findFirstDifference(Trace &own, Trace &other,
+                                const PipelineDifference &difference,
+                                Comparison &comparison) {
+  size_t old = 0, now = 0;
+  for (auto [oldStep, nowStep] : difference.getCommonSteps()) {
+    if (oldStep >= other.countPassed() || nowStep >= own.countPassed())
+      return;
+    std::string step = findActiveStep(own, now, nowStep + 1),
+                baselineStep = findActiveStep(other, old, oldStep + 1);
+    old = oldStep + 1, now = nowStep + 1;
+    if ((step.empty() && baselineStep.empty()) ||
+        other.getBytes(old) == own.getBytes(now))
+      continue;
+    SharedIR before = other.getIR(old), after = own.getIR(now);
+    if (before && after && before->getContext() == after->getContext())
+      comparison.change =
+          findChange(before.get(), after.get(), {}, /*byLocation=*/true);
+    if (comparison.change) {
+      comparison.divergence =
+          step.empty() ? "the baseline's " + baselineStep : step;
+      return;
+    }
+  }
+}
+
+Comparison cg::compareRuns(Trace &own, Trace &baseline) {
+  TestCase test(own), other(baseline);
+  return comparePipelines(test, other,
+                          PipelineDifference(other.pipeline, test.pipeline));
+}
+
 Comparison cg::comparePipelines(TestCase &test, TestCase &baseline,
                                 const PipelineDifference &difference) {
   Comparison comparison;
   for (const PipelineDifference::Edit &edit : difference.getEdits())
     comparison.differences.push_back(difference.describe(edit));
-  findDivergence(test.getTrace(), baseline.getTrace(), difference, comparison);
+  (test.canRun() ? findDivergence : findFirstDifference)(
+      test.getTrace(), baseline.getTrace(), difference, comparison);
   for (auto [side, name] :
        {std::pair(&baseline, "the baseline"), {&test, "the pipeline"}})
     if (const Outcome &outcome = side->getOutcome();

@@ -33,6 +33,10 @@ struct Comparison {
 Comparison comparePipelines(TestCase &test, TestCase &baseline,
                             const PipelineDifference &difference);
 
+/// Two runs that are not ours, in one context. Any step may do other things in
+/// the one than in the other.
+Comparison compareRuns(Trace &own, Trace &baseline);
+
 /// The smallest subset of [0, count) of which `holds` is true, given that it is
 /// true of all and false of none. If that has more than two members, it is one
 /// from which no member can be dropped.

@@ -149,7 +149,11 @@ static void printMetrics(const Comparison &comparison, raw_ostream &os) {
   auto show = [](std::optional<int64_t> value) {
     return value ? std::to_string(*value) : "-";
   };
-  bool showsCauses = comparison.differences.size() > 1;
+  bool showsCauses =
+      comparison.differences.size() > 1 &&
+      llvm::any_of(comparison.metrics, [](const Comparison::Metric &metric) {
+        return !metric.causes.empty();
+      });
   StringRef kernel;
   for (const Comparison::Metric &metric : comparison.metrics) {
     if (metric.baseline == metric.own)
@@ -172,9 +176,15 @@ void cg::printComparison(const Comparison &comparison,
                          ArrayRef<size_t> culprits, raw_ostream &os) {
   os << (comparison.differences.empty() ? "the baseline has the same steps\n"
                                         : "differences from the baseline\n");
-  for (auto [index, difference] : llvm::enumerate(comparison.differences))
+  constexpr size_t mostShown = 40;
+  ArrayRef<std::string> all = comparison.differences,
+                        shown =
+                            culprits.empty() ? all.take_front(mostShown) : all;
+  for (auto [index, difference] : llvm::enumerate(shown))
     os << "  " << listDifferences(index) << " " << flattenToLine(difference)
        << "\n";
+  if (shown.size() < all.size())
+    os << "  and " << all.size() - shown.size() << " more, which --json has\n";
   if (!culprits.empty())
     os << "the fewest that bring the symptom: " << listDifferences(culprits)
        << "\n";

@@ -12,6 +12,7 @@ cg_add_library(CgDriver
   OptRequest.cpp
   OptRun.cpp
   OtherFailures.cpp
+  OtherRun.cpp
   PipelineFlags.cpp
   ReduceFlags.cpp
   ReduceMain.cpp
@@ -23,6 +24,7 @@ cg_add_library(CgDriver
   StockFeatures.cpp
   Tool.cpp
   ToolFiles.cpp
+  ToolFlags.cpp
   Workbench.cpp
   LINK CgBlame CgImport CgInterpreter CgReduce CgReport)
 

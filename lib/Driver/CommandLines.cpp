@@ -1,6 +1,7 @@
 #include "CommandLines.h"
 
 #include "Support/CommandFiles.h"
+#include "ToolFlags.h"
 #include "cg/Driver/Tool.h"
 #include "llvm/Support/Path.h"
 
@@ -16,7 +17,13 @@ CommandLine cg::parseCommandLine(int argc, char **argv, const Tool &tool,
   static cl::opt<std::string> output("o", cl::desc("Output filename"),
                                      cl::value_desc("filename"), cl::init("-"));
   std::vector<std::string> words;
-  if (parseFlags(argc, argv, tool.name, overview, words))
+  // A flag may keep a reference to its word.
+  static std::vector<std::string> given(argv, argv + argc);
+  handFlagsToTool(given);
+  auto pointers =
+      llvm::map_to_vector(given, [](std::string &word) { return word.data(); });
+  if (parseFlags(int(pointers.size()), pointers.data(), tool.name, overview,
+                 words))
     return {words, input, output};
   bool isAsked = llvm::any_of(words, [&](StringRef word) {
     return word.starts_with("-") && word.ltrim('-').starts_with(question);

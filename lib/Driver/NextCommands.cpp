@@ -1,17 +1,17 @@
 #include "NextCommands.h"
 
 #include "CommandLines.h"
+#include "Foreign/Command/Logging.h"
 #include "OptRun.h"
 #include "Support/CommandFiles.h"
 #include "Support/Text.h"
+#include "ToolFlags.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace cg;
 using llvm::Error;
-
-using Words = std::vector<std::string>;
 
 std::string cg::getSourceName(const OptRequest &request) {
   if (!request.command.empty())
@@ -20,8 +20,10 @@ std::string cg::getSourceName(const OptRequest &request) {
 }
 
 static std::string getSnapshotStem(const OptRequest &request,
-                                   const Step &step) {
-  return getSnapshotPrefix(getSourceName(request)) + step.getNumber();
+                                   const Rerun &rerun, const Step &step) {
+  return getSnapshotPrefix(rerun.compiledFile.empty() ? getSourceName(request)
+                                                      : rerun.compiledFile) +
+         step.getNumber();
 }
 
 /// For a snapshot. That has the pipeline, which one in the tool's command would
@@ -30,7 +32,9 @@ static Words getToolFlag(const OptRequest &request) {
   std::string tool = request.flags.tool;
   if (tool.empty())
     return {};
-  takePipelineFlag(tool);
+  if (!request.pipelineFlags.getText() ||
+      StringRef(tool).contains("-pass-pipeline"))
+    takePipelineFlag(tool);
   return {"--tool=" + tool};
 }
 
@@ -53,14 +57,22 @@ static Words getRerunCommand(const OptRequest &request, Rerun &rerun) {
 std::string cg::getResumeCommand(const OptRequest &request, Rerun &rerun,
                                  const Step &step) {
   std::string number = step.getNumber();
-  std::string file(chooseUnusedName(getSnapshotStem(request, step)));
+  std::string file(chooseUnusedName(getSnapshotStem(request, rerun, step)));
   std::string program = request.arguments.front();
   if (request.isOfOtherRun()) {
-    Words words{program, "--stop-before=" + number, "-o", file};
-    words.insert(request.log ? words.begin() + 1 : words.end(),
-                 request.log ? "--from-log=" + *request.log : "--");
-    llvm::append_range(words, request.command);
-    return shellJoin(words);
+    Words source = request.log ? Words{"--from-log=" + *request.log}
+                               : keepArguments(request.arguments, {"function"});
+    Words stop = withFlags(withFlags({program}, source),
+                           {"--stop-before=" + number, "-o", file});
+    if (request.log)
+      return shellJoin(stop);
+    Words command = withFlags({"--"}, request.command);
+    std::string text = shellJoin(withFlags(stop, command));
+    if (rerun.tool.empty())
+      return text;
+    Words resume =
+        withFlags({program, file, "--start-before=" + number}, source);
+    return text + " && " + shellJoin(withFlags(resume, command));
   }
   Words stop = getRerunCommand(request, rerun);
   stop.insert(stop.end(), {"--stop-before=" + number, "--snapshot=" + file,
@@ -83,6 +95,7 @@ llvm::Expected<std::string> cg::makeSnapshotOf(const OptRequest &request,
 /// Returns the name of the file. One that an earlier blame left is used again
 /// if it is still the same.
 static llvm::Expected<std::string> saveBlamedSnapshot(const OptRequest &request,
+                                                      const Rerun &rerun,
                                                       const Step &step,
                                                       StringRef text) {
   if (const std::string &path = request.snapshotFile; !path.empty()) {
@@ -90,7 +103,7 @@ static llvm::Expected<std::string> saveBlamedSnapshot(const OptRequest &request,
       return error;
     return path;
   }
-  std::string stem = getSnapshotStem(request, step);
+  std::string stem = getSnapshotStem(request, rerun, step);
   if (std::optional<std::string> path = findEqualFile(stem, text))
     return *path;
   return writeNewFile(stem, text);
@@ -111,7 +124,9 @@ static Words getSymptomFlags(const OptRequest &request,
     llvm::append_range(flags, keepInterpreterFlags(request.arguments));
     llvm::append_range(flags, keepArguments(request.arguments, {"data-set"}));
   }
-  data.function = conditions.data.function;
+  // The snapshot of a dispatch has no other function to run.
+  data.function =
+      traits.executes && request.isOfOtherRun() ? "" : conditions.data.function;
   data.outputs = data.expectedOutputs = {};
   llvm::append_range(flags, data.toArguments());
   if (request.flags.getTimeout())
@@ -125,11 +140,14 @@ static bool needsWholeRun(const Verdict &verdict) {
          verdict.finding->isOmission || verdict.finding->needsWholeRun;
 }
 
-static Words reduceSnapshot(const OptRequest &request, const Verdict &verdict) {
+static Words reduceSnapshot(const OptRequest &request, const Rerun &rerun,
+                            const Verdict &verdict) {
   Words words{asOperand(verdict.snapshot)};
   llvm::append_range(words, keepLoadFlags(request.arguments));
   llvm::append_range(words, getToolFlag(request));
-  if (request.isOfOtherRun() && !PassInfo::lookup(verdict.finding->pass))
+  if (!rerun.tool.empty())
+    words.push_back("--tool=" + rerun.tool);
+  else if (request.isOfOtherRun() && !PassInfo::lookup(verdict.finding->pass))
     words.emplace_back("--tool=YOUR-OPT-TOOL");
   return words;
 }
@@ -161,6 +179,31 @@ static bool lacksOptions(const RunSetup &setup, StringRef ir,
   std::optional<Finding> finding =
       llvm::cantFail(parseSymptom(symptom, conditions))->find(test);
   return !finding || finding->isInInput;
+}
+
+/// The tool may lack the pass, or the state that the compile gives it.
+static bool showsInTool(const OptRequest &request, const RunSetup &setup,
+                        const Rerun &rerun, const Trace &trace, size_t state,
+                        const Pipeline &step, Conditions conditions,
+                        const Verdict &verdict) {
+  SymptomTraits traits = getSymptomTraits(verdict.symptom);
+  if (traits.namesCommand)
+    return true;
+  std::unique_ptr<Runner> runner = createToolRunner(
+      {rerun.tool},
+      std::make_shared<IRReader>(setup.makeContext, request.tool.importer));
+  std::string ir = trace.getText(state, getSnapshotForm()).value_or("");
+  RunOptions options;
+  options.limits = getFirstLimits("", /*isForeign=*/true, {}, {});
+  TestCase test(*runner, ir, step, options);
+  conditions.dataSet = verdict.finding->dataSet;
+  if (traits.executes)
+    conditions.data.function.clear();
+  std::optional<Finding> finding =
+      llvm::cantFail(
+          parseSymptom(traits.isFailure ? "" : verdict.symptom, conditions))
+          ->find(test);
+  return finding && !finding->isInInput;
 }
 
 static Words reduceInput(const OptRequest &request, Rerun &rerun,
@@ -198,7 +241,7 @@ Error cg::prepareReduction(const OptRequest &request, const RunSetup &setup,
       makeSnapshotOf(request, trace, state, rest);
   if (!text)
     return text.takeError();
-  if (Error error = saveBlamedSnapshot(request, suspect, *text)
+  if (Error error = saveBlamedSnapshot(request, rerun, suspect, *text)
                         .moveInto(verdict.snapshot))
     return error;
 
@@ -206,8 +249,14 @@ Error cg::prepareReduction(const OptRequest &request, const RunSetup &setup,
     return Error::success();
   Words words = needsWholeRun(verdict)
                     ? reduceInput(request, rerun, conditions, verdict)
-                    : reduceSnapshot(request, verdict);
-  if (request.isOfOtherRun() &&
+                    : reduceSnapshot(request, rerun, verdict);
+  if (!rerun.tool.empty() && !showsInTool(request, setup, rerun, trace, state,
+                                          rest, conditions, verdict)) {
+    verdict.finding->notes.push_back("this does not show when " + rerun.tool +
+                                     " runs the step alone on the snapshot");
+    return Error::success();
+  }
+  if (request.isOfOtherRun() && rerun.tool.empty() &&
       lacksOptions(setup, *trace.getText(state), rest, conditions, verdict)) {
     verdict.finding->notes.emplace_back("the log omits the step's options, and "
                                         "without them this does not show here");

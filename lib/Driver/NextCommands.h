@@ -16,6 +16,9 @@ struct Rerun {
   bool hasPipeline = false;
   /// Where an input from a pipe has been saved, once it was needed.
   std::string savedPath = {};
+  /// Where they are known: the opt tool that has the passes of a command, and
+  /// the file that it compiles.
+  std::string tool = {}, compiledFile = {};
 };
 
 /// Saves the IR before this step, and runs the steps from there.

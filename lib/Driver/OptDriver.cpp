@@ -1,11 +1,14 @@
 #include "OptDriver.h"
 
+#include "Blame/Strands.h"
 #include "CommandLines.h"
-#include "Foreign/Log/LogTrace.h"
+#include "Foreign/BinaryFiles.h"
 #include "InnerCut.h"
+#include "InterpreterFlags.h"
 #include "Isolation.h"
 #include "NextCommands.h"
 #include "OptRun.h"
+#include "OtherRun.h"
 #include "StatusLine.h"
 #include "StockFeatures.h"
 #include "Support/InputFile.h"
@@ -48,6 +51,18 @@ static BlameSummary summarize(const Verdict &verdict, TestCase &test) {
   BlameSummary summary;
   llvm::raw_string_ostream os(summary.text);
   verdict.print(os);
+  // The steps of a run that is not ours have no inner ones, and its finding may
+  // be from a strand.
+  if (!test.canRun()) {
+    summary.place = verdict.finding.value_or(Finding()).place;
+    for (auto [index, step] : {std::pair(&summary.step, &verdict.step),
+                               {&summary.originStep, &verdict.originStep}})
+      if (*step)
+        *index = (*step)->number - 1;
+    for (const Step &step : llvm::make_first_range(verdict.notJudged))
+      summary.notJudged.push_back(step.number - 1);
+    return summary;
+  }
   // A step stands where its own work ends.
   std::vector<size_t> expanded;
   size_t leaves = 0;
@@ -132,6 +147,8 @@ private:
       return error;
     if (request.listSteps)
       return listSelectedSteps(os);
+    if (steersCommand(request))
+      return steerCommand(request, *log, selection.slice);
     if (log && request.pipelineFlags.getSliceRequest().hasStop())
       return printDumpsAtStop(os);
     if (Error error = parseSymptom(symptom, selection.conditions).takeError())
@@ -158,14 +175,19 @@ private:
   }
 
   Error readOtherRun() {
-    Importer *importer = request.tool.importer;
-    if (Error error = (request.log ? readLog(*request.log, *request.log,
-                                             setup.makeContext, importer)
-                                   : traceCommand(request.command,
-                                                  getLimits(/*isForeign=*/true),
-                                                  setup.makeContext, importer))
-                          .moveInto(log))
+    Expected<OtherRuns> runs = readOtherRuns(request, setup.makeContext,
+                                             getLimits(/*isForeign=*/true));
+    if (!runs)
+      return runs.takeError();
+    log = std::move(runs->own);
+    baselineLog = std::move(runs->baseline);
+    rerun.tool = log->tool;
+    rerun.compiledFile = log->input;
+    if (Error error =
+            getInterpreterFlags().moveInto(selection.conditions.interpreter))
       return error;
+    selection.conditions.device = request.flags.device;
+    selection.conditions.dataSet = request.flags.dataSet;
     test.emplace(log->trace);
     selection.conditions.data = getDataFlags();
     selection.conditions.hasTimeout = request.flags.getTimeout().has_value();
@@ -177,13 +199,23 @@ private:
         .moveInto(selection.slice);
   }
 
+  Error readTracedInput() {
+    if (!isBinaryFile(request.inputName))
+      return readInputFile(request.inputName).moveInto(file);
+    Expected<std::string> text =
+        describeBinaries(request.inputName, {}, *setup.makeContext());
+    if (text)
+      file = llvm::MemoryBuffer::getMemBufferCopy(*text);
+    return text.takeError();
+  }
+
   /// Blame takes the pipeline of a reproducer even unasked.
   Error prepareRun() {
     bool isReproducer = request.config.shouldRunReproducer() ||
                         (request.blame && !setup.hasPipelineText());
     StringRef ir;
     if (!request.listSteps || isReproducer || isRereadable(request.inputName)) {
-      if (Error error = readInputFile(request.inputName).moveInto(file))
+      if (Error error = readTracedInput())
         return error;
       ir = file->getBuffer();
       // That makes a copy, which is dear for a model with its weights.
@@ -284,16 +316,25 @@ private:
     conditions.showProgress = [&](const std::string &text) {
       status.show(text);
     };
-    Expected<Verdict> verdict = blame(*test, symptom, conditions);
+    std::optional<TestCase> strand;
+    Expected<Verdict> verdict =
+        log && getSymptomTraits(symptom).executes
+            ? blameStrands(log->trace, log->listStrands(), symptom, conditions,
+                           strand)
+            : blame(*test, symptom, conditions);
     status.clear();
     if (!verdict)
       return verdict.takeError();
     std::string trouble;
-    if (verdict->finding) {
+    // What only a device shows has no step, and so no snapshot.
+    if (verdict->finding && (!log || verdict->finding->step)) {
       addCaveats(*verdict->finding);
-      trouble = toString(prepareReduction(request, setup, rerun, *test,
+      trouble = toString(prepareReduction(request, setup, rerun,
+                                          strand ? *strand : *test,
                                           selection.conditions, *verdict));
     }
+    if (baselineLog)
+      verdict->comparison = compareRuns(log->trace, baselineLog->trace);
     summary = summarize(*verdict, *test);
     request.json = verdict->toJson();
     getTextStream() << summary->text;
@@ -306,10 +347,13 @@ private:
   }
 
   Expected<int> describeEnd() {
-    if (const std::optional<Pipeline> &steps = selection.conditions.baseline) {
+    if (const std::optional<Pipeline> &steps = selection.conditions.baseline;
+        steps || baselineLog) {
       Comparison comparison =
-          comparePipelines(*test, test->getBaseline(*steps),
-                           PipelineDifference(*steps, test->pipeline));
+          baselineLog
+              ? compareRuns(log->trace, baselineLog->trace)
+              : comparePipelines(*test, test->getBaseline(*steps),
+                                 PipelineDifference(*steps, test->pipeline));
       printComparison(comparison, {}, getTextStream());
       request.json["comparison"] = toJson(comparison);
     }
@@ -420,7 +464,7 @@ private:
   RunSetup setup;
   Repro input;
   Rerun rerun;
-  std::optional<Log> log;
+  std::optional<Log> log, baselineLog;
   RunSetup::Selection selection;
   std::optional<TestCase> test;
   std::optional<BlameSummary> summary;

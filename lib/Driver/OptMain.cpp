@@ -98,6 +98,10 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
       "from-log", "file",
       "Take the steps and their IR from a log of -mlir-print-ir-after-all, in "
       "place of running them");
+  auto baselineCommand = declareFlag<cl::opt<std::string>>(
+      "baseline-command", "command",
+      "A command to compare the one after -- with: another version of the "
+      "compiler, or other flags");
   auto isolate = declareFlag<cl::opt<bool>>(
       "isolate", "",
       "Run the passes in a child process; the default under --timeout, "
@@ -128,7 +132,8 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
                      getIfGiven(isolate),
                      getIfGiven(blame),
                      getIfGiven(log),
-                     command};
+                     command,
+                     getIfGiven(baselineCommand)};
   if (blame.getNumOccurrences() > 1)
     return tool.fail(
         createStringError("--blame takes one symptom, and is given " +
@@ -143,7 +148,8 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
   if (Error error =
           joinErrors(pipelineFlags.load(), chooseAction(request, actions)))
     return tool.fail(std::move(error), errorStatus);
-  declareInput("the input", request.isOfOtherRun() ? "" : inputName);
+  declareInput("the input",
+               request.isOfOtherRun() && inputName == "-" ? "" : inputName);
   for (StringRef word : command)
     declareInput("the command",
                  word.starts_with("-") ? word.split('=').second : word);

@@ -1,6 +1,7 @@
 #include "OptRequest.h"
 
 #include "CommandLines.h"
+#include "OtherRun.h"
 
 using namespace mlir;
 using namespace cg;
@@ -34,38 +35,6 @@ static Error checkWithoutBlame(const OptRequest &request) {
   return Error::success();
 }
 
-static Error checkOtherRun(const OptRequest &request) {
-  StringRef source = request.log ? "--from-log" : "a command after --";
-  SliceRequest cut = request.pipelineFlags.getSliceRequest();
-  bool looks = request.blame || !request.viewers.empty();
-  bool hasOwnRun = request.inputName != "-" ||
-                   request.pipelineFlags.getText() || request.action ||
-                   !request.flags.tool.empty() ||
-                   !request.flags.baseline.empty();
-  if (request.log && !request.command.empty())
-    return exclude("--from-log", "a command after --");
-  if (looks && (hasOwnRun || !cut.isWhole()))
-    return createStringError(source + " shows the whole run as it was; give no "
-                                      "input, pipeline, tool or step");
-  if (!looks && (hasOwnRun || !request.snapshotFile.empty() || cut.hasStart() ||
-                 !cut.skip.empty() || (!request.listSteps && !cut.hasStop())))
-    return createStringError(
-        source +
-        " goes with --blame, --metrics, --report, --list-steps, --stop-before "
-        "or --stop-after, and with no input or pipeline; write a step's IR to "
-        "a file to run it");
-  if (cut.namesInnerStep())
-    return createStringError("with " + source +
-                             ", each pass is a step, and "
-                             "none has inner steps");
-  if ((request.log && request.blame == "hang") ||
-      getSymptomTraits(request.blame.value_or("")).executes)
-    return createStringError(
-        "the symptom '" + *request.blame +
-        "' needs a run of the whole program, which a log does not hold");
-  return Error::success();
-}
-
 Error OptRequest::check() const {
   if (Error error = blame ? Error::success() : checkWithoutBlame(*this))
     return error;
@@ -73,6 +42,8 @@ Error OptRequest::check() const {
     return error;
   if (isolates == false && flags.getTimeout())
     return exclude("--isolate=false", "--timeout");
+  if (baselineCommand && command.empty())
+    return createStringError("--baseline-command needs a command after --");
   if (!needsTrace())
     return Error::success();
   if (!config.inputSplitMarker().empty() || config.shouldVerifyDiagnostics())

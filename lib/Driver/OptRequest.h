@@ -40,6 +40,7 @@ struct OptRequest {
   std::optional<std::string> log = {};
   /// The words after `--`, if there are several.
   std::vector<std::string> command = {};
+  std::optional<std::string> baselineCommand = {};
   /// The words before, in a form that can be run again.
   std::vector<std::string> arguments = {};
   /// Null to print the IR.

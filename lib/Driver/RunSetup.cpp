@@ -6,6 +6,7 @@
 #include "Support/Command.h"
 #include "Support/PastedText.h"
 #include "Support/Text.h"
+#include "ToolFlags.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
@@ -60,21 +61,6 @@ StringRef cg::getSymptomHelp() {
   return help;
 }
 
-std::optional<std::string> cg::takePipelineFlag(std::string &line) {
-  std::vector<std::string> command = llvm::cantFail(parseCommand(line, "tool"));
-  for (auto word = command.begin() + 1; word != command.end(); ++word) {
-    auto [name, value] = StringRef(*word).ltrim('-').split('=');
-    if (name != "pass-pipeline")
-      continue;
-    bool valueFollows = value.empty() && word + 1 != command.end();
-    std::string pipeline = valueFollows ? word[1] : value.str();
-    command.erase(word, word + 1 + valueFollows);
-    line = shellJoin(command);
-    return pipeline;
-  }
-  return std::nullopt;
-}
-
 Expected<std::string> cg::anchorSymptom(StringRef symptom) {
   auto [name, script] = symptom.split(':');
   if (!getSymptomTraits(symptom).namesCommand)
@@ -100,7 +86,10 @@ Expected<RunSetup> RunSetup::create(const Tool &tool, StringRef optName,
   if (flags.tool.getNumOccurrences()) {
     if (Error error = anchorCommand(flags.tool, "tool").moveInto(command))
       return error;
-    setup.toolPipeline = takePipelineFlag(command);
+    // To find its passes among other flags, the tool has to be asked.
+    if (!pipelineFlags.getText() ||
+        StringRef(command).contains("-pass-pipeline"))
+      setup.toolPipeline = takePipelineFlag(command);
   }
   allowsAnyOp |= !command.empty() || config.shouldAllowUnregisteredDialects();
   setup.makeContext = [&tool, &config, allowsAnyOp] {

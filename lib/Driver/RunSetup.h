@@ -71,10 +71,6 @@ private:
 /// The text of a symptom with its command, if it names one, anchored.
 llvm::Expected<std::string> anchorSymptom(llvm::StringRef symptom);
 
-/// Removes `--pass-pipeline` from a command that can be run, and returns its
-/// value.
-std::optional<std::string> takePipelineFlag(std::string &line);
-
 } // namespace cg
 
 #endif // CG_DRIVER_RUNSETUP_H

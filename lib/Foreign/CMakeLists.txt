@@ -1,9 +1,17 @@
 cg_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name=Import)
 cg_add_library(CgImport
+  BinaryFiles.cpp
+  Command/Logging.cpp
+  Command/Steering.cpp
   FillElided.cpp
   IREE/Bindings.cpp
   IREE/BufferSyntax.cpp
   IREE/Checks.cpp
+  IREE/Compile/CommandLine.cpp
+  IREE/Compile/Cuts.cpp
+  IREE/Compile/Dumps.cpp
+  IREE/Compile/Outline.cpp
+  IREE/Compile/TraceCompile.cpp
   IREE/ContainerSyntax.cpp
   IREE/Executables.cpp
   IREE/Facts.cpp
@@ -20,7 +28,6 @@ cg_add_library(CgImport
   Log/Completion.cpp
   Log/DumpLog.cpp
   Log/DumpText.cpp
-  Log/CommandLog.cpp
   Log/LogTrace.cpp
   Log/LogScanner.cpp
   Log/ParseDump.cpp
@@ -52,3 +59,11 @@ cg_add_library(CgImport
   Upgrade/TosaText.cpp
   Upgrade/UnverifiedOps.cpp
   LINK CgAnalysis CgDialect CgRuntime CgTrace)
+
+# This is loaded into other compilers, so it takes none of our sanitizers.
+add_library(cg-preload MODULE Command/Preload.cpp)
+set_target_properties(cg-preload PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cg)
+target_compile_options(cg-preload PRIVATE -fno-sanitize=all)
+target_link_options(cg-preload PRIVATE -fno-sanitize=all LINKER:--as-needed)
+add_dependencies(CgImport cg-preload)

@@ -3,12 +3,14 @@
 #include "IREE/Launch.h"
 #include "ParsePaste.h"
 #include "Support/PastedText.h"
+#include "Support/Text.h"
 #include "Syntax/ForeignDialects.h"
 #include "Trace/Banner.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/Verifier.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/WithColor.h"
 
@@ -72,9 +74,15 @@ static std::optional<std::string> getUnknownName(StringRef message) {
   return std::nullopt;
 }
 
+static bool isOfIreeFrontEnd(StringRef dialect) {
+  return llvm::is_contained<StringRef>(
+      {"stablehlo", "chlo", "vhlo", "torch", "torch_c", "tm_tensor"},
+      dialect.ltrim("!#").split('<').first);
+}
+
 /// Emits `error` with what a user can do about it. Returns false, and emits
 /// nothing, if there is nothing to add.
-static bool explainError(Diagnostic &error, const Paste &paste,
+static bool explainError(Diagnostic &error, StringRef file, const Paste &paste,
                          MLIRContext &context) {
   std::optional<std::string> name = getUnknownName(error.str());
   StringRef dialect = name ? StringRef(*name).split('.').first : "";
@@ -89,6 +97,12 @@ static bool explainError(Diagnostic &error, const Paste &paste,
   if (paste.banners > 1)
     error.attachNote() << "this file is a log of " << paste.banners
                        << " dumps; read it with --from-log";
+  else if (isOfIreeFrontEnd(dialect))
+    error.attachNote() << "IREE converts this dialect to IR that can be read "
+                          "here:\n  iree-compile "
+                       << shellQuote(file) << " --compile-to=input -o "
+                       << shellQuote(llvm::sys::path::stem(file).str() +
+                                     ".input.mlir");
   else if (name && !context.getLoadedDialect(dialect))
     error.attachNote()
         << "use --tool to run the steps in a tool that knows this dialect";
@@ -141,7 +155,8 @@ PasteImporter::import(const std::shared_ptr<llvm::SourceMgr> &sources,
       root = nullptr;
   }
   printImportNotes(name, log);
-  if (!root && !held.empty() && explainError(held.front(), paste, context))
+  if (!root && !held.empty() &&
+      explainError(held.front(), name, paste, context))
     return root;
   bool sawForeign =
       llvm::any_of(context.getLoadedDialects(), [](Dialect *dialect) {

@@ -11,6 +11,7 @@ add_library(CgSupport STATIC
   Lexer.cpp
   Limits.cpp
   PastedText.cpp
+  ScratchFolder.cpp
   Signals.cpp
   Text.cpp
   TextLimits.cpp

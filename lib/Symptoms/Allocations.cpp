@@ -178,8 +178,8 @@ bool symptoms::explainExcess(TestCase &test, size_t state, StringRef message,
     return false;
   for (const Kernel &kernel : findKernels(ir.get())) {
     OpSite place = getPlace(kernel);
-    if (!finding.place.function.empty() &&
-        finding.place.function != place.function)
+    // A log names a function without what is around it.
+    if (!StringRef(place.function).ends_with(finding.place.function))
       continue;
     for (const ExceededLimit &excess :
          findExceededLimits(profileKernel(kernel))) {

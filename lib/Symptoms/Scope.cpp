@@ -8,6 +8,7 @@
 using namespace mlir;
 using namespace cg;
 using namespace cg::symptoms;
+using analysis::isNamedAfter;
 
 /// `b`, for `@a::@b`.
 static StringRef getLastName(StringRef path) {
@@ -16,16 +17,6 @@ static StringRef getLastName(StringRef path) {
 
 Scope::Scope(const Conditions &conditions)
     : wanted(getLastName(conditions.data.function)) {}
-
-/// Whether a part of `path` is `stem`, or is named after it.
-static bool isNamedAfter(StringRef path, StringRef stem) {
-  return llvm::any_of(llvm::split(path, "::"), [&](StringRef name) {
-    name.consume_front("@");
-    name.consume_front(analysis::spirvModulePrefix);
-    return name.consume_front(stem) &&
-           (name.empty() || !llvm::isAlnum(name.front()));
-  });
-}
 
 bool Scope::covers(StringRef function) const {
   return wanted.empty() || (isNamedAfter(function, wanted) &&

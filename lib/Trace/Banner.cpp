@@ -39,6 +39,7 @@ static void readPass(StringRef text, Banner &banner) {
       std::tie(name, argument) = std::pair(text, StringRef());
   }
   dropFailed(name);
+  banner.className = name;
   banner.pass = argument.empty() ? name : argument;
 }
 

@@ -17,6 +17,7 @@ struct Banner {
   bool hasFailed = false;
   /// The pass's argument, or in old logs its class name.
   llvm::StringRef pass;
+  llvm::StringRef className;
   /// With their braces, if they are shown.
   llvm::StringRef options;
   /// The op that the pass ran on, where the dump shows the whole module.

@@ -17,6 +17,7 @@ cg_add_library(CgTrace
   StackProbe.cpp
   StackTrace.cpp
   StepRun.cpp
+  Strand.cpp
   TextStore.cpp
   ToolRunner.cpp
   ToolTrace.cpp

@@ -113,7 +113,7 @@ size_t Trace::getFirstState() const { return !store->has(input); }
 
 bool Trace::showsFunction(size_t state, StringRef function) const {
   return isWhole(state) || function.empty() ||
-         StringRef(getText(state).value_or(""))
+         StringRef(getBytes(state).value_or(""))
              .contains(function.rsplit('@').second);
 }
 

@@ -31,6 +31,9 @@ private:
   Position addVisit();
   Position addVisitInOrder();
   void noteTarget(StringRef moduleLine);
+  void noteExecutableTarget(StringRef line);
+  void noteRun();
+  void noteDispatches(size_t entry);
 
   DumpLog &log;
   llvm::UniqueStringSaver saver;
@@ -43,12 +46,19 @@ private:
   bool isComplete;
   /// The entries of the passes that are running.
   std::vector<size_t> running;
+  /// Likewise, among the runs of the log.
+  std::optional<size_t> innermostRun;
+  /// That of the latest variant, and the aliases of those in the latest dump.
+  StringRef executableTarget;
+  llvm::StringMap<StringRef> targetAliases;
   /// Of the last dump of each op, by its name and symbol.
   llvm::DenseMap<std::pair<StringRef, StringRef>, llvm::hash_code> digests;
 
   // The dump at hand.
   DumpLog::Entry current;
+  StringRef className;
   bool isAfter = false, isOpen = false, sawOp = false;
+  bool holdsExecutable = false, hasBindings = false;
   size_t indent = 0;
   llvm::hash_code digest{0};
   llvm::SmallVector<StringRef> symbols;
@@ -57,12 +67,13 @@ private:
 
 void LogIndexer::onBanner(const Banner &banner) {
   finishDump();
-  if (banner.hasFailed && !log.offsetBeforeFailure)
-    log.offsetBeforeFailure = dumps ? log.offsets.back() : 0;
+  if (banner.hasFailed && !log.failedDump)
+    log.failedDump = dumps;
   log.offsets.push_back(offset);
   ++dumps;
   isAfter = banner.isAfter;
-  isOpen = sawOp = log.endsInCrash = false;
+  isOpen = sawOp = holdsExecutable = hasBindings = log.endsInCrash = false;
+  className = saver.save(banner.className);
   current = {saver.save(banner.pass),    saver.save(banner.options),
              saver.save(banner.scopeOp), banner.hasFailed,
              !banner.scopeOp.empty(),    {}};
@@ -83,8 +94,13 @@ void LogIndexer::onLine(StringRef line) {
   if (isComplete)
     digest = llvm::hash_combine(digest, line);
   StringRef text = line.ltrim(' ');
+  hasBindings = hasBindings || text.contains("hal.interface.binding.subspan");
   if (text.empty() || text.front() == '%')
     return;
+  if (text.starts_with("#executable_target")) {
+    auto [alias, target] = text.split(" = #hal.executable.target");
+    targetAliases[alias] = saver.save(target);
+  }
   if (text.front() == '}') {
     isOpen &= line.size() - text.size() > indent;
     return;
@@ -100,6 +116,11 @@ void LogIndexer::onLine(StringRef line) {
     if (op == "builtin.module")
       noteTarget(text);
   }
+  holdsExecutable |= !isTop && op.ends_with(".executable");
+  if (op == "hal.executable.variant")
+    noteExecutableTarget(text);
+  if (op == "hal.executable.export")
+    log.executableTargets[findDefinedSymbol(text)] = executableTarget;
   if (op == "hal.executable.export" || op == "iree_codegen.dispatch_config")
     log.exports[findDefinedSymbol(text)].push_back(dumps - 1);
   bool counts = current.showsModule
@@ -115,6 +136,51 @@ void LogIndexer::noteTarget(StringRef moduleLine) {
   target = target.take_front(target.find('>') + 1);
   if (target != (log.targets.empty() ? "" : log.targets.rbegin()->second))
     log.targets[dumps - 1] = saver.save(target);
+}
+
+void LogIndexer::noteExecutableTarget(StringRef line) {
+  executableTarget = "";
+  for (Lexer lexer(line); !lexer.atEnd(); lexer.next()) {
+    if (lexer.getToken().starts_with("#executable_target"))
+      executableTarget = targetAliases.lookup(lexer.getToken());
+    else if (lexer.getToken() == "#hal.executable.target")
+      executableTarget = saver.save(lexer.takeGroup());
+    else if (lexer.getToken() == "target" && lexer.getRest().starts_with("(<"))
+      executableTarget = saver.save(lexer.takeGroup().drop_front().drop_back());
+  }
+}
+
+void LogIndexer::noteRun() {
+  if (!isAfter) {
+    log.runs.push_back({current.pass, current.options, className,
+                        current.opName, symbols.empty() ? "" : symbols.front(),
+                        innermostRun, dumps - 1});
+    innermostRun = log.runs.size() - 1;
+  } else if (innermostRun) {
+    DumpLog::Run &run = log.runs[*innermostRun];
+    run.after = dumps - 1;
+    run.hasFailed = current.hasFailed;
+    innermostRun = run.parent;
+  }
+}
+
+/// Of the dumps of the whole program, only the last before a dispatch has one
+/// of its own counts, as its source.
+void LogIndexer::noteDispatches(size_t entry) {
+  using enum DumpLog::Sighting::Kind;
+  if (holdsExecutable && !log.firstWithExecutable)
+    log.firstWithExecutable = entry;
+  bool isOfProgram = holdsExecutable && !current.showsModule;
+  for (StringRef symbol : symbols) {
+    if (!log.exports.contains(symbol) && !log.dispatches.contains(symbol) &&
+        !(hasBindings && current.opName == "func.func"))
+      continue;
+    std::vector<DumpLog::Sighting> &sightings = log.dispatches[symbol];
+    if (!isOfProgram)
+      sightings.push_back({entry, dumps - 1, isAfter ? After : Before});
+    else if (sightings.empty() || sightings.back().kind == Source)
+      sightings = {{entry, dumps - 1, Source}};
+  }
 }
 
 size_t LogIndexer::getFirstPossibleEntry() const {
@@ -179,6 +245,9 @@ void LogIndexer::finishDump() {
   if (dumps == 0 || (!sawOp && current.opName.empty()))
     return;
   Position position = isComplete ? addVisitInOrder() : addVisit();
+  if (isComplete)
+    noteRun();
+  noteDispatches(position.entry);
   DumpLog::Entry &entry = log.entries[position.entry];
   DumpLog::Visit &visit = entry.visits[position.visit];
   CG_ASSERT(!visit.after && "no dump of a visit follows the one after it");

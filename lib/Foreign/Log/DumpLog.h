@@ -5,6 +5,8 @@
 
 #include "cg/Pipelines/Pipeline.h"
 
+#include "llvm/ADT/MapVector.h"
+
 #include <map>
 
 namespace cg {
@@ -24,6 +26,22 @@ struct DumpLog {
     /// Each dump shows the whole module.
     bool showsModule = false;
     llvm::SmallVector<Visit, 1> visits;
+  };
+
+  /// One pass on one op.
+  struct Run {
+    llvm::StringRef pass, options, className, opName, symbol;
+    /// The index of the pass that ran it.
+    std::optional<size_t> parent;
+    size_t before;
+    std::optional<size_t> after = {};
+    bool hasFailed = false;
+  };
+
+  /// A dump that shows a dispatch, and the index of its entry.
+  struct Sighting {
+    size_t entry, dump;
+    enum Kind { Source, Before, After } kind;
   };
 
   /// Reads the file once, in little memory. Dumps of one pass on different
@@ -52,17 +70,31 @@ struct DumpLog {
   llvm::Expected<std::vector<std::string>>
   readDumps(llvm::ArrayRef<size_t> dumps) const;
 
+  /// The errors and notes between this dump, which is marked as failed, and the
+  /// one before it.
+  std::string readDiagnostics(size_t dump) const;
+
   /// For messages.
   std::string path;
   /// What to read: the file, or the copy that was made of a pipe.
   std::string source;
+  /// What has to last for that file to be there.
+  std::shared_ptr<void> owner;
   std::vector<Entry> entries;
+  /// Of a complete log, in the order in which they start.
+  std::vector<Run> runs;
   /// Where in the file the line with each dump's banner starts.
   std::vector<uint64_t> offsets;
-  /// If a dump is marked as failed, that of the dump before the first such.
-  std::optional<uint64_t> offsetBeforeFailure;
+  /// The first dump that is marked as failed.
+  std::optional<size_t> failedDump;
   /// The dumps that hold an export, in order, for each function that has one.
   llvm::StringMap<std::vector<size_t>> exports;
+  /// For each of those functions, from its source on.
+  llvm::MapVector<llvm::StringRef, std::vector<Sighting>> dispatches;
+  /// The `#hal.executable.target` of each, without that name.
+  llvm::StringMap<llvm::StringRef> executableTargets;
+  /// The entry whose dump is the first with an executable.
+  std::optional<size_t> firstWithExecutable;
   /// The last dump ends inside its op.
   bool isCutOff = false;
   /// A stack dump follows the last dump.

@@ -59,7 +59,32 @@ struct DumpCutter final : LogListener {
   uint64_t limit = 0;
   std::string text;
 };
+
+/// Collects the diagnostics between the next failed dump and the dump before.
+struct FailureCollector final : LogListener {
+  void onBanner(const Banner &banner) override {
+    hasFailed |= banner.hasFailed && offset >= failedOffset;
+    if (!hasFailed)
+      diagnostics.clear();
+  }
+  void onLine(StringRef line) override {
+    if (!hasFailed && (line.contains("error: ") || line.contains("note: ")))
+      diagnostics += line.str() + "\n";
+  }
+  bool isDone() const override { return hasFailed; }
+
+  uint64_t failedOffset = 0;
+  std::string diagnostics;
+  bool hasFailed = false;
+};
 } // namespace
+
+std::string DumpLog::readDiagnostics(size_t dump) const {
+  FailureCollector collector;
+  collector.failedOffset = offsets[dump];
+  llvm::consumeError(scanLog(source, collector, dump ? offsets[dump - 1] : 0));
+  return collector.diagnostics;
+}
 
 llvm::Expected<std::vector<std::string>>
 DumpLog::readDumps(llvm::ArrayRef<size_t> dumps) const {

@@ -1,8 +1,6 @@
 #include "LogTrace.h"
 
 #include "Completion.h"
-#include "DumpLog.h"
-#include "LogScanner.h"
 #include "ParseDump.h"
 #include "Support/Files.h"
 #include "Trace/IRStore.h"
@@ -17,34 +15,41 @@ using llvm::Error;
 using llvm::Expected;
 
 namespace {
-/// A version is a state.
+using Selection = DumpLog::Selection;
+
+/// A version is an index among the selections.
 class LogStore final : public IRStore {
 public:
-  LogStore(DumpLog dumps, const ContextFactory &makeContext, Importer *importer)
-      : IRStore(std::make_shared<IRReader>(makeContext, importer)),
-        log(std::move(dumps)), path(log.path), dumpContext(makeContext()) {}
+  LogStore(std::shared_ptr<const DumpLog> log, std::shared_ptr<IRReader> reader,
+           std::shared_ptr<MLIRContext> dumpContext)
+      : IRStore(std::move(reader)), log(std::move(log)), path(this->log->path),
+        dumpContext(std::move(dumpContext)) {}
 
   std::optional<std::string> getText(Version state, PrintOptions) override {
     return getBytes(state);
   }
   std::optional<std::string> getBytes(Version state) override;
-  bool has(Version state) override { return !findDumps(state).dumps.empty(); }
+  bool has(Version state) override { return !selections[state].dumps.empty(); }
   bool isWhole(Version state) const override {
-    return findDumps(std::max<Version>(state, 1)).showsModule;
+    return selections[std::max<Version>(state, 1)].showsModule;
   }
   bool areEqual(Version first, Version second) override {
     return getDigest(first) == getDigest(second);
   }
 
-  Error printIR(unsigned step, bool after, raw_ostream &os);
-  Outcome findOutcome(const std::optional<Outcome> &ending) const;
+  Error printIR(const Selection &selection, raw_ostream &os);
 
-  DumpLog log;
+  /// With no selections yet, for states that are to be executed.
+  std::shared_ptr<LogStore> makeStoreOfStrand() const {
+    auto store = std::make_shared<LogStore>(log, reader, dumpContext);
+    store->declaresSymbols = false;
+    return store;
+  }
+
+  std::shared_ptr<const DumpLog> log;
+  std::vector<Selection> selections;
 
 private:
-  DumpLog::Selection findDumps(Version state) const {
-    return log.findDumps(std::max<Version>(state, 1), /*after=*/state > 0);
-  }
   uint64_t getDigest(Version state) {
     if (!digests.contains(state))
       getBytes(state);
@@ -53,34 +58,20 @@ private:
   raw_ostream &note() const {
     return llvm::WithColor::note(llvm::errs(), path);
   }
-  Expected<std::string> getLaunchText(const DumpLog::Visit &visit) const;
-  void printCompleted(StringRef text, MLIRContext &context, raw_ostream &os);
+  Expected<std::string> getLaunchText(StringRef function, size_t dump) const;
+  Error addSurroundings(const Selection &selection, std::string &text) const;
+  Error printCompleted(StringRef text, MLIRContext &context, raw_ostream &os);
 
   const std::string &path;
-  std::unique_ptr<MLIRContext> dumpContext;
+  std::shared_ptr<MLIRContext> dumpContext;
+  /// Otherwise a dump that names what it does not hold is no state.
+  bool declaresSymbols = true;
   std::map<Version, uint64_t> digests;
   /// By the digest of each text that parses as it is. Most steps change
   /// nothing.
   std::map<uint64_t, std::string> marks;
   std::optional<Version> latestState;
   std::optional<std::string> latest;
-};
-
-/// Collects the diagnostics between the first failed dump and the dump before.
-struct FailureCollector final : LogListener {
-  void onBanner(const Banner &banner) override {
-    hasFailed |= banner.hasFailed;
-    if (!hasFailed)
-      diagnostics.clear();
-  }
-  void onLine(StringRef line) override {
-    if (!hasFailed && (line.contains("error: ") || line.contains("note: ")))
-      diagnostics += line.str() + "\n";
-  }
-  bool isDone() const override { return hasFailed; }
-
-  std::string diagnostics;
-  bool hasFailed = false;
 };
 } // namespace
 
@@ -89,14 +80,14 @@ std::optional<std::string> LogStore::getBytes(Version state) {
     return latest;
   llvm::raw_string_ostream os(latest.emplace());
   MutedStandardError muted;
-  if (errorToBool(
-          printIR(std::max<Version>(state, 1), /*after=*/state > 0, os)))
+  if (!has(state) || errorToBool(printIR(selections[state], os)))
     latest.reset();
   digests[state] = latest ? llvm::xxh3_64bits(*latest) : state;
   return latest;
 }
 
-Outcome LogStore::findOutcome(const std::optional<Outcome> &ending) const {
+static Outcome findOutcome(const DumpLog &log,
+                           const std::optional<Outcome> &ending) {
   using Kind = Outcome::Kind;
   Outcome outcome{.kind = Kind::Passed};
   if (ending && ending->kind == Kind::Passed)
@@ -104,13 +95,11 @@ Outcome LogStore::findOutcome(const std::optional<Outcome> &ending) const {
   auto failed =
       llvm::find_if(log.entries, std::mem_fn(&DumpLog::Entry::hasFailed));
   if (failed != log.entries.end()) {
-    FailureCollector collector;
-    llvm::consumeError(
-        scanLog(log.source, collector, *log.offsetBeforeFailure));
+    std::string diagnostics = log.readDiagnostics(*log.failedDump);
     outcome = {.kind = Kind::Error,
                .step = failed - log.entries.begin(),
-               .messages = parseErrors(collector.diagnostics),
-               .log = collector.diagnostics};
+               .messages = parseErrors(diagnostics),
+               .log = diagnostics};
   } else if (log.startedStep && ending) {
     outcome = *ending;
     outcome.step = *log.startedStep - 1;
@@ -129,24 +118,61 @@ Outcome LogStore::findOutcome(const std::optional<Outcome> &ending) const {
 }
 
 /// A function's dump lacks its export, which an earlier dump may show.
-Expected<std::string>
-LogStore::getLaunchText(const DumpLog::Visit &visit) const {
-  auto exports = log.exports.find(visit.symbol);
-  if (exports == log.exports.end())
+Expected<std::string> LogStore::getLaunchText(StringRef function,
+                                              size_t dump) const {
+  auto exports = log->exports.find(function);
+  if (exports == log->exports.end())
     return "";
-  auto later = llvm::lower_bound(exports->second,
-                                 visit.before ? *visit.before : *visit.after);
+  auto later = llvm::lower_bound(exports->second, dump);
   if (later == exports->second.begin())
     return "";
-  Expected<std::vector<std::string>> dump = log.readDumps(*std::prev(later));
-  if (!dump)
-    return dump.takeError();
-  return describeLaunch(dump->front(), visit.symbol);
+  Expected<std::vector<std::string>> text = log->readDumps(*std::prev(later));
+  if (!text)
+    return text.takeError();
+  return describeLaunch(text->front(), function);
+}
+
+/// The dump of a nested op has neither its launch nor its target.
+Error LogStore::addSurroundings(const Selection &selection,
+                                std::string &text) const {
+  constexpr StringLiteral opening = "module {\n";
+  StringRef dump = text;
+  bool isFunction = dump.starts_with("func") || dump.starts_with("\"func");
+  StringRef executableTarget =
+      log->executableTargets.lookup(selection.symbols.front());
+  bool isOfExecutable = !executableTarget.empty() &&
+                        selection.dumps.size() == 1 &&
+                        dump.starts_with(opening) && !dump.contains("\n#") &&
+                        !dump.contains("hal.executable.export");
+  std::string attribute;
+  if (auto next = log->targets.upper_bound(selection.dumps.front());
+      next != log->targets.begin() &&
+      (isFunction || dump.starts_with("gpu.module")))
+    attribute = std::prev(next)->second;
+  if ((isFunction || isOfExecutable) && !executableTarget.empty())
+    attribute = "hal.executable.target = #hal.executable.target" +
+                executableTarget.str();
+  bool lacksLaunch =
+      (isFunction && dump.contains("hal.interface.")) ||
+      (isOfExecutable && !dump.contains("iree_codegen.dispatch_config"));
+  if (isOfExecutable)
+    text = dump.slice(opening.size(), dump.rfind("\n}") + 1).str();
+  for (auto [function, number] :
+       llvm::zip(selection.symbols, selection.dumps)) {
+    Expected<std::string> launch =
+        lacksLaunch ? getLaunchText(function, number) : "";
+    if (!launch)
+      return launch.takeError();
+    text += *launch;
+  }
+  if (!attribute.empty())
+    text = "module attributes {" + attribute + "} {\n" + text + "}\n";
+  return Error::success();
 }
 
 /// The text stays as the log has it, unless it lacks declarations.
-void LogStore::printCompleted(StringRef text, MLIRContext &context,
-                              raw_ostream &os) {
+Error LogStore::printCompleted(StringRef text, MLIRContext &context,
+                               raw_ostream &os) {
   uint64_t digest = llvm::xxh3_64bits(text);
   ParsedDump dump;
   if (auto known = marks.find(digest); known != marks.end())
@@ -162,19 +188,22 @@ void LogStore::printCompleted(StringRef text, MLIRContext &context,
     ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
     SmallVector<std::string> declared =
         declareMissingSymbols(cast<ModuleOp>(*dump.root));
+    if (!declared.empty() && !declaresSymbols)
+      return llvm::createStringError("the dump is not whole");
     if (succeeded(verify(*dump.root))) {
       note() << "declared what the dump names and does not hold: "
              << llvm::join(declared, ", ") << "\n";
       dump.root->print(
           os, OpPrintingFlags().enableDebugInfo(text.contains(" loc(")));
       os << "\n";
-      return;
+      return Error::success();
     }
   }
   if (!dump.problem.empty())
     note() << "this IR is written as the log has it, and cannot be read here: "
            << dump.problem << "\n";
   os << dump.mark << text;
+  return Error::success();
 }
 
 /// Where each dump shows the whole module, the other functions in it are at
@@ -214,14 +243,10 @@ static FailureOr<std::string> mergeModules(ArrayRef<std::string> texts,
   return text + "\n";
 }
 
-Error LogStore::printIR(unsigned step, bool after, raw_ostream &os) {
+Error LogStore::printIR(const Selection &selection, raw_ostream &os) {
   MLIRContext &context = *dumpContext;
-  auto [dumps, symbols, showsModule] = log.findDumps(step, after);
-  if (dumps.empty())
-    return llvm::createStringError("'" + path + "' does not show the IR " +
-                                   (after ? "after" : "before") + " step " +
-                                   Twine(step));
-  Expected<std::vector<std::string>> texts = log.readDumps(dumps);
+  const auto &[dumps, symbols, showsModule] = selection;
+  Expected<std::vector<std::string>> texts = log->readDumps(dumps);
   if (!texts)
     return texts.takeError();
   std::string text = llvm::join(*texts, "");
@@ -235,40 +260,64 @@ Error LogStore::printIR(unsigned step, bool after, raw_ostream &os) {
   }
   if (StringRef(text).starts_with("gpu.func"))
     text = "gpu.module @kernels {\n" + text + "}\n";
-
-  if (StringRef(text).starts_with("func") &&
-      StringRef(text).contains("hal.interface.")) {
-    for (const DumpLog::Visit &visit : log.entries[step - 1].visits) {
-      Expected<std::string> launch = getLaunchText(visit);
-      if (!launch)
-        return launch.takeError();
-      text += *launch;
-    }
-  }
-  // Nor has the dump of a nested op the target.
-  if (auto next = log.targets.upper_bound(dumps.front());
-      next != log.targets.begin() && !std::prev(next)->second.empty() &&
-      (StringRef(text).starts_with("func") ||
-       StringRef(text).starts_with("gpu.module")))
-    text = "module attributes {" + std::prev(next)->second.str() + "} {\n" +
-           text + "}\n";
-  printCompleted(text, context, os);
-  return Error::success();
+  if (Error error = addSurroundings(selection, text))
+    return error;
+  return printCompleted(text, context, os);
 }
 
-Expected<Log> cg::readLog(StringRef path, StringRef name,
-                          const ContextFactory &makeContext, Importer *importer,
-                          const std::optional<Outcome> &ending) {
-  Expected<DumpLog> dumps = DumpLog::read(path, name, ending.has_value());
-  if (!dumps)
-    return dumps.takeError();
-  auto store =
-      std::make_shared<LogStore>(std::move(*dumps), makeContext, importer);
-  const DumpLog &log = store->log;
-  auto note = [&]() -> raw_ostream & {
-    return llvm::WithColor::note(llvm::errs(), name);
+/// The program until its dispatches are outlined, and then each of those.
+static Strands listStrands(const LogStore &whole, const Trace &trace) {
+  const DumpLog &log = *whole.log;
+  Strands strands;
+  auto add = [&](StringRef function, std::vector<Selection> selections,
+                 ArrayRef<size_t> steps) {
+    std::shared_ptr<LogStore> store = whole.makeStoreOfStrand();
+    store->selections = std::move(selections);
+    std::vector<TraceNode> nodes;
+    for (auto [index, step] : llvm::enumerate(steps))
+      nodes.emplace_back(trace.getNode(step)).after = index + 1;
+    if (!nodes.empty())
+      strands.parts.push_back({function.str(), /*isFunction=*/true,
+                               makeStrandTrace(trace, 0, nodes, store)});
   };
-  Outcome outcome = store->findOutcome(ending);
+  size_t end = log.firstWithExecutable.value_or(log.entries.size());
+  for (const auto &sightings : llvm::make_second_range(log.dispatches))
+    end = std::min(end, sightings.front().entry);
+  add("", whole.selections, llvm::to_vector(llvm::seq(end)));
+  for (const auto &[function, sightings] : log.dispatches) {
+    std::vector<Selection> selections(1);
+    std::vector<size_t> steps;
+    for (auto [entry, dump, kind] : sightings) {
+      using enum DumpLog::Sighting::Kind;
+      // A dump from before a step is also from after the last one.
+      if (kind != After && selections.back().dumps.empty())
+        selections.back() = {{dump}, {function}};
+      if (kind != Source && (steps.empty() || steps.back() < entry)) {
+        steps.push_back(entry);
+        selections.emplace_back();
+      }
+      if (kind == After)
+        selections.back() = {{dump}, {function}};
+    }
+    add(function, std::move(selections), steps);
+  }
+  return strands;
+}
+
+Log cg::traceLog(DumpLog dumps, std::shared_ptr<IRReader> reader,
+                 const ContextFactory &makeContext,
+                 const std::optional<Outcome> &ending) {
+  auto store =
+      std::make_shared<LogStore>(std::make_shared<DumpLog>(std::move(dumps)),
+                                 std::move(reader), makeContext());
+  const DumpLog &log = *store->log;
+  for (unsigned state = 0; state <= log.entries.size(); ++state)
+    store->selections.push_back(
+        log.findDumps(std::max(state, 1U), /*after=*/state > 0));
+  auto note = [&]() -> raw_ostream & {
+    return llvm::WithColor::note(llvm::errs(), log.path);
+  };
+  Outcome outcome = findOutcome(log, ending);
   std::vector<TraceNode> nodes;
   Pipeline pipeline = log.getPipeline();
   for (Step &step : pipeline.steps) {
@@ -284,8 +333,14 @@ Expected<Log> cg::readLog(StringRef path, StringRef name,
     note() << "the log is cut off inside its last dump\n";
   if (log.endsInCrash)
     note() << "the log ends in a crash\n";
-  return Log{{pipeline.root, 0, std::move(nodes), std::move(outcome), store},
-             [store](unsigned step, bool after, raw_ostream &os) {
-               return store->printIR(step, after, os);
-             }};
+  Trace trace(pipeline.root, 0, std::move(nodes), std::move(outcome), store);
+  auto printDumps = [store](unsigned step, bool after, raw_ostream &os) {
+    Selection selection = store->log->findDumps(step, after);
+    if (!selection.dumps.empty())
+      return store->printIR(selection, os);
+    return llvm::createStringError(
+        "'" + store->log->path + "' does not show the IR " +
+        (after ? "after" : "before") + " step " + Twine(step));
+  };
+  return {trace, printDumps, [=] { return listStrands(*store, trace); }};
 }

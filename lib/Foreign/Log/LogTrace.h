@@ -1,36 +1,42 @@
-// A trace from a log of -mlir-print-ir-after-all, or from a command that is
-// made to write one. Its steps are the passes that were dumped, however they
-// nest.
+// A trace from a log of -mlir-print-ir-after-all. Its steps are the passes that
+// were dumped, however they nest.
 
 #ifndef CG_FOREIGN_LOG_LOGTRACE_H
 #define CG_FOREIGN_LOG_LOGTRACE_H
 
+#include "DumpLog.h"
+#include "Pipelines/Slice.h"
 #include "Support/Contained.h"
-#include "Trace/IRReader.h"
+#include "Trace/Strand.h"
 
 namespace cg {
 
+/// A run whose steps are not ours to run: a log's or a command's.
 struct Log {
   Trace trace;
-  /// Prints the dumps from before or after the step with this number, as a file
+  /// Prints the IR from before or after the step with this number, as a file
   /// that parses, and notes what that took.
   std::function<llvm::Error(unsigned step, bool after, llvm::raw_ostream &)>
       printDumps;
+  /// The parts of the run that can be executed.
+  std::function<Strands()> listStrands;
+
+  // The rest is only for some commands.
+  /// Runs the command without the steps that `slice` leaves out, and returns
+  /// its exit status. If it has a start, the file `input` has the IR there.
+  std::function<llvm::Expected<int>(const Slice &slice, bool startsAfter,
+                                    const std::string &input)>
+      steer = {};
+  /// The opt tool that has the command's passes.
+  std::string tool = {};
+  /// The file that the command compiles.
+  std::string input = {};
 };
 
-/// `name` is what messages call the file. `ending` says how the run ended, if
-/// that is known apart from the log.
-llvm::Expected<Log> readLog(llvm::StringRef path, llvm::StringRef name,
-                            const ContextFactory &makeContext,
-                            Importer *importer,
-                            const std::optional<Outcome> &ending = {});
-
-/// Runs a compiler that takes MLIR's flags for dumps. It leaves the file that
-/// the command names with `-o` alone.
-llvm::Expected<Log> traceCommand(llvm::ArrayRef<std::string> command,
-                                 const Limits &limits,
-                                 const ContextFactory &makeContext,
-                                 Importer *importer);
+/// `ending` says how the run ended, if that is known apart from the log.
+Log traceLog(DumpLog dumps, std::shared_ptr<IRReader> reader,
+             const ContextFactory &makeContext,
+             const std::optional<Outcome> &ending = {});
 
 } // namespace cg
 

@@ -65,19 +65,26 @@ Expected<ContainedResult> DeviceProgram::run(
   ContainedResult result = runContained(
       {.time = {.least = longestSeconds}}, [&](Container &container) {
         const std::string &folder = container.folder;
-        std::vector<std::string> command{
-            conditions->runTool, folder + "/bundle",
-            "--device=" + conditions->device, "--json=" + folder + "/json"};
+        std::vector<std::string> command = runner;
+        if (runner.empty()) {
+          command = {conditions->runTool, folder + "/bundle",
+                     "--json=" + folder + "/json"};
+          noteWriteFailure(writeFileAtomically(command[1], bundle));
+        }
+        command.push_back("--device=" + conditions->device);
         if (benchmark)
           command.emplace_back("--benchmark");
         llvm::append_range(command, prepare(folder).toArguments());
-        noteWriteFailure(writeFileAtomically(command[1], bundle));
         exitOnWriteFailure();
         int status = runToEnd(command);
         if (status == 0)
           writeAll(STDOUT_FILENO, collect(folder));
         return status;
       });
+  // Its status does not tell a missing device from a fault.
+  if (!runner.empty() && !result.hasSucceeded())
+    return createStringError(runner.front() + " " + result.describeEnd() +
+                             ":\n" + StringRef(result.log).rtrim());
   if (result.end == ContainedResult::End::Exited &&
       (result.code == absentStatus || result.code == notFoundStatus))
     return createStringError("cannot use --device=" + conditions->device +

@@ -15,6 +15,10 @@ public:
   static llvm::Expected<DeviceProgram> create(mlir::Operation *root,
                                               const Conditions &conditions);
 
+  /// Of another compiler, whose `runner` stands in for cg-run and the bundle.
+  DeviceProgram(std::vector<std::string> runner, const Conditions &conditions)
+      : runner(std::move(runner)), conditions(&conditions) {}
+
   /// Fails if there is no such device, or the program cannot be launched.
   llvm::Expected<CallResult> call(const Signature &signature,
                                   const Call &data) const;
@@ -40,6 +44,7 @@ private:
       llvm::function_ref<std::string(const std::string &folder)> collect) const;
 
   std::string bundle;
+  std::vector<std::string> runner;
   const Conditions *conditions;
 };
 

@@ -1,0 +1,172 @@
+#include "Compile.h"
+#include "Cuts.h"
+#include "Foreign/BinaryFiles.h"
+#include "Support/ScratchFolder.h"
+#include "Trace/IRStore.h"
+#include "Trace/Message.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace mlir;
+using namespace cg;
+using namespace cg::iree;
+using llvm::Expected;
+
+/// The form in which states are read.
+static constexpr PrintOptions exactForm = {.generic = true, .locations = true};
+
+static Version getVersion(Cut cut) { return 2 * cut.run + cut.isAfter; }
+static Cut getCut(Version version) { return {version / 2, version % 2 == 1}; }
+
+static bool makesBinaries(const DumpLog::Run &run) {
+  return run.pass == "iree-hal-serialize-target-executables" && run.after &&
+         !run.hasFailed;
+}
+
+namespace {
+/// A version is a cut. After serialization it shows the code objects.
+class CompileStore final : public IRStore {
+public:
+  CompileStore(std::shared_ptr<Dumps> dumps, std::shared_ptr<IRReader> reader)
+      : IRStore(std::move(reader)), dumps(std::move(dumps)) {}
+
+  std::optional<std::string> getText(Version version,
+                                     PrintOptions form) override {
+    Cut cut = getCut(version);
+    if (cut.isAfter && makesBinaries(dumps->outline.log.runs[cut.run]))
+      if (auto text = llvm::expectedToOptional(
+              describeBinaries(listFiles(dumps->outline.binariesFolder),
+                               kernels, reader->getContext())))
+        return text;
+    return dumps->read(cut, form);
+  }
+  std::optional<std::string> getBytes(Version version) override {
+    std::optional<std::string> text = getText(version, exactForm);
+    digests[version] = text ? llvm::xxh3_64bits(*text) : version;
+    return text;
+  }
+  bool isWhole(Version) const override { return false; }
+  bool areEqual(Version first, Version second) override {
+    return first == second || getDigest(first) == getDigest(second);
+  }
+
+  /// If not empty, those that the code objects are to show.
+  std::vector<std::string> kernels;
+
+private:
+  uint64_t getDigest(Version version) {
+    if (!digests.contains(version))
+      getBytes(version);
+    return digests[version];
+  }
+
+  std::shared_ptr<Dumps> dumps;
+  std::map<Version, uint64_t> digests;
+};
+} // namespace
+
+/// In a selection of dispatches, the steps around them show those as they last
+/// were, and the input is the source of the first.
+static Trace makeTrace(const Dumps &dumps, const Outline::Selection &selection,
+                       const std::shared_ptr<CompileStore> &store) {
+  const Outline &outline = dumps.outline;
+  const auto lowered = llvm::find_if(selection.steps, [&](size_t run) {
+    return !outline.getExecutable(run).empty();
+  });
+  bool showsOnlyDispatches =
+      selection.isOfDispatches && lowered != selection.steps.end();
+  Version input = getVersion({showsOnlyDispatches ? *lowered : 0, false});
+  Pipeline pipeline = outline.makePipeline(selection.steps, dumps.folder->path);
+  Outcome outcome = outline.findOutcome(selection.steps);
+  std::vector<TraceNode> nodes;
+  Version latest = input;
+  llvm::SetVector<StringRef> executables;
+  for (auto [step, run] : llvm::zip(pipeline.steps, selection.steps)) {
+    TraceNode &node = nodes.emplace_back(std::move(step));
+    node.hasFailed = outcome.step == nodes.size() - 1;
+    StringRef executable = outline.getExecutable(run);
+    if (!showsOnlyDispatches || !executable.empty() || node.hasFailed ||
+        makesBinaries(outline.log.runs[run]))
+      latest = getVersion({run, true});
+    if (outline.log.runs[run].after)
+      node.after = latest;
+    if (node.hasFailed)
+      node.messages = parseMessages(outcome.log);
+    if (showsOnlyDispatches && !executable.empty() &&
+        executables.insert(executable))
+      llvm::append_range(store->kernels, outline.getFunctions(executable));
+  }
+  return {pipeline.root, input, std::move(nodes), std::move(outcome), store};
+}
+
+static Strands listStrands(Dumps &dumps, const Outline::Selection &selection,
+                           const Trace &trace,
+                           const std::shared_ptr<IRStore> &store) {
+  llvm::MapVector<StringRef, std::vector<TraceNode>> nodes;
+  llvm::StringMap<Version> inputs;
+  for (auto [step, run] : llvm::enumerate(selection.steps)) {
+    StringRef executable = dumps.outline.getExecutable(run);
+    if (executable.empty() &&
+        (selection.isOfDispatches || !dumps.isOnTensors(run, exactForm)))
+      continue;
+    inputs.try_emplace(executable, getVersion({run, false}));
+    nodes[executable].push_back(trace.getNode(step));
+  }
+  Strands strands;
+  for (auto &[executable, own] : nodes)
+    strands.parts.push_back(
+        {executable.str(), /*isFunction=*/false,
+         makeStrandTrace(trace, inputs[executable], std::move(own), store)});
+  strands.isOfDispatches = selection.isOfDispatches;
+  strands.makeRunner = [&dumps]() -> Expected<Words> {
+    std::string module = dumps.folder->makePath(".vmfb");
+    if (!dumps.run(withFlags(dumps.line.quiet, {"-o=" + module})))
+      return llvm::createStringError("--device needs a compile that passes");
+    return Words{dumps.line.findSibling("iree-run-module"),
+                 "--module=" + module};
+  };
+  return strands;
+}
+
+static Expected<int> steer(Dumps &dumps, ArrayRef<size_t> steps,
+                           const Slice &slice, bool startsAfter,
+                           const std::string &input) {
+  std::vector<size_t> skipped = steps.slice(slice.begin);
+  for (const Step &step : llvm::reverse(slice.selected.steps))
+    skipped.erase(skipped.begin() + (step.number - 1 - slice.begin));
+  std::optional<StepCut> start;
+  if (!input.empty())
+    start = {steps[slice.begin - startsAfter], startsAfter};
+  return runCommand(dumps, start, input, skipped);
+}
+
+Expected<Log> iree::traceCompile(const Words &command, StringRef function,
+                                 const Limits &limits,
+                                 std::shared_ptr<IRReader> reader) {
+  Expected<std::shared_ptr<ScratchFolder>> folder = ScratchFolder::create();
+  if (!folder)
+    return folder.takeError();
+  Expected<CommandLine> line = CommandLine::parse(command, **folder);
+  if (!line)
+    return line.takeError();
+  Expected<Outline> outline = Outline::read(*line, limits, **folder);
+  if (!outline)
+    return outline.takeError();
+  auto dumps =
+      std::make_shared<Dumps>(*line, std::move(*outline), limits, *folder);
+  Outline::Selection selection;
+  if (llvm::Error error = dumps->outline.select(function).moveInto(selection))
+    return error;
+  auto store = std::make_shared<CompileStore>(dumps, std::move(reader));
+  Trace trace = makeTrace(*dumps, selection, store);
+  return Log{
+      trace,
+      [=](unsigned step, bool after, raw_ostream &os) {
+        return printCut(*dumps, {selection.steps[step - 1], after}, os);
+      },
+      [=] { return listStrands(*dumps, selection, trace, store); },
+      [=](const Slice &slice, bool startsAfter, const std::string &input) {
+        return steer(*dumps, selection.steps, slice, startsAfter, input);
+      },
+      line->findSibling("iree-opt"),
+      line->input};
+}
