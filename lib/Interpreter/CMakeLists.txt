@@ -82,5 +82,21 @@ cg_add_library(CgInterpreter
   Ops/VectorShapeOps.cpp
   Ops/ViewOps.cpp
   Ops/Views.cpp
+  Spirv/Access.cpp
+  Spirv/ArithmeticOps.cpp
+  Spirv/AtomicOps.cpp
+  Spirv/BitOps.cpp
+  Spirv/Casts.cpp
+  Spirv/CompositeOps.cpp
+  Spirv/ControlOps.cpp
+  Spirv/FloatFunctions.cpp
+  Spirv/GroupOps.cpp
+  Spirv/Launch.cpp
+  Spirv/Layout.cpp
+  Spirv/MatrixOps.cpp
+  Spirv/MemoryOps.cpp
+  Spirv/Modules.cpp
+  Spirv/Variables.cpp
+  Spirv/Words.cpp
   StalledSums.cpp
   LINK CgDialect CgEmit CgRuntime CgSupport)

@@ -1,5 +1,6 @@
 #include "LoweredEntries.h"
 
+#include "Spirv/Modules.h"
 #include "cg/Emit/EntrySignature.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -62,6 +63,8 @@ static std::optional<EntryDeclaration> declareAsItIs(LLVM::LLVMFuncOp lowered) {
 }
 
 void raiseLoweredEntries(ModuleOp module, FindDeclaration find) {
+  readSpirvBinaries(module);
+  raiseSpirvEntries(module, find);
   SmallVector<LLVM::LLVMFuncOp> undeclared;
   module.walk([&](LLVM::LLVMFuncOp function) {
     if (function.isExternal() || !isa<ModuleOp>(function->getParentOp()))

@@ -2,6 +2,7 @@
 
 #include "Buffer.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVTypes.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -13,40 +14,65 @@ namespace cg::interp {
 constexpr int64_t maxAggregateSlots = int64_t{1} << 20;
 constexpr int64_t maxLayoutBytes = int64_t{1} << 48;
 
-bool isAggregate(Type type) { return isa<LLVMArrayType, LLVMStructType>(type); }
-
-bool holdsPointers(Type type) {
-  if (auto array = dyn_cast<LLVMArrayType>(type))
-    return holdsPointers(array.getElementType());
-  if (auto record = dyn_cast<LLVMStructType>(type))
-    return llvm::any_of(record.getBody(), holdsPointers);
-  return isa<LLVM::LLVMPointerType>(getElementTypeOrSelf(type));
-}
-
 static int64_t getLength(LLVMArrayType array) {
   return std::min<uint64_t>(array.getNumElements(), INT64_MAX);
 }
 
+namespace {
+/// An aggregate has each of `types` in turn, `repeats` times.
+struct Members {
+  SmallVector<Type, 4> types;
+  int64_t repeats = 1;
+};
+} // namespace
+
+static std::optional<Members> findMembers(Type type) {
+  return TypeSwitch<Type, std::optional<Members>>(type)
+      .Case([](LLVMArrayType array) {
+        return Members{{array.getElementType()}, getLength(array)};
+      })
+      .Case([](LLVMStructType record) {
+        return Members{SmallVector<Type, 4>(record.getBody())};
+      })
+      .Case([](spirv::ArrayType array) {
+        return Members{{array.getElementType()}, array.getNumElements()};
+      })
+      .Case([](spirv::MatrixType matrix) {
+        return Members{{matrix.getColumnType()}, matrix.getNumColumns()};
+      })
+      .Case([](spirv::StructType record) {
+        return Members{SmallVector<Type, 4>(record.getElementTypes())};
+      })
+      .Default(std::nullopt);
+}
+
+bool isAggregate(Type type) {
+  return isa<LLVMArrayType, LLVMStructType, spirv::ArrayType, spirv::MatrixType,
+             spirv::StructType>(type);
+}
+
+bool holdsPointers(Type type) {
+  if (std::optional<Members> members = findMembers(type))
+    return llvm::any_of(members->types, holdsPointers);
+  return isa<LLVM::LLVMPointerType, spirv::PointerType>(
+      getElementTypeOrSelf(type));
+}
+
 std::optional<int64_t> countSlots(Type type) {
   int64_t count = 0;
-  if (auto array = dyn_cast<LLVMArrayType>(type)) {
-    std::optional<int64_t> each = countSlots(array.getElementType());
-    if (!each || getLength(array) > maxAggregateSlots)
-      return std::nullopt;
-    count = *each * getLength(array);
-  } else if (auto record = dyn_cast<LLVMStructType>(type)) {
-    for (Type member : record.getBody()) {
-      std::optional<int64_t> own = countSlots(member);
-      if (!own)
+  if (std::optional<Members> members = findMembers(type)) {
+    for (Type member : members->types) {
+      std::optional<int64_t> each = countSlots(member);
+      if (!each || members->repeats > maxAggregateSlots)
         return std::nullopt;
-      count += *own;
+      count += *each * members->repeats;
     }
   } else {
     auto vector = dyn_cast<VectorType>(type);
     if (!ScalarType::find(type) ||
         (vector ? vector.isScalable()
                 : !type.isIntOrIndexOrFloat() &&
-                      !isa<LLVM::LLVMPointerType>(type)))
+                      !isa<LLVM::LLVMPointerType, spirv::PointerType>(type)))
       return std::nullopt;
     count = vector ? getSaturatedProduct(vector.getShape()) : 1;
   }
@@ -54,28 +80,24 @@ std::optional<int64_t> countSlots(Type type) {
 }
 
 void appendSlotTypes(Type type, SmallVectorImpl<Type> &types) {
-  if (auto array = dyn_cast<LLVMArrayType>(type))
-    for (int64_t i = 0; i < getLength(array); ++i)
-      appendSlotTypes(array.getElementType(), types);
-  else if (auto record = dyn_cast<LLVMStructType>(type))
-    for (Type member : record.getBody())
+  std::optional<Members> members = findMembers(type);
+  if (!members)
+    return types.append(countSlots(type).value_or(1),
+                        getElementTypeOrSelf(type));
+  for (Type member : members->types)
+    for (int64_t i = 0; i < members->repeats; ++i)
       appendSlotTypes(member, types);
-  else
-    types.append(countSlots(type).value_or(1), getElementTypeOrSelf(type));
 }
 
 int64_t findMemberSlot(Type aggregate, ArrayRef<int64_t> path) {
   int64_t slot = 0;
   for (int64_t index : path) {
-    if (auto array = dyn_cast<LLVMArrayType>(aggregate)) {
-      aggregate = array.getElementType();
-      slot += index * *countSlots(aggregate);
-      continue;
-    }
-    ArrayRef<Type> members = cast<LLVMStructType>(aggregate).getBody();
-    for (Type member : members.take_front(index))
+    Members members = *findMembers(aggregate);
+    for (Type member :
+         ArrayRef(members.types).take_front(index / members.repeats))
       slot += *countSlots(member);
-    aggregate = members[index];
+    aggregate = members.types[index / members.repeats];
+    slot += index % members.repeats * *countSlots(aggregate);
   }
   return slot;
 }

@@ -11,6 +11,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -292,6 +293,8 @@ void Decoder::decodeBlocks(Region &region,
 void Decoder::decodeRegion(Region &region, ValueRange results) {
   Label end = makeLabel();
   decodeBlocks(region, [&](Block &block) {
+    if (isa<spirv::ReturnOp, spirv::ReturnValueOp>(block.back()))
+      return emitReturn(&block.back());
     emitYield(block, results);
     if (&block != &region.back())
       emitJump(end);
@@ -315,7 +318,7 @@ void Decoder::emitStackRelease(Operation *scope) {
   scope->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (op != scope && isa<gpu::LaunchOp, memref::AllocaScopeOp>(op))
       return WalkResult::skip();
-    if (isa<memref::AllocaOp, LLVM::AllocaOp>(op))
+    if (isa<memref::AllocaOp, LLVM::AllocaOp, spirv::VariableOp>(op))
       allocations.push_back(view(op->getResult(0)));
     return WalkResult::advance();
   });
@@ -331,11 +334,14 @@ void Decoder::emitStackRelease(Operation *scope) {
 }
 
 void Decoder::emitReturn(Operation *terminator) {
-  if (auto owner = dyn_cast<FunctionOpInterface>(terminator->getParentOp());
+  Operation *scope = terminator->getParentOp();
+  while (isa<spirv::LoopOp, spirv::SelectionOp>(scope))
+    scope = scope->getParentOp();
+  if (auto owner = dyn_cast<FunctionOpInterface>(scope);
       owner &&
       !llvm::equal(owner.getResultTypes(), terminator->getOperandTypes()))
     return emitUnsupported("with other values than its function returns");
-  emitStackRelease(terminator->getParentOp());
+  emitStackRelease(scope);
   Places values = consumeAll(terminator->getOperands());
   emit([=](Thread &t) -> const Instruction * {
     Frame *caller = t.getCallerFrame();

@@ -125,10 +125,15 @@ Hardware HardwareFinder::find(Operation *function) {
     reached[next]->walk<WalkOrder::PreOrder>([&](Operation *op) {
       readOp(op);
       Operation *callee = nullptr;
-      if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op))
+      if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op)) {
         callee = symbols.lookupNearestSymbolFrom(op, launch.getKernel());
-      else if (auto call = dyn_cast<CallOpInterface>(op))
+        // The module of a binary has no symbol for its kernel.
+        if (!callee)
+          callee =
+              symbols.lookupNearestSymbolFrom(op, launch.getKernelModuleName());
+      } else if (auto call = dyn_cast<CallOpInterface>(op)) {
         callee = call.resolveCallableInTable(&symbols);
+      }
       if (callee)
         reached.insert(callee);
     });

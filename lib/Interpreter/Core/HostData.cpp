@@ -5,6 +5,7 @@
 #include "Memory.h"
 #include "Runtime/Device.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVTypes.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -230,6 +231,8 @@ bool peekHostTensor(Thread &thread, const Place &place, Type type,
   const View *view = place.view ? &thread[*place.view] : nullptr;
   // A lane has only its own elements of a matrix.
   if (auto matrix = dyn_cast<gpu::MMAMatrixType>(type))
+    type = VectorType::get(place.reg.count, matrix.getElementType());
+  if (auto matrix = dyn_cast<spirv::CooperativeMatrixType>(type))
     type = VectorType::get(place.reg.count, matrix.getElementType());
   if (!createHostTensor(thread, type, view, "an observed value", tensor))
     return false;

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVTypes.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -59,7 +60,10 @@ Reg Decoder::reg(Value value) {
   if (!isNew)
     return entry->second;
   int64_t count = 1;
-  if (auto vector = dyn_cast<VectorType>(getHeldType(value.getType())))
+  if (auto shared = dyn_cast<spirv::CooperativeMatrixType>(value.getType()))
+    count = llvm::divideCeil(getSaturatedProduct(shared.getShape()),
+                             machine.subgroupSize);
+  else if (auto vector = dyn_cast<VectorType>(getHeldType(value.getType())))
     count = getSaturatedProduct(vector.getShape());
   else if (auto matrix = dyn_cast<gpu::MMAMatrixType>(value.getType()))
     count = llvm::divideCeil(getSaturatedProduct(matrix.getShape()),

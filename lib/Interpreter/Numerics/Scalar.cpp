@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVTypes.h"
 #include "mlir/IR/TypeUtilities.h"
 
 #include <cmath>
@@ -103,7 +104,7 @@ std::optional<ScalarType> ScalarType::find(Type type) {
   if (auto matrix = dyn_cast<gpu::MMAMatrixType>(type))
     type = matrix.getElementType();
   type = getElementTypeOrSelf(getElementTypeOrSelf(type));
-  if (isa<IndexType, LLVM::LLVMPointerType>(type))
+  if (isa<IndexType, LLVM::LLVMPointerType, spirv::PointerType>(type))
     return ScalarType(Kind::Integer, 64);
   if (!type.isIntOrFloat())
     return std::nullopt;

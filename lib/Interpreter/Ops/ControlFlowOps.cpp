@@ -3,6 +3,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "Control.h"
 #include "Interpreter/Lowered/Descriptors.h"
+#include "Interpreter/Spirv/SpirvOps.h"
 #include "Ops.h"
 #include "Views.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -120,7 +121,8 @@ static bool haveSameBits(Type a, Type b) {
 static void decodeUnrealizedCast(Decoder &d, UnrealizedConversionCastOp op) {
   if (llvm::equal(op.getOperandTypes(), op.getResultTypes(), haveSameBits))
     d.emitMoves(op.getOperands(), op.getResults());
-  else if (!emitLoweringCast(d, op.getOperands(), op.getResults()))
+  else if (!emitLoweringCast(d, op.getOperands(), op.getResults()) &&
+           !emitSpirvCast(d, op))
     d.emitUnsupported("between these types");
 }
 

@@ -2,6 +2,7 @@
 
 #include "Elementwise.h"
 #include "Ops.h"
+#include "Rounding.h"
 #include "Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
@@ -158,7 +159,7 @@ static uint64_t roundInMode(ScalarType to, double value,
   return rounded.bitcastToAPInt().getZExtValue();
 }
 
-static void emitTruncation(Decoder &d, Operation *op, llvm::RoundingMode mode) {
+void emitRounding(Decoder &d, Operation *op, llvm::RoundingMode mode) {
   if (mode == llvm::RoundingMode::NearestTiesToEven)
     return resizing(/*isSigned=*/true)(d, op);
   // A program that names the direction means the rounding.
@@ -174,20 +175,19 @@ static void emitTruncation(Decoder &d, Operation *op, llvm::RoundingMode mode) {
 }
 
 static void decodeTruncF(Decoder &d, arith::TruncFOp op) {
-  emitTruncation(d, op,
-                 getRoundingMode(op.getRoundingmode().value_or(
-                     arith::RoundingMode::to_nearest_even)));
+  emitRounding(d, op,
+               getRoundingMode(op.getRoundingmode().value_or(
+                   arith::RoundingMode::to_nearest_even)));
 }
 
 static void decodeConstrainedTruncation(Decoder &d,
                                         LLVM::ConstrainedFPTruncIntr op) {
   if (op.getRoundingmode() >= LLVM::RoundingMode::Dynamic)
     return d.emitUnsupported("that does not say how it rounds");
-  emitTruncation(d, op, static_cast<llvm::RoundingMode>(op.getRoundingmode()));
+  emitRounding(d, op, static_cast<llvm::RoundingMode>(op.getRoundingmode()));
 }
 
-static void decodeIntegerToFloat(Decoder &d, Operation *op) {
-  bool isSigned = isa<arith::SIToFPOp, LLVM::SIToFPOp>(op);
+static void decodeIntegerToFloat(Decoder &d, Operation *op, bool isSigned) {
   if (d.machine.options.shadowing)
     return emitShadowMap(
         d, d.reg(op->getResult(0)),
@@ -217,8 +217,7 @@ static double truncate(Machine &machine, ScalarType type, const Slot &real,
   return whole.value;
 }
 
-static void decodeFloatToInteger(Decoder &d, Operation *op) {
-  bool isSigned = isa<arith::FPToSIOp, LLVM::FPToSIOp>(op);
+static void decodeFloatToInteger(Decoder &d, Operation *op, bool isSigned) {
   auto to = ScalarType::of(op->getResult(0).getType());
   double end = std::ldexp(1.0, to.getWidth() - isSigned);
   uint64_t greatest = to.wrap(-1) >> isSigned;
@@ -286,8 +285,13 @@ void addConversionOps(OpTable &table) {
                index::CastSOp>(resizing(/*isSigned=*/true));
   table.addAll<arith::ExtUIOp, arith::IndexCastUIOp, index::CastUOp>(
       resizing(/*isSigned=*/false));
-  table.addAll<arith::SIToFPOp, arith::UIToFPOp>(decodeIntegerToFloat);
-  table.addAll<arith::FPToSIOp, arith::FPToUIOp>(decodeFloatToInteger);
+  auto with = [](auto *decode, bool isSigned) {
+    return [=](Decoder &d, Operation *op) { decode(d, op, isSigned); };
+  };
+  table.addAll<arith::SIToFPOp>(with(decodeIntegerToFloat, true));
+  table.addAll<arith::UIToFPOp>(with(decodeIntegerToFloat, false));
+  table.addAll<arith::FPToSIOp>(with(decodeFloatToInteger, true));
+  table.addAll<arith::FPToUIOp>(with(decodeFloatToInteger, false));
   table.addAll<arith::SelectOp>(decodeSelect);
   table.add(decodeConstrainedTruncation, decodeScalarBitcast, decodeSizeOf,
             decodeTruncF, decodeTruncI);

@@ -11,7 +11,9 @@ namespace cg::interp {
 bool keepsErrors(Operation *op) {
   using namespace arith;
   return isa<AddIOp, SubIOp, ExtSIOp, TruncIOp, IndexCastOp, LLVM::AddOp,
-             LLVM::SubOp, LLVM::SExtOp, LLVM::TruncOp>(op);
+             LLVM::SubOp, LLVM::SExtOp, LLVM::TruncOp>(op) ||
+         llvm::is_contained({"spirv.IAdd", "spirv.ISub", "spirv.SConvert"},
+                            op->getName().getStringRef());
 }
 
 Estimate combineShadows(const ShadowArithmetic &floats, CombiningKind kind,

@@ -4,12 +4,12 @@
 #include "Interpreter/Core/Aggregates.h"
 #include "Interpreter/Lowered/Descriptors.h"
 #include "Interpreter/Lowered/Lanes.h"
+#include "Interpreter/Spirv/SpirvOps.h"
 #include "Ops.h"
 #include "ParallelLoop.h"
 #include "Views.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 
 using namespace mlir;
 
@@ -89,17 +89,6 @@ static void decodeLaunch(Decoder &d, gpu::LaunchOp op) {
   emitLaunch(d, op, op, d.places(captures), captures);
 }
 
-/// Whether a conversion has made other code of `kernel`, and left it in place.
-/// Upstream's to SPIR-V does, in its module or beside that.
-static bool isLeftOver(gpu::GPUFuncOp kernel) {
-  auto own = kernel->getParentOfType<gpu::GPUModuleOp>();
-  for (Block *block : {own->getBlock(), own.getBody()})
-    for (spirv::ModuleOp converted : block->getOps<spirv::ModuleOp>())
-      if (converted.lookupSymbol(kernel.getName()))
-        return true;
-  return false;
-}
-
 static void emitLoweredLaunch(Decoder &d, gpu::LaunchFuncOp op,
                               LLVM::LLVMFuncOp kernel) {
   std::optional<Places> places =
@@ -110,6 +99,8 @@ static void emitLoweredLaunch(Decoder &d, gpu::LaunchFuncOp op,
 }
 
 static void decodeLaunchFunc(Decoder &d, gpu::LaunchFuncOp op) {
+  if (emitSpirvLaunch(d, op))
+    return;
   Operation *symbol = SymbolTable::lookupNearestSymbolFrom(op, op.getKernel());
   if (auto lowered = dyn_cast_if_present<LLVM::LLVMFuncOp>(symbol);
       lowered && !lowered.isExternal())
@@ -118,8 +109,6 @@ static void decodeLaunchFunc(Decoder &d, gpu::LaunchFuncOp op) {
   if (!kernel)
     return d.emitUnsupported(
         "of a kernel that is no 'gpu.func' or 'llvm.func'");
-  if (isLeftOver(kernel))
-    return d.emitUnsupported("of a kernel that has become a 'spirv.func'");
   emitLaunch(d, op, kernel, d.places(op.getKernelOperands()),
              kernel.getArguments().take_front(op.getNumKernelOperands()));
 }

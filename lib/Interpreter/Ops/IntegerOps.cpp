@@ -37,7 +37,10 @@ static OpTable::Handler combining(CombiningKind kind) {
 namespace {
 /// Wraps exact results, or makes them poison as `nsw` and `nuw` say.
 struct Overflow {
-  explicit Overflow(Operation *op) {
+  /// The spirv dialect has them as decorations.
+  explicit Overflow(Operation *op)
+      : nsw(op->hasAttr("no_signed_wrap")),
+        nuw(op->hasAttr("no_unsigned_wrap")) {
     TypeSwitch<Operation *>(op)
         .Case<arith::ArithIntegerOverflowFlagsInterface,
               LLVM::IntegerOverflowFlagsInterface>([&](auto flags) {
@@ -58,8 +61,7 @@ struct Overflow {
     return bits;
   }
 
-  bool nsw = false;
-  bool nuw = false;
+  bool nsw, nuw;
 };
 } // namespace
 

@@ -1,6 +1,7 @@
 #include "Ops.h"
 
 #include "Interpreter/Core/Decoder.h"
+#include "Interpreter/Spirv/SpirvOps.h"
 
 namespace cg::interp {
 
@@ -13,7 +14,7 @@ static constexpr std::array builtInOps = {
     addVectorReductionOps, addVectorShapeOps, addViewOps,
     // These borrow handlers from those above.
     addLlvmArithmeticOps, addLlvmControlOps, addLlvmMemoryOps, addLlvmValueOps,
-    addNvvmOps, addRocdlOps};
+    addNvvmOps, addRocdlOps, addSpirvOps};
 
 OpTable &getOpTable() {
   static OpTable table = [] {

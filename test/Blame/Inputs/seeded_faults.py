@@ -48,7 +48,7 @@ def blame(options, steps):
         f"--json={report}",
         f"--snapshot={options.work}/snapshot.mlir",
     )
-    assert result.returncode in (0, 3), result.stderr
+    assert result.returncode in (0, 1, 3), result.stderr
     return result, json.loads(report.read_text())
 
 
@@ -82,8 +82,10 @@ def main():
     steps = [line.split("\t")[2] for line in listing.splitlines()]
 
     result, verdict = blame(options, steps)
-    assert result.returncode == 3 and not verdict["shows"], result.stdout
-    assert verdict["not_judged"][-1] == len(steps), result.stdout
+    ends_in_machine_code = "vulkan" not in options.pipeline
+    assert result.returncode == (3 if ends_in_machine_code else 1), result.stdout
+    assert not verdict["shows"], result.stdout
+    assert (len(steps) in verdict["not_judged"]) == ends_in_machine_code, result.stdout
     for seed in range(options.seeds):
         for slip in SLIPS:
             generator = random.Random(f"{options.pipeline} {slip} {seed}")
