@@ -21,21 +21,23 @@ struct MiscompilePass final : PassWrapper<MiscompilePass, OperationPass<>> {
   }
 
   void runOnOperation() override {
-    ArrayRef<cg::test::Slip> slips = cg::test::getSlips();
-    const auto *slip =
-        llvm::find_if(slips, [&](auto &each) { return each.name == how; });
-    if (slip == slips.end()) {
+    SmallVector<cg::test::Slip> slips;
+    for (auto table : {cg::test::getSlips(), cg::test::getSpirvSlips()})
+      llvm::copy_if(table, std::back_inserter(slips),
+                    [&](auto &each) { return each.name == how; });
+    if (slips.empty()) {
       emitError(getOperation()->getLoc()) << "there is no slip '" << how << "'";
       return signalPassFailure();
     }
-    std::vector<Operation *> sites;
+    std::vector<std::pair<Operation *, const cg::test::Slip *>> sites;
     getOperation()->walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (op->getDialect() && slip->fits(op))
-        sites.push_back(op);
+      for (const cg::test::Slip &slip : slips)
+        if (op->getDialect() && slip.fits(op))
+          sites.emplace_back(op, &slip);
     });
     if (sites.empty())
       return;
-    Operation *op = sites[site % sites.size()];
+    auto [op, slip] = sites[site % sites.size()];
     ImplicitLocOpBuilder builder(op->getLoc(), op);
     slip->apply(builder, op);
   }

@@ -8,40 +8,39 @@
 
 using namespace mlir;
 using namespace mlir::arith;
+using namespace cg::test;
 
-using Renames = ArrayRef<std::pair<StringLiteral, StringLiteral>>;
-
-static constexpr std::pair<StringLiteral, StringLiteral>
-    otherArithmetic[] =
-        {{"arith.addf", "arith.subf"},         {"arith.subf", "arith.addf"},
-         {"arith.mulf", "arith.addf"},         {"arith.divf", "arith.mulf"},
-         {"arith.addi", "arith.subi"},         {"arith.subi", "arith.addi"},
-         {"arith.muli", "arith.addi"},         {"arith.andi", "arith.ori"},
-         {"arith.ori", "arith.xori"},          {"arith.xori", "arith.ori"},
-         {"arith.maximumf", "arith.minimumf"}, {"arith.maxsi", "arith.minsi"}},
-    otherFunction[] =
-        {{"math.exp", "math.sin"},    {"math.tanh", "math.erf"},
-         {"math.erf", "math.tanh"},   {"math.rsqrt", "math.sqrt"},
-         {"math.sqrt", "math.cbrt"},  {"math.log", "math.log2"},
-         {"math.exp2", "math.exp"},   {"math.floor", "math.trunc"},
-         {"math.absf", "arith.negf"}, {"math.roundeven", "math.round"}},
-    otherNanRule[] = {{"arith.maximumf", "arith.maxnumf"},
-                      {"arith.maxnumf", "arith.maximumf"},
-                      {"arith.minimumf", "arith.minnumf"},
-                      {"arith.minnumf", "arith.minimumf"}},
-    otherSignedness[] = {
-        {"arith.extsi", "arith.extui"},   {"arith.extui", "arith.extsi"},
-        {"arith.sitofp", "arith.uitofp"}, {"arith.uitofp", "arith.sitofp"},
-        {"arith.divsi", "arith.divui"},   {"arith.remsi", "arith.remui"},
-        {"arith.shrsi", "arith.shrui"},   {"arith.shrui", "arith.shrsi"},
-        {"arith.maxsi", "arith.maxui"},   {"arith.minsi", "arith.minui"}};
-
-static StringRef findOtherName(Renames renames, Operation *op) {
-  for (auto [name, other] : renames)
-    if (op->getName().getStringRef() == name)
-      return other;
-  return "";
-}
+static constexpr Rename otherArithmetic[] =
+    {{"arith.addf", "arith.subf"},         {"arith.subf", "arith.addf"},
+     {"arith.mulf", "arith.addf"},         {"arith.divf", "arith.mulf"},
+     {"arith.addi", "arith.subi"},         {"arith.subi", "arith.addi"},
+     {"arith.muli", "arith.addi"},         {"arith.andi", "arith.ori"},
+     {"arith.ori", "arith.xori"},          {"arith.xori", "arith.ori"},
+     {"arith.maximumf", "arith.minimumf"}, {"arith.maxsi", "arith.minsi"}},
+                        otherFunction[] = {{"math.exp", "math.sin"},
+                                           {"math.tanh", "math.erf"},
+                                           {"math.erf", "math.tanh"},
+                                           {"math.rsqrt", "math.sqrt"},
+                                           {"math.sqrt", "math.cbrt"},
+                                           {"math.log", "math.log2"},
+                                           {"math.exp2", "math.exp"},
+                                           {"math.floor", "math.trunc"},
+                                           {"math.absf", "arith.negf"},
+                                           {"math.roundeven", "math.round"}},
+                        otherNanRule[] = {{"arith.maximumf", "arith.maxnumf"},
+                                          {"arith.maxnumf", "arith.maximumf"},
+                                          {"arith.minimumf", "arith.minnumf"},
+                                          {"arith.minnumf", "arith.minimumf"}},
+                        otherSignedness[] = {{"arith.extsi", "arith.extui"},
+                                             {"arith.extui", "arith.extsi"},
+                                             {"arith.sitofp", "arith.uitofp"},
+                                             {"arith.uitofp", "arith.sitofp"},
+                                             {"arith.divsi", "arith.divui"},
+                                             {"arith.remsi", "arith.remui"},
+                                             {"arith.shrsi", "arith.shrui"},
+                                             {"arith.shrui", "arith.shrsi"},
+                                             {"arith.maxsi", "arith.maxui"},
+                                             {"arith.minsi", "arith.minui"}};
 
 static bool nameEndsWithAnyOf(Operation *op, ArrayRef<StringRef> endings) {
   return llvm::any_of(endings, [&](StringRef ending) {
@@ -49,34 +48,10 @@ static bool nameEndsWithAnyOf(Operation *op, ArrayRef<StringRef> endings) {
   });
 }
 
-static Type getResultElement(Operation *op) {
-  return op->getNumResults() == 1 ? getElementTypeOrSelf(op->getResult(0))
-                                  : Type(NoneType::get(op->getContext()));
-}
-
-/// Whether it computes data, and not an address.
-static bool isOnData(Operation *op) {
-  return !op->use_empty() && getResultElement(op).isIntOrFloat();
-}
-
 static bool isBinaryOnData(Operation *op) {
   return isa<ArithDialect>(op->getDialect()) && op->getNumOperands() == 2 &&
          isOnData(op) && op->getResultTypes()[0] == op->getOperandTypes()[0] &&
          op->getOperand(0) != op->getOperand(1);
-}
-
-template <const auto &Table>
-static constexpr cg::test::Slip renaming(StringLiteral name) {
-  return {name,
-          [](Operation *op) {
-            return isOnData(op) && !findOtherName(Table, op).empty();
-          },
-          [](ImplicitLocOpBuilder &b, Operation *op) {
-            op->replaceAllUsesWith(b.OpBuilder::create(
-                op->getLoc(), b.getStringAttr(findOtherName(Table, op)),
-                op->getOperands(), op->getResultTypes()));
-            op->erase();
-          }};
 }
 
 /// The last index of an access with one of these names, or null.
@@ -98,16 +73,6 @@ static OpOperand *findWriteIndex(Operation *op) {
 
 static void increment(ImplicitLocOpBuilder &b, OpOperand *index) {
   index->set(AddIOp::create(b, index->get(), ConstantIndexOp::create(b, 1)));
-}
-
-/// Gives the users of `value` what `change` makes of it.
-static void rewriteUses(ImplicitLocOpBuilder &b, Value value,
-                        function_ref<Value()> change) {
-  auto uses = llvm::to_vector(llvm::make_pointer_range(value.getUses()));
-  b.setInsertionPointAfterValue(value);
-  Value changed = change();
-  for (OpOperand *use : uses)
-    use->set(changed);
 }
 
 static Value narrow(ImplicitLocOpBuilder &b, Value value, Type element) {
@@ -177,7 +142,7 @@ static Value findId(Operation *op) {
 
 /// One workgroup or thread takes itself for the next.
 template <typename IdOp, int64_t Victim>
-static constexpr cg::test::Slip mistakingId(StringLiteral name) {
+static constexpr Slip mistakingId(StringLiteral name) {
   return {
       name, [](Operation *op) { return static_cast<bool>(findId<IdOp>(op)); },
       [](ImplicitLocOpBuilder &b, Operation *op) {
@@ -191,7 +156,7 @@ static constexpr cg::test::Slip mistakingId(StringLiteral name) {
       }};
 }
 
-static constexpr cg::test::Slip slipTable[] = {
+static constexpr Slip slipTable[] = {
     renaming<otherArithmetic>("wrong-op"),
     renaming<otherFunction>("wrong-function"),
     renaming<otherNanRule>("wrong-nan"),
@@ -286,4 +251,4 @@ static constexpr cg::test::Slip slipTable[] = {
      [](ImplicitLocOpBuilder &, Operation *op) { op->erase(); }},
 };
 
-ArrayRef<cg::test::Slip> cg::test::getSlips() { return slipTable; }
+ArrayRef<Slip> cg::test::getSlips() { return slipTable; }
