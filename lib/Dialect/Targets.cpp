@@ -84,6 +84,8 @@ static constexpr Target targets[] = {
     nvidia("sm_89", /*sharedKiB=*/99, /*computeUnits=*/128),
     nvidia("sm_90", /*sharedKiB=*/227, /*computeUnits=*/132,
            /*hasWarpgroups=*/true),
+    nvidia("sm_90a", /*sharedKiB=*/227, /*computeUnits=*/132,
+           /*hasWarpgroups=*/true),
     cdna("gfx90a", /*computeUnits=*/110, /*depthOfI8=*/16),
     cdna("gfx942", /*computeUnits=*/304, /*depthOfI8=*/32),
     anyVulkanDevice(),

@@ -3,6 +3,7 @@ cg_add_library(CgEmit
   Emit.cpp
   EntrySignature.cpp
   HostMemory.cpp
+  HostPrints.cpp
   HostTranslator.cpp
   HostViews.cpp
   KernelBinaries.cpp

@@ -4,6 +4,7 @@
 #include "Runtime/Device.h"
 #include "ScalarExprs.h"
 #include "cg/Emit/EntrySignature.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -23,10 +24,11 @@ static Expr selectExpr(const Expr &test, const Expr &ifTrue,
 LogicalResult HostTranslator::visit(func::CallOp call) {
   auto callee =
       symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr());
-  if (callee.isExternal() || !activeCallees.insert(callee).second)
+  if (callee.isExternal())
+    return translateLibraryCall(call);
+  if (!activeCallees.insert(callee).second)
     return refuseOnHost(call)
-           << ", as " << call.getCalleeAttr()
-           << (callee.isExternal() ? " has no body" : " is recursive");
+           << ", as " << call.getCalleeAttr() << " is recursive";
   FailureOr<Values> results =
       translateRegion(callee.getBody(), getAll(call.getOperands()));
   activeCallees.erase(callee);
@@ -82,15 +84,40 @@ LogicalResult HostTranslator::visit(scf::IfOp branch) {
   return success();
 }
 
-/// The kernel gets a pointer to the map in place of one to the buffer.
-LogicalResult HostTranslator::visit(hopper::TensorMapOp map) {
+int64_t HostTranslator::allocateTensorMap(Value map) {
   BufferView bytes = BufferView::getDense(
       nextNumber++, *ElementType::parse("i8"), {tensorMapBytes});
   (void)append(
       command::Allocate{bytes.buffer, bytes.element, tensorMapBytes, {}});
   (void)define(map, bytes);
+  return bytes.buffer;
+}
+
+/// The kernel gets a pointer to the map in place of one to the buffer.
+LogicalResult HostTranslator::visit(hopper::TensorMapOp map) {
+  int64_t target = allocateTensorMap(map);
   return append(command::MapTensor{getView(map.getSource()), map.getBox().vec(),
-                                   map.getSteps().vec(), bytes.buffer});
+                                   map.getSteps().vec(), target});
+}
+
+LogicalResult HostTranslator::visit(nvgpu::TmaCreateDescriptorOp create) {
+  nvgpu::TensorMapDescriptorType type = create.getType();
+  command::MapTiles map;
+  for (Value size : create.getBoxDimensions())
+    map.box.push_back(getScalar(size).getLiteral().value_or(0));
+  if (llvm::any_of(map.box,
+                   [](int64_t size) { return size < 1 || size > 256; }))
+    return refuseOnHost(create)
+           << ", as its box is not of constants from 1 to 256";
+  if (type.getInterleave() != nvgpu::TensorMapInterleaveKind::INTERLEAVE_NONE)
+    return refuseOnHost(create) << " for an interleaved tensor";
+  map.source = getView(create.getTensor());
+  map.steps.assign(map.box.size(), 1);
+  map.target = allocateTensorMap(create);
+  if (auto swizzle = static_cast<unsigned>(type.getSwizzle()))
+    map.swizzleBytes = 16 << swizzle;
+  map.fillsNan = type.getOob() == nvgpu::TensorMapOOBKind::OOB_NAN;
+  return append(std::move(map));
 }
 
 LogicalResult HostTranslator::visit(cf::AssertOp assertion) {
@@ -102,7 +129,14 @@ LogicalResult HostTranslator::visit(cf::AssertOp assertion) {
 
 LogicalResult HostTranslator::visit(gpu::LaunchFuncOp launch) {
   auto command = translateLaunch(launch, kernels, symbols, values);
-  return failed(command) ? failure() : append(std::move(*command));
+  if (failed(command) || !launch.hasClusterSize())
+    return failed(command) ? failure() : append(std::move(*command));
+  if (kernels.modules[command->module].api != "cuda")
+    return emitError(launch.getLoc(), "only CUDA can launch clusters");
+  gpu::KernelDim3 size = launch.getClusterSizeOperandValues();
+  return append(command::LaunchClusters{
+      std::move(*command),
+      {getScalar(size.x), getScalar(size.y), getScalar(size.z)}});
 }
 
 LogicalResult HostTranslator::visit(CheckOp check) {
@@ -122,6 +156,12 @@ LogicalResult HostTranslator::visit(CheckOp check) {
 }
 
 LogicalResult HostTranslator::translatePure(Operation *op) {
+  // A kernel takes a tensor map as a pointer.
+  if (isa<UnrealizedConversionCastOp>(op) && op->getNumOperands() == 1 &&
+      op->getOperand(0).getDefiningOp<nvgpu::TmaCreateDescriptorOp>() &&
+      llvm::equal(op->getResultTypes(),
+                  std::array{LLVM::LLVMPointerType::get(op->getContext())}))
+    return define(op->getResult(0), getView(op->getOperand(0)));
   if (op->getNumOperands() &&
       isa<BaseMemRefType>(op->getOperand(0).getType())) {
     if (auto view = translateViewOp(op, getView(op->getOperand(0)),
@@ -150,7 +190,8 @@ LogicalResult HostTranslator::translate(Operation *op) {
       .Case<func::CallOp, scf::ForOp, scf::IfOp, cf::AssertOp,
             memref::GetGlobalOp, memref::DimOp,
             memref::ExtractStridedMetadataOp, memref::LoadOp, memref::StoreOp,
-            gpu::LaunchFuncOp, CheckOp, hopper::TensorMapOp>(
+            gpu::LaunchFuncOp, CheckOp, hopper::TensorMapOp,
+            nvgpu::TmaCreateDescriptorOp>(
           [&](auto typed) { return visit(typed); })
       .Case<memref::AllocOp, memref::AllocaOp, gpu::AllocOp>([&](auto alloc) {
         return translateAlloc(op, alloc.getDynamicSizes());

@@ -9,6 +9,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace cg {
@@ -40,6 +41,13 @@ private:
   mlir::LogicalResult visit(mlir::gpu::LaunchFuncOp launch);
   mlir::LogicalResult visit(CheckOp check);
   mlir::LogicalResult visit(hopper::TensorMapOp map);
+  mlir::LogicalResult visit(mlir::nvgpu::TmaCreateDescriptorOp create);
+  /// Defines `map` as a new buffer for a tensor map, and gives its number.
+  int64_t allocateTensorMap(mlir::Value map);
+
+  // Functions without a body, in HostPrints.cpp.
+  mlir::LogicalResult translateLibraryCall(mlir::func::CallOp call);
+  mlir::LogicalResult translatePrintLog(mlir::func::CallOp call);
 
   // Buffers and the ops on them, in HostMemory.cpp.
   mlir::LogicalResult translateAlloc(mlir::Operation *op,

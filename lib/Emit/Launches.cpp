@@ -32,11 +32,12 @@ getParameters(gpu::LaunchFuncOp launch, bool barePointers,
   std::vector<command::Parameter> parameters;
   for (Value operand : launch.getKernelOperands()) {
     const HostValue &value = values.at(operand);
-    if (auto type = dyn_cast<MemRefType>(operand.getType())) {
-      const auto &view = std::get<BufferView>(value);
-      parameters.emplace_back(command::PointerParameter{view.buffer});
-      if (!barePointers)
-        appendDescriptor(view, type.getRank(), parameters);
+    if (const auto *view = std::get_if<BufferView>(&value);
+        view && !isa<UnrankedMemRefType>(operand.getType())) {
+      auto type = dyn_cast<MemRefType>(operand.getType());
+      parameters.emplace_back(command::PointerParameter{view->buffer});
+      if (type && !barePointers)
+        appendDescriptor(*view, type.getRank(), parameters);
       continue;
     }
     FailureOr<ElementType> type =
@@ -117,8 +118,6 @@ cg::translateLaunch(gpu::LaunchFuncOp launch, const KernelTable &kernels,
   if (position == kernels.positions.end())
     return emitError(loc) << launch.getKernel() << " is not serialized yet; a "
                           << "bundle needs the IR after a pipeline's last step";
-  if (launch.hasClusterSize())
-    return emitError(loc, "a bundle cannot launch clusters");
 
   auto get = [&](Value value) { return std::get<Expr>(values.at(value)); };
   auto getAll = [&](gpu::KernelDim3 dims) {

@@ -103,6 +103,11 @@ struct Launch {
   std::vector<Parameter> parameters;
 };
 
+/// A launch whose workgroups form clusters of this size.
+struct LaunchClusters : Launch {
+  std::array<Expr, 3> cluster;
+};
+
 /// A failure is reported, and the program goes on.
 struct Check {
   BufferView actual;
@@ -125,8 +130,43 @@ struct MapTensor {
   int64_t target = 0;
 };
 
-using Action = std::variant<Allocate, Free, Copy, Load, Store, Launch, Check,
-                            Fail, MapTensor>;
+/// A `MapTensor` of any elements and strides.
+struct MapTiles : MapTensor {
+  /// The span that is swizzled; 0 for none.
+  int64_t swizzleBytes = 0;
+  /// Whether elements outside `source` arrive as NaN, and not as 0.
+  bool fillsNan = false;
+};
+
+/// Prints `source` as `mlir-runner` does.
+struct PrintMemref {
+  bool isValid() const;
+
+  BufferView source;
+  std::string title;
+  /// That of `printf` for an element. Without one, only the shape is printed.
+  std::optional<std::string> conversion;
+};
+
+struct LogFormat {
+  bool isValid() const;
+
+  /// For `printf`.
+  std::string text;
+  std::vector<ElementType> operands;
+};
+
+/// Prints the records of a log, which `RunnerLibrary.h` describes.
+struct PrintLog {
+  bool isValid() const;
+
+  BufferView source;
+  std::vector<LogFormat> formats;
+};
+
+using Action =
+    std::variant<Allocate, Free, Copy, Load, Store, Launch, Check, Fail,
+                 MapTensor, MapTiles, LaunchClusters, PrintMemref, PrintLog>;
 
 } // namespace command
 

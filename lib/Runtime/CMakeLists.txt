@@ -19,6 +19,7 @@ add_library(CgRuntime STATIC
   Manifest.cpp
   Npy.cpp
   Outputs.cpp
+  PrintCommands.cpp
   Printing.cpp
   ProgramState.cpp
   RunBundle.cpp

@@ -75,9 +75,12 @@ struct CudaDriver : StreamDriver<CudaDriver> {
   Error allowSharedMemory(CUfunction function, int64_t bytes);
   Error encodeTensorMap(const DeviceTensor &tensor, CUdeviceptr start,
                         MutableArrayRef<uint8_t> bytes) const;
+  Error launchClusters(const DeviceLaunch &launch, CUstream stream,
+                       MutableArrayRef<void *> parameters) const;
 
   CG_CUDA_FUNCTIONS(CG_DECLARE_DRIVER_FUNCTION)
-  /// Drivers before CUDA 12 lack it.
+  /// Drivers before CUDA 12 lack these.
+  CG_DECLARE_DRIVER_FUNCTION(launchWith, cuLaunchKernelEx)
   CG_DECLARE_DRIVER_FUNCTION(encodeTiled, cuTensorMapEncodeTiled)
   CUdevice current = 0;
   CUcontext context = nullptr;
@@ -92,6 +95,7 @@ Error CudaDriver::resolve(StringRef path) {
   timeEvents.symbols.push_back(timeEvents.name);
   CG_CUDA_FUNCTIONS(CG_RESOLVE_DRIVER_FUNCTION)
   CG_TRY(library.checkResolved());
+  library.resolve(launchWith.pointer, launchWith.symbols);
   library.resolve(encodeTiled.pointer, encodeTiled.symbols);
   return Error::success();
 }
@@ -175,6 +179,47 @@ Error CudaDriver::allowSharedMemory(CUfunction function, int64_t bytes) {
               CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, allowed);
 }
 
+Error CudaDriver::launchClusters(const DeviceLaunch &launch, CUstream stream,
+                                 MutableArrayRef<void *> parameters) const {
+  if (!launchWith.pointer)
+    return failWith("the driver has no {0}", launchWith.name);
+  CUlaunchAttribute cluster = {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+  auto &[x, y, z] = cluster.value.clusterDim;
+  CUlaunchConfig config = {};
+  std::tie(x, y, z) = std::tuple_cat(*launch.cluster);
+  std::tie(config.gridDimX, config.gridDimY, config.gridDimZ, config.blockDimX,
+           config.blockDimY, config.blockDimZ) =
+      std::tuple_cat(launch.grid, launch.block);
+  config.sharedMemBytes = launch.dynamicSharedBytes;
+  config.hStream = stream;
+  config.attrs = &cluster;
+  config.numAttrs = 1;
+  return call(launchWith, &config,
+              static_cast<CUfunction>(launch.kernel->handle),
+              parameters.empty() ? nullptr : parameters.data(), nullptr);
+}
+
+/// Only a NaN depends on more than the size of an element.
+static CUtensorMapDataType getTensorDataType(const DeviceTensor &tensor) {
+  unsigned bits = tensor.element.getStorageBits();
+  if (tensor.fillsNan && bits >= 16)
+    return bits == 64                       ? CU_TENSOR_MAP_DATA_TYPE_FLOAT64
+           : bits == 32                     ? CU_TENSOR_MAP_DATA_TYPE_FLOAT32
+           : tensor.element.str() == "bf16" ? CU_TENSOR_MAP_DATA_TYPE_BFLOAT16
+                                            : CU_TENSOR_MAP_DATA_TYPE_FLOAT16;
+  return bits == 64   ? CU_TENSOR_MAP_DATA_TYPE_UINT64
+         : bits == 32 ? CU_TENSOR_MAP_DATA_TYPE_UINT32
+         : bits == 16 ? CU_TENSOR_MAP_DATA_TYPE_UINT16
+                      : CU_TENSOR_MAP_DATA_TYPE_UINT8;
+}
+
+static CUtensorMapSwizzle getSwizzle(int64_t bytes) {
+  return bytes == 128  ? CU_TENSOR_MAP_SWIZZLE_128B
+         : bytes == 64 ? CU_TENSOR_MAP_SWIZZLE_64B
+         : bytes == 32 ? CU_TENSOR_MAP_SWIZZLE_32B
+                       : CU_TENSOR_MAP_SWIZZLE_NONE;
+}
+
 Error CudaDriver::encodeTensorMap(const DeviceTensor &tensor, CUdeviceptr start,
                                   MutableArrayRef<uint8_t> bytes) const {
   if (!encodeTiled.pointer)
@@ -186,14 +231,16 @@ Error CudaDriver::encodeTensorMap(const DeviceTensor &tensor, CUdeviceptr start,
   // Its box is the extent that the steps pass over.
   for (auto [size, step] : zip_equal(box, steps))
     size *= step;
-  for (cuuint64_t size : sizes)
-    strides.push_back(size * (strides.empty() ? 2 : strides.back()));
+  for (int64_t stride : reverse(tensor.strides.drop_back()))
+    strides.push_back(stride * tensor.element.getStorageBytes(1));
   CUtensorMap map;
-  CG_TRY(call(encodeTiled, &map, CU_TENSOR_MAP_DATA_TYPE_UINT16, sizes.size(),
-              bit_cast<void *>(start), sizes.data(), strides.data(), box.data(),
-              steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
-              CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-              CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
+  CG_TRY(
+      call(encodeTiled, &map, getTensorDataType(tensor), sizes.size(),
+           bit_cast<void *>(start), sizes.data(), strides.data(), box.data(),
+           steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+           getSwizzle(tensor.swizzleBytes), CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+           tensor.fillsNan ? CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA
+                           : CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
   static_assert(sizeof(map) == tensorMapBytes);
   std::memcpy(bytes.data(), &map, sizeof(map));
   return Error::success();

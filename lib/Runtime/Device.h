@@ -80,6 +80,8 @@ struct DeviceLaunch {
   Extents block = {};
   int64_t dynamicSharedBytes = 0;
   std::vector<std::variant<DeviceBuffer, DeviceScalar>> parameters;
+  /// In workgroups. Only CUDA has clusters.
+  std::optional<Extents> cluster;
 
   /// The buffers or the scalars among the parameters.
   template <typename Kind>
@@ -98,10 +100,13 @@ struct DeviceCopy {
   uint64_t bytes = 0;
 };
 
-/// A dense tensor of 16-bit elements, and the boxes that are fetched from it.
+/// A tensor, and the boxes that are fetched from it.
 struct DeviceTensor {
   DeviceAddress start;
-  llvm::ArrayRef<int64_t> sizes, box, steps;
+  ElementType element;
+  llvm::ArrayRef<int64_t> sizes, strides, box, steps;
+  int64_t swizzleBytes = 0;
+  bool fillsNan = false;
 };
 
 constexpr int64_t tensorMapBytes = 128;

@@ -1,6 +1,8 @@
 #include "Execution.h"
 
 #include "Errors.h"
+#include "PrintCommands.h"
+#include "Printing.h"
 #include "ProgramState.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -11,9 +13,9 @@ namespace {
 class Executor {
 public:
   Executor(const Bundle &bundle, const Call &call, Device &device,
-           bool benchmark)
+           bool benchmark, raw_ostream &out)
       : state(bundle, call, device), call(call), device(device),
-        benchmark(benchmark) {}
+        benchmark(benchmark), out(out) {}
 
   Expected<Execution> run(const HostProgram &program);
 
@@ -27,8 +29,15 @@ private:
   Error perform(const command::Copy &copy);
   Error perform(const command::Load &load);
   Error perform(const command::Store &store);
-  Error perform(const command::MapTensor &map);
-  Error perform(const command::Launch &launch);
+  Error perform(const command::MapTensor &map) {
+    return perform(command::MapTiles{map, /*swizzleBytes=*/128});
+  }
+  Error perform(const command::MapTiles &map);
+  Error perform(const command::Launch &launch,
+                std::optional<Extents> cluster = std::nullopt);
+  Error perform(const command::LaunchClusters &launch);
+  Error perform(const command::PrintMemref &print);
+  Error perform(const command::PrintLog &print);
   Error perform(const command::Check &check);
   Error perform(const command::Fail &fail) {
     return failWith("{0}", fail.message);
@@ -42,6 +51,7 @@ private:
   const Call &call;
   Device &device;
   bool benchmark;
+  raw_ostream &out;
   std::map<uint64_t, DeviceAddress> liveAllocations;
   std::vector<DeviceWork> submitted;
   Execution execution;
@@ -67,7 +77,11 @@ Expected<HostTensor> Executor::read(const BufferView &view) {
 }
 
 Error Executor::submit(DeviceWork work) {
-  return device.run(submitted.emplace_back(std::move(work)));
+  // A driver prints for its kernels through the C library.
+  out.flush();
+  Error error = device.run(submitted.emplace_back(std::move(work)));
+  std::fflush(stdout);
+  return error;
 }
 
 /// A kernel updates a packed element through the 32-bit word around it.
@@ -140,19 +154,21 @@ Error Executor::perform(const command::Load &load) {
   return scalar.getScalarBits().moveInto(state.variables[load.variable]);
 }
 
-Error Executor::perform(const command::MapTensor &map) {
+Error Executor::perform(const command::MapTiles &map) {
   ResolvedView source;
   DeviceBuffer target;
   CG_TRY(state.resolve(map.source).moveInto(source));
   CG_TRY(state.findBuffer(map.target).moveInto(target));
-  if (source.type.element.getWidth() != 16 ||
-      !isRowMajor(source.type.shape, source.strides) ||
+  if (source.type.element.getStorageBits() < 8 || source.strides.empty() ||
+      source.offset ||
+      (source.strides.back() != 1 && source.type.shape.back() > 1) ||
       map.box.size() != source.strides.size() || target.bytes < tensorMapBytes)
     return failWith("the host program cannot make a tensor map of {0}",
                     source.type.str());
-  return device.writeTensorMap(
-      {source.span.address, source.type.shape, map.box, map.steps},
-      target.address);
+  return device.writeTensorMap({source.span.address, source.type.element,
+                                source.type.shape, source.strides, map.box,
+                                map.steps, map.swizzleBytes, map.fillsNan},
+                               target.address);
 }
 
 Error Executor::perform(const command::Store &store) {
@@ -172,14 +188,59 @@ Error Executor::perform(const command::Store &store) {
   return device.upload(span.bytes, target.span.address);
 }
 
-Error Executor::perform(const command::Launch &command) {
+Error Executor::perform(const command::Launch &command,
+                        std::optional<Extents> cluster) {
   std::optional<DeviceLaunch> launch;
   CG_TRY(state.resolveLaunch(command).moveInto(launch));
   if (!launch)
     return Error::success();
+  launch->cluster = cluster;
   execution.launches.push_back({*launch->kernel, launch->grid, launch->block,
                                 launch->dynamicSharedBytes, std::nullopt});
   return inContext("kernel " + command.kernel, submit(std::move(*launch)));
+}
+
+Error Executor::perform(const command::LaunchClusters &launch) {
+  if (!StringRef(device.getInfo().arch).starts_with("sm_"))
+    return failWith("kernel {0} runs in clusters, which device {1} lacks",
+                    launch.kernel, device.getInfo().name);
+  Extents cluster = {};
+  for (auto [size, value] : zip(launch.cluster, cluster)) {
+    CG_TRY(state.evaluate(size, value));
+    if (value < 1 || value > INT32_MAX)
+      return failWith("kernel {0} has clusters of size {1}", launch.kernel,
+                      value);
+  }
+  return perform(launch, cluster);
+}
+
+Error Executor::perform(const command::PrintMemref &print) {
+  ResolvedView view;
+  int64_t offset = 0;
+  HostTensor elements;
+  CG_TRY(state.resolve(print.source).moveInto(view));
+  CG_TRY(state.evaluate(print.source.offset, offset));
+  if (print.conversion)
+    CG_TRY(read(print.source).moveInto(elements));
+  out << print.title << describeMemref(offset, view.type.shape, view.strides);
+  if (print.conversion)
+    printElements(elements, *print.conversion, out);
+  out << "\n";
+  return Error::success();
+}
+
+Error Executor::perform(const command::PrintLog &print) {
+  ResolvedView log;
+  HostTensor count, records;
+  BufferView part = print.source;
+  CG_TRY(state.resolve(part).moveInto(log));
+  part.sizes = {1};
+  CG_TRY(read(part).moveInto(count));
+  int64_t used = count.getBits(0), room = log.type.shape.front() - 1;
+  part.offset = part.offset + part.strides.front();
+  part.sizes = {std::min(used, room)};
+  CG_TRY(read(part).moveInto(records));
+  return printRecords(records, used > room, print.formats, out);
 }
 
 Error Executor::perform(const command::Check &check) {
@@ -266,6 +327,7 @@ Expected<Execution> Executor::run(const HostProgram &program) {
 
 Expected<Execution> cg::execute(const Bundle &bundle,
                                 const HostProgram &program, const Call &call,
-                                Device &device, bool benchmark) {
-  return Executor(bundle, call, device, benchmark).run(program);
+                                Device &device, bool benchmark,
+                                raw_ostream &out) {
+  return Executor(bundle, call, device, benchmark, out).run(program);
 }

@@ -35,10 +35,11 @@ struct Execution {
 };
 
 /// With `benchmark`, the device's work is replayed and timed after the outputs
-/// have been read.
+/// have been read. What the program prints goes to `out`.
 llvm::Expected<Execution> execute(const Bundle &bundle,
                                   const HostProgram &program, const Call &call,
-                                  Device &device, bool benchmark);
+                                  Device &device, bool benchmark,
+                                  llvm::raw_ostream &out);
 
 /// Times `work` in batches long enough that submitting them does not count.
 llvm::Expected<Timing> measure(Device &device, llvm::ArrayRef<DeviceWork> work);

@@ -94,6 +94,24 @@ static void mapFields(auto &field, command::MapTensor &map) {
   field("source", map.source)("box", map.box)("steps", map.steps);
   field("target", map.target);
 }
+static void mapFields(auto &field, command::MapTiles &map) {
+  mapFields(field, static_cast<command::MapTensor &>(map));
+  field("swizzle_bytes", map.swizzleBytes)("fills_nan", map.fillsNan);
+}
+static void mapFields(auto &field, command::LaunchClusters &launch) {
+  mapFields(field, static_cast<command::Launch &>(launch));
+  field("cluster", launch.cluster);
+}
+static void mapFields(auto &field, command::PrintMemref &print) {
+  field("source", print.source)("title", print.title);
+  field("conversion", print.conversion);
+}
+static void mapFields(auto &field, command::LogFormat &format) {
+  field("text", format.text)("operands", format.operands);
+}
+static void mapFields(auto &field, command::PrintLog &print) {
+  field("source", print.source)("formats", print.formats);
+}
 static void mapFields(auto &field, Command &command) {
   field("do", command.action)("if", command.condition);
 }
@@ -114,6 +132,20 @@ static StringRef findInvalidField(const command::MapTensor &map) {
   return map.steps.size() == map.box.size() && all_of(map.steps, isSmall)
              ? ""
              : "steps";
+}
+static StringRef findInvalidField(const command::MapTiles &map) {
+  if (!is_contained({0, 32, 64, 128}, map.swizzleBytes))
+    return "swizzle_bytes";
+  return findInvalidField(static_cast<const command::MapTensor &>(map));
+}
+static StringRef findInvalidField(const command::PrintMemref &print) {
+  return print.isValid() ? "" : "conversion";
+}
+static StringRef findInvalidField(const command::LogFormat &format) {
+  return format.isValid() ? "" : "text";
+}
+static StringRef findInvalidField(const command::PrintLog &print) {
+  return print.isValid() ? "" : "source";
 }
 static StringRef findInvalidField(const LogicalLayout &layout) {
   if (errorToBool(HostType{{}, layout.sizes}.verify()))
@@ -147,9 +179,10 @@ static StringRef findInvalidField(const HostProgram &program) {
 
 /// The `kind` of each alternative of a variant.
 static ArrayRef<StringLiteral> getKinds(const command::Action &) {
-  static constexpr StringLiteral kinds[] = {"allocate", "free",  "copy",
-                                            "load",     "store", "launch",
-                                            "check",    "fail",  "map_tensor"};
+  static constexpr StringLiteral kinds[] = {
+      "allocate",        "free",         "copy",     "load",       "store",
+      "launch",          "check",        "fail",     "map_tensor", "map_tiles",
+      "launch_clusters", "print_memref", "print_log"};
   static_assert(std::size(kinds) == std::variant_size_v<command::Action>);
   return kinds;
 }

@@ -122,7 +122,7 @@ Expected<bool> BundleRun::runProgram(const HostProgram &program,
   CG_TRY(prepareCall(signature, options.data).moveInto(call));
   CG_TRY(openDeviceOnce());
   Execution execution;
-  CG_TRY(execute(bundle, program, call, *device, options.benchmark)
+  CG_TRY(execute(bundle, program, call, *device, options.benchmark, out)
              .moveInto(execution));
 
   DataOptions data = options.data;

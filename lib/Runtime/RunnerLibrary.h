@@ -46,7 +46,7 @@ struct RunnerFunction {
   bool hasCInterface = false;
 };
 
-/// A *print log* is a `memref<Nxi32>` in which kernels leave what they print.
+/// A *print log* is a `memref<?xi32>` in which kernels leave what they print.
 /// Its first word counts the words of the records that follow, whether or not
 /// they fit. A record is the number of a format, and then the bits of its
 /// operands: one word for up to 32, and two for more, the lower first.

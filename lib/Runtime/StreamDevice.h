@@ -304,6 +304,10 @@ private:
                           : std::get<DeviceScalar>(parameter).bits);
     }
     llvm::SmallVector<void *> pointers(llvm::make_pointer_range(words));
+    if (launch.cluster) {
+      if constexpr (requires { &Driver::launchClusters; })
+        return driver.launchClusters(launch, stream, pointers);
+    }
     return driver.call(driver.launch, function, launch.grid[0], launch.grid[1],
                        launch.grid[2], launch.block[0], launch.block[1],
                        launch.block[2], launch.dynamicSharedBytes, stream,

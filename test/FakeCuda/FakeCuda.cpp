@@ -348,11 +348,29 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
   return submit(stream, bindKernel(function->name, parameters, gridX));
 }
 
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
+                          void **parameters, void **extra) {
+  ENTER(Context);
+  REQUIRE(config->numAttrs == 1 &&
+              config->attrs->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+          CUDA_ERROR_INVALID_VALUE);
+  auto [x, y, z] = config->attrs->value.clusterDim;
+  REQUIRE(config->gridDimX % x == 0 && config->gridDimY % y == 0 &&
+              config->gridDimZ % z == 0,
+          CUDA_ERROR_INVALID_CLUSTER_SIZE);
+  if (logging())
+    std::fprintf(stderr, "cluster %u,%u,%u\n", x, y, z);
+  return cuLaunchKernel(function, config->gridDimX, config->gridDimY,
+                        config->gridDimZ, config->blockDimX, config->blockDimY,
+                        config->blockDimZ, config->sharedMemBytes,
+                        config->hStream, parameters, extra);
+}
+
 CUresult cuTensorMapEncodeTiled(
-    CUtensorMap *map, CUtensorMapDataType, cuuint32_t rank, void *start,
+    CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank, void *start,
     const cuuint64_t *sizes, const cuuint64_t *strides, const cuuint32_t *box,
-    const cuuint32_t *steps, CUtensorMapInterleave, CUtensorMapSwizzle,
-    CUtensorMapL2promotion, CUtensorMapFloatOOBfill) {
+    const cuuint32_t *steps, CUtensorMapInterleave, CUtensorMapSwizzle swizzle,
+    CUtensorMapL2promotion, CUtensorMapFloatOOBfill fill) {
   ENTER(Context);
   auto address = reinterpret_cast<CUdeviceptr>(start);
   REQUIRE(rank >= 1 && rank <= 5 && address % 16 == 0 &&
@@ -368,6 +386,9 @@ CUresult cuTensorMapEncodeTiled(
       std::fprintf(stderr, "map size %lu stride %lu box %u step %u\n",
                    sizes[dim], stride, box[dim], steps[dim]);
   }
+  if (logging())
+    std::fprintf(stderr, "map type %d swizzle %d fill %d\n", type, swizzle,
+                 fill);
   *map = {};
   return CUDA_SUCCESS;
 }

@@ -1,6 +1,7 @@
 #include "Passes.h"
 
 #include "Passes/Kernel/Buffers.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -270,7 +271,9 @@ struct LowerHopperOps final : cg::impl::LowerHopperOpsPassBase<LowerHopperOps> {
     fencePlainAccesses(getOperation());
     bool multiplies = false, copies = false;
     getOperation().walk([&](Operation *op) {
-      multiplies |= isa<hopper::MultiplyOp>(op);
+      multiplies |=
+          isa<hopper::MultiplyOp, nvgpu::WarpgroupMmaOp, NVVM::WgmmaMmaAsyncOp>(
+              op);
       copies |= isa<hopper::LoadBlockOp>(op);
       TypeSwitch<Operation *>(op)
           .Case<hopper::ArriveOp, hopper::InitBarrierOp, hopper::LoadBlockOp,

@@ -4,6 +4,7 @@
 #include "Passes/Kernel/Kernels.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
 #include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace cg {
@@ -48,6 +49,19 @@ static void passWidened(Value scalar, gpu::LaunchOp launch) {
       launch.getBody());
 }
 
+/// The conversion of a kernel's signature does not know tensor maps.
+static void passAsPointer(Value map, gpu::LaunchOp launch) {
+  ImplicitLocOpBuilder builder(map.getLoc(), launch);
+  auto cast = [&](Value value, Type type) {
+    return UnrealizedConversionCastOp::create(builder, type, value)
+        .getResult(0);
+  };
+  Value pointer = cast(map, LLVM::LLVMPointerType::get(map.getContext()));
+  builder.setInsertionPointToStart(&launch.getBody().front());
+  replaceAllUsesInRegionWith(map, cast(pointer, map.getType()),
+                             launch.getBody());
+}
+
 static std::string getKernelName(func::FuncOp function) {
   std::string name = function.getName().str();
   std::replace_if(
@@ -64,6 +78,8 @@ static void prepareKernel(gpu::LaunchOp launch) {
   for (Value value : captured) {
     if (value.getType().isSignlessInteger())
       passWidened(value, launch);
+    if (isa<nvgpu::TensorMapDescriptorType>(value.getType()))
+      passAsPointer(value, launch);
     auto type = dyn_cast<MemRefType>(value.getType());
     // Upstream takes the strides of an empty buffer to be dynamic.
     if (type && type.isStrided() &&
@@ -79,6 +95,11 @@ static void prepareKernel(gpu::LaunchOp launch) {
 namespace {
 struct PrepareKernelArguments final
     : cg::impl::PrepareKernelArgumentsPassBase<PrepareKernelArguments> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registry.insert<LLVM::LLVMDialect>();
+  }
+
   void runOnOperation() override {
     getOperation().walk(prepareKernel);
     eraseDeadOps(getOperation());

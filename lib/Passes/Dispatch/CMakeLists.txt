@@ -10,9 +10,11 @@ cg_add_library(CgDispatchPasses
   HostTensors.cpp
   InlineGpuFuncs.cpp
   IsolateDispatch.cpp
+  LogPrints.cpp
+  LowerRunnerCalls.cpp
   Names.cpp
   NormalizeKernelMemory.cpp
   OutlineCopies.cpp
   PlanMemory.cpp
   WrapSerialCode.cpp
-  LINK CgPreprocessPasses CgSupport)
+  LINK CgPreprocessPasses CgRuntime CgSupport)

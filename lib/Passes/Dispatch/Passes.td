@@ -79,6 +79,33 @@ def IsolateDispatchPass : ModulePass<"cg-isolate-dispatch"> {
   let dependentDialects = [Cg, Func, MemRef, Arith];
 }
 
+def LogPrintsPass : ModulePass<"cg-log-prints"> {
+  let summary = "Have kernels leave what they print in a buffer, for the host";
+  let description = [{
+    Each `vector.print` in a launch appends a record to a buffer, which the host
+    prints after the launch by a call of `cg_print_log`. So does a `gpu.printf`
+    in such a launch, or in any under Vulkan, which has no `printf` of its own.
+  }];
+  let options = [
+    Option<"words", "words", "int64_t", "1048576",
+           "The size of the buffer of one launch, in words of 32 bits">
+  ];
+  let dependentDialects = [Arith, Func, Gpu, MemRef, Scf, Vector];
+}
+
+def LowerRunnerCallsPass : ModulePass<"cg-lower-runner-calls"> {
+  let summary = "Turn what a program asks of mlir-runner into plain ops";
+  let description = [{
+    Calls of `fillResource*` become `linalg.fill`, and those of `printF32` and
+    the like `vector.print`. Only `printMemref*` stays a call, of a buffer.
+    `gpu.host_register` goes, since a bundle keeps all buffers on the device, and
+    an `async.execute` runs where it is made. In such a program, a function
+    that is called with vectors, or with buffers of open shape, becomes private,
+    and so is compiled only as a part of its callers.
+  }];
+  let dependentDialects = [Arith, Bufferization, Linalg, MemRef, Vector];
+}
+
 def NormalizeKernelMemoryPass : FuncPass<"cg-normalize-kernel-memory"> {
   let summary = "Give a hand-written kernel its memory as our kernels get theirs";
   let description = [{
@@ -117,7 +144,8 @@ def WrapSerialCodePass : FuncPass<"cg-wrap-serial-code"> {
     The host only sizes buffers and launches kernels. Loads, stores and loops
     that are still in it move to the device, where they are right but slow. A
     scalar that they compute for the caller is returned in a rank-0 buffer.
-    The host itself reads an integer that places or sizes a buffer.
+    The host itself reads an integer that places or sizes a buffer, and runs a
+    loop or a branch that launches kernels or prints buffers.
   }];
   let dependentDialects = [Arith, Gpu, MemRef];
 }

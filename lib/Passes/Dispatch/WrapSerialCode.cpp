@@ -3,6 +3,7 @@
 #include "Passes/Kernel/Buffers.h"
 #include "Passes/Kernel/Kernels.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 
 namespace cg {
 #define GEN_PASS_DEF_WRAPSERIALCODEPASS
@@ -16,8 +17,8 @@ using namespace cg;
 static bool needsHost(Operation *op) {
   return anyOp(op, [](Operation *nested) {
     return isa<func::CallOp, func::ReturnOp, gpu::LaunchOp, gpu::LaunchFuncOp,
-               gpu::AllocOp, gpu::DeallocOp, gpu::MemcpyOp, gpu::WaitOp>(
-               nested) ||
+               gpu::AllocOp, gpu::DeallocOp, gpu::MemcpyOp, gpu::WaitOp,
+               nvgpu::TmaCreateDescriptorOp>(nested) ||
            isa_and_nonnull<CgDialect>(nested->getDialect());
   });
 }
@@ -27,9 +28,24 @@ static bool needsDevice(Operation *op) {
   if (op->hasTrait<OpTrait::ConstantLike>() ||
       isa<memref::AllocOp, memref::DeallocOp>(op))
     return false;
+  auto isData = llvm::IsaPred<FloatType, VectorType, ComplexType>;
   return op->getNumRegions() != 0 || !isMemoryEffectFree(op) ||
-         llvm::any_of(op->getResultTypes(),
-                      llvm::IsaPred<FloatType, VectorType, ComplexType>);
+         llvm::any_of(op->getResultTypes(), isData) ||
+         (!isa<arith::BitcastOp, scf::YieldOp>(op) &&
+          llvm::any_of(op->getOperandTypes(), isData));
+}
+
+/// Whether a loop of the host holds more than the host can do for itself.
+static bool holdsSerialCode(scf::ForOp loop) {
+  WalkResult result = loop.walk<WalkOrder::PreOrder>([](Operation *op) {
+    if (isa<scf::ForOp, scf::IfOp>(op))
+      return WalkResult::advance();
+    bool isForHost = needsHost(op) || !needsDevice(op) ||
+                     isa<memref::LoadOp, memref::StoreOp, memref::AllocaOp,
+                         memref::CopyOp, cf::AssertOp>(op);
+    return isForHost ? WalkResult::skip() : WalkResult::interrupt();
+  });
+  return result.wasInterrupted();
 }
 
 /// Whether `op` loads an integer from which a view or an allocation is
@@ -93,7 +109,29 @@ static LogicalResult wrapInKernel(ArrayRef<Operation *> ops, Operation *end) {
   return success();
 }
 
+/// Whether the host, or another kernel, may come to use the memory of `alloca`.
+static bool isSharedWithHost(memref::AllocaOp alloca) {
+  SetVector<Operation *> users(llvm::from_range, alloca->getUsers());
+  for (size_t next = 0; next < users.size(); ++next)
+    if (llvm::any_of(users[next]->getResultTypes(),
+                     llvm::IsaPred<BaseMemRefType>))
+      users.insert_range(users[next]->getUsers());
+  Operation *last = alloca;
+  for (Operation *user : users) {
+    user = alloca->getBlock()->findAncestorOpInBlock(*user);
+    last = user && last->isBeforeInBlock(user) ? user : last;
+  }
+  return llvm::any_of(
+      llvm::make_range(alloca->getIterator(), std::next(last->getIterator())),
+      [](Operation &op) { return needsHost(&op); });
+}
+
 static LogicalResult wrapSerialCode(Block &body) {
+  for (auto alloca : llvm::to_vector(body.getOps<memref::AllocaOp>()))
+    if (isSharedWithHost(alloca))
+      IRRewriter(alloca).replaceOpWithNewOp<memref::AllocOp>(
+          alloca, alloca.getType(), alloca.getDynamicSizes(),
+          alloca.getSymbolOperands(), alloca.getAlignmentAttr());
   SetVector<Operation *> run;
   auto dependsOnRun = [&](Operation *op) {
     return llvm::any_of(op->getOperands(), [&](Value operand) {
@@ -105,7 +143,8 @@ static LogicalResult wrapSerialCode(Block &body) {
         shapesBuffer(&op) || (isa<cf::AssertOp>(op) && !dependsOnRun(&op))) {
       if (!run.empty() && failed(wrapInKernel(run.takeVector(), &op)))
         return failure();
-      if (isa<scf::IfOp>(op))
+      auto loop = dyn_cast<scf::ForOp>(op);
+      if (isa<scf::IfOp>(op) || (loop && holdsSerialCode(loop)))
         for (Region &side : op.getRegions())
           if (!side.empty() && failed(wrapSerialCode(side.front())))
             return failure();

@@ -23,9 +23,11 @@ static LogicalResult flattenNestedModules(ModuleOp module) {
                << "two modules define '" << symbol.getName()
                << "'; compile them separately";
     }
-    StringRef container = gpu::GPUDialect::getContainerModuleAttrName();
-    if (Attribute attr = nested->getAttr(container))
-      module->setAttr(container, attr);
+    // These allow what the module holds.
+    for (StringRef name : {gpu::GPUDialect::getContainerModuleAttrName(),
+                           StringRef("transform.with_named_sequence")})
+      if (Attribute attr = nested->getAttr(name))
+        module->setAttr(name, attr);
     module.getBody()->getOperations().splice(nested->getIterator(),
                                              nested.getBody()->getOperations());
     nested.erase();
