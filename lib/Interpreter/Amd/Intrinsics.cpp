@@ -14,8 +14,9 @@ using namespace amd;
 static const Intrinsics &getIntrinsics() {
   static const Intrinsics intrinsics = [] {
     Intrinsics all;
-    for (auto *add : {addBufferIntrinsics, addLaneIntrinsics,
-                      addMatrixIntrinsics, addScalarIntrinsics})
+    for (auto *add :
+         {addBufferIntrinsics, addFloatPartIntrinsics, addLaneIntrinsics,
+          addMatrixIntrinsics, addScalarIntrinsics})
       add(all);
     // So that `s.barrier.wait` is tried before `s.barrier`.
     llvm::sort(all, [](const Intrinsic &a, const Intrinsic &b) {

@@ -42,6 +42,7 @@ bool emitIntrinsic(Decoder &d, mlir::Operation *op, llvm::StringRef name);
 // Each part has intrinsics, and the amdgpu ops that stand for them.
 void addBufferIntrinsics(Intrinsics &intrinsics);
 void addBufferOps(OpTable &table);
+void addFloatPartIntrinsics(Intrinsics &intrinsics);
 void addLaneIntrinsics(Intrinsics &intrinsics);
 void addLaneOps(OpTable &table);
 void addMatrixIntrinsics(Intrinsics &intrinsics);
