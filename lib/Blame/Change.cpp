@@ -1,9 +1,11 @@
 #include "Change.h"
 
+#include "Analysis/Readers.h"
 #include "Dialect/Unread.h"
 #include "Support/Diff.h"
 #include "Support/Lexer.h"
 #include "mlir/IR/AsmState.h"
+#include "Llvm/Objects.h"
 
 using namespace mlir;
 using namespace cg;
@@ -198,7 +200,7 @@ std::optional<Change> cg::findChange(Operation *before, Operation *after,
 }
 
 /// Without the names of values.
-static uint64_t hashLine(StringRef line) {
+static uint64_t hashLineLoosely(StringRef line) {
   llvm::hash_code hash(0);
   for (Lexer lexer(line); !lexer.atEnd(); lexer.next())
     if (!lexer.getToken().starts_with("%"))
@@ -206,8 +208,9 @@ static uint64_t hashLine(StringRef line) {
   return hash;
 }
 
-static std::optional<Change> findChangedLines(StringRef before, StringRef after,
-                                              const OpSite &focus) {
+static std::optional<Change>
+findChangedLines(StringRef before, StringRef after, const OpSite &focus,
+                 uint64_t (*hashLine)(StringRef) = hashLineLoosely) {
   SmallVector<StringRef> lines[2];
   std::vector<uint64_t> keys[2];
   for (auto [side, text] : llvm::enumerate(std::array{before, after})) {
@@ -242,10 +245,47 @@ static std::optional<Change> findChangedLines(StringRef before, StringRef after,
   return change;
 }
 
+static std::string listLlvmInstructions(gpu::ObjectAttr bitcode) {
+  std::string text = analysis::disassembleBitcode(bitcode.getObject());
+  SmallVector<StringRef> lines(llvm::split(text, '\n'));
+  llvm::erase_if(lines, [](StringRef line) { return !line.starts_with("  "); });
+  return llvm::join(lines, "\n");
+}
+
+/// In the first binary whose bitcode has changed. That of `focus` comes first.
+static std::optional<Change>
+findChangeInBitcode(Operation *before, Operation *after, const OpSite &focus) {
+  llvm::StringMap<gpu::ObjectAttr> earlier;
+  for (gpu::BinaryOp binary : collectBinaries(before))
+    earlier[getSymbolPath(binary)] = findBitcode(binary);
+  SmallVector<gpu::BinaryOp> binaries = collectBinaries(after);
+  auto *focused = llvm::find_if(binaries, [&](gpu::BinaryOp binary) {
+    return StringRef(focus.function).starts_with(getSymbolPath(binary) + "::");
+  });
+  std::rotate(binaries.begin(), focused, binaries.end());
+  for (gpu::BinaryOp binary : binaries) {
+    gpu::ObjectAttr old = earlier.lookup(getSymbolPath(binary)),
+                    now = findBitcode(binary);
+    if (!old || !now || old == now)
+      continue;
+    std::string lines[] = {listLlvmInstructions(old),
+                           listLlvmInstructions(now)};
+    for (auto *hashLine : {hashLineLoosely, +[](StringRef line) -> uint64_t {
+                             return llvm::hash_value(line);
+                           }})
+      if (auto change =
+              findChangedLines(lines[0], lines[1], {focus.function}, hashLine))
+        return change;
+  }
+  return std::nullopt;
+}
+
 std::optional<Change> cg::findChange(Trace &trace, size_t step,
                                      const OpSite &focus) {
   size_t state = trace.findStateBefore(step, focus.function);
   SharedIR before = trace.getIR(state), after = trace.getIR(step + 1);
+  if (auto change = findChangeInBitcode(before.get(), after.get(), focus))
+    return change;
   if (before && after && before->getContext() == after->getContext())
     return findChange(before.get(), after.get(), focus,
                       hasLocations(before.get()));

@@ -3,9 +3,23 @@
 
 #include "Narrowing.h"
 
+#include "Pipelines/Resume.h"
+#include "Trace/InnerKinds.h"
+
 using namespace mlir;
 using namespace cg;
 using Kind = Outcome::Kind;
+
+/// Later ops may count on what the rewrites of earlier ones make. So only those
+/// of `op` are counted, and the schedule ends there.
+static void keepToScheduleOp(const Step &op, RunOptions &options) {
+  options.watchesRewritesIn = [&op](ArrayRef<unsigned> number) {
+    return !number.empty() && number.drop_front() == ArrayRef(op.inner);
+  };
+  options.skipsInner = [&op](ArrayRef<unsigned> number) {
+    return std::ranges::lexicographical_compare(op.inner, number.drop_front());
+  };
+}
 
 namespace {
 class Narrowing {
@@ -24,7 +38,7 @@ public:
     Trace &trace = all.getTrace();
     const Outcome &outcome = trace.getOutcome();
     if (outcome.kind == Kind::InvalidIR && outcome.isWithinRewrite) {
-      verdict.change = findChange(trace, 0, finding.place);
+      verdict.change = findChange(trace, step.steps.size() - 1, finding.place);
       return name(*outcome.lastRewrite, /*isAtFault=*/true);
     }
     std::vector<Rewrite> greedy;
@@ -38,6 +52,8 @@ private:
   TestCase prepare(std::optional<size_t> limit = std::nullopt) const {
     TestCase partial = test.vary(before, step);
     partial.options.rewriteLimit = limit;
+    if (verdict.innerStep && isScheduleOp(*verdict.innerStep))
+      keepToScheduleOp(*verdict.innerStep, partial.options);
     return partial;
   }
 
@@ -79,8 +95,8 @@ private:
     if (!isSound(good) || (!bad && !shows(all)))
       return false;
     const Rewrite &rewrite = greedy[high - 1];
-    SharedIR without = good.getTrace().getIR(1),
-             with = (bad ? *bad : all).getTrace().getIR(1);
+    SharedIR without = good.getTrace().getIR(step.steps.size()),
+             with = (bad ? *bad : all).getTrace().getIR(step.steps.size());
     OpSite focus = finding.place.op.empty() ? rewrite.place : finding.place;
     focus.function = finding.place.function;
     if (without && with)
@@ -141,6 +157,6 @@ void cg::narrowToRewrite(TestCase &test, const Symptom &symptom,
   size_t step = takesInner ? *finding.innerStep : *finding.step;
   if (std::optional<std::string> before = trace.getBytes(step))
     Narrowing(test, symptom, verdict, std::move(*before),
-              trace.getPipeline().slice(step, step + 1))
+              sliceToResume(trace.getPipeline(), step, step + 1))
         .run();
 }

@@ -1,5 +1,6 @@
 #include "Blame.h"
 #include "Support/Text.h"
+#include "Trace/InnerKinds.h"
 
 using namespace mlir;
 using namespace cg;
@@ -74,6 +75,8 @@ static void printFinding(raw_ostream &os, const Verdict &verdict) {
     printField(os, "function", place.function);
   if (!place.op.empty() || !place.location.empty())
     printField(os, "op", place.describeOp());
+  if (verdict.innerStep && !locateScheduleOp(*verdict.innerStep).empty())
+    printField(os, "schedule", locateScheduleOp(*verdict.innerStep));
   if (const std::optional<Rewrite> &rewrite = verdict.rewrite)
     printField(os, verdict.isRewriteAtFault ? "rewrite" : "last tried",
                shortenPattern(rewrite->pattern) + ", on " +

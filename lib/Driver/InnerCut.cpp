@@ -1,9 +1,14 @@
 // There are two ways to go on from a cut. The step runs again, without the
 // passes before the cut: that suits one that has work of its own left. Or the
 // passes after the cut run in its place: that suits one that decides what to
-// run by what its earlier passes did.
+// run by what its earlier passes did. A transform schedule goes the first way,
+// and is told what the handles stood for at the cut.
 
 #include "InnerCut.h"
+
+#include "Pipelines/Resume.h"
+#include "Trace/InnerKinds.h"
+#include "llvm/Support/JSON.h"
 
 using namespace mlir;
 using namespace cg;
@@ -13,7 +18,8 @@ using llvm::Expected;
 using llvm::formatv;
 
 static constexpr StringLiteral commentStart = "// Cut",
-                               restMark = " then comes ";
+                               restMark = " then comes ",
+                               handlesMark = " the handles are ";
 
 static std::vector<unsigned> getNumbers(const Step &step) {
   std::vector<unsigned> numbers{step.number};
@@ -33,15 +39,18 @@ static std::string nameSide(ArrayRef<unsigned> number, bool isAfter) {
   return formatv(" {0} step {1};", isAfter ? "after" : "before", spell(number));
 }
 
+/// Whether an inner step of the step that is cut has ended by then.
+static bool endsBy(const InnerCut &cut, ArrayRef<unsigned> step) {
+  if (isWithin(step, cut.number))
+    return cut.isAfter;
+  return step.front() == cut.number.front() && !isWithin(cut.number, step) &&
+         std::ranges::lexicographical_compare(step, cut.number);
+}
+
 static void skipUpTo(const InnerCut &cut, RunOptions &options) {
   options.skipsInner = [cut,
                         others = options.skipsInner](ArrayRef<unsigned> step) {
-    if (others && others(step))
-      return true;
-    if (isWithin(step, cut.number))
-      return cut.isAfter;
-    return step.front() == cut.number.front() && !isWithin(cut.number, step) &&
-           std::ranges::lexicographical_compare(step, cut.number);
+    return (others && others(step)) || endsBy(cut, step);
   };
 }
 
@@ -51,17 +60,17 @@ Error cg::applyInnerCuts(const RunSetup &setup, StringRef ir, Slice &slice,
   std::vector<Step> &steps = slice.selected.steps;
   StringRef comment =
       start ? ir.substr(ir.find(commentStart)).split('\n').first : "";
-  if (start && !steps.empty() &&
-      steps.front().number == start->number.front() &&
-      comment.contains(restMark) &&
-      comment.contains(nameSide(start->number, start->isAfter))) {
+  auto first = llvm::find_if_not(steps, loadsTransformLibrary);
+  bool isCommented = start && first != steps.end() &&
+                     first->number == start->number.front() &&
+                     comment.contains(nameSide(start->number, start->isAfter));
+  if (isCommented && comment.contains(restMark)) {
     Expected<Pipeline> rest = setup.parse(comment.split(restMark).second);
     if (!rest)
       return rest.takeError();
     for (Step &step : rest->steps)
       step.number = start->number.front();
-    steps.insert(steps.erase(steps.begin()), rest->steps.begin(),
-                 rest->steps.end());
+    steps.insert(steps.erase(first), rest->steps.begin(), rest->steps.end());
     unsigned number = std::exchange(start, std::nullopt)->number.front();
     if ((slice.innerStop && slice.innerStop->number.front() == number) ||
         llvm::any_of(slice.innerSkips,
@@ -80,6 +89,14 @@ Error cg::applyInnerCuts(const RunSetup &setup, StringRef ir, Slice &slice,
   };
   if (start)
     skipUpTo(*start, options);
+  if (!start || !isCommented || !comment.contains(handlesMark))
+    return Error::success();
+  options.handles = comment.split(handlesMark).second;
+  start.reset();
+  if (Error error = llvm::json::parse(options.handles).takeError())
+    return createStringError(
+        "the handles in the comment above the IR cannot be read: " +
+        toString(std::move(error)));
   return Error::success();
 }
 
@@ -93,7 +110,19 @@ static SmallVector<size_t> findParts(const Trace &expanded,
   return parts;
 }
 
+/// Whether an op of a schedule has run before the cut, in the step that is cut.
+static bool isInSchedule(const Trace &expanded, const InnerCut &cut) {
+  return llvm::any_of(expanded.getPipeline().steps, [&](const Step &step) {
+    return isScheduleOp(step) && endsBy(cut, getNumbers(step));
+  });
+}
+
 Error cg::checkInnerSteps(const Trace &expanded, const Slice &slice) {
+  if (slice.innerStart && isInSchedule(expanded, *slice.innerStart))
+    return createStringError(
+        "a schedule starts at step " + spell(slice.innerStart->number) +
+        " only from the IR that a stop there wrote, whose first line says what "
+        "the handles stand for");
   std::vector<std::vector<unsigned>> numbers = slice.innerSkips;
   for (const std::optional<InnerCut> &cut : {slice.innerStart, slice.innerStop})
     if (cut)
@@ -128,6 +157,47 @@ static bool endAlike(const Trace &first, const Trace &second) {
   return text && text == second.getText(second.countPassed());
 }
 
+/// The start of the comment: all names of the cut.
+static std::string nameCut(const Trace &expanded, const InnerCut &cut) {
+  ArrayRef<Step> steps = expanded.getPipeline().steps;
+  size_t next = findState(expanded, cut);
+  std::vector<unsigned> previous = cut.number;
+  if (!cut.isAfter)
+    previous = next ? getNumbers(steps[next - 1]) : std::vector<unsigned>();
+  std::string text = commentStart.str();
+  if (previous.size() > 1)
+    text += nameSide(previous, /*isAfter=*/true);
+  while (next < steps.size() && !expanded.hasChanged(next) &&
+         isWithin(previous, getNumbers(steps[next])))
+    ++next;
+  if (next == steps.size())
+    return text;
+  std::vector<unsigned> numbers = getNumbers(steps[next]);
+  for (size_t depth = 2; depth <= numbers.size(); ++depth)
+    if (ArrayRef<unsigned> begun = ArrayRef(numbers).take_front(depth);
+        !isWithin(previous, begun))
+      text += nameSide(begun, /*isAfter=*/false);
+  return text;
+}
+
+/// What the handles of a schedule stand for at the cut, as `RunOptions` takes
+/// it. None are needed if no inner step follows.
+static std::string findHandles(TestCase &test, const InnerCut &cut) {
+  TestCase probe = test.vary(test.ir, test.pipeline);
+  probe.options.listsHandlesAt = [&](ArrayRef<unsigned> step) {
+    bool holdsCut = isWithin(cut.number, step) && !isWithin(step, cut.number);
+    return step.front() == cut.number.front() && !endsBy(cut, step) &&
+           !holdsCut;
+  };
+  const Trace &trace = probe.getTrace();
+  ArrayRef<Message> said =
+      trace.getNode(test.pipeline.steps.size() - 1).messages;
+  return !said.empty() && said.back().kind == Message::Kind::Note &&
+                 StringRef(said.back().text).starts_with("{")
+             ? said.back().text
+             : "{}";
+}
+
 Expected<Resumption> cg::findResumption(const RunSetup &setup, TestCase &test,
                                         const InnerCut &cut,
                                         bool needsPlainSteps) {
@@ -143,12 +213,27 @@ Expected<Resumption> cg::findResumption(const RunSetup &setup, TestCase &test,
         ". Cut before or after step " + Twine(outer.number) +
         ", or look at this IR with --report or --interpret");
   };
+  if (SmallVector<size_t> parts = findParts(straight, cut.number);
+      !parts.empty() && isLlvmPass(steps[parts.back()]))
+    return refuse("LLVM's optimizer cannot start in its middle");
   std::optional<std::string> ir = straight.getText(state, {.locations = true});
   if (!ir)
     return refuse("the IR there is not known");
 
-  TestCase again = test.vary(*ir, test.pipeline.slice(last, last + 1));
+  TestCase again = test.vary(*ir, sliceToResume(test.pipeline, last, last + 1));
   skipUpTo(cut, again.options);
+  if (isInSchedule(straight, cut)) {
+    if (needsPlainSteps)
+      return refuse("a snapshot cannot hold the handles of a schedule. Without "
+                    "--snapshot, a comment holds them for --start-before");
+    again.options.handles = findHandles(test, cut);
+    if (!endAlike(straight, again.getTrace().expand()))
+      return refuse("the schedule needs more than its handles to go on, as a "
+                    "loop does that has changed the ops it runs over");
+    return Resumption{{},
+                      nameCut(straight, cut) + handlesMark.str() +
+                          again.options.handles + "\n"};
+  }
   bool runsAgain = setup.toolCommand.empty() &&
                    !findParts(again.getTrace().expand(), cut.number).empty() &&
                    endAlike(straight, again.getTrace().expand());
@@ -173,9 +258,7 @@ Expected<Resumption> cg::findResumption(const RunSetup &setup, TestCase &test,
                   : ", or gives them settings that their text lacks"));
   if (runsAgain)
     return Resumption{*rest, ""};
-  std::string comment = commentStart.str() + nameSide(cut.number, cut.isAfter);
-  if (size_t other = state - !cut.isAfter; other < steps.size())
-    comment += nameSide(getNumbers(steps[other]), !cut.isAfter);
-  return Resumption{*rest,
-                    (comment + restMark + listed.getText() + "\n").str()};
+  return Resumption{
+      *rest,
+      (nameCut(straight, cut) + restMark + listed.getText() + "\n").str()};
 }

@@ -3,8 +3,10 @@
 #include "CommandLines.h"
 #include "Foreign/Command/Logging.h"
 #include "OptRun.h"
+#include "Pipelines/Resume.h"
 #include "Support/CommandFiles.h"
 #include "Support/Text.h"
+#include "Support/Walk.h"
 #include "ToolFlags.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "llvm/Support/Path.h"
@@ -140,6 +142,24 @@ static bool needsWholeRun(const Verdict &verdict) {
          verdict.finding->isOmission || verdict.finding->needsWholeRun;
 }
 
+/// An `llvm.func` does not tell which buffers it is to be called with.
+static bool hasLostSignatures(const Trace &trace, size_t state,
+                              const Verdict &verdict) {
+  auto takesBuffers = [](const SharedIR &root) {
+    return root && anyOp(root.get(), [](Operation *op) {
+             auto function = dyn_cast<FunctionOpInterface>(op);
+             return function && !function.isExternal() &&
+                    isa_and_present<ModuleOp>(op->getParentOp()) &&
+                    llvm::any_of(
+                        llvm::concat<const Type>(function.getArgumentTypes(),
+                                                 function.getResultTypes()),
+                        llvm::IsaPred<ShapedType>);
+           });
+  };
+  return getSymptomTraits(verdict.symptom).executes &&
+         takesBuffers(trace.getIR(0)) && !takesBuffers(trace.getIR(state));
+}
+
 static Words reduceSnapshot(const OptRequest &request, const Rerun &rerun,
                             const Verdict &verdict) {
   Words words{asOperand(verdict.snapshot)};
@@ -232,8 +252,9 @@ Error cg::prepareReduction(const OptRequest &request, const RunSetup &setup,
   size_t step = verdict.step ? *verdict.finding->step
                              : verdict.finding->candidates.front();
   // A log's later steps ran on other parts of the program too.
-  Pipeline rest = test.pipeline.slice(
-      step, request.isOfOtherRun() ? step + 1 : test.pipeline.steps.size());
+  Pipeline rest = sliceToResume(
+      test.pipeline, step,
+      request.isOfOtherRun() ? step + 1 : test.pipeline.steps.size());
   size_t state = trace.findStateBefore(step, verdict.finding->place.function);
   if (!verdict.step && state < trace.getFirstState())
     return Error::success();
@@ -247,9 +268,11 @@ Error cg::prepareReduction(const OptRequest &request, const RunSetup &setup,
 
   if (request.isOfOtherRun() && needsWholeRun(verdict))
     return Error::success();
-  Words words = needsWholeRun(verdict)
-                    ? reduceInput(request, rerun, conditions, verdict)
-                    : reduceSnapshot(request, rerun, verdict);
+  Words words =
+      needsWholeRun(verdict) || (!request.isOfOtherRun() &&
+                                 hasLostSignatures(trace, state, verdict))
+          ? reduceInput(request, rerun, conditions, verdict)
+          : reduceSnapshot(request, rerun, verdict);
   if (!rerun.tool.empty() && !showsInTool(request, setup, rerun, trace, state,
                                           rest, conditions, verdict)) {
     verdict.finding->notes.push_back("this does not show when " + rerun.tool +

@@ -249,6 +249,9 @@ private:
         !request.listSteps && (!request.blame || asksForDumps(request));
     if (!request.listSteps)
       options.makeInstruments = std::make_unique<StockInstruments>;
+    options.tracesLlvm =
+        request.listSteps || !request.viewers.empty() ||
+        request.pipelineFlags.getSliceRequest().namesInnerStep();
     if (Error error = applyInnerCuts(setup, ir, selection.slice, options))
       return error;
     test.emplace(*setup.reader, ir, selection.slice.selected, options);

@@ -1,6 +1,7 @@
 cg_add_library(CgInterpreter
   Amd/BufferOps.cpp
   Amd/BufferResources.cpp
+  Amd/FloatPartOps.cpp
   Amd/Intrinsics.cpp
   Amd/LaneOps.cpp
   Amd/MatrixOps.cpp
@@ -99,4 +100,4 @@ cg_add_library(CgInterpreter
   Spirv/Variables.cpp
   Spirv/Words.cpp
   StalledSums.cpp
-  LINK CgDialect CgEmit CgRuntime CgSupport)
+  LINK CgDialect CgEmit CgLlvm CgRuntime CgSupport)

@@ -6,6 +6,7 @@
 #include "mlir/IR/Iterators.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Pass/PassRegistry.h"
+#include "Llvm/Import.h"
 
 using namespace mlir;
 
@@ -40,6 +41,7 @@ OwningOpRef<ModuleOp> convertInputDialects(Operation *root) {
     module = ModuleOp::create(root->getLoc());
     module->push_back(root->clone());
   }
+  importBitcode(*module);
   PassManager inputs((*module)->getName()), tosa((*module)->getName());
   for (auto *addPasses : conversions)
     addPasses(inputs);

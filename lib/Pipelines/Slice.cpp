@@ -1,5 +1,6 @@
 #include "Slice.h"
 
+#include "Resume.h"
 #include "Support/Text.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -125,8 +126,8 @@ Expected<Slice> cg::slicePipeline(const Pipeline &pipeline,
         "the start (after step {0}) lies beyond the stop (before step {1})",
         begin, end + 1));
 
-  slice.selected = pipeline.slice(begin, end);
-  slice.remaining = pipeline.slice(end, count);
+  slice.selected = sliceToResume(pipeline, begin, end);
+  slice.remaining = sliceToResume(pipeline, end, count);
   for (const std::string &spec : request.skip) {
     Expected<size_t> index = findStep(pipeline, "skip", spec, slice.notes);
     if (!index)

@@ -20,12 +20,14 @@ cg_add_library(CgReduce
   Strategies/DropOptions.cpp
   Strategies/DropRegions.cpp
   Strategies/DropResults.cpp
+  Strategies/DropScheduleOps.cpp
   Strategies/DropSteps.cpp
   Strategies/DropSymbols.cpp
   Strategies/DropUnused.cpp
   Strategies/FoldBranches.cpp
   Strategies/InlineCalls.cpp
   Strategies/InlineRegions.cpp
+  Strategies/InlineSchedules.cpp
   Strategies/MergeBlocks.cpp
   Strategies/MoveInput.cpp
   Strategies/ReturnEarlier.cpp

@@ -23,6 +23,8 @@ cg_add_library(CgSymptoms
   Results/Executor.cpp
   Results/Extents.cpp
   Results/Inputs.cpp
+  Results/LibraryCode.cpp
+  Results/MachineCode.cpp
   Results/Mismatch.cpp
   Results/Observation.cpp
   Results/Reference.cpp

@@ -1,6 +1,8 @@
 // A symptom, followed into the passes that steps run themselves.
 
+#include "Support/Walk.h"
 #include "Symptoms.h"
+#include "Llvm/Objects.h"
 
 using namespace mlir;
 using namespace cg;
@@ -14,6 +16,20 @@ static size_t findOuterStep(const TestCase &test, const TestCase &inside,
                                 inside.pipeline.steps[step].number;
                        }) -
          test.pipeline.steps.begin();
+}
+
+/// Whether the step has made binaries, or has failed where it could have.
+static bool mayRunLlvm(const Trace &trace, size_t step) {
+  SharedIR before = trace.getIR(step);
+  if (!before || !trace.getNode(step).step.pass)
+    return false;
+  if (step < trace.countPassed())
+    return collectBinaries(trace.getIR(step + 1).get()).size() >
+           collectBinaries(before.get()).size();
+  return anyOp(before.get(), [](Operation *op) {
+    return op->getName().getStringRef() == "llvm.func" &&
+           isa<gpu::GPUModuleOp>(op->getParentOp());
+  });
 }
 
 namespace {
@@ -44,6 +60,7 @@ public:
   }
 
   void explain(TestCase &test, Finding &finding) const override {
+    openLlvm(test, finding);
     Finding outer = finding;
     if (!finding.innerStep)
       symptom->explain(test, finding);
@@ -63,6 +80,18 @@ public:
 
 private:
   using Search = std::optional<Finding> (Symptom::*)(TestCase &) const;
+
+  /// LLVM's passes leave hundreds of states, so they are traced only once their
+  /// step is known to be at fault.
+  void openLlvm(TestCase &test, Finding &finding) const {
+    if (!finding.step || finding.needsWholeRun || finding.isOmission ||
+        traits.isTimed || test.options.tracesLlvm || !test.canRun() ||
+        !mayRunLlvm(test.getTrace(), *finding.step))
+      return;
+    test.getTraceWithLlvm();
+    if (isSeenInStates)
+      finding = findFirst(test).value_or(finding);
+  }
 
   std::optional<Finding> search(TestCase &test, Search how,
                                 bool looksInside) const {

@@ -1,6 +1,7 @@
 // The outputs differ from the input program's, or undefined behaviour appears
 // that it lacked.
 
+#include "Pipelines/Resume.h"
 #include "Results/Examination.h"
 #include "Results/Observation.h"
 #include "Symptoms.h"
@@ -19,7 +20,7 @@ class Search {
 public:
   Search(TestCase &test, const Conditions &conditions, StepBudget &budget,
          bool isThorough)
-      : test(test), trace(test.getTrace()), states(trace),
+      : test(test), trace(test.getTrace()), states(trace, test.whole),
         conditions(conditions), budget(budget), isThorough(isThorough) {}
 
   Expected<std::optional<Finding>> run() {
@@ -168,9 +169,22 @@ private:
             "{0} is not defined on all integers, and was run with {1}", name,
             ranges));
     }
+    if (conditions.device.empty())
+      noteMachineCode();
     if (!test.notJudged.empty() && conditions.device.empty() &&
         trace.getOutcome().kind == Outcome::Kind::Passed)
       test.advice = "--device judges the compiled program";
+  }
+
+  void noteMachineCode() {
+    std::vector<std::string> names;
+    for (size_t step : findMachineCodeSteps(trace))
+      if (!test.notJudged.contains(step))
+        names.push_back(test.pipeline.steps[step].describe());
+    if (!names.empty())
+      addRemark("the machine code from " + llvm::join(names, " and ") +
+                " was not run, only the optimized LLVM IR behind it; --device "
+                "runs that code");
   }
 
   Expected<std::optional<Finding>> checkOnDevice() {
@@ -189,7 +203,11 @@ private:
       Finding &finding = accusation->judgement.finding;
       finding.detail = "on " + conditions.device + ", " + finding.detail;
       finding.needsWholeRun = true;
-      SharedProgram last = states.getProgram(accusation->lastRight);
+      if (std::vector<size_t> steps = findMachineCodeSteps(trace);
+          !steps.empty())
+        accusation->lastRight = std::min(accusation->lastRight, steps.front());
+      SharedProgram last =
+          states.getProgram(states.limitToShadows(accusation->lastRight));
       Finding pinned = pinDown([&](const SharedProgram &program) {
         auto other = llvm::expectedToOptional(
             DeviceProgram::create(program->root.get(), conditions));
@@ -217,8 +235,8 @@ private:
     std::optional<std::string> bytes = trace.getBytes(start);
     if (!bytes)
       return false;
-    Pipeline others = test.pipeline.slice(start, end);
-    others.steps.erase(others.steps.begin() + (step - start));
+    Pipeline others = sliceToResume(test.pipeline, start, end);
+    others.steps.erase(others.steps.end() - (end - step));
     TestCase without = test.vary(*bytes, others);
     Trace &shorter = without.getTrace();
     return shorter.getOutcome().kind == Outcome::Kind::Passed &&
@@ -313,7 +331,7 @@ public:
       return;
     Trace &trace = test.getTrace();
     Program before(trace.getIR(*finding.step), *finding.step),
-        after(trace.getIR(*finding.step + 1), *finding.step + 1);
+        after(getIRWithBitcode(trace, *finding.step + 1), *finding.step + 1);
     auto observe = [&](bool isAfter, interp::Observer &observer) {
       return accusation->reference->observe(
           isAfter ? after : before, accusation->judgement.isRounded, observer);
@@ -321,7 +339,8 @@ public:
     findFirstBadDispatch(observe, finding);
     // That takes two more runs, on one core.
     constexpr int64_t longRun = 200'000'000;
-    if (finding.place.op.empty() && budget.mostUsed < longRun)
+    if (finding.place.op.empty() && budget.mostUsed < longRun &&
+        !after.hasBitcode())
       findFirstBadOp(observe, finding);
   }
 

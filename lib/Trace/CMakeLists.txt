@@ -4,8 +4,10 @@ cg_add_library(CgTrace
   ChangeTracker.cpp
   Constants.cpp
   DumpFollower.cpp
+  Handles.cpp
   IRReader.cpp
   Journal.cpp
+  LlvmRecorder.cpp
   Message.cpp
   OpSite.cpp
   OpaqueText.cpp
@@ -14,8 +16,10 @@ cg_add_library(CgTrace
   OwnRun.cpp
   PatternWatcher.cpp
   Recorder.cpp
+  ScheduleRecorder.cpp
   StackProbe.cpp
   StackTrace.cpp
+  StepRecorder.cpp
   StepRun.cpp
   Strand.cpp
   TextStore.cpp
@@ -24,4 +28,4 @@ cg_add_library(CgTrace
   Trace.cpp
   TraceReader.cpp
   TraceWriter.cpp
-  LINK CgPipelines)
+  LINK CgLlvm CgPipelines)

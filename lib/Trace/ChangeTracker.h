@@ -24,6 +24,9 @@ public:
   /// How many ops all calls have looked at.
   size_t work = 0;
 
+  /// Whether a call of `update` has seen `unit`.
+  bool knows(mlir::Operation *unit) const { return records.contains(unit); }
+
   /// As `Patch` has it. Nothing around `unit` may have changed.
   const std::string &getPath(mlir::Operation *unit) const;
 

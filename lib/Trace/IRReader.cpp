@@ -128,8 +128,11 @@ SharedIR IRReader::readRecorded(StringRef bytes, bool elidesConstants) {
     if (SharedIR ir = readInto(context, bytes,
                                {.importer = importer,
                                 .verify = false,
-                                .configure = attachConstants}))
+                                .configure = attachConstants})) {
+      // The run has verified it. Its other parts may have such ops.
+      context->allowUnregisteredDialects();
       return ir;
+    }
   }
   return nullptr;
 }

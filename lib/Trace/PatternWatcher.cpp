@@ -7,7 +7,8 @@
 using namespace mlir;
 using namespace cg;
 
-void PatternWatcher::startStep() {
+void PatternWatcher::startStep(ArrayRef<unsigned> number) {
+  isWatching = !options.watchesRewritesIn || options.watchesRewritesIn(number);
   progress.pattern = "";
   hasFailed = false;
 }
@@ -59,6 +60,8 @@ bool PatternWatcher::isWatchedOpInvalid(Operation *scope) const {
 
 void PatternWatcher::tryPattern(function_ref<void()> transform,
                                 const tracing::Action &action) {
+  if (!isWatching)
+    return transform();
   bool isGreedy = !isInConversion && !isInPattern;
   if (isGreedy && options.rewriteLimit &&
       greedyCount++ >= *options.rewriteLimit)

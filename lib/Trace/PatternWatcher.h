@@ -24,7 +24,8 @@ public:
   void operator()(llvm::function_ref<void()> transform,
                   const mlir::tracing::Action &action);
 
-  void startStep();
+  /// `number` is empty for a step of the pipeline.
+  void startStep(llvm::ArrayRef<unsigned> number = {});
 
   /// What is tried after the first error is not its cause.
   void noteError() { hasFailed = true; }
@@ -42,7 +43,7 @@ private:
   const RunOptions &options;
   PatternProgress &progress;
   bool isInConversion = false, isInPattern = false, hasFailed = false;
-  bool hasMissed = false;
+  bool hasMissed = false, isWatching = true;
   size_t greedyCount = 0;
   llvm::DenseMap<mlir::Location, bool> isWatchedLocation;
 };

@@ -2,35 +2,20 @@
 // runs, whichever pass manager it is in.
 
 #include "BytecodeStore.h"
-#include "ChangeTracker.h"
+#include "LlvmRecorder.h"
 #include "Message.h"
-#include "OwnRun.h"
-#include "PatternWatcher.h"
 #include "Pipelines/PassAccess.h"
+#include "ScheduleRecorder.h"
 #include "StackProbe.h"
 #include "Support/Child.h"
 #include "mlir/IR/Remarks.h"
-#include "mlir/IR/Verifier.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/SaveAndRestore.h"
 
-#include <chrono>
 #include <unistd.h>
 
 using namespace mlir;
 using namespace cg;
 using Kind = Outcome::Kind;
-
-static double getWallSeconds() {
-  return std::chrono::duration<double>(
-             std::chrono::steady_clock::now().time_since_epoch())
-      .count();
-}
-
-static bool isValidSilently(Operation *op) {
-  ScopedDiagnosticHandler silence(op->getContext(), [](Diagnostic &) {});
-  return succeeded(verify(op));
-}
 
 static Step describeInnerPass(Pass &pass, Operation *op) {
   Step step = Step::of(pass);
@@ -72,13 +57,13 @@ private:
   std::function<void(const Message &)> forward;
 };
 
-class Recorder {
+class Recorder : StepRecorder {
 public:
   Recorder(OwnRun &run, Operation *root, const RunOptions &options,
            PatchStore &store, PatternProgress &progress)
-      : run(run), root(root), options(options),
-        writer(store.reader->constants, *store.journal), changes(root),
-        probe(progress.opOnStack), patterns(options, progress) {
+      : StepRecorder(run, root, options, store, progress), root(root),
+        probe(progress.opOnStack), schedules(*this), optimizer(*this) {
+    onBegin = [this](ArrayRef<unsigned> number) { offerHandles(number); };
     patterns.onListed = [this](const Rewrite &rewrite) {
       writer.addRewrite(rewrite);
     };
@@ -94,9 +79,9 @@ public:
     loadDialects(pipeline);
     listen();
     for (auto [index, each] : llvm::enumerate(pipeline.steps)) {
-      step = &each;
+      stepNumber = each.number;
       stepIndex = index;
-      ownWork = 0;
+      spent = 0;
       isGivenUp = false;
       patterns.startStep();
       probe.watch(root);
@@ -119,16 +104,16 @@ public:
   }
 
 private:
-  /// Less the time that recording took.
-  double getSeconds() const { return getWallSeconds() - overhead; }
-  auto pauseClock() {
-    return llvm::scope_exit([this, start = getWallSeconds()] {
-      overhead += getWallSeconds() - start;
-    });
-  }
-
-  std::string write(Operation *unit) {
-    return writer.constants.writeBytecode(unit);
+  /// The run has served its purpose then.
+  void offerHandles(ArrayRef<unsigned> number) {
+    if (!options.listsHandlesAt || !options.listsHandlesAt(number))
+      return;
+    writer.addMessage(
+        {Message::Kind::Note,
+         llvm::formatv("{0}", llvm::json::Value(schedules.listHandles())),
+         {}});
+    run.conclude(Kind::Error);
+    _exit(0);
   }
 
   void endStep(double seconds) {
@@ -165,6 +150,8 @@ private:
     llvm::SaveAndRestore nested(isInAdaptor, isAdaptor);
     if (isAdaptor)
       return transform();
+    schedules.attach();
+    optimizer.startPass();
     running.push_back(unit);
     if (running.size() > 1 && isGivenUp) {
       transform();
@@ -172,29 +159,14 @@ private:
       runInnerPass(transform, pass, op, unit);
     } else {
       transform();
-      writer.end(std::nullopt, /*seconds=*/0, hasSignalledFailure(pass));
+      writer.end(std::nullopt, /*seconds=*/0, hasFailed(pass));
       writer.beginStep(stepIndex);
     }
     running.pop_back();
   }
 
-  /// What the running pass has done since it last ran another. One that runs a
-  /// pass on each of thousands of functions would make that take quadratic
-  /// time.
-  void noteOwnWork(Operation *next) {
-    constexpr size_t maxWork = 20'000'000;
-    auto pause = pauseClock();
-    size_t before = changes.work;
-    for (Operation *unit : changes.update(running.back())) {
-      isPatched = true;
-      writer.addOwnWork({changes.getPath(unit), write(unit)},
-                        changes.getPath(running.back()));
-    }
-    if (next != running.back())
-      ownWork += changes.work - before;
-    isGivenUp = ownWork > maxWork;
-    if (isGivenUp)
-      writer.giveUpInnerSteps();
+  bool hasFailed(Pass &pass) {
+    return std::exchange(isBroken, false) || hasSignalledFailure(pass);
   }
 
   void runInnerPass(function_ref<void()> transform, Pass &pass, Operation *op,
@@ -202,16 +174,14 @@ private:
     std::string key, path = changes.getPath(unit);
     llvm::raw_string_ostream os(key);
     pass.printAsTextualPipeline(os << op->getName() << " ");
-    std::vector<unsigned> number = writer.beginInner(
-        key, path, [&] { return describeInnerPass(pass, op); });
-    number.insert(number.begin(), step->number);
-    patterns.startStep();
+    std::vector<unsigned> number =
+        beginInner(key, path, [&] { return describeInnerPass(pass, op); });
     double start = getSeconds();
-    if (!options.skipsInner || !options.skipsInner(number))
+    if (!isSkipped(number))
       transform();
     double seconds = getSeconds() - start;
     auto pause = pauseClock();
-    if (hasSignalledFailure(pass))
+    if (hasFailed(pass))
       return writer.end(std::nullopt, seconds, /*hasFailed=*/true);
     if (changes.update(unit).empty())
       return writer.end(std::nullopt, seconds);
@@ -254,6 +224,8 @@ private:
           if (const auto *pass = dyn_cast<PassExecutionAction>(&action))
             return runPass(transform, const_cast<Pass &>(pass->getPass()),
                            pass->getOp());
+          if (const auto *llvm = dyn_cast<OptimizeLlvmAction>(&action))
+            return optimizer.optimize(transform, *llvm);
           patterns(transform, action);
         });
   }
@@ -287,25 +259,14 @@ private:
       recordMessage(note);
   }
 
-  OwnRun &run;
   Operation *root;
-  const RunOptions &options;
-  TraceWriter writer;
-  ChangeTracker changes;
   StackProbe probe;
-  PatternWatcher patterns;
-  const Step *step = nullptr;
+  ScheduleRecorder schedules;
+  LlvmRecorder optimizer;
   size_t stepIndex = 0;
-  /// The unit of each pass that is running, the step's own first.
-  std::vector<Operation *> running;
-  bool isInAdaptor = false, isAside = false;
-  /// In the step at hand.
-  size_t ownWork = 0;
-  bool isGivenUp = false;
-  /// The root before the step, and whether there have been patches since.
+  bool isInAdaptor = false;
+  /// The root before the step.
   std::string rootBytes;
-  bool isPatched = false;
-  double overhead = 0;
 };
 } // namespace
 

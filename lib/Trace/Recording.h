@@ -44,6 +44,13 @@ public:
   /// Ends what has begun last. A source omits `patch` if nothing has changed.
   void end(std::optional<Patch> patch, double seconds, bool hasFailed = false);
 
+  /// Where the inner step that has begun last lies, for `markFailed`.
+  std::vector<size_t> getPosition() const;
+
+  /// Says that a step on `path` has failed after all. It has ended, and lies
+  /// within what has begun last.
+  void markFailed(llvm::ArrayRef<size_t> position, llvm::StringRef path);
+
   void addMessage(const Message &message);
   void addRewrite(const Rewrite &rewrite);
 
@@ -53,6 +60,7 @@ private:
   struct Level {
     /// Empty for own work, which has no number either.
     std::string key;
+    size_t index = 0;
     unsigned number = 0, innerCount = 0;
     std::deque<Level> inner = {};
     /// For each op, one more than the last index in `inner` that touched it.

@@ -33,7 +33,8 @@ std::pair<size_t, bool> TraceWriter::enter(StringRef key, StringRef path) {
     ++index;
   bool isNew = index == outer.inner.size();
   if (isNew)
-    outer.inner.push_back({key.str(), key.empty() ? 0 : ++outer.innerCount});
+    outer.inner.push_back(
+        {key.str(), index, key.empty() ? 0 : ++outer.innerCount});
   outer.touched[path.str()] = index + 1;
   open.push_back(&outer.inner[index]);
   return {index, isNew};
@@ -73,6 +74,23 @@ void TraceWriter::end(std::optional<Patch> patch, double seconds,
   if (patch)
     fields.append({patch->path, patch->ir});
   journal.append(Tag::End, fields);
+}
+
+std::vector<size_t> TraceWriter::getPosition() const {
+  std::vector<size_t> position;
+  for (const Level *level : llvm::drop_begin(open))
+    position.push_back(level->index);
+  return position;
+}
+
+void TraceWriter::markFailed(ArrayRef<size_t> position, StringRef path) {
+  size_t depth = open.size();
+  for (size_t index : position.drop_front(depth - 1)) {
+    open.push_back(&open.back()->inner[index]);
+    journal.append(Tag::Begin, {std::to_string(index), "", "", "", path});
+  }
+  while (open.size() > depth)
+    end(std::nullopt, /*seconds=*/0, /*hasFailed=*/true);
 }
 
 void TraceWriter::addRewrite(const Rewrite &rewrite) {

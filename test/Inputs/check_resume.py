@@ -4,7 +4,8 @@ usage: check_resume.py INPUT [CG_OPT_ARGUMENT...]
 
 For every step N, `--start-after=N` on the IR that `--stop-after=N` prints has to give the output
 of one straight run. Many steps leave an input alone: a cut that prints the same IR as the one
-before it is taken to be the same cut, and its tail is not run again.
+before it is taken to be the same cut, and its tail is not run again. LLVM's own passes cannot be
+cut at, and are left out.
 """
 
 import difflib
@@ -31,7 +32,7 @@ def require_same(expected, actual, step):
 
 def main(source, *arguments):
     listing = run(arguments, source, "--list-steps").decode().splitlines()
-    steps = [line.split("\t")[:2] for line in listing]
+    steps = [line.split("\t")[:2] for line in listing if "\tllvm(" not in line]
     if not steps:
         sys.exit("the pipeline has no steps")
     straight = run(arguments, source)

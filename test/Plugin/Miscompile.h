@@ -7,6 +7,8 @@ namespace cg::test {
 
 void registerMiscompilingPasses();
 
+void plantLlvmSlip();
+
 } // namespace cg::test
 
 #endif // CG_TEST_PLUGIN_MISCOMPILE_H

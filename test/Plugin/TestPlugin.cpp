@@ -206,5 +206,6 @@ extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
             PassRegistration<MarkPass>();
             PassRegistration<StalePass>();
             cg::test::registerMiscompilingPasses();
+            cg::test::plantLlvmSlip();
           }};
 }

@@ -1,4 +1,4 @@
 cg_add_library(CgSerialize
   ExternalTools.cpp
   Serialization.cpp
-  LINK CgKernel)
+  LINK CgKernel CgLlvm)

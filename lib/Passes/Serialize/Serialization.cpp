@@ -4,15 +4,15 @@
 #include "mlir/IR/Threading.h"
 #include "mlir/Target/LLVM/ModuleToObject.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "Llvm/Objects.h"
+#include "Llvm/Optimizer.h"
 #include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/IPO/Internalize.h"
@@ -119,24 +119,6 @@ static void declareSharedMemory(llvm::Module &module) {
   }
 }
 
-static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager components;
-  llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine);
-  builder.registerLoopAnalyses(loops);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerCGSCCAnalyses(components);
-  builder.registerModuleAnalyses(modules);
-  builder.crossRegisterProxies(loops, functions, components, modules);
-  bool off = machine.getOptLevel() == llvm::CodeGenOptLevel::None;
-  builder
-      .buildPerModuleDefaultPipeline(off ? llvm::OptimizationLevel::O0
-                                         : llvm::OptimizationLevel::O2)
-      .run(module, modules);
-}
-
 /// Names the first op that no step has lowered. The casts around such an op
 /// come first in the IR, but say nothing about the cause.
 static LogicalResult checkLowered(gpu::GPUModuleOp module) {
@@ -169,13 +151,11 @@ static FailureOr<std::string> makeBitcode(gpu::GPUModuleOp op, Attribute target,
   if (failed(complete(*module, target, op.getLoc())))
     return failure();
   declareSharedMemory(*module);
-  optimize(*module, *machine);
+  optimizeLlvm({op, target, *module}, *machine, backend.optLevel ? 2 : 0,
+               /*runsSlpVectorizer=*/false);
   if (reporter.hasFailed)
     return failure();
-  std::string bitcode;
-  llvm::raw_string_ostream os(bitcode);
-  llvm::WriteBitcodeToFile(*module, os);
-  return bitcode;
+  return writeBitcode(*module);
 }
 
 /// Runs on every item, so that each failing kernel is reported.

@@ -183,9 +183,9 @@ std::optional<size_t> Examination::chooseState(size_t low, size_t last,
 /// there is one, and bisection where it came. `right` gets the last state that
 /// is.
 std::optional<Accusation>
-Examination::follow(const Recipe &recipe,
-                    const std::shared_ptr<Reference> &reference, size_t last,
-                    bool scans, size_t &right) {
+Examination::followShadows(const Recipe &recipe,
+                           const std::shared_ptr<Reference> &reference,
+                           size_t last, bool scans, size_t &right) {
   int64_t scanEnd = entry->budget.totalUsed + scanSteps;
   std::optional<std::pair<size_t, CallResult>> differing;
   // The outputs of `right` if that was sampled, and the last state that was
@@ -239,6 +239,36 @@ Examination::follow(const Recipe &recipe,
   }
   isSampled |= sample || reference->truth.isSampled;
   return std::nullopt;
+}
+
+/// As `followShadows`, and then on through the states that have library code.
+std::optional<Accusation>
+Examination::follow(const Recipe &recipe,
+                    const std::shared_ptr<Reference> &reference, size_t last,
+                    bool scans, size_t &right) {
+  size_t linked = states.findLibraryCode();
+  if (linked <= first || linked > last)
+    return followShadows(recipe, reference, last, scans, right);
+  if (auto earlier = followShadows(recipe, reference, linked - 1, scans, right))
+    return earlier;
+  SharedProgram source = states.getProgram(right);
+  std::optional<Accusation> accusation;
+  while (std::optional<size_t> state =
+             chooseState(right, accusation ? accusation->state - 1 : last,
+                         /*scans=*/false, accusation.has_value())) {
+    report(recipe, *state);
+    Judgement judgement = reference->judgeLibraryCode(
+        *source, *states.getProgram(*state), isSampled);
+    if (judgement.kind == Judgement::Kind::Right)
+      right = *state;
+    else if (judgement.kind == Judgement::Kind::Unknown)
+      unjudged[*state] = judgement.finding.detail;
+    else
+      accusation = {*state, right, std::move(judgement), reference};
+  }
+  if (accusation)
+    accusation->lastRight = right;
+  return accusation;
 }
 
 void Examination::describeData(const Recipe &recipe,
@@ -348,8 +378,8 @@ Examination::judgeOnDevice(const Program &compiled,
         recipe.draw || mayBeFlushed ? nullptr : makeReference(recipe);
     if (!reference)
       continue;
-    Expected<Judgement> judgement =
-        reference->judge(*states.getProgram(lastRight), compiled, device);
+    Expected<Judgement> judgement = reference->judge(
+        *states.getProgram(states.limitToShadows(lastRight)), compiled, device);
     if (!judgement)
       return judgement.takeError();
     if (judgement->kind == Judgement::Kind::Unknown)

@@ -68,6 +68,10 @@ private:
   std::optional<Accusation> follow(const Recipe &recipe,
                                    const std::shared_ptr<Reference> &reference,
                                    size_t last, bool scans, size_t &right);
+  std::optional<Accusation>
+  followShadows(const Recipe &recipe,
+                const std::shared_ptr<Reference> &reference, size_t last,
+                bool scans, size_t &right);
   std::optional<size_t> chooseState(size_t low, size_t last, bool scans,
                                     bool bisects) const;
   void describeData(const Recipe &recipe, Accusation &accusation) const;

@@ -3,6 +3,7 @@
 #include "Support/Walk.h"
 #include "cg/Emit/EntrySignature.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "Llvm/Import.h"
 
 using namespace mlir;
 using namespace cg;
@@ -44,6 +45,12 @@ Program::Program(SharedIR ir, size_t id, interp::FindDeclaration find)
 
 bool Program::hasLaunches() const {
   return module && containsOp<gpu::LaunchOp, gpu::LaunchFuncOp>(getModule());
+}
+
+bool Program::hasBitcode() const {
+  return module && anyOp(getModule(), [](Operation *op) {
+           return isa<gpu::GPUModuleOp>(op) && op->hasAttr(importedAttrName);
+         });
 }
 
 std::string Program::describeAbsence() const {

@@ -63,6 +63,9 @@ public:
 
   bool hasLaunches() const;
 
+  /// Whether any kernels were read from LLVM's bitcode.
+  bool hasBitcode() const;
+
   /// Why there is no entry.
   std::string describeAbsence() const;
 

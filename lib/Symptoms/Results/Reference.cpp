@@ -9,8 +9,6 @@ using namespace cg::symptoms;
 using interp::Shadowing;
 using Measure = Shadowing::Measure;
 
-/// A value may be off by this many times its estimated error.
-constexpr double errorMargin = 8;
 /// Rounding that is this many times as coarse has lost precision. Two orders of
 /// a sum differ by under 2, and bf16 from f16 by 8.
 constexpr double precisionMargin = 5;
@@ -28,9 +26,8 @@ Judgement Judgement::of(const CallResult &unfinished) {
           /*isRounded=*/true};
 }
 
-/// The distance of an element in two runs, each of which may be a shadow run.
-static double getGap(const CallResult &a, const CallResult &b, size_t output,
-                     int64_t position) {
+double Reference::getGap(const CallResult &a, const CallResult &b,
+                         size_t output, int64_t position) {
   const HostTensor &x = a.outputs[output], &y = b.outputs[output];
   if (!x.type.element.isFloat())
     return x.getBits(position) == y.getBits(position)
@@ -41,9 +38,8 @@ static double getGap(const CallResult &a, const CallResult &b, size_t output,
                      b.getValue(output, position));
 }
 
-/// The value in the output's type, or with all digits if `isUnrounded`.
-static std::string formatElement(const CallResult &result, size_t output,
-                                 int64_t position, bool isUnrounded = false) {
+std::string Reference::formatElement(const CallResult &result, size_t output,
+                                     int64_t position, bool isUnrounded) {
   const HostTensor &tensor = result.outputs[output];
   if (!isUnrounded)
     return tensor.type.element.formatValue(tensor.getBits(position));
@@ -251,6 +247,16 @@ bool Reference::agrees(const Program &program, const CallResult &result) {
          });
 }
 
+/// Whether the real runs end with the same bits.
+bool Reference::runsAlike(const Program &before, const Program &after) {
+  CallResult old = run(before, nullptr), now = run(after, nullptr);
+  return areAlike(old, now) && old.kind == now.kind &&
+         old.printed == now.printed && old.isSampled == now.isSampled &&
+         !findDifference(now, [&](size_t output, int64_t position) {
+           return getGap(old, now, output, position) > 0;
+         });
+}
+
 /// A fault counts if the real run has it too.
 Judgement Reference::examineFault(const Program &after,
                                   const CallResult &result) {
@@ -405,6 +411,9 @@ Judgement Reference::examineQuantization(const Program &before,
 
 Judgement Reference::examine(const Program &before, const SharedProgram &after,
                              CallResult result) {
+  // LLVM is free to take floats apart as bits, which shadows do not survive.
+  if (after->hasBitcode() && runsAlike(before, *after))
+    return {};
   if (!result.hasOutputs())
     return examineFault(*after, result);
   Judgement judgement = compareForms(result).value_or(Judgement());

@@ -54,6 +54,11 @@ public:
   llvm::Expected<Judgement> judge(const Program &last, const Program &compiled,
                                   const DeviceProgram &device);
 
+  /// `linked` has the code of the library functions that `source` calls, and
+  /// `source` agrees. Sets `isSampled` if only a sample could be run.
+  Judgement judgeLibraryCode(const Program &source, const Program &linked,
+                             bool &isSampled);
+
   /// Runs a version on the same data.
   CallResult observe(const Program &program, bool isRounded,
                      interp::Observer &observer);
@@ -73,6 +78,22 @@ private:
     Mismatch mismatch;
   };
 
+  /// What is known of the version with this `id`, for `judgeLibraryCode`.
+  struct Source {
+    size_t id;
+    CallResult real;
+    std::optional<Errors> likely;
+  };
+
+  /// A value may be off by this many times its estimated error.
+  static constexpr double errorMargin = 8;
+  /// The distance of an element in two runs, each of which may be a shadow run.
+  static double getGap(const CallResult &a, const CallResult &b, size_t output,
+                       int64_t position);
+  /// The value in the output's type, or with all digits if `isUnrounded`.
+  static std::string formatElement(const CallResult &result, size_t output,
+                                   int64_t position, bool isUnrounded = false);
+
   CallResult run(const Program &program, const interp::Shadowing *rules);
   Errors measure(const Program &program, const interp::Shadowing &rules);
   std::optional<Difference> findDifference(const CallResult &result,
@@ -87,6 +108,7 @@ private:
   bool isFiner(const CallResult &result, size_t output, int64_t position) const;
   double getGivenBound(size_t output, int64_t position) const;
   Judgement checkGivenBounds(const Program &program);
+  bool runsAlike(const Program &before, const Program &after);
   Judgement examineFault(const Program &after, const CallResult &result);
   Judgement examineFunction(const Program &before, const Program &after,
                             const CallResult &result);
@@ -107,6 +129,7 @@ private:
   /// and the real run of the input.
   std::optional<Errors> noise;
   std::optional<CallResult> realInput;
+  std::optional<Source> withCalls;
 };
 
 } // namespace cg::symptoms

@@ -1,5 +1,9 @@
 #include "States.h"
 
+#include "Support/Walk.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "Llvm/Objects.h"
+
 using namespace mlir;
 using namespace cg;
 using namespace cg::symptoms;
@@ -30,7 +34,34 @@ std::optional<interp::EntryDeclaration> States::findDeclaration(StringRef name,
       known->second = {function.getFunctionType(), function.getArgAttrsAttr(),
                        function.getResAttrsAttr()};
     if (function || !definition)
-      break;
+      return known->second;
   }
+  if (whole)
+    known->second =
+        States(*whole).findDeclaration(name, whole->countPassed() + 1);
   return known->second;
+}
+
+static bool callsMathLibrary(Operation *root) {
+  return root && anyOp(root, [](Operation *op) {
+           auto function = dyn_cast<LLVM::LLVMFuncOp>(op);
+           return function && function.isExternal() &&
+                  (function.getName().starts_with("__nv_") ||
+                   function.getName().starts_with("__ocml_"));
+         });
+}
+
+size_t States::findLibraryCode() {
+  if (firstWithLibrary)
+    return *firstWithLibrary;
+  auto hasBinaries = [&](size_t state) {
+    return !collectBinaries(trace.getIR(state).get()).empty();
+  };
+  auto linked = hasBinaries(changed.back())
+                    ? llvm::partition_point(changed, std::not_fn(hasBinaries))
+                    : changed.end();
+  bool links = linked != changed.begin() && linked != changed.end() &&
+               callsMathLibrary(trace.getIR(linked[-1]).get());
+  firstWithLibrary = links ? *linked : trace.countPassed() + 1;
+  return *firstWithLibrary;
 }

@@ -1,0 +1,4 @@
+cg_add_library(CgLlvm
+  Import.cpp
+  Objects.cpp
+  Optimizer.cpp)
