@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -69,19 +70,20 @@ def use_lavapipe():
         config.environment["IREE_HAL_VULKAN_LIBVULKAN_PATH"] = str(loader)
 
 
-def find_device_kinds():
+def list_devices():
     if not shutil.which("cg-run", path=path):
-        return set()
+        return ""
     command = [build / "bin" / "cg-run", "--list-devices"]
-    listing = subprocess.run(command, capture_output=True, text=True, env=config.environment)
-    return {line.split(":")[0] for line in listing.stdout.splitlines()}
+    return subprocess.run(command, capture_output=True, text=True, env=config.environment).stdout
 
 
 use_lavapipe()
-devices = find_device_kinds()
+listing = list_devices()
+devices = {line.split(":")[0] for line in listing.splitlines()}
 features = {
     "cooperative-matrix": config.has_cooperative_matrix,
     "cuda-device": "cuda" in devices,
+    "hopper-device": re.search(r"^cuda:0\t.*\bsm_90\b", listing, re.MULTILINE),
     "vulkan-device": "vulkan" in devices,
     "ptxas": Path(config.cuda_toolkit_dir, "bin", "ptxas").exists(),
     "shared-inputs": shared_inputs.is_dir(),

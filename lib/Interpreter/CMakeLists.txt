@@ -40,7 +40,6 @@ cg_add_library(CgInterpreter
   Lowered/LlvmMemoryOps.cpp
   Lowered/LlvmValueOps.cpp
   Lowered/MathFunctions.cpp
-  Lowered/NvvmOps.cpp
   Lowered/Pointers.cpp
   Lowered/PrintCalls.cpp
   Lowered/RuntimeCalls.cpp
@@ -49,6 +48,22 @@ cg_add_library(CgInterpreter
   Numerics/Scalar.cpp
   Numerics/ShadowArithmetic.cpp
   Numerics/ShadowPairs.cpp
+  Nvidia/AsyncUnits.cpp
+  Nvidia/Barriers.cpp
+  Nvidia/Copies.cpp
+  Nvidia/FloatInstructions.cpp
+  Nvidia/FrontEnds.cpp
+  Nvidia/HopperOps.cpp
+  Nvidia/InlinePtx.cpp
+  Nvidia/IntegerInstructions.cpp
+  Nvidia/NvgpuOps.cpp
+  Nvidia/NvvmIntrinsics.cpp
+  Nvidia/NvvmOps.cpp
+  Nvidia/Ptx.cpp
+  Nvidia/TensorMaps.cpp
+  Nvidia/WarpInstructions.cpp
+  Nvidia/WarpMatrices.cpp
+  Nvidia/Warpgroups.cpp
   Ops/AffineOps.cpp
   Ops/AsyncOps.cpp
   Ops/BufferizationOps.cpp
@@ -62,14 +77,12 @@ cg_add_library(CgInterpreter
   Ops/GpuCollectiveOps.cpp
   Ops/GpuMatrixOps.cpp
   Ops/GpuOps.cpp
-  Ops/HopperOps.cpp
   Ops/IntegerOps.cpp
   Ops/LinalgOps.cpp
   Ops/LinalgUnstructuredOps.cpp
   Ops/MappedLoop.cpp
   Ops/MatrixUnit.cpp
   Ops/MemRefOps.cpp
-  Ops/NvgpuOps.cpp
   Ops/Ops.cpp
   Ops/PairwiseSum.cpp
   Ops/ParallelLoop.cpp

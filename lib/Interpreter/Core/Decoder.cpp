@@ -213,7 +213,7 @@ bool Decoder::checkTypes(Operation *op) {
 static void emitObservation(Decoder &d, Operation *op, Observer &observer) {
   SmallVector<Value> values = observer.choose(op);
   if (values.empty() || llvm::any_of(values, [](Value value) {
-        return isAggregate(value.getType()) || holdsPointers(value.getType());
+        return !ScalarType::find(value.getType()) || holdsPointers(value.getType());
       }))
     return;
   d.emit([=, &observer, places = d.places(values)](Thread &t) {

@@ -224,6 +224,10 @@ LLVM_ATTRIBUTE_NOINLINE bool RaceShadow::report(Thread &thread,
       continue;
     StringRef reason = explainRace(earlier.accessor, earlier.kind,
                                    thread.accessor.in(buffer), touch.kind);
+    // The graph has a copy apart from the thread that started it.
+    if (reason.empty() && other && other->epoch == earlier.accessor.epoch &&
+        getMode(earlier.kind) == Writing)
+      reason = ", which has not been waited for";
     if (granule == watched && !reason.empty()) {
       notes.push_back(
           {earlier.note.location, earlier.note.message + reason.str()});

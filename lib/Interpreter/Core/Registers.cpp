@@ -27,7 +27,7 @@ bool isView(Type type) {
 
 bool isSupported(Type type) {
   type = getHeldType(type);
-  if (isa<async::TokenType, gpu::AsyncTokenType, LLVM::LLVMTokenType,
+  if (isa<async::TokenType, gpu::AsyncTokenType, LLVM::LLVMTokenType, LLVM::LLVMVoidType,
           nvgpu::DeviceAsyncTokenType, nvgpu::MBarrierGroupType,
           nvgpu::MBarrierTokenType, nvgpu::TensorMapDescriptorType,
           nvgpu::WarpgroupMatrixDescriptorType>(type))

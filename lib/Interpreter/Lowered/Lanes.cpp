@@ -25,6 +25,22 @@ int64_t ids::gridSize(const Thread &t, unsigned dim) {
   return t.workgroup->launch.gridSize[dim];
 }
 
+int64_t ids::cluster(const Thread &t, unsigned dim) {
+  return workgroup(t, dim) / clusterSize(t, dim);
+}
+
+int64_t ids::clusterCount(const Thread &t, unsigned dim) {
+  return gridSize(t, dim) / clusterSize(t, dim);
+}
+
+int64_t ids::clusterSize(const Thread &t, unsigned dim) {
+  return t.workgroup->launch.clusterSize[dim];
+}
+
+int64_t ids::workgroupInCluster(const Thread &t, unsigned dim) {
+  return workgroup(t, dim) % clusterSize(t, dim);
+}
+
 int64_t ids::lane(const Thread &t, unsigned) {
   return t.linearId % t.machine.subgroupSize;
 }

@@ -16,6 +16,11 @@ int64_t thread(const Thread &t, unsigned dim);
 int64_t workgroup(const Thread &t, unsigned dim);
 int64_t workgroupSize(const Thread &t, unsigned dim);
 int64_t gridSize(const Thread &t, unsigned dim);
+int64_t cluster(const Thread &t, unsigned dim);
+int64_t clusterCount(const Thread &t, unsigned dim);
+/// In workgroups.
+int64_t clusterSize(const Thread &t, unsigned dim);
+int64_t workgroupInCluster(const Thread &t, unsigned dim);
 int64_t lane(const Thread &t, unsigned = 0);
 int64_t subgroupSize(const Thread &t, unsigned = 0);
 } // namespace ids

@@ -3,6 +3,7 @@
 // at once.
 
 #include "Descriptors.h"
+#include "Interpreter/Nvidia/TensorMaps.h"
 #include "Interpreter/Ops/Print.h"
 #include "LibraryCalls.h"
 #include "Pointers.h"
@@ -160,6 +161,7 @@ static const llvm::StringMap<RuntimeFunction> &getRuntimeFunctions() {
       {"mgpuStreamDestroy", {"p:", doNothing}},
       {"mgpuStreamSynchronize", {"p:", doNothing}},
       {"mgpuStreamWaitEvent", {"pp:", doNothing}},
+      {"mgpuTensorMapEncodeTiledMemref", {"ipiiiiip:p", callEncodeTensorMap}},
       {"mlirAsyncRuntimeAddRef", {"pi:", doNothing}},
       {"mlirAsyncRuntimeAddTokenToGroup", {"pp:i", doNothing}},
       {"mlirAsyncRuntimeAwaitAllInGroup", {"p:", doNothing}},

@@ -1,9 +1,9 @@
 // Launches, ids and host-side memory. Asynchronous ops run at once.
 
-#include "Dialect/Hopper.h"
 #include "Interpreter/Core/Aggregates.h"
 #include "Interpreter/Lowered/Descriptors.h"
 #include "Interpreter/Lowered/Lanes.h"
+#include "Interpreter/Nvidia/FrontEnds.h"
 #include "Interpreter/Spirv/SpirvOps.h"
 #include "Ops.h"
 #include "ParallelLoop.h"
@@ -28,6 +28,8 @@ static bool checkKnownSize(Thread &t, ArrayRef<int32_t> known,
 
 /// Whether `op` gives a pointer that `mayWrite` cannot follow to its buffer.
 static bool findsPointer(Operation *op) {
+  if (startsBulkStore(op))
+    return true;
   if (auto cast = dyn_cast<LLVM::IntToPtrOp>(op))
     return !matchPattern(cast.getArg(), m_Constant());
   return llvm::any_of(op->getResultTypes(), holdsPointers) &&
@@ -51,7 +53,7 @@ static void emitLaunch(Decoder &d, Op op, Operation *kernel,
   for (Value size :
        {op.getClusterSizeX(), op.getClusterSizeY(), op.getClusterSizeZ()})
     sizes.push_back(size ? d.reg(size) : d.constant(1));
-  bool hasMbarriers = mayReach(kernel, llvm::IsaPred<hopper::WaitOp>);
+  bool hasMbarriers = mayReach(kernel, usesMbarrier);
   bool findsPointers = mayReach(kernel, findsPointer);
   ArrayRef<int32_t> knownGrid, knownBlock;
   if (auto function = dyn_cast<gpu::GPUFuncOp>(kernel)) {
@@ -147,22 +149,11 @@ static void addGpuIdOps(OpTable &table) {
   }));
 }
 
-static int64_t getClusterSize(const Thread &t, unsigned dim) {
-  return t.workgroup->launch.clusterSize[dim];
-}
-
 static void addClusterIdOps(OpTable &table) {
-  table.addAll<gpu::ClusterDimBlocksOp>(querying(getClusterSize));
-  table.addAll<gpu::ClusterIdOp>(querying([](const Thread &t, unsigned dim) {
-    return t.workgroup->id[dim] / getClusterSize(t, dim);
-  }));
-  table.addAll<gpu::ClusterBlockIdOp>(
-      querying([](const Thread &t, unsigned dim) {
-        return t.workgroup->id[dim] % getClusterSize(t, dim);
-      }));
-  table.addAll<gpu::ClusterDimOp>(querying([](const Thread &t, unsigned dim) {
-    return t.workgroup->launch.gridSize[dim] / getClusterSize(t, dim);
-  }));
+  table.addAll<gpu::ClusterDimBlocksOp>(querying(ids::clusterSize));
+  table.addAll<gpu::ClusterIdOp>(querying(ids::cluster));
+  table.addAll<gpu::ClusterBlockIdOp>(querying(ids::workgroupInCluster));
+  table.addAll<gpu::ClusterDimOp>(querying(ids::clusterCount));
 }
 
 static void decodeDynamicSharedMemory(Decoder &d,

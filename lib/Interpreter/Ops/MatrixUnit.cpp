@@ -199,7 +199,8 @@ void LaneProduct::runShadowed(Lanes lanes, const ShadowProduct &product,
 void emitMatrixProduct(Decoder &d, const MatrixProduct &product) {
   auto [m, n, k, blocks] =
       std::tuple(product.m, product.n, product.k, product.blocks);
-  if (product.subgroupSize != d.machine.subgroupSize)
+  if (product.scope == Collective::Scope::FullSubgroup &&
+      product.subgroupSize != d.machine.subgroupSize)
     return d.emitUnsupported("with subgroups of " +
                              Twine(d.machine.subgroupSize) + " lanes");
   if (product.a.type.isFloat() != product.c.type.isFloat() ||
@@ -221,16 +222,15 @@ void emitMatrixProduct(Decoder &d, const MatrixProduct &product) {
   d.setCost(blocks * m * n * k / product.subgroupSize / 4);
   if (d.machine.options.shadowing && product.c.type.isFloat())
     return d.emitCollective(
-        {Collective::Scope::FullSubgroup,
-         [=, sums = ShadowArithmetic(d.machine, product.c.type),
-          loops = ShadowProduct({{blocks, {m * k, k * n, m * n}},
-                                 {m, {k, 0, n}},
-                                 {n, {0, 1, 1}},
-                                 {k, {1, n, 0}}})](Lanes lanes) {
+        {product.scope, [=, sums = ShadowArithmetic(d.machine, product.c.type),
+                         loops = ShadowProduct({{blocks, {m * k, k * n, m * n}},
+                                                {m, {k, 0, n}},
+                                                {n, {0, 1, 1}},
+                                                {k, {1, n, 0}}})](Lanes lanes) {
            code.runShadowed(lanes, loops, sums);
            return true;
          }});
-  d.emitCollective({Collective::Scope::FullSubgroup, [=](Lanes lanes) {
+  d.emitCollective({product.scope, [=](Lanes lanes) {
                       code.run(lanes);
                       return true;
                     }});

@@ -35,6 +35,8 @@ struct MatrixProduct {
   MatrixOperand a, b, c;
   /// Laid out like `c`.
   Reg result;
+  /// For a warpgroup, `subgroupSize` counts all its lanes.
+  Collective::Scope scope = Collective::Scope::FullSubgroup;
 };
 
 /// Emits `product`. Floats are summed in `double` and rounded once.

@@ -98,6 +98,16 @@ static void decodeGetGlobal(Decoder &d, memref::GetGlobalOp op) {
   ViewReg result = d.view(op);
   if (!type.getLayout().isIdentity())
     return d.emitUnsupported("with a layout");
+  // One of no elements stands for the dynamic shared memory of the launch.
+  if (isWorkgroupMemory(type) && type.getNumElements() == 0)
+    return d.emit([=, element = ElementLayout::of(type)](Thread &t) {
+      int64_t bytes = t.workgroup ? t.workgroup->launch.dynamicSharedBytes : 0;
+      if (!getSharedBuffer(t, &t.worker, t[result], ElementLayout(), bytes))
+        return false;
+      t[result].element = element;
+      t[result].setDenseShape(type.getShape());
+      return true;
+    });
   if (isWorkgroupMemory(type)) {
     d.emit([=, key = global.getOperation(),
             element = ElementLayout::of(type)](Thread &t) {

@@ -56,7 +56,7 @@
 // On the GPU, a copy from the middle of 16 bytes is a fault.
 // RUN: sed -E 's/(load_block %[0-9]+\[[^,]+, )[^]]+/\1%%c1/' %t.mlir \
 // RUN:   | not cg-opt --interpret 2>&1 | FileCheck %s --check-prefix=ODD
-// ODD: error: {{.*}}a block must be copied from a multiple of 16 bytes
+// ODD: error: {{.*}}a box must start at a multiple of 16 bytes
 
 // RUN: %{python} %{inputs}/check_steps.py %s -p 'cg-cuda{arch=sm_90 tile=64,64,64 threads=128 stages=2}'
 func.func @main(%a: tensor<64x256xf16>, %b: tensor<256x64xf16>) -> tensor<64x64xf32> {
