@@ -22,7 +22,8 @@ struct MiscompilePass final : PassWrapper<MiscompilePass, OperationPass<>> {
 
   void runOnOperation() override {
     SmallVector<cg::test::Slip> slips;
-    for (auto table : {cg::test::getSlips(), cg::test::getSpirvSlips()})
+    for (auto table : {cg::test::getSlips(), cg::test::getLoweredSlips(),
+                       cg::test::getSpirvSlips()})
       llvm::copy_if(table, std::back_inserter(slips),
                     [&](auto &each) { return each.name == how; });
     if (slips.empty()) {

@@ -16,7 +16,8 @@ struct Slip {
 };
 
 llvm::ArrayRef<Slip> getSlips();
-/// The same ones, on the ops of the spirv dialect.
+/// The same ones, on the ops of the llvm and of the spirv dialect.
+llvm::ArrayRef<Slip> getLoweredSlips();
 llvm::ArrayRef<Slip> getSpirvSlips();
 
 inline mlir::Type getResultElement(mlir::Operation *op) {
