@@ -7,6 +7,7 @@
 #include "SpirvOps.h"
 #include "Support/Walk.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVTypes.h"
 
 using namespace mlir;
@@ -56,6 +57,9 @@ static void emitScalarConversion(Decoder &d, Type fromType, Reg source,
 }
 
 std::optional<Reg> emitAsSpirv(Decoder &d, Value value, Type type) {
+  if (isa<LLVM::LLVMPointerType>(value.getType()) &&
+      isa<spirv::PointerType>(type))
+    return d.reg(value);
   if (isa<MemRefType>(value.getType()) && isa<spirv::PointerType>(type)) {
     Reg pointer = d.temporary();
     d.emit([=, view = d.view(value)](Thread &t) {

@@ -9,6 +9,7 @@
 #include "SpirvOps.h"
 #include "Variables.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Dialect/SPIRV/IR/TargetAndABI.h"
 
 using namespace mlir;
@@ -103,13 +104,30 @@ bool SpirvLaunch::passParameters() {
   return true;
 }
 
-static bool isMemRef(Value value) { return isa<MemRefType>(value.getType()); }
+/// A lowered host passes bare pointers.
+static bool isMemRef(Value value) {
+  return isa<MemRefType, LLVM::LLVMPointerType>(value.getType());
+}
+
+/// Whether each operand that `resources` can bind is a pointer that is followed
+/// by its size, as upstream's runtime for Vulkan takes them.
+static bool hasSizesBetween(ValueRange operands,
+                            ArrayRef<spirv::GlobalVariableOp> resources) {
+  for (auto [index, type] : llvm::enumerate(operands.getTypes()))
+    if (index % 2 ? !type.isInteger() : !isa<LLVM::LLVMPointerType>(type))
+      return false;
+  return llvm::all_of(resources, [&](spirv::GlobalVariableOp variable) {
+    return variable.getBinding().value_or(UINT32_MAX) < operands.size() / 2;
+  });
+}
 
 /// A module that has push constants binds the memrefs, in order. In any other,
 /// each operand has a binding: its number, or what the `gpu.func` says.
 Value SpirvLaunch::findBound(spirv::GlobalVariableOp variable) const {
   unsigned set = variable.getDescriptorSet().value_or(0);
   unsigned binding = *variable.getBinding();
+  if (set == 0 && hasSizesBetween(operands, resources))
+    return operands[2 * size_t{binding}];
   if (auto original = SymbolTable::lookupNearestSymbolFrom<gpu::GPUFuncOp>(
           op, gpu::LaunchFuncOp(op).getKernel()))
     for (auto [index, operand] : llvm::enumerate(operands))
