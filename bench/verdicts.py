@@ -4,9 +4,12 @@
     verdicts.py mutants DIR --seeds 0:1400     a seeded slip after a seeded step, to be named there
     verdicts.py layer DIR                      the time to judge a transformer layer
 
+Without --lowered, a pipeline ends before its conversion to the llvm or spirv dialect. With it,
+the pipeline is whole, and slips come from that conversion on.
+
 A slip may change nothing, so verdict_witness.py tells whether it is a fault.
 
-DIR/log.jsonl records each result, and a later call skips those that were as they should be. The
+DIR/log.jsonl or DIR/lowered.jsonl records each result, and a later call skips those that were as they should be. The
 files of any other stay in DIR.
 """
 
@@ -28,7 +31,7 @@ from typing import Any
 from verdict_programs import ROOT, make_large_layer, make_program
 from verdict_witness import Array, shows_in_plain_run
 
-# Each with its first step that the interpreter cannot follow.
+# Each with the first step of its conversion.
 PIPELINES = {
     "cg-cuda{arch=sm_90}": "cg-cuda-lower-hopper-ops",
     "cg-rocm{arch=gfx942}": "cg-rocm-expand-gpu-ops",
@@ -50,10 +53,11 @@ def opt(*arguments: Any) -> subprocess.CompletedProcess[str]:
 
 
 @cache
-def list_steps(pipeline: str) -> list[str]:
+def list_steps(pipeline: str) -> tuple[list[str], int]:
+    """All the steps, and how many come before the conversion."""
     listing = opt("-p", pipeline, "--list-steps").stdout.splitlines()
     steps = [line.split("\t")[2] for line in listing]
-    return steps[: next(i for i, step in enumerate(steps) if PIPELINES[pipeline] in step)]
+    return steps, next(i for i, step in enumerate(steps) if PIPELINES[pipeline] in step)
 
 
 def blame(work: Path, steps: list[str]) -> tuple[int, Result]:
@@ -74,9 +78,11 @@ def judge_innocent(work: Path, steps: list[str]) -> Result:
     return {"outcome": "cleared" if status == 1 else "blind" if is_blind else "undecided"}
 
 
-def plant(work: Path, steps: list[str], choose: random.Random) -> tuple[int, str] | None:
+def plant(
+    work: Path, steps: list[str], first: int, choose: random.Random
+) -> tuple[int, str] | None:
     """A position and a slip that changes the IR there. Leaves both versions in `work`."""
-    position = choose.randint(1, len(steps))
+    position = choose.randint(first, len(steps))
     before, after = work / "before.mlir", work / "after.mlir"
     opt(work / "in.mlir", "-p", ",".join(steps[:position]), "-o", before)
     for how in choose.sample(SLIPS, len(SLIPS)) if before.exists() else []:
@@ -88,9 +94,9 @@ def plant(work: Path, steps: list[str], choose: random.Random) -> tuple[int, str
 
 
 def judge_mutant(
-    work: Path, steps: list[str], choose: random.Random, example: list[Array] | None
+    work: Path, steps: list[str], first: int, choose: random.Random, example: list[Array] | None
 ) -> Result:
-    planted = plant(work, steps, choose)
+    planted = plant(work, steps, first, choose)
     if not planted:
         return {"outcome": "no site"}
     position, slip = planted
@@ -105,7 +111,7 @@ def judge_mutant(
     return {"outcome": outcome, "slip": re.split("[= ]", slip)[1], "step": position + 1}
 
 
-def judge(mode: str, folder: Path, seed: int) -> Result:
+def judge(mode: str, is_lowered: bool, folder: Path, seed: int) -> Result:
     work = folder / f"{mode}-{seed}"
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir()
@@ -114,10 +120,12 @@ def judge(mode: str, folder: Path, seed: int) -> Result:
     choose = random.Random(f"{mode} {seed}")
     pipeline = choose.choice(list(PIPELINES))
     start = time.monotonic()
+    steps, high = list_steps(pipeline)
+    steps, first = (steps, high + 1) if is_lowered else (steps[:high], 1)
     if mode == "innocent":
-        result = judge_innocent(work, list_steps(pipeline))
+        result = judge_innocent(work, steps)
     else:
-        result = judge_mutant(work, list_steps(pipeline), choose, example)
+        result = judge_mutant(work, steps, first, choose, example)
     if result["outcome"] in AS_THEY_SHOULD_BE:
         shutil.rmtree(work)
     seconds = round(time.monotonic() - start, 1)
@@ -126,8 +134,9 @@ def judge(mode: str, folder: Path, seed: int) -> Result:
 
 def time_layer(folder: Path) -> int:
     (folder / "in.mlir").write_text(make_large_layer())
+    steps, high = list_steps(next(iter(PIPELINES)))
     start, before = time.monotonic(), os.times()
-    status, verdict = blame(folder, list_steps(next(iter(PIPELINES))))
+    status, verdict = blame(folder, steps[:high])
     after = os.times()
     seconds = sum(after[2:4]) - sum(before[2:4])
     text = (folder / "verdict.txt").read_text()
@@ -145,6 +154,7 @@ def main() -> int:
     parser.add_argument("mode", choices=["innocent", "mutants", "layer"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seeds", default="0:100", help="FIRST:END")
+    parser.add_argument("--lowered", action="store_true")
     parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
     os.environ["PATH"] += os.pathsep + str(ROOT / "build" / "bin")
@@ -153,11 +163,12 @@ def main() -> int:
         return time_layer(args.folder)
 
     seeds, log = range(*map(int, args.seeds.split(":"))), args.folder / "log.jsonl"
+    log = log.with_stem("lowered") if args.lowered else log
     logged = map(json.loads, log.read_text().splitlines() if log.exists() else [])
     results = {r["seed"]: r for r in logged if r["mode"] == args.mode and r["seed"] in seeds}
     todo = [n for n in seeds if results.get(n, {}).get("outcome") not in AS_THEY_SHOULD_BE]
     with ProcessPoolExecutor(args.jobs) as pool, log.open("a") as file:
-        for result in pool.map(partial(judge, args.mode, args.folder), todo):
+        for result in pool.map(partial(judge, args.mode, args.lowered, args.folder), todo):
             results[result["seed"]] = result
             print(json.dumps(result), file=file, flush=True)
             if result["outcome"] not in AS_THEY_SHOULD_BE:

@@ -1,17 +1,18 @@
 #!/usr/bin/env bash
 # Builds the tools, then does the main job on examples/matmul.mlir: compile, stop,
-# edit, resume, run, and reduce a failure. The files stay in build/demo.
+# edit, resume, run, and reduce a failure. Where IREE is installed, it first
+# looks into iree-compile. The files stay in build/demo.
 # With --no-build, uses the tools on PATH and writes to the current folder.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 
 if [[ ${1-} != --no-build ]]; then
   "$root/scripts/build.sh" cg-opt cg-reduce cg-run
-  PATH=$root/build/bin:$PATH
+  PATH=$root/build/bin:$PATH:$root/.venv/bin
   mkdir -p "$root/build/demo"
   cd "$root/build/demo"
 fi
-cp "$root/examples/matmul.mlir" .
+cp "$root"/examples/{matmul,large-tiles,row-sums}.mlir .
 
 say() { printf '\n== %s\n' "$*"; }
 show() {
@@ -23,6 +24,21 @@ show() {
   "$@"
 }
 pipeline='--pass-pipeline=builtin.module(cg-cuda{arch=sm_80})'
+
+if command -v iree-compile >/dev/null; then
+  target=(--iree-hal-target-device=hip --iree-rocm-target=gfx942)
+  say "Name the pass of IREE that overflows shared memory"
+  show cg-opt --blame=over-limit -- iree-compile large-tiles.mlir "${target[@]}" -o m.vmfb
+
+  say "Stop inside IREE's lowering, and resume"
+  compile=(iree-compile row-sums.mlir "${target[@]}" -o)
+  step=iree-codegen-generic-vectorization,0
+  show "${compile[@]}" straight.vmfb
+  show cg-opt "--stop-before=$step" -o dispatch.mlir -- "${compile[@]}" resumed.vmfb
+  show cg-opt dispatch.mlir "--start-before=$step" -- "${compile[@]}" resumed.vmfb
+  show cmp straight.vmfb resumed.vmfb
+  echo "the same module"
+fi
 
 say "Compile to PTX"
 show cg-opt matmul.mlir "$pipeline" --emit=ptx -o straight.ptx

@@ -70,7 +70,7 @@ std::string cg::getResumeCommand(const OptRequest &request, Rerun &rerun,
       return shellJoin(stop);
     Words command = withFlags({"--"}, request.command);
     std::string text = shellJoin(withFlags(stop, command));
-    if (rerun.tool.empty())
+    if (rerun.compiledFile.empty())
       return text;
     Words resume =
         withFlags({program, file, "--start-before=" + number}, source);
@@ -268,17 +268,22 @@ Error cg::prepareReduction(const OptRequest &request, const RunSetup &setup,
 
   if (request.isOfOtherRun() && needsWholeRun(verdict))
     return Error::success();
+  bool lacksTool =
+      !rerun.tool.empty() && !showsInTool(request, setup, rerun, trace, state,
+                                          rest, conditions, verdict);
+  if (lacksTool && !rerun.compiledFile.empty()) {
+    verdict.finding->notes.push_back("this does not show when " + rerun.tool +
+                                     " runs the step alone on the snapshot");
+    return Error::success();
+  }
+  // A log may be from another version than the one at hand.
+  if (lacksTool)
+    rerun.tool.clear();
   Words words =
       needsWholeRun(verdict) || (!request.isOfOtherRun() &&
                                  hasLostSignatures(trace, state, verdict))
           ? reduceInput(request, rerun, conditions, verdict)
           : reduceSnapshot(request, rerun, verdict);
-  if (!rerun.tool.empty() && !showsInTool(request, setup, rerun, trace, state,
-                                          rest, conditions, verdict)) {
-    verdict.finding->notes.push_back("this does not show when " + rerun.tool +
-                                     " runs the step alone on the snapshot");
-    return Error::success();
-  }
   if (request.isOfOtherRun() && rerun.tool.empty() &&
       lacksOptions(setup, *trace.getText(state), rest, conditions, verdict)) {
     verdict.finding->notes.emplace_back("the log omits the step's options, and "

@@ -19,26 +19,35 @@ public:
   }
 
 private:
-  /// A pipeline may fold a grid that is too large as it goes on.
-  static bool gridStaysTooLarge(TestCase &test, StringRef kernelName) {
+  /// A pipeline may fold a grid that is too large as it goes on, and a whole
+  /// compiler may let shared buffers overlap before it counts them.
+  static bool isMendedLater(TestCase &test, StringRef kernelName,
+                            StringRef metric) {
     Trace &trace = test.getTrace();
-    SharedIR last = trace.getIR(trace.countPassed());
-    for (const Kernel &kernel :
-         last ? findKernels(last.get()) : std::vector<Kernel>())
-      if (kernel.name == kernelName)
-        return llvm::any_of(findExceededLimits(profileKernel(kernel)),
-                            [](const ExceededLimit &excess) {
-                              return excess.metric == "workgroups";
-                            });
-    return true;
+    size_t end = trace.countPassed();
+    bool isWhole = trace.isWhole(end);
+    if (isWhole && metric != "workgroups")
+      return false;
+    for (size_t state : llvm::reverse(llvm::seq(isWhole ? end : 0, end + 1))) {
+      SharedIR last = trace.showsFunction(state, "@" + kernelName.str())
+                          ? trace.getIR(state)
+                          : nullptr;
+      for (const Kernel &kernel :
+           last ? findKernels(last.get()) : std::vector<Kernel>())
+        if (kernel.name == kernelName && findTargetLimits(kernel))
+          return llvm::none_of(findExceededLimits(profileKernel(kernel)),
+                               [&](const ExceededLimit &excess) {
+                                 return excess.metric == metric;
+                               });
+    }
+    return false;
   }
 
   std::optional<Finding> inspect(TestCase &test,
                                  Operation *root) const override {
     for (const Profile &profile : scope.profileKernels(root))
       for (const ExceededLimit &excess : findExceededLimits(profile)) {
-        if (excess.metric == "workgroups" &&
-            !gridStaysTooLarge(test, profile.kernel.name))
+        if (isMendedLater(test, profile.kernel.name, excess.metric))
           continue;
         Finding finding{.symptom = "over-limit",
                         .place = symptoms::getPlace(profile.kernel),

@@ -342,5 +342,9 @@ Log cg::traceLog(DumpLog dumps, std::shared_ptr<IRReader> reader,
         "'" + store->log->path + "' does not show the IR " +
         (after ? "after" : "before") + " step " + Twine(step));
   };
-  return {trace, printDumps, [=] { return listStrands(*store, trace); }};
+  bool isOfIree = llvm::any_of(log.entries, [](const DumpLog::Entry &entry) {
+    return entry.pass.starts_with("iree-");
+  });
+  return {trace, printDumps, [=] { return listStrands(*store, trace); },
+          /*steer=*/nullptr, isOfIree ? "iree-opt" : ""};
 }

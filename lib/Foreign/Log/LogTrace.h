@@ -21,13 +21,13 @@ struct Log {
   /// The parts of the run that can be executed.
   std::function<Strands()> listStrands;
 
-  // The rest is only for some commands.
+  // The rest is known only of some compilers.
   /// Runs the command without the steps that `slice` leaves out, and returns
   /// its exit status. If it has a start, the file `input` has the IR there.
   std::function<llvm::Expected<int>(const Slice &slice, bool startsAfter,
                                     const std::string &input)>
       steer = {};
-  /// The opt tool that has the command's passes.
+  /// The opt tool that has the passes.
   std::string tool = {};
   /// The file that the command compiles.
   std::string input = {};

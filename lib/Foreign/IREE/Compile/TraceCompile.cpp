@@ -37,6 +37,11 @@ public:
               describeBinaries(listFiles(dumps->outline.binariesFolder),
                                kernels, reader->getContext())))
         return text;
+    // Another form takes another run, and nobody reads so much.
+    constexpr size_t largeStateBytes = 1 << 20;
+    std::optional<std::string> exact = dumps->read(cut, exactForm);
+    if (form == exactForm || !exact || exact->size() > largeStateBytes)
+      return exact;
     return dumps->read(cut, form);
   }
   std::optional<std::string> getBytes(Version version) override {
