@@ -3,6 +3,7 @@
 #include "ShadowPairs.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -23,11 +24,39 @@ static bool isWhole(double x) {
   return std::abs(x) < 0x1p62 && static_cast<int64_t>(x) == x;
 }
 
+/// Adding such a constant is how a float is rounded to a whole number.
+static bool isRoundingConstant(double magnitude, const FloatFormat &format) {
+  return magnitude * format.unit == 0.75 || magnitude * format.unit == 0.5;
+}
+
+/// Whether that constant, or its bits, comes to `op` through a few others that
+/// may spread it or give it a sign. Data that happens to equal it means
+/// nothing.
+static bool takesRoundingConstant(Operation *op, ScalarType type,
+                                  int depth = 4) {
+  auto isConstant = [&](const APInt &bits) {
+    return bits.getBitWidth() == type.getWidth() &&
+           isRoundingConstant(std::abs(type.toDouble(bits.getZExtValue())),
+                              type.getFormat());
+  };
+  return op && depth > 0 && llvm::any_of(op->getOperands(), [&](Value operand) {
+           if (APFloat number(0.0);
+               matchPattern(operand, m_ConstantFloat(&number)))
+             return isConstant(number.bitcastToAPInt());
+           if (APInt bits; matchPattern(operand, m_ConstantInt(&bits)))
+             return isConstant(bits);
+           return takesRoundingConstant(operand.getDefiningOp(), type,
+                                        depth - 1);
+         });
+}
+
 ShadowArithmetic::ShadowArithmetic(Machine &machine, ScalarType type,
                                    Operation *op)
     : type(type), machine(machine), rules(*machine.options.shadowing),
       format(&type.getFormat()), unit(format->unit),
-      tiny(std::max(format->tiny, leastError)), largest(format->largest) {
+      tiny(std::max(format->tiny, leastError)), largest(format->largest),
+      mayRoundToWhole(type.getWidth() >= 32 &&
+                      takesRoundingConstant(op, type)) {
   if (rules.measure == Measure::Slack && rules.approximation > 0) {
     // An approximation may rely on overflow, and may do an op of f32 or f64 on
     // its bits, where even a shadow run rounds.
@@ -129,10 +158,8 @@ Estimate ShadowArithmetic::add(Estimate a, Estimate b) const {
     return passSpecial(sum.value, a, b);
   if ((a.magnitude == 0 || b.magnitude == 0) && !ignoresZeroSign)
     return sum;
-  // Adding such a constant is how a float is rounded to a whole number.
-  if (double scaled = b.magnitude * format->unit;
-      (scaled == 0.75 || scaled == 0.5) && b.variance == 0 &&
-      type.getWidth() >= 32)
+  if (mayRoundToWhole && b.variance == 0 &&
+      isRoundingConstant(b.magnitude, *format))
     return apply(FunctionKind::Step, {a, b}, [&](const double *x) {
       return type.toDouble(type.fromDouble(x[0] + x[1]));
     });

@@ -89,6 +89,7 @@ private:
   /// Of one op: its relative and its absolute error, and where it overflows.
   double unit, tiny, largest;
   bool assumesNoNan = false, assumesNoInfinity = false, ignoresZeroSign = false;
+  bool mayRoundToWhole = false;
 };
 
 /// The slot of a constant of `type`, with a shadow if the constant is inexact.

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -195,6 +196,18 @@ void emitComparison(Decoder &d, Operation *op, arith::CmpIPredicate predicate) {
   bool ifLess = isAnyOf({ne, slt, sle, ult, ule});
   bool ifEqual = isAnyOf({eq, sle, sge, ule, uge});
   bool ifGreater = isAnyOf({ne, sgt, sge, ugt, uge});
+  // Two floats whose bits tie may have shadows that do not.
+  if (d.machine.options.shadowing &&
+      llvm::none_of(op->getOperands(), [](Value operand) {
+        return matchPattern(operand, m_Constant());
+      }))
+    d.emit([a = d.reg(op->getOperand(0)), b = d.reg(op->getOperand(1)),
+            &machine = d.machine](Thread &t) {
+      for (uint32_t i = 0; i < a.count; ++i)
+        if (std::max(t[a][i].tag, t[b][i].tag) > continuedTag &&
+            t[a][i].bits == t[b][i].bits)
+          machine.computesOnBits.store(true, std::memory_order_relaxed);
+    });
   emitIntegerBinary(d, op, "", [=](ScalarType type, uint64_t a, uint64_t b) {
     bool isLess = isSigned ? type.toSigned(a) < type.toSigned(b) : a < b;
     return a == b ? ifEqual : (isLess ? ifLess : ifGreater);
