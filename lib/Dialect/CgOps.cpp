@@ -30,7 +30,7 @@ LogicalResult BindingOp::verify() {
   MemRefType type = getView().getType();
   if (!type.getLayout().isIdentity())
     return emitOpError("needs a view with the identity layout");
-  if (getSizes().size() != type.getNumDynamicDims())
+  if (!getSizes().empty() && getSizes().size() != type.getNumDynamicDims())
     return emitOpError() << "has " << getSizes().size() << " sizes for "
                          << type.getNumDynamicDims() << " dynamic dimensions";
   if (!llvm::isPowerOf2_64(getAlignment()))

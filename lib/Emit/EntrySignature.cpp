@@ -113,7 +113,7 @@ static LogicalResult applyBinding(BindingOp binding, ArgumentExprs &exprs,
                   operands.front(), int64_t(binding.getAlignment())};
   const Expr *size = operands.begin();
   for (std::optional<Expr> &extent : argument.port.shape)
-    if (!extent)
+    if (!extent && !binding.getSizes().empty())
       extent = *++size;
   return success();
 }

@@ -15,9 +15,20 @@ cg_add_library(CgImport
   IREE/ContainerSyntax.cpp
   IREE/Executables.cpp
   IREE/Facts.cpp
+  IREE/HostProgram.cpp
   IREE/ImportIree.cpp
   IREE/Launch.cpp
+  IREE/LoweredKernels.cpp
   IREE/MemrefSubspans.cpp
+  IREE/OpFormats.cpp
+  IREE/Ops/Attention.cpp
+  IREE/Ops/Expansion.cpp
+  IREE/Ops/Flow.cpp
+  IREE/Ops/Hints.cpp
+  IREE/Ops/Indexing.cpp
+  IREE/Ops/InnerTiled.cpp
+  IREE/Ops/Ordering.cpp
+  IREE/Ops/SharedTensors.cpp
   IREE/Prologue.cpp
   IREE/ScalarSyntax.cpp
   IREE/Scalars.cpp
@@ -46,19 +57,21 @@ cg_add_library(CgImport
   Syntax/ForeignDialects.cpp
   Syntax/ForeignOps.cpp
   Syntax/ForeignTypes.cpp
+  Syntax/OpFormat.cpp
   Syntax/SyntaxParts.cpp
   Syntax/Tokens.cpp
   Triton/Facts.cpp
   Unread/StandIns.cpp
   Unread/UnreadText.cpp
   Upgrade/ForeignText.cpp
+  Upgrade/LoweredSyntax.cpp
   Upgrade/OpSyntax.cpp
   Upgrade/Spellings.cpp
   Upgrade/TextEditor.cpp
   Upgrade/TosaOps.cpp
   Upgrade/TosaText.cpp
   Upgrade/UnverifiedOps.cpp
-  LINK CgAnalysis CgDialect CgRuntime CgTrace)
+  LINK CgAnalysis CgDialect CgInterpreter CgRuntime CgTrace)
 
 # This is loaded into other compilers, so it takes none of our sanitizers.
 add_library(cg-preload MODULE Command/Preload.cpp)

@@ -33,10 +33,11 @@ static Type findForeignType(Operation *op, Origin origin) {
   return found == types.end() ? Type() : *found;
 }
 
-Operation *cg::findForeignOp(Operation *root, Origin origin) {
+Operation *cg::findForeignOp(Operation *root, Origin origin, StringRef kept) {
   Operation *found = nullptr;
   root->walk([&](Operation *op) {
-    if (belongsTo(op->getName().getDialectNamespace(), origin) ||
+    if ((belongsTo(op->getName().getDialectNamespace(), origin) &&
+         op->getName().getStringRef() != kept) ||
         findForeignType(op, origin))
       found = op;
     return WalkResult(success(!found));
@@ -44,8 +45,9 @@ Operation *cg::findForeignOp(Operation *root, Origin origin) {
   return found;
 }
 
-LogicalResult cg::refuseLeftovers(Operation *root, Origin origin) {
-  Operation *op = findForeignOp(root, origin);
+LogicalResult cg::refuseLeftovers(Operation *root, Origin origin,
+                                  StringRef kept) {
+  Operation *op = findForeignOp(root, origin, kept);
   if (!op)
     return success();
   InFlightDiagnostic error = emitError(op->getLoc());

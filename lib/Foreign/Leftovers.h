@@ -11,10 +11,12 @@ enum class Origin { Iree, Rocmlir };
 
 /// The first op under `root` that belongs to a dialect of `origin`, or has a
 /// value of such a type; null if there is none.
-mlir::Operation *findForeignOp(mlir::Operation *root, Origin origin);
+mlir::Operation *findForeignOp(mlir::Operation *root, Origin origin,
+                               llvm::StringRef kept = "");
 
 /// Reports an error at that op.
-mlir::LogicalResult refuseLeftovers(mlir::Operation *root, Origin origin);
+mlir::LogicalResult refuseLeftovers(mlir::Operation *root, Origin origin,
+                                    llvm::StringRef kept = "");
 
 /// Fails at an op that was read for its structure alone, unless it is host code
 /// beside executables, which is removed.

@@ -21,14 +21,20 @@ def ImportIreePass : Pass<"cg-import-iree", "::mlir::ModuleOp"> {
     with a `cg.binding`, and each push constant a scalar argument. A body that
     uses workgroup or thread ids moves into a `gpu.launch`; it is an error if the
     size of that launch is needed and stated nowhere. Checks become `cg.check`,
-    and unfoldable constants `cg.opaque`. Other IR is left alone.
+    and unfoldable constants `cg.opaque`. The ops of `iree_linalg_ext` and IREE's
+    other ops that compute become upstream's, and a whole program gets its
+    dispatches back in line. Other IR is left alone.
   }];
   let dependentDialects = [
-    "::cg::CgDialect", "::mlir::arith::ArithDialect",
+    "::cg::CgDialect", "::mlir::affine::AffineDialect",
+    "::mlir::amdgpu::AMDGPUDialect", "::mlir::arith::ArithDialect",
     "::mlir::bufferization::BufferizationDialect",
     "::mlir::cf::ControlFlowDialect", "::mlir::func::FuncDialect",
-    "::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect",
-    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect",
+    "::mlir::gpu::GPUDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::nvgpu::NVGPUDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect", "::mlir::ub::UBDialect",
+    "::mlir::vector::VectorDialect",
   ];
 }
 

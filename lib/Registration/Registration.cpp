@@ -28,9 +28,11 @@ void cg::registerPasses() {
   registerImportPasses();
   registerCodegen();
   registerForeignCompilers();
+  addIreeInterpreterOps();
   interp::addInputConversion([](mlir::OpPassManager &manager) {
-    for (auto *create : {createImportIreePass, createImportRocmlirPass,
-                         createFillElidedPass, createKeepTosaSpecialValuesPass})
+    for (auto *create :
+         {createImportIreeForInterpreter, createImportRocmlirPass,
+          createFillElidedPass, createKeepTosaSpecialValuesPass})
       manager.addPass(create());
   });
 }

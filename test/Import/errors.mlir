@@ -1,8 +1,8 @@
 // RUN: not cg-opt %s --split-input-file -p cg-stage-import 2>&1 | FileCheck %s
 
 func.func @f(%a: tensor<4xf32>) {
-  // CHECK: errors.mlir:[[#@LINE+1]]:{{.*}} error: 'iree_linalg_ext.sort' is outside the part of IREE that can be read here; use --tool
-  %0 = iree_linalg_ext.sort dimension(0) outs(%a : tensor<4xf32>)
+  // CHECK: errors.mlir:[[#@LINE+1]]:{{.*}} error: 'iree_linalg_ext.fft' is outside the part of IREE that can be read here; use --tool
+  %0 = iree_linalg_ext.fft outs(%a : tensor<4xf32>)
 }
 
 // -----

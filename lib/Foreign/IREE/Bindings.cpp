@@ -17,7 +17,7 @@ struct View {
   Type type;
   SmallVector<Value> sizes;
 
-  bool operator==(const View &) const = default;
+  bool operator==(const View &other) const;
 };
 
 class BindingConverter {
@@ -57,6 +57,20 @@ static MemRefType getDenseType(Type type) {
   std::optional<DispatchTensor> tensor = getDispatchTensor(type);
   auto shaped = tensor ? tensor->type : cast<ShapedType>(type);
   return MemRefType::get(shaped.getShape(), shaped.getElementType());
+}
+
+/// A memref may have a constant size in its type, or beside that.
+bool View::operator==(const View &other) const {
+  if (set != other.set || binding != other.binding || offset != other.offset)
+    return false;
+  auto ours = dyn_cast<MemRefType>(type),
+       theirs = dyn_cast<MemRefType>(other.type);
+  if (!ours || !theirs || ours.getElementType() != theirs.getElementType() ||
+      ours.getLayout() != theirs.getLayout())
+    return type == other.type && sizes == other.sizes;
+  return isEqualConstantIntOrValueArray(
+      getMixedValues(ours.getShape(), sizes, ours.getContext()),
+      getMixedValues(theirs.getShape(), other.sizes, ours.getContext()));
 }
 
 static Access getAccess(Value view) {

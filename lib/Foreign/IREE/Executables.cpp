@@ -29,7 +29,7 @@ void cg::selectVariants(ModuleOp module) {
   }
 }
 
-SmallVector<Operation *> cg::findExports(func::FuncOp function) {
+SmallVector<Operation *> cg::findExports(FunctionOpInterface function) {
   SmallVector<Operation *> exports;
   // A configuration is beside the function, and an export beside its module.
   for (Operation *level : {function.getOperation(), function->getParentOp()})

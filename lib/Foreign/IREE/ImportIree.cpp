@@ -3,13 +3,20 @@
 #include "Foreign/Syntax/ForeignTypes.h"
 #include "Iree.h"
 #include "Support/Walk.h"
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Iterators.h"
 
 namespace cg {
@@ -25,6 +32,10 @@ static LaunchFacts getLaunchFacts(func::FuncOp function) {
   for (Operation *exported : findExports(function)) {
     if (!facts.workgroupSize)
       facts.workgroupSize = getStatedWorkgroupSize(exported);
+    if (Attribute lanes = exported->getAttr("subgroup_size"))
+      function->setAttr("subgroup_size", lanes);
+    if (!facts.sharedBytes)
+      facts.sharedBytes = getIntegerAttr(exported, "workgroup_local_memory");
     if (!facts.countRegion && !exported->getRegion(0).empty() &&
         findOps(exported, OpKind::CountPlaceholder).empty())
       facts.countRegion = &exported->getRegion(0);
@@ -91,17 +102,37 @@ struct ImportIree final : cg::impl::ImportIreePassBase<ImportIree> {
       return signalPassFailure();
     selectVariants(module);
     convertFunctions(module);
+    if (isForInterpreter)
+      raiseLoweredKernels(module);
+    shareStoredTensors(module);
+    if (failed(inlineDispatches(module)) || failed(expandOps(module)))
+      return signalPassFailure();
+    unwrapEntryPoints(module);
+    convertGlobals(module);
     bool anyFailed = false;
     module.walk([&](func::FuncOp function) {
       LaunchFacts facts = getLaunchFacts(function);
       addTuningHints(function, facts);
-      if (isDispatch(function))
-        anyFailed |= failed(importDispatch(function, facts));
+      if (!isDispatch(function))
+        return;
+      if (isForInterpreter)
+        keepCheckedLoads(function);
+      anyFailed |= failed(importDispatch(function, facts));
     });
     if (anyFailed || failed(convertChecks(module)) ||
         failed(unwrapExecutables(module)) ||
-        failed(refuseLeftovers(module, Origin::Iree)))
+        failed(refuseLeftovers(module, Origin::Iree,
+                               isForInterpreter ? StringRef(sharedTensorOpName)
+                                                : "")))
       signalPassFailure();
   }
+
+  bool isForInterpreter = false;
 };
 } // namespace
+
+std::unique_ptr<Pass> cg::createImportIreeForInterpreter() {
+  auto pass = std::make_unique<ImportIree>();
+  pass->isForInterpreter = true;
+  return pass;
+}

@@ -12,6 +12,31 @@ namespace cg {
 /// Converts `util.func` and its calls and returns.
 void convertFunctions(mlir::ModuleOp module);
 
+/// Puts the body of each dispatch in the place of its `flow.dispatch`, and
+/// removes the executables that were called.
+mlir::LogicalResult inlineDispatches(mlir::ModuleOp module);
+
+/// Has entry points take and give tensors, not buffer views and fences.
+void unwrapEntryPoints(mlir::ModuleOp module);
+
+/// Replaces the loads of immutable globals, and removes all globals.
+void convertGlobals(mlir::ModuleOp module);
+
+/// Makes a `func.func` with a memref for each binding of each dispatch that is
+/// an `llvm.func`.
+void raiseLoweredKernels(mlir::ModuleOp module);
+
+/// Gives a buffer to the iterations of a parallel loop that all scatter into
+/// the whole of one tensor.
+void shareStoredTensors(mlir::Operation *root);
+
+/// Replaces the ops that compute by upstream's.
+mlir::LogicalResult expandOps(mlir::Operation *root);
+
+/// The one op that `expandOps` leaves to the interpreter. It takes a tensor
+/// from each thread of a workgroup, and gives all the elements that any has.
+constexpr llvm::StringLiteral sharedTensorOpName = "iree_gpu.value_barrier";
+
 /// Converts checks and the ops that hide constants from folding.
 mlir::LogicalResult convertChecks(mlir::ModuleOp module);
 
@@ -19,7 +44,8 @@ mlir::LogicalResult convertChecks(mlir::ModuleOp module);
 void selectVariants(mlir::ModuleOp module);
 
 /// The exports and dispatch configurations that name `function`.
-llvm::SmallVector<mlir::Operation *> findExports(mlir::func::FuncOp function);
+llvm::SmallVector<mlir::Operation *>
+findExports(mlir::FunctionOpInterface function);
 
 /// Moves the contents of executables to `module`, and removes those and the
 /// exports.
@@ -39,8 +65,12 @@ mlir::LogicalResult convertBindings(mlir::func::FuncOp function,
 mlir::LogicalResult replaceMemrefSubspan(mlir::Value subspan,
                                          mlir::Value dense);
 
-/// Removes the memory spaces that mean global memory.
+/// Removes the memory spaces that mean global memory, and those of tensors.
 void removeGlobalMemorySpaces(mlir::Operation *root);
+
+/// Has each load through an AMD buffer descriptor say so, since IREE counts on
+/// the zeros that it gives outside the buffer.
+void keepCheckedLoads(mlir::Operation *root);
 
 /// Accesses memory directly where IREE goes through an AMD buffer descriptor.
 mlir::LogicalResult removeBufferDescriptors(mlir::Operation *root);

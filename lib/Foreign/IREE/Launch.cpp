@@ -2,20 +2,41 @@
 
 #include "Foreign/Syntax/ForeignOps.h"
 #include "Support/Sources.h"
+#include "Support/Walk.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace cg;
 
+bool cg::isInThreadLoop(Operation *op) {
+  for (auto loop = op->getParentOfType<scf::ForallOp>(); loop;
+       loop = loop->getParentOfType<scf::ForallOp>())
+    if (llvm::any_of(
+            loop.getDeviceMappingAttrs(),
+            llvm::IsaPred<gpu::GPUThreadMappingAttr, gpu::GPUWarpMappingAttr,
+                          gpu::GPULaneMappingAttr>))
+      return true;
+  return false;
+}
+
+static bool isLowered(Operation *op) {
+  return llvm::is_contained({"nvvm", "rocdl"},
+                            op->getName().getDialectNamespace());
+}
+
+/// A loop over threads brings its own.
 static bool isPerThread(Operation *op) {
-  return isa<gpu::ThreadIdOp, gpu::LaneIdOp, gpu::SubgroupIdOp, gpu::GlobalIdOp,
-             gpu::ShuffleOp, gpu::SubgroupReduceOp, gpu::AllReduceOp,
-             gpu::SubgroupMmaLoadMatrixOp>(op) ||
-         op->getName().getStringRef() == "amdgpu.mfma" ||
-         op->getName().getDialectNamespace() == "nvgpu";
+  return (isa<gpu::ThreadIdOp, gpu::LaneIdOp, gpu::SubgroupIdOp,
+              gpu::GlobalIdOp, gpu::ShuffleOp, gpu::SubgroupReduceOp,
+              gpu::AllReduceOp, gpu::SubgroupMmaLoadMatrixOp>(op) ||
+          llvm::is_contained({"amdgpu.mfma", "amdgpu.wmma"},
+                             op->getName().getStringRef()) ||
+          op->getName().getDialectNamespace() == "nvgpu" || isLowered(op)) &&
+         !isInThreadLoop(op);
 }
 
 static bool asksForLaunch(Operation *op) {
@@ -41,7 +62,8 @@ static Operation *findOutsideLaunch(Operation *function,
 }
 
 bool cg::needsLaunch(Operation *op) {
-  return (isa<func::FuncOp>(op) || getOpKind(op) == OpKind::Func) &&
+  return (isa<func::FuncOp, LLVM::LLVMFuncOp>(op) ||
+          getOpKind(op) == OpKind::Func) &&
          (SymbolTable::getSymbolVisibility(op) ==
               SymbolTable::Visibility::Public ||
           !findOps(op, OpKind::Subspan).empty()) &&
@@ -213,6 +235,14 @@ static std::optional<Grid> chooseGrid(func::FuncOp function, Prologue &prologue,
     return makeGrid(prologue.getBuilder(function.getLoc()), *given);
   if (std::optional<Grid> stated = inlineCountRegion(prologue, facts))
     return stated;
+  if (ArrayRef<Value> hinted = facts.hintedGrid; !hinted.empty())
+    return Grid{hinted[0], hinted[1], hinted[2]};
+  if (findOutsideLaunch(function, [](Operation *op) {
+        StringRef name = op->getName().getStringRef();
+        return name.starts_with("rocdl.workgroup.id") ||
+               name.starts_with("nvvm.read.ptx.sreg.ctaid");
+      }))
+    return std::nullopt;
   Grid grid;
   StridedGrid strided(function, prologue);
   for (auto [axis, extent] : llvm::enumerate(grid))
@@ -301,9 +331,15 @@ LogicalResult cg::wrapInLaunch(func::FuncOp function, Prologue &prologue,
            << " depends on the size of its launch, which the IR "
            << "does not state; give " << llvm::join(flags, " and ");
   }
+  // Only lowered code has dynamic shared memory.
+  constexpr int64_t mostSharedBytes = 227 << 10;
+  Value sharedBytes;
+  if (containsOp<LLVM::AddressOfOp>(function))
+    sharedBytes = arith::ConstantIntOp::create(
+        builder, facts.sharedBytes.value_or(mostSharedBytes), 32);
   auto launch =
       gpu::LaunchOp::create(builder, (*grid)[0], (*grid)[1], (*grid)[2],
-                            threads[0], threads[1], threads[2]);
+                            threads[0], threads[1], threads[2], sharedBytes);
   moveBodyInto(launch, function, prologue);
   return success();
 }

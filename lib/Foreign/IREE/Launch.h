@@ -14,15 +14,22 @@ constexpr llvm::StringLiteral workgroupCountAttrName = "cg.workgroup_count";
 /// What the export of a dispatch says about its launch.
 struct LaunchFacts {
   std::optional<llvm::SmallVector<int64_t>> workgroupSize;
+  /// The size of its dynamic shared memory.
+  std::optional<int64_t> sharedBytes;
   /// Maps the workload to the grid; may be null.
   mlir::Region *countRegion = nullptr;
   /// The values of the workload, by their ordinal.
   llvm::DenseMap<int64_t, mlir::Value> workload;
+  /// The grid that the body's hints ask for, x first; empty without one.
+  llvm::SmallVector<mlir::Value, 3> hintedGrid;
 };
 
 /// Whether `op` is an entry function that asks for workgroup or thread ids
 /// outside any launch.
 bool needsLaunch(mlir::Operation *op);
+
+/// Whether `op` is in an `scf.forall` over threads, warps or lanes.
+bool isInThreadLoop(mlir::Operation *op);
 
 /// Whether `op` is an `scf.forall` over IREE's workgroups.
 bool isWorkgroupLoop(mlir::Operation *op);

@@ -3,26 +3,61 @@
 #include "Foreign/Syntax/ForeignTypes.h"
 #include "Iree.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVAttributes.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace cg;
 
+static bool isGlobalSpace(Attribute space) {
+  if (auto named = dyn_cast<gpu::AddressSpaceAttr>(space))
+    return named.getValue() == gpu::AddressSpace::Global;
+  if (auto named = dyn_cast<spirv::StorageClassAttr>(space))
+    return named.getValue() == spirv::StorageClass::StorageBuffer ||
+           named.getValue() == spirv::StorageClass::Uniform;
+  return isa<DescriptorTypeAttr, amdgpu::AddressSpaceAttr>(space);
+}
+
 void cg::removeGlobalMemorySpaces(Operation *root) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([](MemRefType type) -> std::optional<Type> {
-    auto space =
-        dyn_cast_if_present<gpu::AddressSpaceAttr>(type.getMemorySpace());
-    if (!isa_and_present<DescriptorTypeAttr, amdgpu::AddressSpaceAttr>(
-            type.getMemorySpace()) &&
-        (!space || space.getValue() != gpu::AddressSpace::Global))
+    if (!type.getMemorySpace() || !isGlobalSpace(type.getMemorySpace()))
       return std::nullopt;
     return MemRefType(MemRefType::Builder(type).setMemorySpace({}));
+  });
+  replacer.addReplacement([](RankedTensorType type) -> std::optional<Type> {
+    if (!isa_and_present<gpu::AddressSpaceAttr>(type.getEncoding()))
+      return std::nullopt;
+    return type.dropEncoding();
   });
   replacer.recursivelyReplaceElementsIn(root, /*replaceAttrs=*/true,
                                         /*replaceLocs=*/false,
                                         /*replaceTypes=*/true);
+}
+
+void cg::keepCheckedLoads(Operation *root) {
+  root->walk([](Operation *load) {
+    if (!isa<memref::LoadOp, vector::LoadOp>(load))
+      return;
+    auto memref = cast<MemRefType>(load->getOperand(0).getType());
+    auto vector = dyn_cast<VectorType>(load->getResult(0).getType());
+    if (!isa_and_present<amdgpu::AddressSpaceAttr>(memref.getMemorySpace()) ||
+        !memref.getElementType().isIntOrFloat() ||
+        memref.getElementTypeBitWidth() % 8 ||
+        (vector && vector.getRank() != 1))
+      return;
+    IRRewriter rewriter(load);
+    SmallVector<Value> index;
+    for (Value position : load->getOperands().drop_front())
+      index.push_back(arith::IndexCastOp::create(
+          rewriter, load->getLoc(), rewriter.getI32Type(), position));
+    rewriter.replaceOpWithNewOp<amdgpu::RawBufferLoadOp>(
+        load, load->getResult(0).getType(), load->getOperand(0), index,
+        /*boundsCheck=*/true, /*indexOffset=*/nullptr, /*sgprOffset=*/nullptr);
+  });
 }
 
 LogicalResult cg::removeBufferDescriptors(Operation *root) {

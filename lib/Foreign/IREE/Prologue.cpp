@@ -1,5 +1,6 @@
 #include "Prologue.h"
 
+#include "Dialect/CgDialect.h"
 #include "Support/Sources.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -8,6 +9,8 @@ using namespace cg;
 
 Prologue::Prologue(func::FuncOp function) {
   auto builder = OpBuilder::atBlockBegin(&function.front());
+  for (BindingOp binding : function.front().getOps<BindingOp>())
+    builder.setInsertionPointAfter(binding);
   marker = arith::ConstantIndexOp::create(builder, function.getLoc(), 0);
 }
 

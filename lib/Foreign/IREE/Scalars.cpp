@@ -110,6 +110,30 @@ static LogicalResult convertConstantLoads(func::FuncOp function,
   return success();
 }
 
+/// A hint has the outermost extent first. Of several, the largest counts.
+static void takeCountHint(Operation *hint, Prologue &prologue,
+                          LaunchFacts &facts) {
+  auto sizes = hint->getAttrOfType<DenseI64ArrayAttr>("static_sizes");
+  if (!sizes || sizes.size() > 3 ||
+      llvm::count_if(sizes.asArrayRef(), ShapedType::isDynamic) !=
+          hint->getNumOperands())
+    return;
+  ImplicitLocOpBuilder builder = prologue.getBuilder(hint->getLoc());
+  SmallVector<Value, 3> grid;
+  auto next = hint->getOpOperands().begin();
+  for (int64_t size : sizes.asArrayRef())
+    grid.insert(grid.begin(),
+                ShapedType::isDynamic(size)
+                    ? prologue.hoist(next++->get())
+                    : arith::ConstantIndexOp::create(builder, size));
+  if (llvm::is_contained(grid, nullptr))
+    return;
+  grid.resize(3, arith::ConstantIndexOp::create(builder, 1));
+  for (auto [extent, earlier] : llvm::zip(grid, facts.hintedGrid))
+    extent = builder.createOrFold<arith::MaxSIOp>(extent, earlier);
+  facts.hintedGrid = grid;
+}
+
 LogicalResult cg::convertScalars(func::FuncOp function, Prologue &prologue,
                                  LaunchFacts &facts) {
   if (failed(convertConstantLoads(function, prologue)))
@@ -129,6 +153,13 @@ LogicalResult cg::convertScalars(func::FuncOp function, Prologue &prologue,
                             Assumption::join(cast<ArrayAttr>(list))));
     }
     op->erase();
+  }
+  for (Operation *op : findOps(function, OpKind::Described)) {
+    if (op->getName().getStringRef() == "iree_codegen.workgroup_count_hint" &&
+        op->use_empty()) {
+      takeCountHint(op, prologue, facts);
+      op->erase();
+    }
   }
   return success();
 }

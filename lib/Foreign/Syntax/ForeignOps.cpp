@@ -1,5 +1,6 @@
 #include "ForeignOps.h"
 
+#include "OpFormat.h"
 #include "mlir/IR/SymbolTable.h"
 
 using namespace mlir;
@@ -27,7 +28,8 @@ static const OpFamily opFamilies[] = {
     {OpKind::Interface, containerSyntax, "hal.interface"},
     {OpKind::InterfaceBinding, interfaceBindingSyntax, "hal.interface.binding"},
     {OpKind::Yield, terminatorSyntax,
-     "hal.return flow.return stream.return iree_codegen.yield"},
+     "hal.return flow.return stream.return iree_codegen.yield iree_gpu.yield "
+     "iree_linalg_ext.yield iree_vector_ext.yield"},
     {OpKind::CountPlaceholder, countPlaceholderSyntax,
      "flow.dispatch: .default_workgroup_count .workgroup_count_from_dag_root "
      ".workgroup_count_from_slice iree_tensor_ext.dispatch: "
@@ -82,7 +84,10 @@ static const OpFamily opFamilies[] = {
 
 namespace {
 struct ForeignOp {
-  const OpFamily *family = nullptr;
+  OpKind kind = OpKind::Described;
+  /// It has one of these.
+  const OpSyntax *syntax = nullptr;
+  const OpFormat *format = nullptr;
   SelfOwningTypeID id;
 };
 
@@ -91,20 +96,21 @@ class ForeignOpModel final : public OperationName::Impl {
 public:
   ForeignOpModel(StringRef name, Dialect &dialect, const ForeignOp &op)
       : Impl(StringAttr::get(dialect.getContext(), name), &dialect, op.id, {}),
-        family(*op.family) {}
+        entry(op) {}
 
   bool hasTrait(TypeID trait) override {
     using enum OpKind;
     auto isAny = [&](std::initializer_list<OpKind> kinds) {
-      return llvm::is_contained(kinds, family.kind);
+      return llvm::is_contained(kinds, entry.kind);
     };
+    bool isIsolated = entry.format && entry.format->isIsolated;
     if (trait == TypeID::get<OpTrait::IsTerminator>())
       return isAny({Yield, Return});
     if (trait == TypeID::get<OpTrait::IsIsolatedFromAbove>())
-      return isAny(
-          {Executable, Variant, Interface, Export, DispatchConfig, Func});
+      return isIsolated || isAny({Executable, Variant, Interface, Export,
+                                  DispatchConfig, Func});
     if (trait == TypeID::get<OpTrait::AffineScope>())
-      return isAny({Export, DispatchConfig, Func});
+      return isIsolated || isAny({Export, DispatchConfig, Func});
     if (trait == TypeID::get<OpTrait::AutomaticAllocationScope>())
       return isAny({Func});
     return (trait == TypeID::get<OpTrait::NoTerminator>() ||
@@ -112,14 +118,24 @@ public:
            isAny({Executable, Variant, Interface});
   }
   OperationName::ParseAssemblyFn getParseAssemblyFn() override {
-    return family.syntax.parse;
+    if (entry.syntax)
+      return entry.syntax->parse;
+    return
+        [&format = *entry.format](OpAsmParser &parser, OperationState &state) {
+          return format.parse ? format.parse(parser, state)
+                              : parseByFormat(parser, state, format.syntax);
+        };
   }
   void printAssembly(Operation *op, OpAsmPrinter &printer, StringRef) override {
+    if (entry.format)
+      return printer.printGenericOp(op);
     printer << op->getName().getStringRef();
-    family.syntax.print(printer, op);
+    entry.syntax->print(printer, op);
   }
   LogicalResult verifyInvariants(Operation *op) override {
-    if (op->getNumSuccessors() == 0 && family.syntax.isWellFormed(op))
+    // A described op is checked when it is converted.
+    if (op->getNumSuccessors() == 0 &&
+        (entry.format || entry.syntax->isWellFormed(op)))
       return success();
     return op->emitOpError("lacks an operand, result or attribute, or has one "
                            "of the wrong type");
@@ -163,7 +179,7 @@ public:
   llvm::hash_code hashProperties(OpaqueProperties) override { return {}; }
 
 private:
-  const OpFamily &family;
+  const ForeignOp &entry;
 };
 } // namespace
 
@@ -173,12 +189,18 @@ static const llvm::StringMap<ForeignOp> &getForeignOps() {
     for (const OpFamily &family : opFamilies) {
       StringRef prefix;
       for (StringRef word : llvm::split(family.names, ' ')) {
-        if (word.consume_back(":"))
+        if (word.consume_back(":")) {
           prefix = word;
-        else
-          table[(prefix + word).str()].family = &family;
+          continue;
+        }
+        ForeignOp &op = table[(prefix + word).str()];
+        op.kind = family.kind;
+        op.syntax = &family.syntax;
       }
     }
+    for (const OpFormat &format : getIreeOpFormats())
+      for (StringRef name : llvm::split(format.names, ' '))
+        table[name].format = &format;
     return table;
   }();
   return ops;
@@ -194,7 +216,7 @@ void cg::registerForeignOps(Dialect &dialect) {
 OpKind cg::getOpKind(Operation *op) {
   auto found = getForeignOps().find(op->getName().getStringRef());
   return op->isRegistered() && found != getForeignOps().end()
-             ? found->second.family->kind
+             ? found->second.kind
              : OpKind::None;
 }
 

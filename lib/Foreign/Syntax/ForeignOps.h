@@ -45,6 +45,8 @@ enum class OpKind {
   OpaqueConstant,
   Barrier,
   Check,
+  // Those that have an `OpFormat`.
+  Described,
   // rocMLIR.
   Migraphx,
   MigraphxLiteral,

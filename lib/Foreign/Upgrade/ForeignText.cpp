@@ -29,12 +29,13 @@ static bool isHostToken(StringRef token) {
 /// Returns the token after the op at `index` if that was removed as host code.
 static size_t removeHostCode(TextEditor &editor, size_t index) {
   const Tokens &tokens = editor.tokens;
+  StringRef name = tokens[index].trim('"');
   bool isFunction =
-      llvm::is_contained({"util.func", "func.func", "func"}, tokens[index]);
+      llvm::is_contained({"util.func", "func.func", "func"}, name);
   if ((!isFunction &&
        !llvm::is_contained({"util.global", "util.initializer", "vm.module",
                             "hal.executable.binary"},
-                           tokens[index])) ||
+                           name)) ||
       !tokens.startsLine(index))
     return index;
   size_t end = index + 1;
@@ -121,7 +122,10 @@ size_t cg::prepareForeignText(TextEditor &editor, size_t index,
                          token.trim('"')) &&
       tokens[index + 1] == "(")
     return removeContainerEnd(editor, index);
+  if (size_t next = hasExecutables ? removeHostCode(editor, index) : index;
+      next != index)
+    return next;
   if (token.starts_with("\"") && isForeignName(token.trim('"')))
     return mergeProperties(editor, index);
-  return hasExecutables ? removeHostCode(editor, index) : index;
+  return index;
 }

@@ -371,7 +371,7 @@ static bool upgradeProperties(TextEditor &editor, size_t index) {
   auto [dialect, name] = tokens[index].split('.');
   if (name.empty() ||
       !llvm::is_contained({"bufferization", "gpu", "llvm", "memref", "nvgpu",
-                           "tensor", "vector"},
+                           "rocdl", "tensor", "vector"},
                           dialect))
     return false;
   for (size_t at = index + 1; at < tokens.size() && !tokens.startsLine(at) &&

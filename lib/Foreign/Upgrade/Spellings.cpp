@@ -163,7 +163,7 @@ static bool upgradeDimension(TextEditor &editor, size_t index) {
 static bool upgradeEnum(TextEditor &editor, size_t index) {
   const Tokens &tokens = editor.tokens;
   auto [dialect, name] = tokens[index].split('.');
-  if (!llvm::is_contained({"#amdgpu", "#gpu", "#nvgpu"}, dialect) ||
+  if (!llvm::is_contained({"#amdgpu", "#gpu", "#nvgpu", "#nvvm"}, dialect) ||
       tokens[index + 1] != "<" || tokens[index + 3] != ">")
     return false;
   std::string spelling =
@@ -172,6 +172,14 @@ static bool upgradeEnum(TextEditor &editor, size_t index) {
       !editor.isAttribute(spelling))
     return false;
   editor.replace(index, index + 4, spelling);
+  return true;
+}
+
+/// `#gpu.address_space<constant>`, which is global memory that is only read.
+static bool upgradeConstantSpace(TextEditor &editor, size_t index) {
+  if (editor.tokens[index + 2] != "constant")
+    return false;
+  editor.replace(index + 2, "global");
   return true;
 }
 
@@ -190,6 +198,8 @@ void cg::upgradeSpelling(TextEditor &editor, size_t index) {
     bool (*apply)(TextEditor &, size_t);
   };
   static constexpr Rule rules[] = {
+      {"#gpu.address_space", "#gpu.address_space<constant>",
+       upgradeConstantSpace},
       {"#gpu.linear", "#gpu.linear", upgradeLinearMapping},
       {"#iree_gpu.lane_id", "#iree_gpu.lane_id", upgradeLaneMapping},
       {"#spirv.target_env", "#spirv.target_env with NV matrices",

@@ -125,7 +125,9 @@ std::string cg::upgradeText(StringRef text, MLIRContext &context,
   for (size_t i = 0; i < tokens.size() && !hasExecutables && !keepsHostCode;
        ++i)
     hasExecutables = llvm::is_contained(
-        {"hal.executable", "flow.executable", "stream.executable"}, tokens[i]);
+        {"hal.executable", "flow.executable", "stream.executable",
+         "\"hal.executable\"", "\"stream.executable\""},
+        tokens[i]);
 
   for (size_t i = 0; i < tokens.size();) {
     // Each rule starts at a keyword or at the name of an op or attribute.
@@ -139,6 +141,7 @@ std::string cg::upgradeText(StringRef text, MLIRContext &context,
       continue;
     }
     upgradeOpSyntax(editor, i);
+    upgradeLoweredSyntax(editor, i);
     markOutdatedTosa(editor, i);
     upgradeSpelling(editor, i++);
   }

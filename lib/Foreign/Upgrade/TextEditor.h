@@ -75,6 +75,7 @@ private:
 /// it is spelled as MLIR 22 does not take it.
 void upgradeSpelling(TextEditor &editor, size_t index);
 void upgradeOpSyntax(TextEditor &editor, size_t index);
+void upgradeLoweredSyntax(TextEditor &editor, size_t index);
 void markOutdatedTosa(TextEditor &editor, size_t index);
 
 /// Completes what IREE may leave out, and removes its host code. Returns the

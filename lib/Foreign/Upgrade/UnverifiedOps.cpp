@@ -3,6 +3,7 @@
 #include "Foreign/Syntax/ForeignDialects.h"
 #include "Upgrade.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -156,6 +157,25 @@ static void inferOutputShape(ExpandOp expand) {
   expand.setStaticOutputShape(result.getShape());
 }
 
+/// Later versions have other widths for a buffer's size and for an alignment.
+static bool adjustWidths(Operation *op) {
+  OpBuilder builder(op);
+  if (op->getName().getStringRef() == "rocdl.make.buffer.rsrc" &&
+      op->getNumOperands() == 4 && op->getOperand(2).getType().isInteger(32)) {
+    op->setOperand(2, LLVM::ZExtOp::create(builder, op->getLoc(),
+                                           builder.getI64Type(),
+                                           op->getOperand(2)));
+    return true;
+  }
+  auto alignment = op->getName().getStringRef().starts_with("llvm.intr.masked.")
+                       ? op->getAttrOfType<IntegerAttr>("alignment")
+                       : nullptr;
+  if (!alignment || !alignment.getType().isInteger(64))
+    return false;
+  op->setAttr("alignment", builder.getI32IntegerAttr(alignment.getInt()));
+  return true;
+}
+
 LogicalResult cg::upgradeOps(Operation *root, UpgradeLog &log) {
   auto upgrade = [&](Operation *op) -> WalkResult {
     if (auto fill = dyn_cast<linalg::FillOp>(op)) {
@@ -172,6 +192,8 @@ LogicalResult cg::upgradeOps(Operation *root, UpgradeLog &log) {
                op->getName().stripDialect().starts_with("linalg.elemwise_")) {
       op->getContext()->loadDialect<linalg::LinalgDialect>();
       return rebuildElemwise(op);
+    } else if (adjustWidths(op)) {
+      log.upgraded.insert(op->getName().getStringRef().str());
     } else {
       return upgradeTosaOp(op, log);
     }

@@ -58,15 +58,15 @@ bool accessResource(Thread &t, const Slot &pointer, ScalarType type,
   if (!resource)
     return t.fail(FailureKind::Unsupported,
                   "an address that is near no buffer");
-  return resource->access(t, getByteOffset(pointer.bits), type, scalars, kind,
-                          isStore);
+  return resource->access(t, static_cast<uint32_t>(pointer.bits), type, scalars,
+                          kind, isStore);
 }
 
 Slot getPlainPointer(const Slot &pointer) {
   std::optional<BufferResource> resource = findResource(pointer);
   if (!resource)
     return {pointer.bits ^ resourceBit};
-  uint32_t offset = getByteOffset(pointer.bits);
+  uint32_t offset = static_cast<uint32_t>(pointer.bits);
   return {resource->base + (offset < resource->bytes ? offset : 0)};
 }
 

@@ -4,6 +4,7 @@
 #include "Dialect/CgDialect.h"
 #include "Dialect/Targets.h"
 #include "Interpreter/Amd/Intrinsics.h"
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
@@ -105,6 +106,9 @@ void HardwareFinder::readOp(Operation *op) {
   auto intrinsic = dyn_cast<LLVM::CallIntrinsicOp>(op);
   if ((intrinsic ? intrinsic.getIntrin() : op->getName().getStringRef())
           .contains(".mfma"))
+    addSize(Authority::Instruction, 64);
+  if (auto dpp = dyn_cast<amdgpu::DPPOp>(op);
+      dpp && dpp.getKind() == amdgpu::DPPPerm::row_bcast_31)
     addSize(Authority::Instruction, 64);
   if (auto reduction = dyn_cast<gpu::SubgroupReduceOp>(op))
     widestCluster = std::max<int64_t>(widestCluster,

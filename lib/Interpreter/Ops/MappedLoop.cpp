@@ -85,8 +85,8 @@ static bool meetsWorkgroup(Operation *op) {
 static bool dependsOnLane(Operation *op) {
   return isa<gpu::LaneIdOp, gpu::ThreadIdOp, gpu::GlobalIdOp, gpu::ShuffleOp,
              gpu::RotateOp, gpu::WarpExecuteOnLane0Op, nvgpu::LdMatrixOp,
-             nvgpu::MmaSyncOp, amdgpu::MFMAOp, gpu::SubgroupIdOp,
-             gpu::SubgroupSizeOp, gpu::SubgroupReduceOp,
+             nvgpu::MmaSyncOp, amdgpu::MFMAOp, amdgpu::WMMAOp, amdgpu::DPPOp,
+             gpu::SubgroupIdOp, gpu::SubgroupSizeOp, gpu::SubgroupReduceOp,
              gpu::SubgroupBroadcastOp>(op) ||
          llvm::any_of(llvm::concat<Value>(op->getOperands(), op->getResults()),
                       [](Value value) {
