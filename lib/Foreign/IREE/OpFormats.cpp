@@ -167,6 +167,15 @@ static ParseResult parseCountHint(OpAsmParser &parser, OperationState &state) {
   return resolveIndices(parser, operands, state);
 }
 
+/// As an attribute, the number would take the type after it for its own.
+static ParseResult parseIndex(OpAsmParser &parser, OperationState &state) {
+  int64_t dim = 0;
+  if (parser.parseInteger(dim))
+    return failure();
+  state.addAttribute("dim", parser.getBuilder().getI64IntegerAttr(dim));
+  return parseByFormat(parser, state, "attrs : r");
+}
+
 static constexpr OpFormat formats[] = {
     // Whole programs.
     {"flow.dispatch", "", parseDispatch},
@@ -253,7 +262,7 @@ static constexpr OpFormat formats[] = {
      "output_pad_low = [7]static_output_pad_low output_pad_high = "
      "[8]static_output_pad_high ?) (? pad_value ( %9 : t9 ) ?) ins ( %0 : t0 ) "
      "outs ( %1 : t1 ) (? -> r* ?)"},
-    {"iree_linalg_ext.index", "#dim attrs : r"},
+    {"iree_linalg_ext.index", "", parseIndex},
     {"iree_linalg_ext.map_load iree_linalg_ext.map_gather "
      "iree_linalg_ext.map_store iree_linalg_ext.map_scatter",
      "attrs %0 into %1 region : t0 into t1 (? -> r* ?)"},
