@@ -30,6 +30,32 @@ static LogicalResult expandAssertion(cf::AssertOp op,
   return success();
 }
 
+/// The OCML of ROCm 5.2 gives NaN for the sine of each finite `f16`.
+static LogicalResult widenSine(math::SinOp op, PatternRewriter &rewriter) {
+  if (!getElementTypeOrSelf(op.getType()).isF16())
+    return failure();
+  Type wide = rewriter.getF32Type();
+  if (auto vector = dyn_cast<VectorType>(op.getType()))
+    wide = vector.clone(wide);
+  Value operand =
+      arith::ExtFOp::create(rewriter, op.getLoc(), wide, op.getOperand());
+  rewriter.replaceOpWithNewOp<arith::TruncFOp>(
+      op, op.getType(),
+      math::SinOp::create(rewriter, op.getLoc(), operand, op.getFastmath()));
+  return success();
+}
+
+/// For a function that has the sign of its operand. In `f64`, that OCML loses
+/// the sign of a zero.
+template <typename Op>
+static LogicalResult keepSign(Op op, PatternRewriter &rewriter) {
+  if (!getElementTypeOrSelf(op.getType()).isF64())
+    return failure();
+  rewriter.replaceOpWithNewOp<math::CopySignOp>(
+      op, rewriter.clone(*op)->getResult(0), op.getOperand());
+  return success();
+}
+
 static Value readLane(ImplicitLocOpBuilder &builder, Value value, Value lane) {
   Type word = builder.getI32Type();
   Value address = arith::MulIOp::create(
@@ -125,7 +151,10 @@ struct ExpandGpuOps final : cg::impl::ExpandGpuOpsPassBase<ExpandGpuOps> {
     patterns.add(expandAssertion)
         .add(expandShuffle)
         .add(expandReduction)
-        .add(splitBroadcast);
+        .add(splitBroadcast)
+        .add(widenSine)
+        .add(keepSign<math::ExpM1Op>)
+        .add(keepSign<math::Log1pOp>);
     addSubgroupNumbering(patterns);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
     numberActiveLaneOps(getOperation());
