@@ -266,8 +266,12 @@ Examination::follow(const Recipe &recipe,
     else
       accusation = {*state, right, std::move(judgement), reference};
   }
-  if (accusation)
-    accusation->lastRight = right;
+  if (!accusation)
+    return std::nullopt;
+  accusation->lastRight = right;
+  if (accusation->state == linked && states.isPart())
+    accusation->judgement.finding.notes.emplace_back(
+        "it shows once the math library is linked in, before LLVM optimizes");
   return accusation;
 }
 

@@ -25,6 +25,8 @@ public:
         .take_while([&](size_t state) { return state <= last; });
   }
 
+  bool isPart() const { return whole; }
+
   /// The last few are cached.
   SharedProgram getProgram(size_t state) {
     constexpr size_t cachedPrograms = 8;
