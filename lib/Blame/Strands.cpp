@@ -17,12 +17,17 @@ adapt(Conditions conditions, const Strand &strand, bool namesDispatch) {
   std::string &function = conditions.data.function;
   if (strand.dispatch.empty())
     return namesDispatch ? std::nullopt : std::optional(conditions);
-  if (!function.empty() && !analysis::isNamedAfter(strand.dispatch, function) &&
-      !analysis::isNamedAfter(function, strand.dispatch))
+  if (!function.empty() && !analysis::isNamedAfter(strand.dispatch, function))
     return std::nullopt;
+  DataOptions &data = conditions.data;
   if (!namesDispatch)
-    conditions.data.inputs = conditions.data.expectedOutputs = {};
-  function = strand.isFunction ? strand.dispatch : "";
+    data.inputs = data.expectedOutputs = data.constants = {};
+  function = strand.dispatch;
+  if (data.constants.empty() &&
+      StringRef(
+          strand.trace.getBytes(strand.trace.getFirstState()).value_or(""))
+          .contains("hal.interface.constant.load"))
+    data.constants = strand.findConstants();
   return conditions;
 }
 
@@ -117,10 +122,9 @@ static Expected<Verdict> askDevice(Verdict verdict, const Strands &strands,
 }
 
 Expected<Verdict> cg::blameStrands(const Trace &whole, const Strands &strands,
-                                   StringRef symptom,
-                                   const Conditions &conditions,
+                                   StringRef symptom, Conditions &conditions,
                                    std::optional<TestCase> &guilty) {
-  StringRef function = conditions.data.function;
+  std::string function = conditions.data.function;
   bool isOfDispatch = namesDispatch(strands, function);
   bool canUseDevice = strands.makeRunner && !isOfDispatch &&
                       !strands.parts.empty() &&
@@ -135,6 +139,14 @@ Expected<Verdict> cg::blameStrands(const Trace &whole, const Strands &strands,
       continue;
     Expected<Verdict> verdict =
         blame(guilty.emplace(strand.trace), symptom, *own);
+    if (verdict && !own->data.constants.empty()) {
+      std::string flag = "--constants=" + llvm::join(own->data.constants, ",");
+      if (verdict->finding)
+        verdict->finding->notes.push_back("it was run with " + flag);
+      else
+        verdict->remark += (verdict->remark.empty() ? "@" : "\n@") +
+                           strand.dispatch + " was run with " + flag;
+    }
     bool hasOwnData = !own->data.inputs.empty() ||
                       (strand.dispatch.empty() && !function.empty());
     if (!verdict && hasOwnData)
@@ -148,8 +160,10 @@ Expected<Verdict> cg::blameStrands(const Trace &whole, const Strands &strands,
       clearance.leaveUnjudged(strand, "its source goes wrong on the data that "
                                       "was tried: " +
                                           verdict->finding->detail);
-    else
+    else {
+      conditions = *own;
       return verdict;
+    }
   }
   guilty.reset();
   Verdict verdict = clearance.finish(

@@ -9,11 +9,11 @@
 namespace cg {
 
 /// The verdict of the first strand in which the symptom shows, which `guilty`
-/// then is; the indices in its finding are that one's. Otherwise it tells which
-/// steps of `whole` no strand has judged.
+/// then is; the indices in its finding, and `conditions`, are then that one's.
+/// Otherwise it tells which steps of `whole` no strand has judged.
 llvm::Expected<Verdict> blameStrands(const Trace &whole, const Strands &strands,
                                      llvm::StringRef symptom,
-                                     const Conditions &conditions,
+                                     Conditions &conditions,
                                      std::optional<TestCase> &guilty);
 
 } // namespace cg

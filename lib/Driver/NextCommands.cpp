@@ -126,9 +126,7 @@ static Words getSymptomFlags(const OptRequest &request,
     llvm::append_range(flags, keepInterpreterFlags(request.arguments));
     llvm::append_range(flags, keepArguments(request.arguments, {"data-set"}));
   }
-  // The snapshot of a dispatch has no other function to run.
-  data.function =
-      traits.executes && request.isOfOtherRun() ? "" : conditions.data.function;
+  data.function = conditions.data.function;
   data.outputs = data.expectedOutputs = {};
   llvm::append_range(flags, data.toArguments());
   if (request.flags.getTimeout())
@@ -217,8 +215,6 @@ static bool showsInTool(const OptRequest &request, const RunSetup &setup,
   options.limits = getFirstLimits("", /*isForeign=*/true, {}, {});
   TestCase test(*runner, ir, step, options);
   conditions.dataSet = verdict.finding->dataSet;
-  if (traits.executes)
-    conditions.data.function.clear();
   std::optional<Finding> finding =
       llvm::cantFail(
           parseSymptom(traits.isFailure ? "" : verdict.symptom, conditions))

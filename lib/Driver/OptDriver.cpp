@@ -326,6 +326,7 @@ private:
                            strand)
             : blame(*test, symptom, conditions);
     status.clear();
+    conditions.showProgress = nullptr;
     if (!verdict)
       return verdict.takeError();
     std::string trouble;
@@ -333,8 +334,8 @@ private:
     if (verdict->finding && (!log || verdict->finding->step)) {
       addCaveats(*verdict->finding);
       trouble = toString(prepareReduction(request, setup, rerun,
-                                          strand ? *strand : *test,
-                                          selection.conditions, *verdict));
+                                          strand ? *strand : *test, conditions,
+                                          *verdict));
     }
     if (baselineLog)
       verdict->comparison = compareRuns(log->trace, baselineLog->trace);

@@ -30,6 +30,7 @@ cg_add_library(CgImport
   IREE/Ops/Ordering.cpp
   IREE/Ops/SharedTensors.cpp
   IREE/Prologue.cpp
+  IREE/PushConstants.cpp
   IREE/ScalarSyntax.cpp
   IREE/Scalars.cpp
   IREE/TestSyntax.cpp

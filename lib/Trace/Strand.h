@@ -10,12 +10,12 @@
 namespace cg {
 
 struct Strand {
-  /// The dispatch's function or executable; empty for the program.
+  /// The dispatch's function; empty for the program.
   std::string dispatch;
-  /// Otherwise it is an executable, all of whose functions are judged.
-  bool isFunction;
   /// Its steps keep their numbers.
   Trace trace;
+  /// Gives the push constants with which its host launches it.
+  std::function<std::vector<std::string>()> findConstants;
 };
 
 struct Strands {

@@ -1,6 +1,7 @@
 #include "LogTrace.h"
 
 #include "Completion.h"
+#include "Foreign/IREE/PushConstants.h"
 #include "ParseDump.h"
 #include "Support/Files.h"
 #include "Trace/IRStore.h"
@@ -276,9 +277,15 @@ static Strands listStrands(const LogStore &whole, const Trace &trace) {
     std::vector<TraceNode> nodes;
     for (auto [index, step] : llvm::enumerate(steps))
       nodes.emplace_back(trace.getNode(step)).after = index + 1;
+    auto findConstants = [&log, function] {
+      auto program = llvm::expectedToOptional(
+          log.readDumps(log.dispatches.find(function)->second.front().dump));
+      return iree::findPushConstants(program ? program->front() : "", function);
+    };
     if (!nodes.empty())
-      strands.parts.push_back({function.str(), /*isFunction=*/true,
-                               makeStrandTrace(trace, 0, nodes, store)});
+      strands.parts.push_back({function.str(),
+                               makeStrandTrace(trace, 0, nodes, store),
+                               findConstants});
   };
   size_t end = log.firstWithExecutable.value_or(log.entries.size());
   for (const auto &sightings : llvm::make_second_range(log.dispatches))

@@ -38,6 +38,16 @@ std::string Dumps::findSource(StringRef executable) {
   return sources->lookup(executable);
 }
 
+StringRef Dumps::getHostCode() {
+  if (!hostCode) {
+    Words command = withFlags(withFlags(line.quiet, elisionFlags),
+                              {"--compile-to=executable-sources", "-o=-"});
+    hostCode =
+        runContained({}, [&](Container &) { return execute(command); }).output;
+  }
+  return *hostCode;
+}
+
 Words Dumps::getCommand(Kind kind, StringRef executable) {
   // Each of hundreds of dumps would have the weights.
   constexpr uint64_t largeInputBytes = 1 << 18;

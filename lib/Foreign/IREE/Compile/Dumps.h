@@ -30,6 +30,9 @@ public:
   std::optional<std::string> readProgram(Cut cut, PrintOptions form,
                                          const Words &flags = {});
 
+  /// The program just before the lowering, in IREE's own syntax.
+  llvm::StringRef getHostCode();
+
   /// Whether the pass ran before dispatches became executables.
   bool isOnTensors(size_t run, PrintOptions form);
 
@@ -73,6 +76,7 @@ private:
   /// The last that was used comes first.
   std::list<CachedPart> parts;
   std::optional<llvm::StringMap<std::string>> sources;
+  std::optional<std::string> hostCode;
 };
 
 } // namespace cg::iree

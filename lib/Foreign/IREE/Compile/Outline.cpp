@@ -96,8 +96,12 @@ Cut Outline::getCutBefore(size_t run) const {
 std::vector<std::string> Outline::getFunctions(StringRef executable) const {
   llvm::SetVector<StringRef> names;
   for (size_t index : lowerings.find(executable)->second)
-    if (log.runs[index].opName.ends_with("func"))
+    if (log.runs[index].opName == "func.func")
       names.insert(log.runs[index].symbol);
+  // The others are what they call.
+  auto isEntry = [&](StringRef name) { return isNamedAfter(name, executable); };
+  if (llvm::any_of(names, isEntry))
+    names.remove_if(std::not_fn(isEntry));
   return {names.begin(), names.end()};
 }
 

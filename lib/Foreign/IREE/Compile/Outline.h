@@ -23,7 +23,7 @@ public:
   /// The executable in whose lowering the pass ran; empty if in none.
   llvm::StringRef getExecutable(size_t run) const { return executables[run]; }
 
-  /// The functions that passes ran on in that lowering.
+  /// The dispatches that passes ran on in that lowering.
   std::vector<std::string> getFunctions(llvm::StringRef executable) const;
 
   struct Selection {

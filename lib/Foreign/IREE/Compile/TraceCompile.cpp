@@ -1,6 +1,7 @@
 #include "Compile.h"
 #include "Cuts.h"
 #include "Foreign/BinaryFiles.h"
+#include "Foreign/IREE/PushConstants.h"
 #include "Support/ScratchFolder.h"
 #include "Trace/IRStore.h"
 #include "Trace/Message.h"
@@ -106,21 +107,29 @@ static Trace makeTrace(const Dumps &dumps, const Outline::Selection &selection,
 static Strands listStrands(Dumps &dumps, const Outline::Selection &selection,
                            const Trace &trace,
                            const std::shared_ptr<IRStore> &store) {
-  llvm::MapVector<StringRef, std::vector<TraceNode>> nodes;
-  llvm::StringMap<Version> inputs;
-  for (auto [step, run] : llvm::enumerate(selection.steps)) {
-    StringRef executable = dumps.outline.getExecutable(run);
-    if (executable.empty() &&
-        (selection.isOfDispatches || !dumps.isOnTensors(run, exactForm)))
-      continue;
-    inputs.try_emplace(executable, getVersion({run, false}));
-    nodes[executable].push_back(trace.getNode(step));
-  }
+  const Outline &outline = dumps.outline;
+  llvm::MapVector<StringRef, std::vector<size_t>> steps;
+  for (auto [step, run] : llvm::enumerate(selection.steps))
+    if (!outline.getExecutable(run).empty() ||
+        (!selection.isOfDispatches && dumps.isOnTensors(run, exactForm)))
+      steps[outline.getExecutable(run)].push_back(step);
   Strands strands;
-  for (auto &[executable, own] : nodes)
-    strands.parts.push_back(
-        {executable.str(), /*isFunction=*/false,
-         makeStrandTrace(trace, inputs[executable], std::move(own), store)});
+  for (const auto &[executable, own] : steps)
+    for (const std::string &function :
+         executable.empty() ? Words{""} : outline.getFunctions(executable)) {
+      std::vector<TraceNode> nodes;
+      for (size_t step : own)
+        if (const DumpLog::Run &run = outline.log.runs[selection.steps[step]];
+            function.empty() || !run.opName.ends_with("func") ||
+            run.symbol == function)
+          nodes.push_back(trace.getNode(step));
+      Version input = getVersion({selection.steps[own.front()], false});
+      strands.parts.push_back(
+          {function, makeStrandTrace(trace, input, std::move(nodes), store),
+           [&dumps, function] {
+             return findPushConstants(dumps.getHostCode(), function);
+           }});
+    }
   strands.isOfDispatches = selection.isOfDispatches;
   strands.makeRunner = [&dumps]() -> Expected<Words> {
     std::string module = dumps.folder->makePath(".vmfb");
