@@ -9,6 +9,14 @@ using namespace mlir;
 using namespace cg;
 namespace cl = llvm::cl;
 
+std::vector<std::string> cg::takeCommand(int &argc, char **argv) {
+  char **end = argv + argc, **dashes = std::find(argv, end, StringRef("--"));
+  if (end - dashes < 3)
+    return {};
+  argc = dashes - argv;
+  return {dashes + 1, end};
+}
+
 CommandLine cg::parseCommandLine(int argc, char **argv, const Tool &tool,
                                  StringRef overview, StringRef question) {
   // Upstream's `parseCLIOptions` has these two, but always exits with 1.

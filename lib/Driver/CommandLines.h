@@ -22,6 +22,9 @@ struct CommandLine {
   std::string inputName, outputName;
 };
 
+/// Takes a command off the end. One word after `--` is a file, as in mlir-opt.
+std::vector<std::string> takeCommand(int &argc, char **argv);
+
 /// Sets all flags, among them the input and -o. If that fails, prints why and
 /// exits: with `troubleStatus` if the `question` flag is given, or else with 1.
 CommandLine parseCommandLine(int argc, char **argv, const Tool &tool,

@@ -264,6 +264,15 @@ Error cg::prepareReduction(const OptRequest &request, const RunSetup &setup,
 
   if (request.isOfOtherRun() && needsWholeRun(verdict))
     return Error::success();
+  // The input is what a maintainer of that compiler would want to see.
+  if (!rerun.compiledFile.empty() &&
+      getSymptomTraits(verdict.symptom).isFailure) {
+    Words words = withFlags({getReducerName(request.tool.name)},
+                            keepArguments(request.arguments, {"timeout"}));
+    verdict.reduceCommand =
+        shellJoin(withFlags(withFlags(words, {"--"}), request.command));
+    return Error::success();
+  }
   bool lacksTool =
       !rerun.tool.empty() && !showsInTool(request, setup, rerun, trace, state,
                                           rest, conditions, verdict);

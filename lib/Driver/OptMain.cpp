@@ -68,15 +68,6 @@ static void exitOnLackOfMemory(const Tool &tool, int status) {
   });
 }
 
-/// Takes a command off the end. One word after `--` is a file, as in mlir-opt.
-static std::vector<std::string> takeCommand(int &argc, char **argv) {
-  char **end = argv + argc, **dashes = std::find(argv, end, StringRef("--"));
-  if (end - dashes < 3)
-    return {};
-  argc = dashes - argv;
-  return {dashes + 1, end};
-}
-
 int cg::optMain(int argc, char **argv, const Tool &tool,
                 ArrayRef<FinalAction *> actions,
                 ArrayRef<RunViewer *> viewers) {

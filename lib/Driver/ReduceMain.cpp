@@ -3,6 +3,8 @@
 #include "CommandLines.h"
 #include "DistinctFiles.h"
 #include "Foreign/Compilers.h"
+#include "Foreign/IREE/Compile/Compile.h"
+#include "Foreign/IREE/Compile/CompileRunner.h"
 #include "Pipelines/GuardedParse.h"
 #include "Reduce/Check.h"
 #include "ReduceFlags.h"
@@ -31,6 +33,7 @@ public:
       : tool(tool), optName(optName) {
     std::string header = registerStockFlags(tool);
     ReduceFlags::hideUnusedStockFlags();
+    command = takeCommand(argc, argv);
     CommandLine given = parseCommandLine(
         argc, argv, tool, StringRef(header).split('\n').first, "check");
     std::tie(arguments, inputName, outputName) =
@@ -51,6 +54,8 @@ public:
     }
     if (Error error = joinErrors(flags.validate(), pipelineFlags.load()))
       return error;
+    if (Error error = command.empty() ? Error::success() : takeCompiler())
+      return error;
     declareInput("the input", inputName);
     declareOutput("-o", flags.check ? "" : outputName);
     if (Error error = checkDistinctFiles(arguments, pipelineFlags.getText()))
@@ -60,21 +65,70 @@ public:
       return symptom.takeError();
     Expected<RunSetup> runSetup =
         RunSetup::create(tool, optName, config, pipelineFlags, runFlags,
-                         getSymptomTraits(*symptom).namesCommand);
+                         compiler || getSymptomTraits(*symptom).namesCommand);
     if (!runSetup)
       return runSetup.takeError();
+    if (compiler) {
+      runSetup->runner = runSetup->reader = compiler;
+      runSetup->toolCommand = compiler->line.findSibling("iree-opt");
+    }
     auto buffer = readInputFile(inputName);
     if (!buffer)
       return buffer.takeError();
     Expected<Repro> repro = parseRepro((*buffer)->getBuffer());
     if (!repro)
       return repro.takeError();
-    return runOn(*repro, *runSetup, makeSetup(*runSetup, *symptom));
+    Setup setup = makeSetup(*runSetup, *symptom);
+    return compiler ? runCommandOn(*repro, setup)
+                    : runOn(*repro, *runSetup, setup);
   }
+
+  /// Its scratch folder has a child process.
+  void dropCompiler() { compiler.reset(); }
 
   int getErrorStatus() const { return flags.check ? troubleStatus : 1; }
 
 private:
+  Error takeCompiler() {
+    if (!iree::isCompileCommand(command))
+      return createStringError("the only command that can be reduced is "
+                               "iree-compile; for an opt tool, use --tool");
+    if (pipelineFlags.getText() || !pipelineFlags.getSliceRequest().isWhole() ||
+        !runFlags.tool.empty() || !runFlags.baseline.empty() ||
+        (!flags.getSymptom().empty() &&
+         !getSymptomTraits(flags.getSymptom()).isFailure))
+      return createStringError(
+          "a command is reduced as a whole, and only for a crash, a hang or an "
+          "error; for other symptoms, reduce the snapshot that --blame writes");
+    auto reader = std::make_shared<IRReader>(
+        [] {
+          return std::make_unique<MLIRContext>(
+              MLIRContext::Threading::DISABLED);
+        },
+        nullptr);
+    if (Error error = iree::CompileRunner::create(
+                          command, inputName == "-" ? "" : inputName, reader)
+                          .moveInto(compiler))
+      return error;
+    if (inputName == "-")
+      inputName = compiler->line.input;
+    return Error::success();
+  }
+
+  Expected<int> runCommandOn(const Repro &repro, Setup setup) {
+    setup.command = compiler->line.replaceInput(compiler->line.given, "%s");
+    if (flags.check && !repro.finding.pass.empty())
+      return check(repro, iree::CompileRunner::getPipeline(repro.finding.pass),
+                   setup);
+    Expected<Pipeline> pipeline =
+        compiler->findPipeline(repro.ir, setup.getFirstRunOptions().limits);
+    if (!pipeline)
+      return pipeline.takeError();
+    noteInterrupts();
+    return flags.check ? check(repro, *pipeline, setup)
+                       : reduce({repro.ir, *pipeline}, setup);
+  }
+
   Expected<int> runOn(const Repro &repro, const RunSetup &runSetup,
                       Setup setup) {
     if (flags.check)
@@ -152,7 +206,7 @@ private:
     if (flags.keepInputLevel)
       excluded.emplace_back("move-input");
     // Without its steps, any pipeline falls short of the baseline.
-    if (getSymptomTraits(setup.symptom).isRelative)
+    if (compiler || getSymptomTraits(setup.symptom).isRelative)
       excluded.insert(excluded.end(),
                       {"move-input", "drop-steps", "drop-options", "unnest"});
     auto strategies = selectStrategies(flags.include, excluded);
@@ -172,6 +226,10 @@ private:
             [&](const ReductionState &state, StringRef strategy) {
               progress.update(state, strategy);
             }};
+    if (compiler)
+      hooks.dropFlags = [&](function_ref<bool(const Runner &)> shows) {
+        commands.shortCommand = compiler->dropFlags(shows);
+      };
     Expected<ReductionState> state =
         cg::reduce(input, setup, *strategies, hooks);
     progress.clearLine();
@@ -203,7 +261,9 @@ private:
 
   const Tool &tool;
   StringRef optName;
-  std::vector<std::string> arguments;
+  std::vector<std::string> arguments, command;
+  /// Runs that command.
+  std::shared_ptr<iree::CompileRunner> compiler;
   PipelineFlags pipelineFlags;
   RunFlags runFlags;
   ReduceFlags flags;
@@ -219,6 +279,7 @@ int cg::reduceMain(int argc, char **argv, const Tool &tool, StringRef optName) {
   adoptOrphans();
   ReduceDriver driver(argc, argv, tool, optName);
   Expected<int> status = driver.run();
+  driver.dropCompiler();
   waitForOrphans();
   if (status)
     if (Error error = flushStandardOutput())

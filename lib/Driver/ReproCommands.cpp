@@ -1,8 +1,10 @@
 #include "ReproCommands.h"
 
 #include "CommandLines.h"
+#include "Foreign/Command/Logging.h"
 #include "Reduce/Check.h"
 #include "Support/Command.h"
+#include "Support/Files.h"
 #include "Support/Text.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -28,7 +30,7 @@ std::vector<std::string>
 ReproCommands::getCheckFlags(const Repro &repro) const {
   std::vector<std::string> flags = loadFlags;
   llvm::append_range(flags, interpreterFlags);
-  if (setup.isForeign())
+  if (setup.isForeign() && setup.command.empty())
     flags.push_back("--tool=" + setup.tool);
   if (getSymptomTraits(setup.symptom).namesCommand)
     flags.push_back("--symptom=" + setup.symptom);
@@ -45,6 +47,9 @@ ReproCommands::getCheckFlags(const Repro &repro) const {
 std::vector<RunLine> ReproCommands::getRunLines(const Repro &repro) const {
   RunLine check{reduceName.str(), "--check", "%s"};
   llvm::append_range(check, getCheckFlags(repro));
+  const RunLine &command = shortCommand.empty() ? setup.command : shortCommand;
+  if (!command.empty())
+    llvm::append_range(check, withFlags({"--"}, command));
   const Finding &finding = repro.finding;
   if (!getSymptomTraits(finding.symptom).isFailure ||
       finding.symptom == "hang" || repro.repeats > 1 || setup.memoryBytes)
@@ -55,7 +60,9 @@ std::vector<RunLine> ReproCommands::getRunLines(const Repro &repro) const {
   RunLine show{"not"};
   if (finding.symptom == "crash")
     show.insert(show.end(), {"sh", "-c", "\"$@\"; exit $?", "sh"});
-  if (setup.isForeign()) {
+  if (!command.empty()) {
+    llvm::append_range(show, command);
+  } else if (setup.isForeign()) {
     llvm::append_range(show, llvm::cantFail(parseCommand(setup.tool, "tool")));
     show.insert(show.end(), {"%s", "--pass-pipeline=" + *repro.pipeline});
   } else {
@@ -73,6 +80,16 @@ bool ReproCommands::replay(StringRef file) const {
   llvm::append_range(check, getCheckFlags(*repro));
   if (setup.repeats && repro->symptom.empty())
     check.push_back("--repeat=" + std::to_string(*setup.repeats));
+  if (!setup.command.empty())
+    return runContained({},
+                        [&](Container &container) {
+                          std::string path = container.folder + "/input.mlir";
+                          if (writeFileAtomically(path, file))
+                            return 1;
+                          return execute(withFlags(
+                              withFlags(check, {path, "--"}), setup.command));
+                        })
+        .hasSucceeded();
   if (!runCommandOn(check, file, {}).hasSucceeded())
     return false;
 

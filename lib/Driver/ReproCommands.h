@@ -16,6 +16,9 @@ public:
                 llvm::StringRef reduceName, llvm::StringRef optName,
                 const Setup &setup);
 
+  /// If set, a shorter form of the command that shows the failure, with `%s`.
+  RunLine shortCommand;
+
   std::vector<RunLine> getRunLines(const Repro &repro) const;
 
   /// Whether `--check` passes on the file in a fresh process; and for our own

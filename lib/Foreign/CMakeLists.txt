@@ -8,6 +8,7 @@ cg_add_library(CgImport
   IREE/BufferSyntax.cpp
   IREE/Checks.cpp
   IREE/Compile/CommandLine.cpp
+  IREE/Compile/CompileRunner.cpp
   IREE/Compile/Cuts.cpp
   IREE/Compile/Dumps.cpp
   IREE/Compile/Outline.cpp

@@ -36,6 +36,11 @@ static Error refusePaths(const std::optional<std::string> &text,
 
 Error cg::requireConsent(const Repro &repro, const Setup &setup,
                          bool isPipelineGiven, bool isBaselineGiven) {
+  if (!repro.command.empty() && setup.command.empty())
+    return createStringError(
+        "the repro was made with a command, which is not run unasked; if you "
+        "trust it, add -- " +
+        repro.command);
   if (!repro.tool.empty() && !setup.isForeign())
     return createStringError(
         "the repro was made with another tool, which is not run unasked; if "

@@ -267,8 +267,11 @@ Error Oracle::chooseSyntax(const Case &input) {
                               : toString(text.takeError());
     for (size_t i = 0; text && i < pipelines.size(); ++i) {
       start = {*text, pipelines[i]};
-      if (find(start))
-        return Error::success();
+      // What a memory bug does may depend on how the IR was parsed.
+      for (bool isOwn : {false, true})
+        if (testsOwnSyntax = isOwn;
+            (!isOwn || setup.isForeign()) && find(start))
+          return Error::success();
     }
     if (firstReason.empty())
       firstReason = reason;
@@ -289,8 +292,15 @@ std::optional<Finding> Oracle::find(const Case &candidate) const {
                  llvm::any_of(candidate.pipeline.steps, [&](const Step &step) {
                    return step.name == reference.pass;
                  });
+  std::optional<std::string> own;
+  if (testsOwnSyntax && hasPass) {
+    own = runSteps({candidate.ir, {}}, {.locations = syntax.print.locations});
+    if (!own)
+      return std::nullopt;
+  }
   for (unsigned run = 0; hasPass && run < repeats; ++run)
-    if (std::optional<Finding> finding = runOnce(getRunner(), candidate))
+    if (std::optional<Finding> finding = runOnce(
+            getRunner(), own ? Case{*own, candidate.pipeline} : candidate))
       return finding;
   return std::nullopt;
 }

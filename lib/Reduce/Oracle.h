@@ -18,6 +18,8 @@ struct Setup {
   ContextFactory makeContext;
   /// The command of the tool that runs the steps; empty if this process does.
   std::string tool;
+  /// Set if the one step is the command of a compiler.
+  std::vector<std::string> command = {};
   /// For messages.
   std::string inputName;
   /// As `parseSymptom` takes it.
@@ -47,6 +49,9 @@ public:
   /// The failure as it shows in `candidate`, if it is the same. Child processes
   /// may call this.
   std::optional<Finding> find(const Case &candidate) const;
+
+  std::optional<Finding> runOnce(const Runner &runner,
+                                 const Case &candidate) const;
 
   /// The IR that the steps leave, if they pass.
   std::optional<std::string> runSteps(const Case &steps,
@@ -84,10 +89,10 @@ private:
   void probeFlakiness(const Case &input);
   llvm::Error chooseSyntax(const Case &input);
   llvm::Expected<std::string> convert(const Case &input) const;
-  std::optional<Finding> runOnce(const Runner &runner,
-                                 const Case &candidate) const;
 
   const Setup &setup;
+  /// Whether the tool has to print a candidate before it is tested.
+  bool testsOwnSyntax = false;
   std::unique_ptr<Symptom> symptom;
   std::shared_ptr<std::atomic<unsigned>> testCount;
 };

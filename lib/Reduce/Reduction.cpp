@@ -58,10 +58,13 @@ private:
       return text.ir;
     Repro repro;
     repro.ir = text.ir;
-    repro.pipeline = text.pipeline.getText();
+    if (setup.command.empty()) {
+      repro.pipeline = text.pipeline.getText();
+      repro.tool = setup.tool;
+    }
+    repro.command = shellJoin(setup.command);
     repro.symptom = setup.symptom.empty() ? finding.symptom : setup.symptom;
     repro.finding = finding;
-    repro.tool = setup.tool;
     repro.version = version;
     repro.repeats = oracle.repeats;
     repro.setConditions(oracle.conditions);
@@ -131,6 +134,10 @@ private:
     state.finding = oracle.find(text).value_or(oracle.reference);
     if (state.finding.symptom == "hang")
       state.finding.detail = oracle.reference.detail;
+    if (hooks.dropFlags && !isStoppedByUser())
+      hooks.dropFlags([&](const Runner &runner) {
+        return oracle.runOnce(runner, text).has_value();
+      });
     std::string file = print(text, state.finding);
     if (Error error = hooks.save(file))
       return error;
@@ -187,7 +194,7 @@ cg::reduce(const Case &input, const Setup &setup,
     return oracle.takeError();
   const Finding &finding = oracle->reference;
   std::string place;
-  if (finding.step)
+  if (finding.step && setup.command.empty())
     place = " at step " +
             std::to_string(input.pipeline.steps[*finding.step].number);
   if (!finding.place.function.empty())

@@ -31,6 +31,9 @@ struct ReductionHooks {
   /// Called after each candidate, with the name of its strategy.
   std::function<void(const ReductionState &, llvm::StringRef strategy)>
       onProgress;
+  /// If set, is called before the last save, with a test of whether the result
+  /// fails alike under another runner.
+  std::function<void(llvm::function_ref<bool(const Runner &)>)> dropFlags = {};
 };
 
 llvm::Expected<ReductionState>

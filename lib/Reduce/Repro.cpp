@@ -65,6 +65,7 @@ static ReproducerInfo getResources(const Repro &repro) {
                 {"frames", llvm::join(repro.finding.getPortable().frames,
                                       frameSeparator)},
                 {"tool", repro.tool},
+                {"command", repro.command},
                 {"baseline", repro.baseline.value_or("")},
                 {"device", repro.device},
                 {"data_set", repro.dataSet},
@@ -152,6 +153,7 @@ static Error readNotes(std::map<std::string, std::string> notes, Repro &repro) {
     if (!frame.empty())
       repro.finding.frames.push_back(frame.str());
   repro.tool = flattenToLine(notes["tool"]);
+  repro.command = flattenToLine(notes["command"]);
   repro.version = flattenToLine(notes["version"]);
   repro.digest = notes["digest"];
   if ((notes.contains("timeout") &&

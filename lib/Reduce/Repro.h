@@ -20,6 +20,8 @@ struct Repro {
   Finding finding;
   /// The command that ran the steps, if that was another tool.
   std::string tool;
+  /// Or the command of a compiler, in which the repro stood for the input.
+  std::string command;
   std::string version;
   std::optional<double> timeoutSeconds;
   unsigned repeats = 1;

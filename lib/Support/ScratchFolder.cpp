@@ -4,6 +4,7 @@
 #include "llvm/Support/FileSystem.h"
 
 #include <csignal>
+#include <unistd.h>
 
 using namespace cg;
 namespace fs = llvm::sys::fs;
@@ -29,7 +30,9 @@ ScratchFolder::ScratchFolder(std::string folder)
 ScratchFolder::~ScratchFolder() { std::ignore = fs::remove_directories(path); }
 
 std::string ScratchFolder::makePath(llvm::StringRef extension) {
-  return path + "/" + std::to_string(names++) + extension.str();
+  // Children of this process ask too.
+  return path + "/" + std::to_string(getpid()) + "-" + std::to_string(names++) +
+         extension.str();
 }
 
 std::vector<std::string> cg::listFiles(const std::string &folder) {

@@ -93,7 +93,8 @@ static Expected<std::string> saveStandardInput(ScratchFolder &folder) {
 }
 
 Expected<CommandLine> CommandLine::parse(const Words &command,
-                                         ScratchFolder &folder) {
+                                         ScratchFolder &folder,
+                                         const std::string &standIn) {
   CommandLine line;
   if (llvm::Error error = joinValues(command).moveInto(line.given))
     return error;
@@ -101,12 +102,17 @@ Expected<CommandLine> CommandLine::parse(const Words &command,
   compiler = compiler == line.given.end() ? line.given.begin() : compiler;
   line.program = *compiler;
   auto input = std::find_if(compiler + 1, line.given.end(), [](StringRef word) {
-    return !word.starts_with("-") && llvm::sys::fs::is_regular_file(word);
+    return !word.starts_with("-") &&
+           (llvm::sys::fs::is_regular_file(word) ||
+            path::extension(word).starts_with(".mlir") || word == "%s");
   });
   if (input != line.given.end()) {
     line.input = *input;
   } else {
-    if (llvm::Error error = saveStandardInput(folder).moveInto(line.input))
+    line.input = standIn;
+    if (llvm::Error error = standIn.empty()
+                                ? saveStandardInput(folder).moveInto(line.input)
+                                : llvm::Error::success())
       return error;
     llvm::erase(line.given, "-");
     line.given.push_back(line.input);

@@ -8,9 +8,11 @@
 namespace cg::iree {
 
 struct CommandLine {
-  /// Keeps a copy of standard input, if that is what the command reads.
+  /// Keeps a copy of standard input, if that is what the command reads. With a
+  /// `standIn` for its input, that need not be there.
   static llvm::Expected<CommandLine> parse(const Words &command,
-                                           ScratchFolder &folder);
+                                           ScratchFolder &folder,
+                                           const std::string &standIn = "");
 
   /// `words`, which start as `given` or `quiet` do, on another input.
   Words replaceInput(Words words, const std::string &path) const;

@@ -183,7 +183,9 @@ Pipeline Outline::makePipeline(ArrayRef<size_t> chosen,
 
 Outcome Outline::findOutcome(ArrayRef<size_t> chosen) const {
   using Kind = Outcome::Kind;
-  Outcome outcome{.kind = Kind::Passed};
+  Outcome outcome{.kind = Kind::Passed,
+                  .seconds = ending.seconds,
+                  .peakBytes = ending.peakBytes};
   if (ending.kind == Kind::Passed)
     return outcome;
   if (chosen.empty() || !endsCompile(chosen.back())) {
