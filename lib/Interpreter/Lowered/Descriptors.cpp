@@ -205,7 +205,11 @@ matchForm(Type type, ArrayRef<Type> slots, bool isBare, Direction direction) {
     return {{Slots, own.size()}};
   }
   auto memref = dyn_cast<BaseMemRefType>(type);
-  if (!memref || !hasLoweredLayout(memref))
+  // A kernel that is handed only a pointer finds narrow integers packed.
+  bool isPacked = memref && isBare &&
+                  (memref.getElementType().isInteger(2) ||
+                   memref.getElementType().isInteger(4));
+  if (!memref || !(isPacked || hasLoweredLayout(memref)))
     return std::nullopt;
   if (!memref.hasRank()) {
     if (slots.size() < 2 || !slots[0].isInteger(64) || !isPointer(slots[1]))

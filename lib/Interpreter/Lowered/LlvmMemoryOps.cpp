@@ -352,9 +352,14 @@ static void decodeLlvmAtomicRmw(Decoder &d, LLVM::AtomicRMWOp op) {
     return d.emitUnsupported("of this kind");
   if (!emitAccessCheck(d, op.getPtr(), op, op.getAlignment()))
     return;
+  bool onlyMasks = (operation == _and || operation == _or) && op->use_empty() &&
+                   op.getType().isInteger();
   d.emit([=, read = declareAtomic(d, op.getPtr(), !op->use_empty()),
           type = ScalarType::of(op.getType()), pointer = d.reg(op.getPtr()),
           value = d.reg(op.getVal()), previous = d.reg(op)](Thread &t) {
+    if (onlyMasks && pointsAtPacked(t, t.scalar(pointer)))
+      return maskPacked(t, t.scalar(pointer), type, t.scalar(value),
+                        operation == _and);
     if (!loadFrom(t, t.scalar(pointer), type, t[previous], read))
       return false;
     SmallVector<Slot, 2> updated(t[value]);

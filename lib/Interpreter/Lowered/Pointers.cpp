@@ -107,11 +107,72 @@ static bool loadParts(Thread &t, const Slot &pointer, unsigned partBytes,
   return true;
 }
 
+bool pointsAtPacked(const Thread &t, const Slot &pointer) {
+  const BufferRef *buffer = findBuffer(t, pointer.bits);
+  return buffer && (*buffer)->log2Granule < log2ByteBits;
+}
+
+static bool resolvePacked(Thread &t, const Slot &pointer, View &view,
+                          int64_t &position) {
+  const BufferRef *buffer = requireBuffer(t, pointer);
+  return buffer && resolve(t, pointer, (*buffer)->log2Granule, view, position);
+}
+
+/// A byte is read for one of its elements, so the others may be undefined, or
+/// lie past the end.
+static bool loadPacked(Thread &t, const Slot &pointer,
+                       MutableArrayRef<Slot> bytes, AccessKind kind) {
+  View view;
+  int64_t position = 0;
+  if (!resolvePacked(t, pointer, view, position))
+    return false;
+  unsigned width = 1 << view.element.log2Bits;
+  for (Slot &byte : bytes) {
+    SmallVector<Slot, 4> parts(8 / width);
+    size_t count =
+        std::clamp<int64_t>(view.sizes[0] - position, 1, parts.size());
+    MutableArrayRef<Slot> present = MutableArrayRef(parts).take_front(count);
+    if (!load(t, view, position, present, kind))
+      return false;
+    regroupBits(getIntegerType(t, width), parts, getIntegerType(t, 8), byte);
+    if (llvm::any_of(present, [](const Slot &part) { return !part.taint; }))
+      byte.taint = 0;
+    position += parts.size();
+  }
+  return true;
+}
+
+bool maskPacked(Thread &t, const Slot &pointer, ScalarType type,
+                const Slot &operand, bool isAnd) {
+  View view;
+  int64_t position = 0;
+  if (!resolvePacked(t, pointer, view, position))
+    return false;
+  ScalarType element = getIntegerType(t, 1 << view.element.log2Bits);
+  SmallVector<Slot, 8> parts(type.getWidth() / element.getWidth());
+  regroupBits(type, operand, element, parts);
+  for (const Slot &part : parts) {
+    Slot before;
+    if (part.bits != element.wrap(isAnd ? -1 : 0) &&
+        !(load(t, view, position, before, AccessKind::Atomic) &&
+          store(t, view, position,
+                combine(t.machine,
+                        isAnd ? CombiningKind::AND : CombiningKind::OR, element,
+                        before, part),
+                AccessKind::Atomic)))
+      return false;
+    ++position;
+  }
+  return true;
+}
+
 bool loadFrom(Thread &t, const Slot &pointer, ScalarType type,
               MutableArrayRef<Slot> scalars, AccessKind kind) {
   if (amd::pointsIntoResource(pointer))
     return amd::accessResource(t, pointer, type, scalars, kind,
                                /*isStore=*/false);
+  if (type.getWidth() == 8 && pointsAtPacked(t, pointer))
+    return loadPacked(t, pointer, scalars, kind);
   unsigned log2Bits = type.getLog2StorageBits();
   unsigned log2Granule = getLog2Granule(t, pointer);
   if (log2Bits < log2Granule) {
@@ -182,6 +243,7 @@ const View *RepeatedAccess::findView(Thread &t) const {
   const BufferRef *buffer = findBuffer(t, address.bits);
   int64_t scalarBytes = 1 << (log2Bits - log2ByteBits);
   if (address.taint || !buffer || log2Bits < (*buffer)->log2Granule ||
+      (*buffer)->log2Granule < log2ByteBits ||
       address.bits & ((alignment - 1) | (scalarBytes - 1)) ||
       (alignment > scalarBytes && (*buffer)->alignment & (alignment - 1)))
     return nullptr;

@@ -33,6 +33,13 @@ bool loadFrom(Thread &t, const Slot &pointer, ScalarType type,
 bool storeTo(Thread &t, const Slot &pointer, ScalarType type,
              llvm::ArrayRef<Slot> scalars, AccessKind kind = AccessKind::Write);
 
+/// Whether `pointer` is into a buffer with several elements to a byte.
+bool pointsAtPacked(const Thread &t, const Slot &pointer);
+/// An atomic `and` or `or` with `operand`, of `type`, on such elements. It
+/// touches only those that it can change.
+bool maskPacked(Thread &t, const Slot &pointer, ScalarType type,
+                const Slot &operand, bool isAnd);
+
 /// A plain load or store at a stated alignment, which a loop may repeat.
 class RepeatedAccess {
 public:
