@@ -133,6 +133,7 @@ CallResult Entry::interpret(const Program &program, const Call &call,
   options.observer = observer;
   options.shadowing = shadowing;
   options.maxSteps = budget.limit;
+  options.checks &= isChecked;
   auto execute = [&](func::FuncOp function, const Signature &own,
                      const Call &data) {
     if (!options.subgroupSize && laterSubgroupSize &&

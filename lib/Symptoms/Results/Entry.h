@@ -48,6 +48,8 @@ public:
   std::vector<std::string> globals;
   /// For a version that leaves the size of a subgroup to a later step.
   int64_t laterSubgroupSize = 0;
+  /// Whether runs look for undefined behaviour.
+  bool isChecked = true;
 
 private:
   using Execute = llvm::function_ref<llvm::Expected<CallResult>(

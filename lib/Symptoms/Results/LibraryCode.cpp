@@ -4,6 +4,7 @@
 // that of the program that still had the calls, which sums in the same order.
 
 #include "Reference.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace cg;
@@ -35,6 +36,12 @@ Judgement Reference::judgeLibraryCode(const Program &source,
   // With the margin, about sixty units in the last place of an `f32`.
   constexpr double libraryApproximation = 0x1p-20;
   CallResult real = run(linked, nullptr);
+  // libdevice counts on what a GPU gives for poison: its `pow` of `f64` shifts
+  // by the exponent of any number.
+  if (real.faultKind == interp::getName(interp::FailureKind::Poison)) {
+    llvm::SaveAndRestore unchecked(entry->isChecked, false);
+    real = run(linked, nullptr);
+  }
   if (!real.hasOutputs())
     return Judgement::of(real);
   if (!withCalls || withCalls->id != source.id)
