@@ -13,6 +13,7 @@ cg_add_library(CgSymptoms
   Origins.cpp
   OverLimit.cpp
   Refusal.cpp
+  Results/Bindings.cpp
   Results/CompiledProgram.cpp
   Results/Constants.cpp
   Results/Coverage.cpp

@@ -2,7 +2,9 @@
 // views and fences, and globals.
 
 #include "Iree.h"
+#include "Support/Lexer.h"
 #include "Support/Walk.h"
+#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -48,10 +50,33 @@ static void importArgument(BlockArgument view) {
   }
 }
 
+/// From a text such as `sync func @f(%input0: tensor<3xf32>) -> ...`. Null
+/// unless that is a tensor.
+static Type findDeclaredType(func::FuncOp function, unsigned argument) {
+  auto reflection = function->getAttrOfType<DictionaryAttr>("iree.reflection");
+  auto text = reflection ? reflection.getAs<StringAttr>("iree.abi.declaration")
+                         : StringAttr();
+  Lexer lexer(text ? text.getValue().split("->").first : "");
+  for (unsigned seen = 0; !lexer.atEnd() && seen <= argument; lexer.next())
+    seen += lexer.getToken() == ":" && lexer.getDepth() == 1;
+  if (lexer.getToken() != "tensor" || lexer.peek() != "<")
+    return nullptr;
+  ScopedDiagnosticHandler silence(function.getContext(), [](Diagnostic &) {});
+  return parseType("tensor" + lexer.takeGroup().str(), function.getContext());
+}
+
 static void unwrapEntry(func::FuncOp function) {
-  for (BlockArgument argument : function.getArguments())
-    if (isHalType(argument.getType()))
-      importArgument(argument);
+  for (BlockArgument argument : function.getArguments()) {
+    if (!isHalType(argument.getType()))
+      continue;
+    // An input that is no longer read is still passed.
+    if (Type declared =
+            argument.use_empty()
+                ? findDeclaredType(function, argument.getArgNumber())
+                : Type())
+      argument.setType(declared);
+    importArgument(argument);
+  }
   for (Operation *op : findNamed(function, "hal.tensor.export")) {
     if (op->getNumResults() == 1 && op->getNumOperands()) {
       op->replaceAllUsesWith(op->getOperands().take_front());

@@ -1,5 +1,6 @@
 #include "Entry.h"
 
+#include "Bindings.h"
 #include "Interpreter/Core/Hardware.h"
 #include "Interpreter/Core/Observer.h"
 #include "Signatures.h"
@@ -72,7 +73,7 @@ static interp::GlobalState takeGlobal(CallResult &result, StringRef name,
 }
 
 Expected<CallResult> Entry::run(const Program &program, const Call &call,
-                                ArrayRef<HostTensor> like,
+                                ArrayRef<HostTensor> like, bool isInterpreted,
                                 Execute execute) const {
   func::FuncOp function = program.findEntry(signature.name);
   FailureOr<Signature> own =
@@ -82,8 +83,15 @@ Expected<CallResult> Entry::run(const Program &program, const Call &call,
   if (failed(own))
     return CallResult{.problem = "@" + signature.name +
                                  " is no function that can be interpreted"};
+  std::unique_ptr<SourceViews> views =
+      isInterpreted && !like.empty()
+          ? SourceViews::add(function, *own, signature, call, conditions.data)
+          : nullptr;
+  if (views)
+    own = views->signature;
   std::optional<Call> data =
-      adaptCall(call, like.take_front(signature.results.size()), *own);
+      views ? views->call
+            : adaptCall(call, like.take_front(signature.results.size()), *own);
   if (!data)
     return CallResult{.problem =
                           "the arguments of @" + own->name + " have changed"};
@@ -154,14 +162,15 @@ CallResult Entry::interpret(const Program &program, const Call &call,
         return result;
     }
   };
-  return llvm::cantFail(run(program, call, like, execute));
+  return llvm::cantFail(
+      run(program, call, like, /*isInterpreted=*/true, execute));
 }
 
 Expected<CallResult> Entry::launch(const Program &program,
                                    const DeviceProgram &device,
                                    const Call &call,
                                    ArrayRef<HostTensor> like) const {
-  return run(program, call, like,
+  return run(program, call, like, /*isInterpreted=*/false,
              [&](func::FuncOp, const Signature &own, const Call &data) {
                return device.call(own, data);
              });

@@ -57,7 +57,7 @@ private:
 
   llvm::Expected<CallResult> run(const Program &program, const Call &call,
                                  llvm::ArrayRef<HostTensor> like,
-                                 Execute execute) const;
+                                 bool isInterpreted, Execute execute) const;
 
   /// The programs whose whole run has passed the budget.
   llvm::DenseSet<uint64_t> tooLarge;
