@@ -210,9 +210,17 @@ static bool isFirstGuess(LLVM::LoadOp op) {
       });
 }
 
+/// Whether the name of `op`, or of the intrinsic that it calls, starts so.
+static bool isNamedLike(Operation &op, ArrayRef<StringRef> starts) {
+  auto call = dyn_cast<LLVM::CallIntrinsicOp>(op);
+  StringRef name = call ? call.getIntrin() : op.getName().getStringRef();
+  return llvm::any_of(starts,
+                      [&](StringRef start) { return name.starts_with(start); });
+}
+
 static bool isShuffle(Operation &op) {
-  return llvm::is_contained({"nvvm.shfl.sync", "rocdl.ds_bpermute"},
-                            op.getName().getStringRef());
+  return isNamedLike(op, {"nvvm.shfl.sync", "llvm.nvvm.shfl.sync",
+                          "rocdl.ds_bpermute", "llvm.amdgcn.ds.bpermute"});
 }
 
 /// Whether every path from `start` shuffles what one of `loaded` gives, before
@@ -231,7 +239,7 @@ static bool leadsToShuffle(Operation *start, DenseSet<Value> loaded,
                return leadsToShuffle(&next->front(), loaded, branchesLeft - 1);
              });
     if (!isMemoryEffectFree(&op) &&
-        !op.getName().getStringRef().starts_with("rocdl.mbcnt"))
+        !isNamedLike(op, {"rocdl.mbcnt", "llvm.amdgcn.mbcnt"}))
       return false;
     if (depends)
       loaded.insert_range(op.getResults());
