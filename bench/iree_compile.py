@@ -85,6 +85,7 @@ def count_judged(command: Command, _choose: random.Random, _count: int) -> Tally
 def try_faults(command: Command, choose: random.Random, count: int) -> Tally:
     flags = ["--mlir-print-ir-after-all", "--mlir-disable-threading", "-o", "/dev/null"]
     dumps = run(*command, *flags).stderr.split(BANNER)
+    Path("clean").write_text(BANNER.join(dumps))
     sites = [
         (index, pattern)
         for index, dump in enumerate(dumps)
@@ -96,7 +97,10 @@ def try_faults(command: Command, choose: random.Random, count: int) -> Tally:
         spoiled = re.sub(pattern, FAULTS[pattern], dumps[index])
         Path("log").write_text(BANNER.join([*dumps[:index], spoiled, *dumps[index + 1 :]]))
         verdict = blame("--from-log=log")
-        is_named = f": {verdict.get('pass')}" in spoiled.partition("\n")[0]
+        stop = f"--stop-after={verdict.get('step')}"
+        is_named = (
+            len({run("cg-opt", stop, f"--from-log={f}").stdout for f in ("log", "clean")}) > 1
+        )
         tally["named" if is_named else "wrong" if verdict.get("pass") else "missed"] += 1
         if not is_named:
             print(f"  {pattern} after {spoiled[:70]}\n{Path('verdict.txt').read_text()[:600]}")

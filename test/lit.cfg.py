@@ -67,7 +67,7 @@ def use_lavapipe():
         MESA_SHADER_CACHE_DISABLE="true",
     )
     for loader in Path(config.vulkan_prefix, "lib").glob("libvulkan.so.1"):
-        config.environment["IREE_HAL_VULKAN_LIBVULKAN_PATH"] = str(loader)
+        config.environment["IREE_HAL_VULKAN_LIBVULKAN_PATH"] = str(loader.parent)
 
 
 def list_devices():

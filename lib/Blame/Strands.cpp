@@ -144,8 +144,8 @@ Expected<Verdict> cg::blameStrands(const Trace &whole, const Strands &strands,
       if (verdict->finding)
         verdict->finding->notes.push_back("it was run with " + flag);
       else
-        verdict->remark += (verdict->remark.empty() ? "@" : "\n@") +
-                           strand.dispatch + " was run with " + flag;
+        verdict->scope = "with " + flag + (verdict->scope.empty() ? "" : ", ") +
+                         verdict->scope;
     }
     bool hasOwnData = !own->data.inputs.empty() ||
                       (strand.dispatch.empty() && !function.empty());

@@ -29,6 +29,8 @@ public:
   }
 
   std::shared_ptr<IRReader> reader;
+  /// If set, adds to each state that is read what its text does not say.
+  std::function<void(mlir::Operation *)> annotate;
 
 protected:
   /// By default, from `getBytes`.

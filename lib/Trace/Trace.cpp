@@ -15,7 +15,10 @@ SharedIR IRStore::getIR(Version version) {
       return ir;
   if (cache.size() == cachedVersions)
     cache.pop_front();
-  return cache.emplace_back(version, read(version)).second;
+  SharedIR ir = read(version);
+  if (ir && annotate)
+    annotate(ir.get());
+  return cache.emplace_back(version, ir).second;
 }
 
 SharedIR IRStore::read(Version version) {

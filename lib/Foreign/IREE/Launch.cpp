@@ -1,6 +1,7 @@
 #include "Launch.h"
 
 #include "Foreign/Syntax/ForeignOps.h"
+#include "PushConstants.h"
 #include "Support/Sources.h"
 #include "Support/Walk.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -202,17 +203,22 @@ static std::optional<Grid> inlineCountRegion(Prologue &prologue,
                     [](Operation &op) { return isScalarArithmetic(&op); }))
     return std::nullopt;
   IRMapping mapping;
+  ImplicitLocOpBuilder builder = prologue.getBuilder(yield.getLoc());
+  DenseMap<int64_t, Value> workload = facts.workload;
+  if (auto given = block.getParentOp()->getAttrOfType<DenseI64ArrayAttr>(
+          iree::workloadAttrName))
+    for (auto [index, size] : llvm::enumerate(given.asArrayRef()))
+      if (Value &value = workload[index]; !value)
+        value = arith::ConstantIndexOp::create(builder, size);
   int64_t ordinal = 0;
   for (BlockArgument argument : block.getArguments()) {
-    Value value = argument.getType().isIndex()
-                      ? facts.workload.lookup(ordinal++)
-                      : Value();
+    Value value =
+        argument.getType().isIndex() ? workload.lookup(ordinal++) : Value();
     if (value)
       mapping.map(argument, value);
     else if (!argument.use_empty())
       return std::nullopt;
   }
-  ImplicitLocOpBuilder builder = prologue.getBuilder(yield.getLoc());
   for (Operation &op : block.without_terminator())
     builder.clone(op, mapping);
   return Grid{mapping.lookup(yield.getOperand(0)),

@@ -3,6 +3,7 @@
 #include "PushConstants.h"
 
 #include "Support/Lexer.h"
+#include "Trace/IRStore.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/MathExtras.h"
@@ -108,7 +109,8 @@ private:
 } // namespace
 
 std::vector<std::string> iree::findPushConstants(StringRef program,
-                                                 StringRef function) {
+                                                 StringRef function,
+                                                 IRStore &states) {
   HostIntegers integers(chooseDynamicSize(program));
   StringRef result;
   bool isInLaunch = false;
@@ -123,14 +125,26 @@ std::vector<std::string> iree::findPushConstants(StringRef program,
     isInLaunch = (isInLaunch && token != "{") || token == "stream.cmd.dispatch";
     if (!isInLaunch || token.ltrim('@').trim('"') != function)
       continue;
-    // The workload comes first.
-    if (lexer.peek() == "[")
-      lexer.takeGroup();
+    auto takeList = [&](StringRef opening) {
+      std::vector<int64_t> list;
+      for (Lexer operands(lexer.peek() == opening ? lexer.takeGroup() : "");
+           !operands.atEnd(); operands.next())
+        if (operands.getToken().starts_with("%"))
+          list.push_back(int64_t(integers.take(operands)));
+      return list;
+    };
+    states.annotate = [workload = takeList("[")](mlir::Operation *root) {
+      root->walk([&](mlir::Operation *op) {
+        if (llvm::is_contained(
+                {"hal.executable.export", "iree_codegen.dispatch_config"},
+                op->getName().getStringRef()))
+          op->setAttr(workloadAttrName, mlir::DenseI64ArrayAttr::get(
+                                            root->getContext(), workload));
+      });
+    };
     std::vector<std::string> constants;
-    for (Lexer operands(lexer.peek() == "(" ? lexer.takeGroup() : "");
-         !operands.atEnd(); operands.next())
-      if (operands.getToken().starts_with("%"))
-        constants.push_back(std::to_string(int32_t(integers.take(operands))));
+    for (int64_t value : takeList("("))
+      constants.push_back(std::to_string(int32_t(value)));
     return constants;
   }
   return {};

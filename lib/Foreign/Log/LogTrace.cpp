@@ -277,10 +277,11 @@ static Strands listStrands(const LogStore &whole, const Trace &trace) {
     std::vector<TraceNode> nodes;
     for (auto [index, step] : llvm::enumerate(steps))
       nodes.emplace_back(trace.getNode(step)).after = index + 1;
-    auto findConstants = [&log, function] {
+    auto findConstants = [&log, function, store] {
       auto program = llvm::expectedToOptional(
           log.readDumps(log.dispatches.find(function)->second.front().dump));
-      return iree::findPushConstants(program ? program->front() : "", function);
+      return iree::findPushConstants(program ? program->front() : "", function,
+                                     *store);
     };
     if (!nodes.empty())
       strands.parts.push_back({function.str(),

@@ -55,6 +55,7 @@ public:
     return first == second || getDigest(first) == getDigest(second);
   }
 
+  std::shared_ptr<Dumps> dumps;
   /// If not empty, those that the code objects are to show.
   std::vector<std::string> kernels;
 
@@ -65,7 +66,6 @@ private:
     return digests[version];
   }
 
-  std::shared_ptr<Dumps> dumps;
   std::map<Version, uint64_t> digests;
 };
 } // namespace
@@ -105,8 +105,7 @@ static Trace makeTrace(const Dumps &dumps, const Outline::Selection &selection,
 }
 
 static Strands listStrands(Dumps &dumps, const Outline::Selection &selection,
-                           const Trace &trace,
-                           const std::shared_ptr<IRStore> &store) {
+                           const Trace &trace, const CompileStore &whole) {
   const Outline &outline = dumps.outline;
   llvm::MapVector<StringRef, std::vector<size_t>> steps;
   for (auto [step, run] : llvm::enumerate(selection.steps))
@@ -123,11 +122,12 @@ static Strands listStrands(Dumps &dumps, const Outline::Selection &selection,
             function.empty() || !run.opName.ends_with("func") ||
             run.symbol == function)
           nodes.push_back(trace.getNode(step));
+      auto store = std::make_shared<CompileStore>(whole.dumps, whole.reader);
       Version input = getVersion({selection.steps[own.front()], false});
       strands.parts.push_back(
           {function, makeStrandTrace(trace, input, std::move(nodes), store),
-           [&dumps, function] {
-             return findPushConstants(dumps.getHostCode(), function);
+           [&dumps, function, store] {
+             return findPushConstants(dumps.getHostCode(), function, *store);
            }});
     }
   strands.isOfDispatches = selection.isOfDispatches;
@@ -177,7 +177,7 @@ Expected<Log> iree::traceCompile(const Words &command, StringRef function,
       [=](unsigned step, bool after, raw_ostream &os) {
         return printCut(*dumps, {selection.steps[step - 1], after}, os);
       },
-      [=] { return listStrands(*dumps, selection, trace, store); },
+      [=] { return listStrands(*dumps, selection, trace, *store); },
       [=](const Slice &slice, bool startsAfter, const std::string &input) {
         return steer(*dumps, selection.steps, slice, startsAfter, input);
       },
