@@ -13,6 +13,7 @@ cg_add_library(CgAnalysis
   OpFacts.cpp
   OpKinds.cpp
   Profile.cpp
+  RunnerPrograms.cpp
   SpirvObjects.cpp
-  LINK CgDialect CgSupport)
+  LINK CgDialect CgRuntime CgSupport)
 target_link_libraries(CgAnalysis PRIVATE CgSpirvTools)

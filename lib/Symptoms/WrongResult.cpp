@@ -1,6 +1,7 @@
 // The outputs differ from the input program's, or undefined behaviour appears
 // that it lacked.
 
+#include "Analysis/RunnerPrograms.h"
 #include "Pipelines/Resume.h"
 #include "Results/Examination.h"
 #include "Results/Observation.h"
@@ -60,9 +61,11 @@ private:
   /// With several functions and no word on which to run, all that can be are.
   Error examineFunctions(size_t state) {
     SmallVector<FunctionChoice> choices;
+    auto helpers = findRunnerHelpers(states.getProgram(state)->getModule());
     for (func::FuncOp function : states.getProgram(state)->getEntries())
       choices.push_back({function.getName().str(),
-                         /*isSelfCheck=*/conditions.data.inputs.empty()});
+                         /*isSelfCheck=*/conditions.data.inputs.empty() &&
+                             !helpers.contains(function)});
     if (choices.empty() && conditions.data.function.empty()) {
       standing =
           Judgement::unknown(states.getProgram(state)->describeAbsence());

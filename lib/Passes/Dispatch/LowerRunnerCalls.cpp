@@ -1,5 +1,6 @@
 #include "Passes.h"
 
+#include "Analysis/RunnerPrograms.h"
 #include "Runtime/RunnerLibrary.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 
@@ -125,36 +126,18 @@ static void inlineTasks(func::FuncOp function) {
   }
 }
 
-/// Whether `op` shows that its module is written for `mlir-runner`.
-static bool needsRunner(Operation *op) {
-  auto function = dyn_cast<func::FuncOp>(op);
-  return function
-             ? function.isExternal() && RunnerFunction::find(function.getName())
-             : isa<vector::PrintOp, gpu::HostRegisterOp>(op);
-}
-
-/// Whether only its calls let a function with such an argument be compiled.
-static bool needsCaller(Type type) {
-  auto shaped = dyn_cast<ShapedType>(type);
-  return shaped && (isa<VectorType>(type) || !shaped.hasStaticShape());
-}
-
 namespace {
 struct LowerRunnerCalls final
     : cg::impl::LowerRunnerCallsPassBase<LowerRunnerCalls> {
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
-    bool isForRunner = anyOp(getOperation(), needsRunner);
-    for (func::CallOp call : listOps<func::CallOp>(getOperation())) {
-      auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
-      if (!callee || call->getParentOfType<gpu::GPUModuleOp>())
-        continue;
-      if (callee.isExternal())
+    for (Operation *helper : findRunnerHelpers(getOperation()))
+      cast<func::FuncOp>(helper).setPrivate();
+    for (func::CallOp call : listOps<func::CallOp>(getOperation()))
+      if (auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
+          callee && callee.isExternal() &&
+          !call->getParentOfType<gpu::GPUModuleOp>())
         lowerRunnerCall(call, callee);
-      else if (isForRunner &&
-               llvm::any_of(callee.getArgumentTypes(), needsCaller))
-        callee.setPrivate();
-    }
     getOperation().walk([](Operation *op) {
       if (isa<gpu::HostRegisterOp, gpu::HostUnregisterOp>(op))
         op->erase();

@@ -1,5 +1,6 @@
 #include "CompiledProgram.h"
 
+#include "Analysis/RunnerPrograms.h"
 #include "Examination.h"
 
 using namespace mlir;
@@ -11,9 +12,11 @@ static std::vector<std::unique_ptr<Examination>>
 examineAll(States &states, size_t state, const Conditions &conditions,
            StepBudget &budget) {
   std::vector<std::unique_ptr<Examination>> examinations;
+  auto helpers = findRunnerHelpers(states.getProgram(state)->getModule());
   for (func::FuncOp function : states.getProgram(state)->getEntries()) {
-    if (!llvm::is_contained<StringRef>({"", function.getName()},
-                                       conditions.data.function))
+    if (conditions.data.function.empty()
+            ? helpers.contains(function)
+            : conditions.data.function != function.getName())
       continue;
     auto examination = llvm::expectedToOptional(Examination::create(
         states, state, function.getName(), conditions, budget));

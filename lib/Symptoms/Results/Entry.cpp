@@ -130,6 +130,16 @@ Expected<CallResult> Entry::run(const Program &program, const Call &call,
   return result;
 }
 
+static void sortByValue(interp::Shadows &shadows) {
+  auto pairs = llvm::to_vector_of<std::tuple<double, double>>(
+      llvm::zip(shadows.values, shadows.errors));
+  llvm::sort(pairs, [](auto a, auto b) {
+    return std::strong_order(std::get<0>(a), std::get<0>(b)) < 0;
+  });
+  for (auto [i, pair] : llvm::enumerate(pairs))
+    std::tie(shadows.values[i], shadows.errors[i]) = pair;
+}
+
 CallResult Entry::interpret(const Program &program, const Call &call,
                             ArrayRef<HostTensor> like,
                             const interp::Shadowing *shadowing,
@@ -150,6 +160,8 @@ CallResult Entry::interpret(const Program &program, const Call &call,
     while (true) {
       options.sample = tooLarge.contains(program.id) ? sampledWorkgroups : 0;
       CallResult result = interpretCall(function, own, data, options);
+      if (printsInAnyOrder && !result.shadows.empty())
+        sortByValue(result.shadows.end()[-2]);
       budget.totalUsed += result.steps;
       if (result.kind != CallResult::Kind::OutOfSteps) {
         budget.mostUsed = std::max(budget.mostUsed, result.steps);

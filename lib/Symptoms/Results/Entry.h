@@ -50,6 +50,8 @@ public:
   int64_t laterSubgroupSize = 0;
   /// Whether runs look for undefined behaviour.
   bool isChecked = true;
+  /// Whether threads of the input program print, and not only its host.
+  bool printsInAnyOrder = false;
 
 private:
   using Execute = llvm::function_ref<llvm::Expected<CallResult>(

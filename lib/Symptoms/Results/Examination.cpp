@@ -1,7 +1,11 @@
 #include "Examination.h"
 
+#include "Analysis/RunnerPrograms.h"
 #include "Constants.h"
 #include "Interpreter/Core/Hardware.h"
+#include "Interpreter/Ops/ParallelLoop.h"
+#include "Runtime/RunnerLibrary.h"
+#include "Support/Walk.h"
 #include "cg/Emit/EntrySignature.h"
 #include "cg/Interpreter/Failure.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -25,6 +29,20 @@ static int64_t findSubgroupSize(States &states, StringRef name) {
   return 0;
 }
 
+/// Whether `op` prints from threads or parallel iterations, or prints the log
+/// that they leave.
+static bool printsInParallel(Operation *op) {
+  StringRef name = op->getName().getStringRef();
+  if (auto call = dyn_cast<func::CallOp>(op))
+    return call.getCallee() == printLogFunctionName;
+  return (name.starts_with("linalg.") ||
+          llvm::is_contained({"gpu.launch", "gpu.module", "spirv.module",
+                              "scf.forall", "scf.parallel", "affine.parallel",
+                              "async.execute"},
+                             name)) &&
+         interp::mayReach(op, isPrint);
+}
+
 Expected<std::unique_ptr<Examination>>
 Examination::create(States &states, size_t first, StringRef name,
                     const Conditions &conditions, StepBudget &budget) {
@@ -38,6 +56,7 @@ Examination::create(States &states, size_t first, StringRef name,
   if (!inputs)
     return inputs.takeError();
   auto entry = std::make_shared<Entry>(*signature, conditions, budget);
+  entry->printsInAnyOrder = anyOp(program->getModule(), printsInParallel);
   if (program->hasLaunches())
     entry->laterSubgroupSize = findSubgroupSize(states, name);
   for (memref::GlobalOp global : listVariables(function))

@@ -91,24 +91,11 @@ static OpSite locateFault(Operation *root, Location location) {
                : OpSite{.location = formatLocation(location)};
 }
 
-static void sortByValue(interp::Shadows &shadows) {
-  auto pairs = llvm::to_vector_of<std::tuple<double, double>>(
-      llvm::zip(shadows.values, shadows.errors));
-  llvm::sort(pairs, [](auto a, auto b) {
-    return std::strong_order(std::get<0>(a), std::get<0>(b)) < 0;
-  });
-  for (auto [i, pair] : llvm::enumerate(pairs))
-    std::tie(shadows.values[i], shadows.errors[i]) = pair;
-}
-
 CallResult symptoms::interpretCall(func::FuncOp function,
                                    const Signature &signature, const Call &call,
                                    const interp::Options &options) {
   using Kind = CallResult::Kind;
   interp::Result result = interp::interpret(function, signature, call, options);
-  // Threads print in any order.
-  if (options.shadowing && result.workgroups)
-    sortByValue(result.shadows.end()[-2]);
   CallResult ended{.kind = Kind::Finished,
                    .outputs = std::move(result.outputs),
                    .shadows = std::move(result.shadows),
@@ -116,7 +103,6 @@ CallResult symptoms::interpretCall(func::FuncOp function,
                    .isSampled = result.isSampled(),
                    .hasReturned = result.hasReturned,
                    .computesOnBits = result.computesOnBits,
-                   .hasThreads = result.workgroups > 0,
                    .steps = result.steps};
   if (!ended.isSampled)
     ended.printed = std::move(result.printed);

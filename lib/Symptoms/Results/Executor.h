@@ -41,8 +41,6 @@ struct CallResult {
   /// None where that is not captured in full.
   std::optional<std::string> printed = {};
   bool isSampled = false, hasReturned = false, computesOnBits = false;
-  /// If so, lines may be printed in any order.
-  bool hasThreads = false;
   int64_t steps = 0;
 };
 

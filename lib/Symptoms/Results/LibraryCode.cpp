@@ -69,7 +69,7 @@ Judgement Reference::judgeLibraryCode(const Program &source,
     double error = 0;
     for (double each : getLikelyErrors(entry->countOutputs()))
       error = std::isfinite(each) ? std::max(error, each) : error;
-    if (!printsAlike(*real.printed, *wanted.printed, real.hasThreads,
+    if (!printsAlike(*real.printed, *wanted.printed, entry->printsInAnyOrder,
                      errorMargin * error))
       return accuse({entry->countOutputs(), {}}, "differs",
                     "it is another text");

@@ -156,10 +156,9 @@ Reference::compareForms(const CallResult &result) const {
       return accuse({output, {}}, "differs",
                     "it is " + got.type.str() + ", not " + wanted.type.str());
   if (result.printed && expected.printed && !result.shadows.empty() &&
-      (result.hasThreads || expected.hasThreads
-           ? getSortedLines(*result.printed) !=
-                 getSortedLines(*expected.printed)
-           : result.printed != expected.printed))
+      (entry->printsInAnyOrder ? getSortedLines(*result.printed) !=
+                                     getSortedLines(*expected.printed)
+                               : result.printed != expected.printed))
     return accuse({entry->countOutputs(), {}}, "differs", "it is another text");
   return std::nullopt;
 }
