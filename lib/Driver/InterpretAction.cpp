@@ -1,7 +1,9 @@
 #include "InterpretAction.h"
 
+#include "Analysis/RunnerPrograms.h"
 #include "Interpreter/LoweredEntries.h"
 #include "InterpreterFlags.h"
+#include "Support/Walk.h"
 #include "cg/Emit/EntrySignature.h"
 #include "cg/Interpreter/Interpreter.h"
 #include "llvm/Support/CommandLine.h"
@@ -140,6 +142,25 @@ static void describeSample(const interp::Result &result, raw_ostream &os) {
      << " output elements\n";
 }
 
+/// A GPU passes over most faults, and what a program goes on to print helps to
+/// understand them. Gives `result` that text, if it has more to say.
+static void printPastFault(func::FuncOp function, const Signature &signature,
+                           const Call &call, interp::Options options,
+                           interp::Result &result) {
+  if (!options.checks || options.sample ||
+      result.getStatus() != Status::UndefinedBehavior ||
+      !anyOp(function->getParentOp(), isPrint))
+    return;
+  options.checks = false;
+  interp::Result lenient = interpret(function, signature, call, options);
+  if (!lenient.hasReturned || lenient.printed == result.printed)
+    return;
+  result.printed = std::move(lenient.printed);
+  result.warnings.push_back({function.getLoc(),
+                             "the printed text is that of a second run, which "
+                             "goes on after the fault, as with --unchecked"});
+}
+
 /// Fails, with an error, if the flags do not suit the function.
 static FailureOr<FunctionRun> runFunction(func::FuncOp function,
                                           const DataOptions &data,
@@ -157,6 +178,7 @@ static FailureOr<FunctionRun> runFunction(func::FuncOp function,
     if (!call)
       return emitError(function.getLoc(), toString(call.takeError()));
     result = interpret(function, *signature, *call, options);
+    printPastFault(function, *signature, *call, options, result);
     if (options.checks && result.getStatus() == Status::Success)
       if (auto stall =
               findStalledSum(function, *signature, *call, options, result))

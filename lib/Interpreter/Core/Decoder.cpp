@@ -164,6 +164,15 @@ void Decoder::emitLoopEntry(Block *header) {
     t[state][0].bits = t.worker.steps;
     t[state][1].bits = 0;
   });
+  // Where races are not looked for, their outcome shows. On a GPU that is
+  // mostly the one of threads that are in step, and not of one that runs ahead.
+  if (!machine.options.checks)
+    emit([](Thread &t) -> const Instruction * {
+      if (!t.canPause())
+        return t.pc->next;
+      t.pc = t.pc->next;
+      return nullptr;
+    });
 }
 
 void Decoder::emitLoopRepeat(Block *header, Label target) {
@@ -213,7 +222,8 @@ bool Decoder::checkTypes(Operation *op) {
 static void emitObservation(Decoder &d, Operation *op, Observer &observer) {
   SmallVector<Value> values = observer.choose(op);
   if (values.empty() || llvm::any_of(values, [](Value value) {
-        return !ScalarType::find(value.getType()) || holdsPointers(value.getType());
+        return !ScalarType::find(value.getType()) ||
+               holdsPointers(value.getType());
       }))
     return;
   d.emit([=, &observer, places = d.places(values)](Thread &t) {

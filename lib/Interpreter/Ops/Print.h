@@ -10,7 +10,6 @@
 namespace cg::interp {
 
 bool print(Thread &t, llvm::StringRef text);
-/// An undefined number is a fault after which the program goes on.
 bool printNumber(Thread &t, Slot slot, ScalarType type,
                  const Conversion &conversion);
 /// Prints the texts of `format`, and has `printArgument` do the rest.

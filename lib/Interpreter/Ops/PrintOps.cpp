@@ -23,27 +23,10 @@ void emitText(Decoder &d, StringRef text) {
     d.emit([text = text.str()](Thread &t) { return print(t, text); });
 }
 
-/// The lines before and after an undefined number tell most about it, so the
-/// run goes on. The op is reported once, whichever threads come to it.
-static void reportUndefinedOutput(Thread &t, Taint taint) {
-  static std::mutex mutex;
-  std::scoped_lock lock(mutex);
-  std::vector<Failure> &failures = t.machine.failedChecks;
-  Location location = t.pc->op->getLoc();
-  if (llvm::is_contained(
-          llvm::map_range(failures, std::mem_fn(&Failure::location)), location))
-    return;
-  Origin origin = t.machine.getOrigin(taint);
-  failures.push_back(
-      {origin.kind, location, "it is used as printed output", {origin.note}});
-}
-
 bool printNumber(Thread &t, Slot slot, ScalarType type,
                  const Conversion &conversion) {
-  if (slot.taint == skippedTaint)
-    return t.requireDefined(slot, "as printed output");
-  if (slot.taint)
-    reportUndefinedOutput(t, slot.taint);
+  if (!t.requireDefined(slot, "as printed output"))
+    return false;
   if (!type.isFloat())
     return print(t, conversion.printInteger(slot.bits, type.getWidth()));
   if (!t.machine.options.shadowing)
