@@ -1,4 +1,5 @@
 cg_add_library(CgLlvm
   Import.cpp
   Objects.cpp
-  Optimizer.cpp)
+  Optimizer.cpp
+  Speculation.cpp)

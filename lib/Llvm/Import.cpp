@@ -104,6 +104,7 @@ void cg::importBitcode(ModuleOp root) {
         function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
                           builder.getUnitAttr());
     locateOps(kernels);
+    markSpeculatedLoads(kernels);
     binary.erase();
   }
 }

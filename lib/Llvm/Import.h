@@ -10,6 +10,12 @@ namespace cg {
 /// Marks a `gpu.module` that was bitcode.
 constexpr llvm::StringLiteral importedAttrName = "cg.from_bitcode";
 
+/// Marks a load of shared memory that LLVM may have moved out from under its
+/// condition. That it races is no fault.
+constexpr llvm::StringLiteral speculatedAttrName = "cg.speculated";
+
+void markSpeculatedLoads(mlir::Operation *root);
+
 /// Replaces each `gpu.binary` that holds bitcode by a `gpu.module` of that
 /// code. A binary whose bitcode cannot be imported stays.
 void importBitcode(mlir::ModuleOp root);

@@ -7,6 +7,7 @@
 #include "LlvmOps.h"
 #include "Pointers.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "Llvm/Import.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -196,18 +197,26 @@ static AccessKind declareAtomic(Decoder &d, Value pointer, bool isResultUsed) {
 /// Whether `op` only gives a loop around a `cmpxchg` its first guess. It may
 /// race, since a wrong guess costs just another turn.
 static bool isFirstGuess(LLVM::LoadOp op) {
-  if (!op->hasOneUse())
-    return false;
-  OpOperand &use = *op->use_begin();
-  auto branch = dyn_cast<LLVM::BrOp>(use.getOwner());
-  if (!branch)
-    return false;
-  Value guess = branch.getDest()->getArgument(use.getOperandNumber());
-  return llvm::any_of(
-      branch.getDest()->getOps<LLVM::AtomicCmpXchgOp>(), [&](auto exchange) {
-        auto bits = exchange.getCmp().template getDefiningOp<LLVM::BitcastOp>();
-        return (bits ? bits.getArg() : Value(exchange.getCmp())) == guess;
-      });
+  constexpr size_t maxCopies = 8;
+  llvm::SmallSetVector<Value, maxCopies> copies;
+  copies.insert(op);
+  for (size_t next = 0; next < std::min(copies.size(), maxCopies); ++next)
+    for (OpOperand &use : copies[next].getUses()) {
+      Operation *user = use.getOwner();
+      auto exchange = dyn_cast<LLVM::AtomicCmpXchgOp>(user);
+      // LLVM may peel off the first turn.
+      if (exchange && &use == &exchange.getCmpMutable() &&
+          (llvm::any_of(copies, llvm::IsaPred<BlockArgument>) ||
+           exchange.getPtr() == op.getAddr()))
+        return true;
+      if (isa<LLVM::BitcastOp>(user))
+        copies.insert(user->getResult(0));
+      else if (auto branch = dyn_cast<BranchOpInterface>(user))
+        if (auto argument =
+                branch.getSuccessorBlockArgument(use.getOperandNumber()))
+          copies.insert(*argument);
+    }
+  return false;
 }
 
 /// Whether the name of `op`, or of the intrinsic that it calls, starts so.
@@ -270,6 +279,21 @@ static bool emitLoadForShuffle(Decoder &d, LLVM::LoadOp op,
   return true;
 }
 
+/// The history of races is set aside for it. No other host thread can reach
+/// shared memory.
+static void emitSpeculatedLoad(Decoder &d, LLVM::LoadOp op,
+                               const RepeatedAccess &access) {
+  d.emit([=, address = d.reg(op.getAddr())](Thread &t) {
+    const BufferRef *buffer = findBuffer(t, t.scalar(address).bits);
+    if (!buffer || (*buffer)->storage != Storage::Workgroup)
+      return access.load(t);
+    auto history = std::move((*buffer)->races);
+    bool isLoaded = access.load(t);
+    (*buffer)->races = std::move(history);
+    return isLoaded;
+  });
+}
+
 /// Nothing for an aggregate, or for scalars that are no whole bytes.
 static std::optional<RepeatedAccess>
 planAccess(Decoder &d, Value pointer, Value value,
@@ -288,7 +312,9 @@ static void decodeLlvmLoad(Decoder &d, LLVM::LoadOp op) {
       isFirstGuess(op)) {
     kind = declareAtomic(d, op.getAddr(), /*isResultUsed=*/true);
   } else if (auto access = planAccess(d, op.getAddr(), op, op.getAlignment())) {
-    if (!emitLoadForShuffle(d, op, *access))
+    if (op->hasAttr(speculatedAttrName))
+      emitSpeculatedLoad(d, op, *access);
+    else if (!emitLoadForShuffle(d, op, *access))
       d.emit([access = *access](Thread &t) { return access.load(t); });
     return;
   }
