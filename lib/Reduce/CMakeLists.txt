@@ -2,6 +2,7 @@ cg_add_library(CgReduce
   Check.cpp
   Consent.cpp
   Editor.cpp
+  Inventions.cpp
   Numbers.cpp
   Oracle.cpp
   Reduction.cpp

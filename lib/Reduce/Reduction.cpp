@@ -1,5 +1,6 @@
 #include "Reduction.h"
 
+#include "Inventions.h"
 #include "Search.h"
 #include "Support/Signals.h"
 #include "Support/Text.h"
@@ -99,8 +100,10 @@ private:
     options.editSeconds = 2 + 1e-5 * start.ir.size() + 5 * oracle.firstSeconds;
     options.editBytes = oracle.options.limits.memoryBytes;
     options.needsStep = oracle.reference.step.has_value();
+    InventionGuard guard(oracle, setup.makeContext);
     options.isInteresting = [&](const Case &text) {
-      return oracle.find(text) && (!replayEach || replays(text));
+      return guard.admits(text) && oracle.find(text) &&
+             (!replayEach || replays(text));
     };
     options.runSteps = [&](const Case &steps) {
       return oracle.runSteps(steps, oracle.syntax.print);
