@@ -99,10 +99,11 @@ static void decodeIntToPtr(Decoder &d, LLVM::IntToPtrOp op) {
   constexpr unsigned sharedSpace = 3;
   if (auto pointer = dyn_cast<LLVM::LLVMPointerType>(op.getType());
       pointer && pointer.getAddressSpace() == sharedSpace)
-    return d.emit([address = d.reg(op.getArg()), result = d.reg(op)](Thread &t) {
-      t.scalar(result) = {widenSharedAddress(t, t.scalar(address).bits),
-                          t.scalar(address).taint};
-    });
+    return d.emit(
+        [address = d.reg(op.getArg()), result = d.reg(op)](Thread &t) {
+          t.scalar(result) = {widenSharedAddress(t, t.scalar(address).bits),
+                              t.scalar(address).taint};
+        });
   if (ScalarType::of(op.getArg().getType()).getWidth() < 64)
     return d.emitUnsupported("of fewer than 64 bits");
   decodeIdentity(d, op);

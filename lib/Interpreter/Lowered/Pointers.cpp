@@ -31,8 +31,7 @@ static const BufferRef *requireBuffer(Thread &t, const Slot &pointer) {
 /// Taints, shadows and races are kept for whole granules.
 static bool failPartialElement(Thread &t) {
   return t.fail(FailureKind::Unsupported,
-                "an access that splits an element of its buffer, or is not "
-                "aligned to its own elements");
+                "an access that splits an element of its buffer");
 }
 
 static void viewBuffer(const BufferRef &buffer, unsigned log2Bits, View &view) {
@@ -107,6 +106,14 @@ static bool loadParts(Thread &t, const Slot &pointer, unsigned partBytes,
   return true;
 }
 
+/// Whether scalars of `1 << log2Bits` bits at `pointer` cover whole granules,
+/// but are not aligned to themselves. LLVM merges accesses into such ones.
+static bool straddles(const Slot &pointer, unsigned log2Bits,
+                      unsigned log2Granule) {
+  return log2Bits > log2Granule && pointer.bits % ((1 << log2Bits) / 8) &&
+         pointer.bits % ((1 << log2Granule) / 8) == 0;
+}
+
 bool pointsAtPacked(const Thread &t, const Slot &pointer) {
   const BufferRef *buffer = findBuffer(t, pointer.bits);
   return buffer && (*buffer)->log2Granule < log2ByteBits;
@@ -179,6 +186,12 @@ bool loadFrom(Thread &t, const Slot &pointer, ScalarType type,
     if (!loadParts(t, pointer, (1 << log2Bits) / 8, (1 << log2Granule) / 8,
                    scalars, kind))
       return false;
+  } else if (straddles(pointer, log2Bits, log2Granule)) {
+    ScalarType granule = getIntegerType(t, 1 << log2Granule);
+    SmallVector<Slot> granules(scalars.size() << (log2Bits - log2Granule));
+    if (!loadFrom(t, pointer, granule, granules, kind))
+      return false;
+    regroupBits(granule, granules, getIntegerType(t, 1 << log2Bits), scalars);
   } else {
     View view;
     int64_t position = 0;
@@ -202,11 +215,11 @@ bool storeTo(Thread &t, const Slot &pointer, ScalarType type,
   }
   unsigned log2Bits = type.getLog2StorageBits();
   unsigned log2Granule = getLog2Granule(t, pointer);
-  if (log2Bits < log2Granule) {
-    size_t partsPerGranule = size_t{1} << (log2Granule - log2Bits);
-    if (scalars.size() % partsPerGranule)
+  if (log2Bits < log2Granule || straddles(pointer, log2Bits, log2Granule)) {
+    size_t bits = scalars.size() << log2Bits;
+    if (bits % (1 << log2Granule))
       return failPartialElement(t);
-    SmallVector<Slot> granules(scalars.size() / partsPerGranule);
+    SmallVector<Slot> granules(bits >> log2Granule);
     ScalarType granule = getIntegerType(t, 1 << log2Granule);
     regroupBits(getIntegerType(t, 1 << log2Bits), scalars, granule, granules);
     return storeTo(t, pointer, granule, granules, kind);

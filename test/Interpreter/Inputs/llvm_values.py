@@ -186,6 +186,10 @@ def memory():
         for index in range(128 // width):
             kind = f"i{width}"
             show(emit(f"llvm.load {address(base, index, kind)} : !llvm.ptr -> {kind}"), kind)
+    odd = address(heap, "3", "i8")
+    lines.append(f"llvm.store {constant(-(3**39))}, {odd} {{alignment = 1}} : i64, !llvm.ptr")
+    for place in (odd, address(heap, "5", "i8"), address(table, "1", "i32")):
+        show(emit(f"llvm.load {place} {{alignment = 1}} : !llvm.ptr -> i64"))
     bits = emit(f"llvm.load {table} : !llvm.ptr -> vector<16xi1>")
     show(emit(f"llvm.bitcast {bits} : vector<16xi1> to i16"), "i16")
     lines.append(f"llvm.call @free({heap}) : (!llvm.ptr) -> ()")
