@@ -77,9 +77,9 @@ static bool isPlainFloat(const PtxType &type) {
          type.name != "tf32";
 }
 
-using RealFunction = std::function<double(const FloatRules &, const double *)>;
-using ShadowFunction =
-    std::function<Estimate(const ShadowArithmetic &, ArrayRef<Estimate>)>;
+using RealFunction = double (*)(const FloatRules &, const double *);
+using ShadowFunction = Estimate (*)(const ShadowArithmetic &,
+                                    ArrayRef<Estimate>);
 
 static bool emitOnFloats(Decoder &d, const PtxInstruction &ptx,
                          RealFunction real, ShadowFunction shadow) {
@@ -91,7 +91,7 @@ static bool emitOnFloats(Decoder &d, const PtxInstruction &ptx,
   if (!d.machine.options.shadowing) {
     emitMap(
         d, ptx[0], nullptr,
-        [rules, real = std::move(real)](auto... bits) {
+        [=](auto... bits) {
           double operands[] = {rules.read(bits)...};
           return rules.write(real(rules, operands));
         },
@@ -100,7 +100,7 @@ static bool emitOnFloats(Decoder &d, const PtxInstruction &ptx,
   }
   emitShadowMap(
       d, ptx[0],
-      [=, shadow = std::move(shadow),
+      [=,
        floats = ShadowArithmetic(d.machine, rules.type)](const auto &...slots) {
         Estimate operands[] = {floats.read(slots)...};
         Estimate x = shadow(floats, ArrayRef(operands, count));
@@ -111,49 +111,55 @@ static bool emitOnFloats(Decoder &d, const PtxInstruction &ptx,
   return true;
 }
 
-static double computeRounded(Arithmetic operation, const FloatRules &rules,
-                             const double *x) {
+template <Arithmetic Operation>
+static double computeRounded(const FloatRules &rules, const double *x) {
   using enum Arithmetic;
-  if (operation == Fuse && rules.mode == RoundingMode::NearestTiesToEven) {
+  if (Operation == Fuse && rules.mode == RoundingMode::NearestTiesToEven) {
     ScalarType type = rules.type;
     return type.toDouble(type.fuseMultiplyAdd(
         type.fromDouble(x[0]), type.fromDouble(x[1]), type.fromDouble(x[2])));
   }
-  APFloat result = rules.round(operation == Invert ? 1 : x[0]);
-  APFloat other = rules.round(operation == Subtract ? -x[1] : x[1]);
-  if (operation == Add || operation == Subtract)
+  APFloat result = rules.round(Operation == Invert ? 1 : x[0]);
+  APFloat other = rules.round(Operation == Subtract ? -x[1] : x[1]);
+  if (Operation == Add || Operation == Subtract)
     result.add(other, rules.mode);
-  else if (operation == Multiply)
+  else if (Operation == Multiply)
     result.multiply(other, rules.mode);
-  else if (operation == Fuse)
+  else if (Operation == Fuse)
     result.fusedMultiplyAdd(other, rules.round(x[2]), rules.mode);
   else
     result.divide(other, rules.mode);
   return result.convertToDouble();
 }
 
-static Estimate computeShadow(Arithmetic operation,
-                              const ShadowArithmetic &floats,
+template <Arithmetic Operation>
+static Estimate computeShadow(const ShadowArithmetic &floats,
                               ArrayRef<Estimate> x) {
   using enum Arithmetic;
-  switch (operation) {
+  switch (Operation) {
   case Add:
   case Subtract:
-    return floats.add(x[0], operation == Add ? x[1] : -x[1]);
+    return floats.add(x[0], Operation == Add ? x[1] : -x[1]);
   case Multiply:
     return floats.multiply(x[0], x[1]);
   case Fuse:
     return floats.add(floats.multiply(x[0], x[1]), x[2]);
   default:
-    return floats.divide(operation == Invert ? Estimate::exactly(1) : x[0],
+    return floats.divide(Operation == Invert ? Estimate::exactly(1) : x[0],
                          x.back());
   }
 }
 
 template <Arithmetic Operation>
 static bool emitArithmetic(Decoder &d, const PtxInstruction &ptx) {
-  return emitOnFloats(d, ptx, std::bind_front(computeRounded, Operation),
-                      std::bind_front(computeShadow, Operation));
+  return emitOnFloats(d, ptx, computeRounded<Operation>,
+                      computeShadow<Operation>);
+}
+
+template <auto Function, FunctionKind Kind>
+static Estimate applyFunction(const ShadowArithmetic &floats,
+                              ArrayRef<Estimate> x) {
+  return floats.apply(Kind, x, [](const double *y) { return Function(*y); });
 }
 
 /// The result of `Function` is rounded twice, so it is exact only below `f64`.
@@ -166,12 +172,8 @@ static bool emitFunction(Decoder &d, const PtxInstruction &ptx) {
       [](const FloatRules &rules, const double *x) {
         return rules.round(Function(*x)).convertToDouble();
       },
-      [kind = ptx.has("approx") ? FunctionKind::Approximate
-                                : FunctionKind::Rounded](
-          const ShadowArithmetic &floats, ArrayRef<Estimate> x) {
-        return floats.apply(kind, x,
-                            [](const double *y) { return Function(*y); });
-      });
+      ptx.has("approx") ? applyFunction<Function, FunctionKind::Approximate>
+                        : applyFunction<Function, FunctionKind::Rounded>);
 }
 
 template <bool WantsGreater>
@@ -287,6 +289,37 @@ static bool emitCvt(Decoder &d, const PtxInstruction &ptx) {
   return true;
 }
 
+/// The result is an `f32` whose last 13 bits are 0. `rna` takes a half away
+/// from zero.
+static bool emitCvtToTf32(Decoder &d, const PtxInstruction &ptx) {
+  constexpr uint64_t lastPlace = 1 << 13;
+  constexpr double unit = 0x1p-11;
+  if (!ptx[0].count || ptx.types.size() != 2 || ptx.types[0].name != "tf32" ||
+      ptx.types[1].name != "f32")
+    return false;
+  emitShadowMap(
+      d, ptx[0],
+      [type = ptx.types[1].scalar, isAway = ptx.has("rna"),
+       isToEven = ptx.has("rn"), &machine = d.machine](const Slot &source) {
+        if (const Shadowing *rules = machine.options.shadowing) {
+          ShadowArithmetic floats(machine, type);
+          Estimate x = floats.read(source);
+          if (rules->measure != Shadowing::Measure::Slack &&
+              std::isfinite(x.value))
+            x.variance = std::max(x.variance, std::pow(unit * x.value, 2));
+          return floats.write(x);
+        }
+        uint64_t bits = source.bits, isEven = !(bits & lastPlace);
+        if (std::isnan(type.toDouble(bits)))
+          bits = type.fromDouble(NAN);
+        else if (isAway || isToEven)
+          bits += lastPlace / 2 - (isToEven && isEven);
+        return Slot{bits / lastPlace * lastPlace};
+      },
+      ptx[1]);
+  return true;
+}
+
 ArrayRef<PtxDefinition> getFloatInstructions() {
   using enum Arithmetic;
   constexpr StringRef rounded = "rn rz rm rp ftz sat approx full";
@@ -297,6 +330,7 @@ ArrayRef<PtxDefinition> getFloatInstructions() {
       {"cos", "ds", approximate,
        emitFunction<[](double x) { return std::cos(x); }>},
       {"cvt", "ds", "rn rz rm rp rni rzi rmi rpi ftz sat", emitCvt},
+      {"cvt", "ds", "rna rn rz", emitCvtToTf32},
       {"div", "dss", rounded, emitArithmetic<Divide>},
       {"ex2", "ds", approximate,
        emitFunction<[](double x) { return std::exp2(x); }>},

@@ -81,6 +81,13 @@ static void decodeRedux(Decoder &d, NVVM::ReduxOp op) {
   emitPtxOn(d, "redux.sync." + kind + type, "r01", op->getOperands());
 }
 
+static void decodeToTf32(Decoder &d, NVVM::ConvertFloatToTF32Op op) {
+  if (op.getRelu() || op.getSat() != NVVM::SaturationMode::NONE)
+    return d.emitUnsupported("that clamps");
+  emitPtxOn(d, "cvt." + stringifyEnum(op.getRnd()) + ".tf32.f32", "r0",
+            op->getOperands());
+}
+
 static void decodeElect(Decoder &d, NVVM::ElectSyncOp op) {
   PtxOperand results = makePtxRegister(d, 32);
   results.append(getPtxOperand(d, op.getPred()));
@@ -337,9 +344,9 @@ void addNvvmOps(OpTable &table) {
             decodeCpAsyncWait, decodeElect, decodeMatch, decodeMma,
             decodeNvvmBarrier, decodeNvvmLdMatrix, decodeParityWait,
             decodeProxyFence, decodeRedux, decodeSetMaxRegister, decodeShfl,
-            decodeStMatrix, decodeTensorLoad, decodeTensorStore, decodeVote,
-            decodeWgmma, decodeWgmmaWait, decodeWmmaLoad, decodeWmmaProduct,
-            decodeWmmaStore);
+            decodeStMatrix, decodeTensorLoad, decodeTensorStore, decodeToTf32,
+            decodeVote, decodeWgmma, decodeWgmmaWait, decodeWmmaLoad,
+            decodeWmmaProduct, decodeWmmaStore);
   table.addAll<NVVM::RcpApproxFtzF32Op>(table.get<nvgpu::RcpOp>());
 }
 

@@ -6,12 +6,14 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import ptx_instructions as ptx
 import ptx_kernels
+from ptx_copies import async_copy, barriers, tensor_copy
+from ptx_matrices import move_tiles, wgmma
+from ptx_scalars import scalar_assembly
 
-PRODUCT = ptx.wgmma(8, "f16", "f16", "f32", 128)
-LOAD = ptx.tensor_copy(False, np.float32, (20, 32), (8, 32), (0, 0), 128)
-STORE = ptx.tensor_copy(True, np.float32, (20, 32), (8, 32), (0, 0), 128)
+PRODUCT = wgmma(8, "f16", "f16", "f32", 128)
+LOAD = tensor_copy(False, np.float32, (20, 32), (8, 32), (0, 0), 128)
+STORE = tensor_copy(True, np.float32, (20, 32), (8, 32), (0, 0), 128)
 OVERWRITE = "llvm.store %tid, %own : i32, !llvm.ptr<3>"
 OWN = "%own = llvm.getelementptr %shared[%tid] : (!llvm.ptr<3>, i32) -> !llvm.ptr<3>, i32\n"
 BETWEEN_BARRIERS = f"nvvm.barrier0\n{OWN}{OVERWRITE}\nnvvm.barrier0"
@@ -40,20 +42,20 @@ FAULTS = [
         rf"nvvm.barrier0\n{OWN}{OVERWRITE}",
     ),
     ("no proxy fence before a store", STORE, r"nvvm.fence.proxy.*", ""),
-    ("no wait for cp.async", ptx.async_copy(8, True), r"nvvm.mbarrier.try_wait.*", "nvvm.barrier0"),
-    ("no bar.warp.sync", ptx.barriers(), r"nvvm.bar.warp.sync.*", ""),
-    ("no wait at a named barrier", ptx.barriers(), r"nvvm.barrier id", "nvvm.barrier.arrive id"),
-    ("no arrival at a named barrier", ptx.barriers(), r"nvvm.barrier.arrive.*", ""),
+    ("no wait for cp.async", async_copy(8, True), r"nvvm.mbarrier.try_wait.*", "nvvm.barrier0"),
+    ("no bar.warp.sync", barriers(), r"nvvm.bar.warp.sync.*", ""),
+    ("no wait at a named barrier", barriers(), r"nvvm.barrier id", "nvvm.barrier.arrive id"),
+    ("no arrival at a named barrier", barriers(), r"nvvm.barrier.arrive.*", ""),
     (
         "no barrier after stmatrix",
-        ptx.move_tiles("stmatrix", 4, False),
+        move_tiles("stmatrix", 4, False),
         r"(stmatrix.*)\nnvvm.barrier0",
         r"\1",
     ),
-    ("an unknown modifier", ptx.scalar_assembly(), r"sub.s32", "sub.sat.s32"),
-    ("broken assembly", ptx.scalar_assembly(), r"mov.b32 i, ", "mov.b32 i, [ "),
-    ("a missing label", ptx.scalar_assembly(), r"done:", ""),
-    ("a write to an input", ptx.scalar_assembly(), r"mov.b32 i,", "mov.b32 $2,"),
+    ("an unknown modifier", scalar_assembly(), r"sub.s32", "sub.sat.s32"),
+    ("broken assembly", scalar_assembly(), r"mov.b32 i, ", "mov.b32 i, [ "),
+    ("a missing label", scalar_assembly(), r"done:", ""),
+    ("a write to an input", scalar_assembly(), r"mov.b32 i,", "mov.b32 $2,"),
 ]
 
 
@@ -62,7 +64,7 @@ def report(kernel, pattern, replacement):
     assert count > 0, pattern
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"{number}.npy") for number in range(len(kernel.arguments))]
-        for file, argument in zip(files, kernel.arguments):
+        for file, argument in zip(files, kernel.arguments, strict=True):
             np.save(file, argument.start)
         command = ["cg-opt", "--interpret", *(f"--input=@{file}" for file in files)]
         errors = subprocess.run(command, input=module, capture_output=True, text=True).stderr

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from harness import interpret
 
+rng = np.random.default_rng(17)
+LANE = np.arange(32)[:, None]
 ELEMENTS = {"int32": "i32", "int64": "i64", "float16": "f16", "float32": "f32", "float64": "f64"}
 SWIZZLES = [0, 32, 64, 128]
 SHARED = "!llvm.ptr<3>"
@@ -16,6 +18,10 @@ SHARED_BYTES = 32768
 
 def memref_of(shape, dtype, space=""):
     return f"memref<{'x'.join(map(str, shape))}x{ELEMENTS[np.dtype(dtype).name]}{space}>"
+
+
+def words(*shape):
+    return rng.integers(-(2**31), 2**31, shape, np.int32)
 
 
 def struct_of(types):
@@ -107,7 +113,8 @@ class Kernel:
             word = self.make(f"{cast} {value} : {kind} to i{8 * words.itemsize}")
             index = self.number(column, "index")
             self.do(
-                f"memref.store {word}, {name}[%id, {index}] {{alignment = {words.itemsize}}} : {memref}"
+                f"memref.store {word}, {name}[%id, {index}]"
+                f" {{alignment = {words.itemsize}}} : {memref}"
             )
 
     def members(self, value, types):
@@ -143,10 +150,11 @@ class Kernel:
 
     def assemble(self, text, constraints, operands, results):
         """`operands` are pairs of a value and its type."""
-        values, types = (", ".join(column) for column in zip(*operands))
+        values, types = (", ".join(column) for column in zip(*operands, strict=True))
         kind = struct_of(results) if len(results) > 1 else results[0]
         value = self.make(
-            f'llvm.inline_asm has_side_effects "{text}", "{constraints}" {values} : ({types}) -> {kind}'
+            f'llvm.inline_asm has_side_effects "{text}",'
+            f' "{constraints}" {values} : ({types}) -> {kind}'
         )
         return self.members(value, results)
 
@@ -163,10 +171,12 @@ def write_module(kernels):
                 box = ", ".join(f"%c{extent}" for extent in argument.box)
                 host.append(f"{name}_any = memref.cast {name} : {argument.memref} to {unranked}")
                 host.append(
-                    f"{name}_map = nvgpu.tma.create.descriptor {name}_any box[{box}] : {unranked} -> {argument.map}"
+                    f"{name}_map = nvgpu.tma.create.descriptor {name}_any box[{box}]"
+                    f" : {unranked} -> {argument.map}"
                 )
                 host.append(
-                    f"{name}_raw = builtin.unrealized_conversion_cast {name}_map : {argument.map} to !llvm.ptr"
+                    f"{name}_raw = builtin.unrealized_conversion_cast {name}_map"
+                    f" : {argument.map} to !llvm.ptr"
                 )
             operands.append(f"{name}{'_raw' * bool(argument.box)} : {argument.passed}")
         host.append(
@@ -210,7 +220,8 @@ def run_tool(text, *command):
 def lower(module):
     """By upstream's conversions, which leave some instructions as inline assembly."""
     pipeline = (
-        "convert-nvgpu-to-nvvm,gpu.module(convert-nvvm-to-llvm,expand-strided-metadata,convert-scf-to-cf,"
+        "convert-nvgpu-to-nvvm,gpu.module(convert-nvvm-to-llvm,expand-strided-metadata,"
+        "convert-scf-to-cf,"
         "convert-gpu-to-nvvm{use-bare-ptr-memref-call-conv},reconcile-unrealized-casts,cse)"
     )
     return run_tool(module, "cg-opt", "-p", pipeline)
@@ -296,10 +307,13 @@ class Driver:
         function = ctypes.c_void_p()
         self.call("cuModuleGetFunction", ctypes.byref(function), self.module, f"k{number}".encode())
         buffers = [self.upload(argument.start) for argument in kernel.arguments]
-        values = [self.upload_map(a, b) if a.box else b for a, b in zip(kernel.arguments, buffers)]
+        values = [
+            self.upload_map(a, b) if a.box else b
+            for a, b in zip(kernel.arguments, buffers, strict=True)
+        ]
         places = np.uint64([ctypes.addressof(value) for value in values])
         self.call("cuLaunchKernel", function, 1, 1, 1, kernel.threads, 1, 1, 0, None, places, None)
         results = [np.empty_like(argument.start) for argument in kernel.arguments]
-        for result, address in zip(results, buffers):
+        for result, address in zip(results, buffers, strict=True):
             self.call("cuMemcpyDtoH_v2", result, address, ctypes.c_size_t(result.nbytes))
         return results
