@@ -6,6 +6,7 @@ cg_add_library(CgDriver
   InterpretAction.cpp
   InterpreterFlags.cpp
   Isolation.cpp
+  LastState.cpp
   NextCommands.cpp
   OptDriver.cpp
   OptMain.cpp
@@ -22,6 +23,7 @@ cg_add_library(CgDriver
   ResultFile.cpp
   RunSetup.cpp
   StockFeatures.cpp
+  Summary.cpp
   Tool.cpp
   ToolFiles.cpp
   ToolFlags.cpp

@@ -6,11 +6,13 @@
 #include "InnerCut.h"
 #include "InterpreterFlags.h"
 #include "Isolation.h"
+#include "LastState.h"
 #include "NextCommands.h"
 #include "OptRun.h"
 #include "OtherRun.h"
 #include "StatusLine.h"
 #include "StockFeatures.h"
+#include "Summary.h"
 #include "Support/InputFile.h"
 #include "Trace/Message.h"
 #include "cg/Driver/RunViewer.h"
@@ -38,50 +40,6 @@ static void warnOfIdleFlags(const OptRequest &request) {
       request.tool.warn("--" + name + " has no effect where the run is traced");
   if (!request.config.shouldVerifyPasses())
     request.tool.warn("where the run is traced, each step is verified");
-}
-
-static size_t countLeaves(const TraceNode &node) {
-  size_t count = node.inner.empty();
-  for (const TraceNode &inner : node.inner)
-    count += countLeaves(inner);
-  return count;
-}
-
-static BlameSummary summarize(const Verdict &verdict, TestCase &test) {
-  BlameSummary summary;
-  llvm::raw_string_ostream os(summary.text);
-  verdict.print(os);
-  // The steps of a run that is not ours have no inner ones, and its finding may
-  // be from a strand.
-  if (!test.canRun()) {
-    summary.place = verdict.finding.value_or(Finding()).place;
-    for (auto [index, step] : {std::pair(&summary.step, &verdict.step),
-                               {&summary.originStep, &verdict.originStep}})
-      if (*step)
-        *index = (*step)->number - 1;
-    for (const Step &step : llvm::make_first_range(verdict.notJudged))
-      summary.notJudged.push_back(step.number - 1);
-    return summary;
-  }
-  // A step stands where its own work ends.
-  std::vector<size_t> expanded;
-  size_t leaves = 0;
-  for (size_t step : llvm::seq(test.pipeline.steps.size())) {
-    leaves += countLeaves(test.getTrace().getNode(step));
-    expanded.push_back(leaves - 1);
-  }
-  if (const std::optional<Finding> &finding = verdict.finding) {
-    summary.place = finding->place;
-    if (verdict.step && finding->step < test.pipeline.steps.size())
-      summary.step = finding->isInnerStepSure ? finding->innerStep
-                                              : expanded[*finding->step];
-    if (const std::optional<Cause> &origin = finding->origin;
-        origin && origin->step < test.pipeline.steps.size())
-      summary.originStep = origin->innerStep.value_or(expanded[origin->step]);
-  }
-  for (size_t step : llvm::make_first_range(test.notJudged))
-    summary.notJudged.push_back(expanded[step]);
-  return summary;
 }
 
 static void listWithInnerSteps(const TraceNode &node, Pipeline &listing) {
@@ -164,7 +122,10 @@ private:
     if (Error error = runViewers())
       return error;
     hasOutput = *status == 0 && !request.blame && !log;
-    return hasOutput ? writeLastState(os) : std::move(status);
+    if (!hasOutput)
+      return status;
+    return writeLastState(request, setup, selection, *test, input.resources,
+                          os);
   }
 
   Limits getLimits(bool isForeign) const {
@@ -388,74 +349,6 @@ private:
       if (Error error = viewer->view(run, getTextStream()))
         return error;
     return Error::success();
-  }
-
-  /// Does with the IR at the stop what a run without a trace does.
-  Expected<int> writeLastState(raw_ostream &os) {
-    Trace trace = test->getTrace().expand();
-    Slice &slice = selection.slice;
-    bool wantsSnapshot = !request.snapshotFile.empty();
-    size_t state = slice.innerStop ? findState(trace, *slice.innerStop)
-                                   : trace.countPassed();
-    Resumption resumption;
-    if (slice.innerStop && (wantsSnapshot || !request.action))
-      if (Error error =
-              findResumption(setup, *test, *slice.innerStop, wantsSnapshot)
-                  .moveInto(resumption))
-        return error;
-    if (wantsSnapshot) {
-      std::vector<Step> &steps = slice.remaining.steps;
-      steps.insert(steps.begin(), resumption.rest.steps.begin(),
-                   resumption.rest.steps.end());
-      Expected<std::string> text =
-          makeSnapshotOf(request, trace, state, slice.remaining);
-      if (Error error = text ? writeOutputFile(request.snapshotFile, *text)
-                             : text.takeError())
-        return error;
-    }
-    if ((selection.conditions.baseline || !request.viewers.empty()) &&
-        request.outputName == "-" && !request.action)
-      return 0;
-    if (!request.action && !resumption.comment.empty()) {
-      if (request.config.shouldEmitBytecode())
-        return createStringError(
-            "this cut needs a comment, which bytecode cannot hold");
-      os << resumption.comment;
-    }
-    return request.action || setup.toolCommand.empty()
-               ? finishHere(trace.getIR(state), os)
-               : finishInTool(trace, state, os);
-  }
-
-  /// Those that no dialect owns pass through, as in a plain run.
-  std::unique_ptr<FallbackAsmResourceMap> readForeignResources() const {
-    std::unique_ptr<MLIRContext> context = setup.makeContext();
-    ScopedDiagnosticHandler silence(context.get(), [](Diagnostic &) {});
-    FailureOr<Input> read =
-        readInput(makeSources("{-#" + input.resources + "#-}"), *context, {});
-    return succeeded(read) ? std::move(read->resources)
-                           : std::make_unique<FallbackAsmResourceMap>();
-  }
-
-  Expected<int> finishHere(const SharedIR &root, raw_ostream &os) const {
-    if (!root)
-      return createStringError("what the steps leave cannot be read here");
-    llvm::SourceMgr sources;
-    SourceMgrDiagnosticHandler printer(sources, root->getContext());
-    return writeResult(request, {root->clone(), {}, readForeignResources()},
-                       os);
-  }
-
-  static Expected<int> finishInTool(const Trace &trace, size_t state,
-                                    raw_ostream &os) {
-    OpPrintingFlags flags;
-    std::optional<std::string> text =
-        trace.getText(state, {.generic = flags.shouldPrintGenericOpForm(),
-                              .locations = flags.shouldPrintDebugInfo()});
-    if (!text)
-      return createStringError("the tool cannot print what the steps leave");
-    os << *text;
-    return 0;
   }
 
   const OptRequest &request;
