@@ -36,6 +36,7 @@ cg_add_library(CgImport
   IREE/Scalars.cpp
   IREE/TestSyntax.cpp
   IREE/Tuning.cpp
+  IREE/UndistributedOps.cpp
   IREE/WorkgroupLoops.cpp
   Leftovers.cpp
   Log/Completion.cpp

@@ -282,11 +282,30 @@ LogicalResult BindingConverter::convertArgument(BlockArgument argument) {
   return function.eraseArgument(argument.getArgNumber());
 }
 
+/// A pass that gives a binding another type may leave the old subspan behind.
+static void removeReplacedSubspans(func::FuncOp function) {
+  auto getPlace = [](Operation *op) {
+    Value offset = SubspanOperands(op).offset;
+    return std::tuple(op->getAttr("set"), op->getAttr("binding"),
+                      offset ? getAsOpFoldResult(offset)
+                             : OpFoldResult(Builder(op).getIndexAttr(0)));
+  };
+  SmallVector<Operation *> subspans = findOps(function, OpKind::Subspan);
+  SmallVector<std::tuple<Attribute, Attribute, OpFoldResult>> used;
+  for (Operation *op : subspans)
+    if (!op->use_empty() && op->hasAttr("binding"))
+      used.push_back(getPlace(op));
+  for (Operation *op : subspans)
+    if (op->use_empty() && llvm::is_contained(used, getPlace(op)))
+      op->erase();
+}
+
 LogicalResult BindingConverter::run() {
   for (BlockArgument argument : llvm::to_vector(function.getArguments()))
     if (getDispatchTensor(argument.getType()) &&
         failed(convertArgument(argument)))
       return failure();
+  removeReplacedSubspans(function);
   for (Operation *op :
        findOps(function, {OpKind::Subspan, OpKind::StreamSubspan}))
     if (failed(convertSubspan(op)))

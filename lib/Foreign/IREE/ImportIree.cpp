@@ -9,11 +9,13 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -96,16 +98,28 @@ static bool isDispatch(func::FuncOp function) {
 
 namespace {
 struct ImportIree final : cg::impl::ImportIreePassBase<ImportIree> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    if (isForInterpreter)
+      registry.insert<LLVM::LLVMDialect, spirv::SPIRVDialect>();
+  }
+
   void runOnOperation() override {
     ModuleOp module = getOperation();
     if (failed(refuseUnreadOps(module)))
       return signalPassFailure();
     selectVariants(module);
     convertFunctions(module);
-    if (isForInterpreter)
+    if (isForInterpreter) {
       raiseLoweredKernels(module);
+      module.walk([](func::FuncOp function) {
+        if (isDispatch(function))
+          runUndistributedOpsOnce(function, getLaunchFacts(function));
+      });
+    }
     shareStoredTensors(module);
-    if (failed(inlineDispatches(module)) || failed(expandOps(module)))
+    if (failed(inlineDispatches(module)) ||
+        failed(expandOps(module, isForInterpreter)))
       return signalPassFailure();
     unwrapEntryPoints(module);
     convertGlobals(module);

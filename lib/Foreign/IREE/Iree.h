@@ -31,7 +31,7 @@ void raiseLoweredKernels(mlir::ModuleOp module);
 void shareStoredTensors(mlir::Operation *root);
 
 /// Replaces the ops that compute by upstream's.
-mlir::LogicalResult expandOps(mlir::Operation *root);
+mlir::LogicalResult expandOps(mlir::Operation *root, bool isForInterpreter);
 
 /// The one op that `expandOps` leaves to the interpreter. It takes a tensor
 /// from each thread of a workgroup, and gives all the elements that any has.
@@ -78,6 +78,12 @@ mlir::LogicalResult removeBufferDescriptors(mlir::Operation *root);
 /// The workgroup size in the attributes of `op`, an export or a function.
 std::optional<llvm::SmallVector<int64_t>>
 getStatedWorkgroupSize(mlir::Operation *op);
+
+std::optional<int64_t> getStatedSubgroupSize(mlir::func::FuncOp function);
+
+/// Has one thread run each op that is not yet distributed to the threads.
+void runUndistributedOpsOnce(mlir::func::FuncOp function,
+                             const LaunchFacts &facts);
 
 /// Notes the pasted workgroup tile and size on the linalg ops of `function`.
 void addTuningHints(mlir::func::FuncOp function, const LaunchFacts &facts);

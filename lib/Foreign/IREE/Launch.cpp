@@ -62,6 +62,10 @@ static Operation *findOutsideLaunch(Operation *function,
   return found;
 }
 
+bool cg::readsThreadIds(func::FuncOp function) {
+  return findOutsideLaunch(function, isPerThread);
+}
+
 bool cg::needsLaunch(Operation *op) {
   return (isa<func::FuncOp, LLVM::LLVMFuncOp>(op) ||
           getOpKind(op) == OpKind::Func) &&

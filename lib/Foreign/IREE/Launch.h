@@ -28,6 +28,9 @@ struct LaunchFacts {
 /// outside any launch.
 bool needsLaunch(mlir::Operation *op);
 
+/// Whether the body of `function` is that of one thread.
+bool readsThreadIds(mlir::func::FuncOp function);
+
 /// Whether `op` is in an `scf.forall` over threads, warps or lanes.
 bool isInThreadLoop(mlir::Operation *op);
 

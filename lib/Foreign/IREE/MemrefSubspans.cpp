@@ -38,13 +38,39 @@ void cg::removeGlobalMemorySpaces(Operation *root) {
                                         /*replaceTypes=*/true);
 }
 
+static bool isThroughDescriptor(Value base) {
+  auto memref = dyn_cast<MemRefType>(base.getType());
+  return memref &&
+         isa_and_present<amdgpu::AddressSpaceAttr>(memref.getMemorySpace());
+}
+
+/// Has `read` check each dimension, and give zeros outside.
+static void checkAllDimensions(vector::TransferReadOp read) {
+  VectorType type = read.getVectorType();
+  SmallVector<int64_t> shape(read.getIndices().size() - type.getRank(), 1);
+  llvm::append_range(shape, type.getShape());
+  IRRewriter rewriter(read);
+  Value whole = vector::TransferReadOp::create(
+      rewriter, read.getLoc(), VectorType::get(shape, type.getElementType()),
+      read.getBase(), read.getIndices(),
+      arith::ConstantOp::create(rewriter, read.getLoc(),
+                                rewriter.getZeroAttr(type.getElementType())));
+  rewriter.replaceOpWithNewOp<vector::ShapeCastOp>(read, type, whole);
+}
+
 void cg::keepCheckedLoads(Operation *root) {
   root->walk([](Operation *load) {
+    if (auto read = dyn_cast<vector::TransferReadOp>(load);
+        read && isThroughDescriptor(read.getBase()) && !read.getMask() &&
+        !read.isMasked() && !read.hasOutOfBoundsDim() &&
+        read.getPermutationMap().isMinorIdentity() &&
+        read.getShapedType().getElementType().isIntOrFloat())
+      return checkAllDimensions(read);
     if (!isa<memref::LoadOp, vector::LoadOp>(load))
       return;
     auto memref = cast<MemRefType>(load->getOperand(0).getType());
     auto vector = dyn_cast<VectorType>(load->getResult(0).getType());
-    if (!isa_and_present<amdgpu::AddressSpaceAttr>(memref.getMemorySpace()) ||
+    if (!isThroughDescriptor(load->getOperand(0)) ||
         !memref.getElementType().isIntOrFloat() ||
         memref.getElementTypeBitWidth() % 8 ||
         (vector && vector.getRank() != 1))

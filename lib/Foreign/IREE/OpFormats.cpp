@@ -226,6 +226,9 @@ static constexpr OpFormat formats[] = {
     {"iree_gpu.barrier_region", "(? ins ( $0 : t0 ) ?) region attrs : r*"},
     {"iree_gpu.buffer_resource_cast",
      "%0 (? cacheSwizzleStride ( %1 ) ?) attrs : t0 r=0"},
+    {"iree_gpu.coalesced_gather_dma",
+     "segments %0 (? [ $1 ] ?) into %2 lane ( %3 ) (? in_bounds #in_bounds ?) "
+     "attrs : t0 ,t1 , t2 , t3 (? -> r ?)"},
     {"iree_gpu.global_subgroup_barrier", "attrs"},
     {"iree_gpu.multi_mma", "%0 , %1 , %2 attrs : t0 , t1 into t2 r=2"},
     {"iree_gpu.value_barrier", "$0 attrs : t0 r=0"},

@@ -43,6 +43,16 @@ std::optional<SmallVector<int64_t>> cg::getStatedWorkgroupSize(Operation *op) {
   return size;
 }
 
+std::optional<int64_t> cg::getStatedSubgroupSize(func::FuncOp function) {
+  std::optional<int64_t> size = getIntegerAttr(function, "subgroup_size");
+  if (auto info = function->getAttrOfType<OpaqueAttr>("translation_info")) {
+    StringRef text = info.getAttrData().split(" subgroup_size = ").second;
+    if (int64_t number = 0; !text.consumeInteger(10, number))
+      size = number;
+  }
+  return size > 0 ? size : std::nullopt;
+}
+
 /// The tile of a workgroup, with the steps of its reduction loops.
 static std::optional<SmallVector<int64_t>> getWorkgroupTile(Attribute config) {
   if (auto levels = findList(config, "tile_sizes"))

@@ -45,7 +45,15 @@ static bool upgradeRocdlMfma(TextEditor &editor, size_t index) {
   if (tokens[index].starts_with("\""))
     return demoteProperties(editor, index);
   size_t colon = tokens.find(index, ":");
-  if (tokens[colon - 6] != "," || !llvm::isDigit(tokens[colon - 5].front()))
+  if (tokens[index].contains("smfmac")) {
+    if (tokens[colon - 4] != "," || tokens[colon - 3].starts_with("%"))
+      return false;
+    editor.replace(colon - 4, colon,
+                   " {cbsz = " + tokens[colon - 3] +
+                       ", abid = " + tokens[colon - 1] + "} ");
+    return true;
+  }
+  if (tokens[colon - 6] != "," || tokens[colon - 5].starts_with("%"))
     return false;
   editor.replace(
       colon - 6, colon,
@@ -162,6 +170,23 @@ static bool upgradeNvvmBarrier(TextEditor &editor, size_t index) {
   return true;
 }
 
+/// `gather_to_lds async`. In MLIR 22 the backend finds where to wait for it.
+static bool removeAsyncKeyword(TextEditor &editor, size_t index) {
+  if (editor.tokens[index + 1] != "async")
+    return false;
+  editor.replace(index + 1, "");
+  return true;
+}
+
+/// The marks by which such loads are waited for, each of which has a line.
+static bool removeAsyncMark(TextEditor &editor, size_t index) {
+  size_t end = index + 1;
+  while (end < editor.tokens.size() && !editor.tokens.startsLine(end))
+    end = editor.tokens.skip(end);
+  editor.replace(index, end, "");
+  return true;
+}
+
 /// An attribute that has no counterpart, and says nothing of what is computed.
 static bool turnIntoString(TextEditor &editor, size_t index) {
   size_t end = editor.skipValue(index);
@@ -174,10 +199,13 @@ void cg::upgradeLoweredSyntax(TextEditor &editor, size_t index) {
       {"\"llvm.fpext\"", demoteProperties},
       {"\"llvm.fptrunc\"", demoteProperties},
       {"\"nvvm.barrier\"", upgradeNvvmBarrier},
+      {"\"rocdl.asyncmark\"", removeAsyncMark},
+      {"\"rocdl.wait.asyncmark\"", removeAsyncMark},
       {"#llvm.denormal_fpenv", turnIntoString},
       {"#rocdl.mfma_perm_b", upgradePermutation},
       {"#rocdl.sched_group_mask", upgradeScheduleMask},
       {"amdgpu.dpp", upgradeDpp},
+      {"amdgpu.gather_to_lds", removeAsyncKeyword},
       {"amdgpu.sched_barrier", upgradeScheduleWords},
       {"llvm.intr.masked.gather", upgradeMaskedAccess},
       {"llvm.intr.masked.load", upgradeMaskedAccess},
@@ -186,12 +214,16 @@ void cg::upgradeLoweredSyntax(TextEditor &editor, size_t index) {
       {"llvm.intr.vector.reduce.fadd", quoteName},
       {"llvm.intr.vector.reduce.fmul", quoteName},
       {"nvvm.mma.sync", upgradeMmaSync},
+      {"rocdl.asyncmark", removeAsyncMark},
+      {"rocdl.wait.asyncmark", removeAsyncMark},
       {"rocdl.make.buffer.rsrc", upgradeMakeResource},
       {"rocdl.sched.barrier", upgradeScheduleWords},
       {"rocdl.sched.group.barrier", upgradeScheduleWords}};
   StringRef name = editor.tokens[index];
-  auto *rule = name.trim('"').starts_with("rocdl.mfma.") ? upgradeRocdlMfma
-                                                         : rules.lookup(name);
+  auto *rule = name.trim('"').starts_with("rocdl.mfma.") ||
+                       name.trim('"').starts_with("rocdl.smfmac.")
+                   ? upgradeRocdlMfma
+                   : rules.lookup(name);
   if (rule && rule(editor, index))
     editor.log.upgraded.insert(name.trim('"').str());
 }

@@ -242,6 +242,44 @@ static void decodeGatherToLds(Decoder &d, amdgpu::GatherToLDSOp op) {
                     (vector ? vector.getNumElements() : 1) / 8);
 }
 
+/// Each lane loads 64 bits. Those of 16 lanes make a matrix of 16 columns, row
+/// by row, and each lane gets a column.
+static void emitTransposingLoad(Decoder &d, Reg address, Value value) {
+  constexpr uint32_t columns = 16;
+  std::optional<ScalarType> type = requireBytes(d, value);
+  Reg column = d.reg(value), loaded = d.temporary(column.count);
+  if (!type)
+    return;
+  if (column.count * type->getWidth() != 64)
+    return d.emitUnsupported("of this size");
+  d.emit([=](Thread &t) {
+    return loadFrom(t, t.scalar(address), *type, t[loaded]);
+  });
+  d.emitCollective(
+      {Collective::Scope::FullSubgroup, [=](Lanes lanes) {
+         for (auto [id, lane] : llvm::enumerate(lanes)) {
+           for (auto [row, element] : llvm::enumerate((*lane)[column])) {
+             size_t place = row * columns + id % columns;
+             size_t holder = id - id % columns + place / column.count;
+             element =
+                 (*lanes[holder % lanes.size()])[loaded][place % column.count];
+           }
+         }
+         return true;
+       }});
+}
+
+static void decodeTransposeLoad(Decoder &d, amdgpu::TransposeLoadOp op) {
+  emitTransposingLoad(d, emitAddress(d, op.getSrc(), op.getSrcIndices()), op);
+}
+
+static void decodeReadTransposed(Decoder &d, const IntrinsicCall &call) {
+  Type element = getElementTypeOrSelf(call.getResult());
+  if (!element.isIntOrFloat() || element.getIntOrFloatBitWidth() != 16)
+    return d.emitUnsupported("on this type");
+  emitTransposingLoad(d, d.reg(call["lds"]), call.getResult());
+}
+
 void addBufferIntrinsics(Intrinsics &intrinsics) {
   using enum CombiningKind;
   auto transferring = [](bool isStore) {
@@ -261,6 +299,7 @@ void addBufferIntrinsics(Intrinsics &intrinsics) {
   llvm::append_range(
       intrinsics,
       Intrinsics{
+          {"ds.read.tr16.b64", "lds -> column", decodeReadTransposed},
           {"global.load.lds", toLds, decodeLoadToLds},
           {"load.to.lds", toLds, decodeLoadToLds},
           {"make.buffer.rsrc", "base stride bytes flags -> resource",
@@ -293,7 +332,8 @@ void addBufferOps(OpTable &table) {
             decodeAtomic<RawBufferAtomicFmaxOp, MAXNUMF>,
             decodeAtomic<RawBufferAtomicSmaxOp, MAXSI>,
             decodeAtomic<RawBufferAtomicUminOp, MINUI>, decodeBufferCast,
-            decodeCompareAndSwap, decodeGatherToLds, decodeLoad, decodeStore);
+            decodeCompareAndSwap, decodeGatherToLds, decodeLoad, decodeStore,
+            decodeTransposeLoad);
 }
 
 } // namespace cg::interp::amd

@@ -156,6 +156,42 @@ static void decodeMfma(Decoder &d, amdgpu::MFMAOp op) {
            op);
 }
 
+/// Makes a dense product of a sparse one. Of each four elements along K, A has
+/// two, and `places` has two bits for each that say which.
+static void emitSparseMfma(Decoder &d, Mfma mfma, Value places, Value result) {
+  Reg held = mfma.a.fragment;
+  MatrixOperand fields =
+      emitFragment(d, places, IntegerType::get(places.getContext(), 2));
+  // CDNA4's larger products lay out B otherwise.
+  if (held.count * mfma.a.type.getWidth() != 64 || fields.fragment.count != 16)
+    return d.emitUnsupported("of this size");
+  Reg chosen = fields.fragment.slice(
+      mfma.cbsz ? 0 : mfma.abid * held.count % 16, held.count);
+  mfma.a.fragment = d.temporary(2 * held.count);
+  mfma.cbsz = mfma.abid = 0;
+  d.emit([=, dense = mfma.a.fragment](Thread &t) {
+    llvm::fill(t[dense], Slot());
+    for (auto [i, element, place] : llvm::enumerate(t[held], t[chosen])) {
+      if (!t.requireDefined(place, "as the place of a sparse element"))
+        return false;
+      t[dense][i / 2 * 4 + place.bits] = element;
+    }
+    return true;
+  });
+  emitMfma(d, mfma, result);
+}
+
+static void decodeSparseMfma(Decoder &d, amdgpu::SparseMFMAOp op) {
+  auto emitOperand = [&](Value value) {
+    return emitFragment(d, value, getElementTypeOrSelf(value));
+  };
+  emitSparseMfma(d,
+                 {op.getM(), op.getK(), 1, emitOperand(op.getSourceA()),
+                  emitOperand(op.getSourceB()), emitOperand(op.getDestC()),
+                  op.getCbsz(), op.getAbid(), amdgpu::MFMAPermB::none},
+                 op.getSparseIdx(), op);
+}
+
 /// On RDNA3, each group of 16 lanes must hold all of a factor. Gives each group
 /// a part of the inner dimension instead.
 static Reg emitShareOfCopies(Decoder &d, Reg whole) {
@@ -325,16 +361,26 @@ static void decodeMatrixIntrinsic(Decoder &d, const IntrinsicCall &call) {
       operand.isNegated = blgp >> bit & 1;
     blgp = 0;
   }
-  emitMfma(d,
-           {size, depth, c.fragment.count * mfmaLanes / size / size, a, b, c,
-            call.getNumber("cbsz"), call.getNumber("abid"),
-            static_cast<amdgpu::MFMAPermB>(blgp)},
-           call.getResult());
+  Mfma mfma{size,
+            depth,
+            c.fragment.count * mfmaLanes / size / size,
+            a,
+            b,
+            c,
+            call.getNumber("cbsz"),
+            call.getNumber("abid"),
+            static_cast<amdgpu::MFMAPermB>(blgp)};
+  if (!call["places"])
+    return emitMfma(d, mfma, call.getResult());
+  if (!call["places"].getType().isInteger())
+    return d.emitUnsupported("on these types");
+  emitSparseMfma(d, mfma, call["places"], call.getResult());
 }
 
 void addMatrixIntrinsics(Intrinsics &intrinsics) {
   for (auto [name, parameters] :
        {std::pair("mfma", "a b c #cbsz #abid #blgp -> d"),
+        {"smfmac", "a b c places #cbsz #abid -> d"},
         {"wmma.f32", "a b c -> d"},
         {"wmma.f16", "a b c #opsel -> d"},
         {"wmma.bf16", "a b c #opsel -> d"},
@@ -342,6 +388,8 @@ void addMatrixIntrinsics(Intrinsics &intrinsics) {
     intrinsics.push_back({name, parameters, decodeMatrixIntrinsic});
 }
 
-void addMatrixOps(OpTable &table) { table.add(decodeMfma, decodeWmma); }
+void addMatrixOps(OpTable &table) {
+  table.add(decodeMfma, decodeSparseMfma, decodeWmma);
+}
 
 } // namespace cg::interp::amd

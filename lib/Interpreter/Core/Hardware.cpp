@@ -105,7 +105,7 @@ void HardwareFinder::readAttribute(StringRef name, Attribute attr) {
 void HardwareFinder::readOp(Operation *op) {
   auto intrinsic = dyn_cast<LLVM::CallIntrinsicOp>(op);
   if ((intrinsic ? intrinsic.getIntrin() : op->getName().getStringRef())
-          .contains(".mfma"))
+          .contains("mfma"))
     addSize(Authority::Instruction, 64);
   if (auto dpp = dyn_cast<amdgpu::DPPOp>(op);
       dpp && dpp.getKind() == amdgpu::DPPPerm::row_bcast_31)

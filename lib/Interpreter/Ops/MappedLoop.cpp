@@ -85,9 +85,10 @@ static bool meetsWorkgroup(Operation *op) {
 static bool dependsOnLane(Operation *op) {
   return isa<gpu::LaneIdOp, gpu::ThreadIdOp, gpu::GlobalIdOp, gpu::ShuffleOp,
              gpu::RotateOp, gpu::WarpExecuteOnLane0Op, nvgpu::LdMatrixOp,
-             nvgpu::MmaSyncOp, amdgpu::MFMAOp, amdgpu::WMMAOp, amdgpu::DPPOp,
-             gpu::SubgroupIdOp, gpu::SubgroupSizeOp, gpu::SubgroupReduceOp,
-             gpu::SubgroupBroadcastOp>(op) ||
+             nvgpu::MmaSyncOp, amdgpu::MFMAOp, amdgpu::SparseMFMAOp,
+             amdgpu::TransposeLoadOp, amdgpu::GatherToLDSOp, amdgpu::WMMAOp,
+             amdgpu::DPPOp, gpu::SubgroupIdOp, gpu::SubgroupSizeOp,
+             gpu::SubgroupReduceOp, gpu::SubgroupBroadcastOp>(op) ||
          llvm::any_of(llvm::concat<Value>(op->getOperands(), op->getResults()),
                       [](Value value) {
                         return isa<gpu::MMAMatrixType>(value.getType());

@@ -165,7 +165,7 @@ FACTORS = ["h, q, d", "h, s, d", "h, e, s", ""]
 
 def attention():
     q, k, v, mask = floats(2, 3, 4), floats(2, 5, 4), floats(2, 6, 5), np.tri(3, 5, 1, bool)
-    scores = 0.5 * q @ k.transpose(0, 2, 1) + np.arange(5)
+    scores = 0.5 * q @ k.transpose(0, 2, 1) + np.log(2) * np.arange(5)
     weights = np.exp(scores) * mask
     bias = body(
         "%score: f32",

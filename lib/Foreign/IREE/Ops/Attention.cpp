@@ -34,6 +34,7 @@ private:
   Mapped addProduct(Mapped a, Mapped b, Mapped total);
   Mapped computeScores();
   Value modifyScore(Value score, ValueRange index);
+  Value inUnits(Value natural);
   Value getWeight(Value score, Value maximum);
 
   Expansion &e;
@@ -43,7 +44,8 @@ private:
   SmallVector<Mapped> outputs;
   Values loopSizes;
   Type sumType;
-  /// Whether the maximum counts in powers of 2.
+  /// Whether scores count in powers of 2. As in IREE, the body then gets them
+  /// so, and the maximum is one of those.
   bool isBinary = false;
 };
 } // namespace
@@ -84,7 +86,7 @@ bool Attention::readOperands() {
     sumType = e.getF32Type();
   auto config = e.op->getAttrOfType<DictionaryAttr>("decomposition_config");
   auto usesExp2 = config ? config.getAs<BoolAttr>("use_exp2") : BoolAttr();
-  isBinary = outputCount == 3 && (!usesExp2 || usesExp2.getValue());
+  isBinary = !usesExp2 || usesExp2.getValue();
   if (!e.op->getNumRegions())
     return true;
   TypeRange score = e.op->getRegion(0).getArgumentTypes();
@@ -165,12 +167,19 @@ Value Attention::modifyScore(Value score, ValueRange index) {
   return score;
 }
 
+Value Attention::inUnits(Value natural) {
+  if (!isBinary)
+    return natural;
+  return arith::MulFOp::create(
+      e, natural, constant(std::numbers::log2e, natural.getType()));
+}
+
 /// As in IREE, the scale is applied to the queries in their own type, unless
 /// that is too narrow.
 Mapped Attention::computeScores() {
   Type narrow = getElementTypeOrSelf(query.tensor);
   bool scalesQueries = narrow.getIntOrFloatBitWidth() > 8;
-  Value factor = e.convert(scale, sumType);
+  Value factor = e.convert(inUnits(scale), sumType);
   Mapped scaled = query;
   if (scalesQueries)
     scaled = compute(query, createEmpty(query.map, narrow), [&](ValueRange x) {
@@ -195,10 +204,8 @@ Mapped Attention::computeScores() {
       score = e.select(e.convert(x[1], e.getI1Type()), score,
                        constant(-INFINITY, sumType));
     else if (mask.tensor)
-      score = arith::AddFOp::create(e, score, e.convert(x[1], sumType));
-    if (isBinary)
-      score = arith::MulFOp::create(e, score,
-                                    constant(std::numbers::log2e, sumType));
+      score =
+          arith::AddFOp::create(e, score, inUnits(e.convert(x[1], sumType)));
     return Values{score};
   };
   return {e.generic(inputs, createEmpty(map, sumType).tensor, maps, modify)[0],

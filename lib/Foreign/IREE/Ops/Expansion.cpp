@@ -278,7 +278,7 @@ Values cg::removeAt(ValueRange index, int64_t dimension) {
   return rest;
 }
 
-LogicalResult cg::expandOps(Operation *root) {
+LogicalResult cg::expandOps(Operation *root, bool isForInterpreter) {
   static const Expansions table = [] {
     Expansions all;
     for (auto *add : {addAttentionExpansions, addFlowExpansions,
@@ -295,6 +295,7 @@ LogicalResult cg::expandOps(Operation *root) {
   });
   return success(llvm::all_of(ops, [&](Operation *op) {
     Expansion expansion(op);
+    expansion.isForInterpreter = isForInterpreter;
     return succeeded(table.at(op->getName().getStringRef())(expansion));
   }));
 }

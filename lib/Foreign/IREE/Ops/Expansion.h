@@ -91,6 +91,8 @@ public:
   Values callBody(mlir::ValueRange arguments);
 
   mlir::Operation *const op;
+  /// Whether the result need not be compiled.
+  bool isForInterpreter = false;
 };
 
 /// `index` with `position` at `dimension`; `index` lacks that dimension.

@@ -4,6 +4,7 @@
 #include "Expansion.h"
 #include "Foreign/IREE/Iree.h"
 #include "Foreign/Syntax/ForeignTypes.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -39,7 +40,46 @@ static Value reshape(Expansion &e, Value tensor, RankedTensorType type,
   return tensor::ReshapeOp::create(e, type, tensor, shape);
 }
 
-/// A cast of bits must keep the width of the elements.
+/// The bits of `source`, in order from the lowest, as a tensor of `type`.
+static Value regroupBits(Expansion &e, Value source, RankedTensorType type,
+                         ValueRange extents) {
+  Type from = getElementTypeOrSelf(source), to = type.getElementType();
+  int64_t fromBits = from.getIntOrFloatBitWidth(),
+          toBits = to.getIntOrFloatBitWidth();
+  int64_t part = std::gcd(fromBits, toBits);
+  Type wide = e.getI64Type();
+  Values sizes = e.getSizes(source);
+  auto shiftBy = [&](Value bits) { return e.convert(bits, wide); };
+  return e.generate(
+      e.createEmpty(extents, to), [&](ValueRange index, Value) -> Value {
+        Value number = e.index(0), result;
+        for (auto [at, extent] : llvm::zip(index, extents))
+          number = e.add(e.multiply(number, extent), at);
+        for (int64_t filled = 0; filled < toBits; filled += part) {
+          Value bit =
+              e.add(e.multiply(number, e.index(toBits)), e.index(filled));
+          Value rest = arith::DivUIOp::create(e, bit, e.index(fromBits));
+          Values position(sizes.size());
+          for (size_t dim = sizes.size(); dim-- > 0;) {
+            position[dim] = arith::RemUIOp::create(e, rest, sizes[dim]);
+            rest = arith::DivUIOp::create(e, rest, sizes[dim]);
+          }
+          Value bits = convertScalarToDtype(
+              e, e.getLoc(),
+              e.createOrFold<arith::BitcastOp>(e.getIntegerType(fromBits),
+                                               e.read(source, position)),
+              wide, /*isUnsignedCast=*/true);
+          bits = arith::ShRUIOp::create(
+              e, bits,
+              shiftBy(arith::RemUIOp::create(e, bit, e.index(fromBits))));
+          bits = arith::ShLIOp::create(e, bits, shiftBy(e.index(filled)));
+          result = result ? arith::OrIOp::create(e, result, bits) : bits;
+        }
+        return e.createOrFold<arith::BitcastOp>(
+            to, e.convert(result, e.getIntegerType(toBits)));
+      });
+}
+
 static LogicalResult expandReshape(Expansion &e) {
   RankedTensorType type = getResultTensor(e);
   std::optional<Values> extents = getExtents(e, type, e.op->getOperands());
@@ -48,13 +88,12 @@ static LogicalResult expandReshape(Expansion &e) {
                     : nullptr;
   if (!extents || !source)
     return e.refuse();
-  Value tensor = e.op->getOperand(0);
-  if (Type cast = source.clone(type.getElementType()); cast != source) {
-    if (!arith::BitcastOp::areCastCompatible(source, cast))
-      return e.refuse();
-    tensor = arith::BitcastOp::create(e, cast, tensor);
-  }
-  return e.finish(reshape(e, tensor, type, *extents));
+  if (source.getElementType() == type.getElementType())
+    return e.finish(reshape(e, e.op->getOperand(0), type, *extents));
+  if (!source.getElementType().isIntOrFloat() ||
+      !type.getElementType().isIntOrFloat())
+    return e.refuse();
+  return e.finish(regroupBits(e, e.op->getOperand(0), type, *extents));
 }
 
 /// `empty`, or `splat` of its first operand.

@@ -2,6 +2,8 @@
 
 #include "Expansion.h"
 #include "Foreign/IREE/Iree.h"
+#include "Support/Walk.h"
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -11,6 +13,15 @@ using namespace cg;
 /// Its results are its first operands.
 static LogicalResult expandIdentity(Expansion &e) {
   return e.finish(e.op->getOperands().take_front(e.op->getNumResults()));
+}
+
+/// Once loads to LDS are lowered, they count on a swizzle that is yet to come.
+static LogicalResult expandSwizzleHint(Expansion &e) {
+  auto function = e.op->getParentOfType<FunctionOpInterface>();
+  if (function && containsOp<amdgpu::GatherToLDSOp>(function))
+    return emitError(e.op->getLoc(),
+                     "cannot import a swizzle hint beside loads to LDS");
+  return expandIdentity(e);
 }
 
 static LogicalResult inlineBody(Expansion &e) {
@@ -62,11 +73,12 @@ static LogicalResult expandMetadata(Expansion &e) {
 void cg::addHintExpansions(Expansions &table) {
   for (StringRef name :
        {"flow.tensor.clone", "hal.tensor.alias", "hal.tensor.barrier",
-        "iree_codegen.fusion_barrier", "iree_codegen.swizzle_hint",
-        "iree_gpu.buffer_resource_cast", "iree_tensor_ext.compute_barrier.end",
+        "iree_codegen.fusion_barrier", "iree_gpu.buffer_resource_cast",
+        "iree_tensor_ext.compute_barrier.end",
         "iree_tensor_ext.compute_barrier.start", "iree_vector_ext.to_layout"})
     table[name] = expandIdentity;
   table.insert({{"iree_codegen.extract_strided_metadata", expandMetadata},
+                {"iree_codegen.swizzle_hint", expandSwizzleHint},
                 {"iree_gpu.barrier_region", expandBarrierRegion},
                 {"iree_gpu.global_subgroup_barrier", expandValueBarrier},
                 {"iree_gpu.value_barrier", expandValueBarrier},

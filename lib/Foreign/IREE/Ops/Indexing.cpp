@@ -157,6 +157,25 @@ static LogicalResult expandMapStore(Expansion &e) {
                          }));
 }
 
+/// The lanes of a subgroup copy a tile together, and pad it with zeros. Here
+/// the first does it all.
+static LogicalResult expandCoalescedCopy(Expansion &e) {
+  ValueRange operands = e.op->getOperands();
+  if (operands.size() != 3 || !operands[2].getType().isIndex() ||
+      !e.haveRank(operands.take_front(2), e.getRank(operands[0])))
+    return e.refuse();
+  Values sizes = e.getSizes(operands[0]);
+  auto copy = [&] {
+    return Values{e.generate(operands[1], [&](ValueRange index, Value old) {
+      return readOrPad(
+          e, operands[0], sizes, index,
+          arith::ConstantOp::create(e, e.getZeroAttr(old.getType())));
+    })};
+  };
+  return e.finish(
+      e.onlyIf(e.isInside(operands[2], e.index(1)), copy, {operands[1]}));
+}
+
 namespace {
 /// The maps of `transfer_gather` and `transfer_scatter`: from an index of the
 /// vector to the memory, to each vector of indices, and to the mask.
@@ -428,7 +447,8 @@ static LogicalResult expandIm2col(Expansion &e) {
 }
 
 void cg::addIndexingExpansions(Expansions &table) {
-  table.insert({{"iree_linalg_ext.gather", expandGather},
+  table.insert({{"iree_gpu.coalesced_gather_dma", expandCoalescedCopy},
+                {"iree_linalg_ext.gather", expandGather},
                 {"iree_linalg_ext.im2col", expandIm2col},
                 {"iree_linalg_ext.map_gather", expandMapLoad},
                 {"iree_linalg_ext.map_load", expandMapLoad},

@@ -4,6 +4,7 @@
 
 #include "Expansion.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -36,7 +37,7 @@ struct TiledOperand {
 std::optional<Instruction> Instruction::parse(Attribute kind) {
   static const llvm::Regex spelling(
       "^(virtual_)?mma_layout< *(intrinsic *= *)?([A-Z_34]+)_[BFI0-9]+_"
-      "([0-9]{1,3})x([0-9]{1,3})x([0-9]{1,3})(x([0-9]{1,2})B)?_");
+      "([0-9]{1,3})x([0-9]{1,3})x([0-9]{1,3})(x([0-9]{1,2})B|x[12])?_");
   enum Group { Family = 3, M, N, K, Blocks = 8 };
   auto opaque = dyn_cast_if_present<OpaqueAttr>(kind);
   SmallVector<StringRef> groups;
@@ -89,6 +90,35 @@ static Value createMfma(Expansion &e, const Instruction &shape, Value a,
                                      result);
 }
 
+/// A product of 8 rows, in which two neighbouring lanes share a row of A. As a
+/// product of 16 rows, each of which has half of its terms, it leaves a lane
+/// both halves of its two sums.
+static Value createSkinnyMfma(Expansion &e, Value a, Value b, Value c) {
+  constexpr int64_t run = 8;
+  int64_t half = countElements(a);
+  if (half % run || countElements(b) != 2 * half || countElements(c) != 2)
+    return {};
+  auto slice = [&](Value vector, int64_t first) -> Value {
+    return vector::ExtractStridedSliceOp::create(e, vector, first, run, 1);
+  };
+  auto getZero = [&](Value like) -> Value {
+    return arith::ConstantOp::create(e, e.getZeroAttr(like.getType()));
+  };
+  Value isOdd =
+      e.convert(gpu::LaneIdOp::create(e, IntegerAttr()), e.getI1Type());
+  Value zero = getZero(a);
+  Value halves[] = {e.select(isOdd, zero, a), e.select(isOdd, a, zero)};
+  Value sums = vector::InterleaveOp::create(e, c, getZero(c));
+  for (int64_t first = 0; first < 2 * half; first += run)
+    sums = createMfma(e, {"", 16, 16, 4 * run},
+                      slice(halves[first / half], first % half),
+                      slice(b, first), sums);
+  ValueRange parts = vector::DeinterleaveOp::create(e, sums).getResults();
+  if (getElementTypeOrSelf(c).isInteger())
+    return arith::AddIOp::create(e, parts);
+  return arith::AddFOp::create(e, parts);
+}
+
 /// RDNA3 keeps a sum of 16 bits in the low half of a register.
 static Value createWmma(Expansion &e, const Instruction &shape, Value a,
                         Value b, Value c) {
@@ -129,6 +159,8 @@ static Value multiplyTiles(Expansion &e, const Instruction &shape, Value a,
     std::swap(a, b);
   if (shape.family == "MFMA" || shape.family == "VMFMA")
     return createMfma(e, shape, a, b, c);
+  if (shape.family == "VDMFMA" && !shape.isColumnMajor)
+    return createSkinnyMfma(e, a, b, c);
   if (shape.family.starts_with("WMMA"))
     return createWmma(e, shape, a, b, c);
   if (shape.family == "NV_MMA_SYNC" && !shape.isColumnMajor)

@@ -1,6 +1,7 @@
 // The ops that go along one dimension in order: scans, sorts and selections.
 
 #include "Expansion.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -127,6 +128,39 @@ static Values sortAlong(Expansion &e, const Values &tensors, int64_t dim) {
   });
 }
 
+/// An unstable sort may order ties in any way. A frozen poison value has the
+/// bits that it had, and tells a shadow run that others would be right too.
+static void leaveTiesOpen(Expansion &e, Values &sorted, int64_t dim) {
+  if (!e.isForInterpreter)
+    return;
+  const Values keys = sorted;
+  Value last = e.subtract(e.getSizes(keys[0])[dim], e.index(1));
+  for (Value &payload : llvm::drop_begin(sorted)) {
+    if (!LLVM::isCompatibleType(getElementTypeOrSelf(payload)))
+      continue;
+    payload =
+        e.generate(payload, [&](ValueRange index, Value element) -> Value {
+          auto readAll = [&](Value position) {
+            Values at = insertAt(removeAt(index, dim), dim, position);
+            return llvm::map_to_vector<6>(
+                keys, [&](Value tensor) { return e.read(tensor, at); });
+          };
+          Value here = index[dim], one = e.index(1);
+          Value before =
+              arith::MaxSIOp::create(e, e.subtract(here, one), e.index(0));
+          Value after = arith::MinSIOp::create(e, e.add(here, one), last);
+          Value open = LLVM::PoisonOp::create(e, e.getI1Type());
+          Value choice = arith::ConstantIntOp::create(e, 1, 1), sure = choice;
+          for (auto [a, b] : {std::pair(before, here), {here, after}})
+            choice =
+                e.select(e.select(e.isLess(a, b),
+                                  precedes(e, readAll(a), readAll(b)), sure),
+                         choice, open);
+          return LLVM::FreezeOp::create(e, e.select(choice, element, element));
+        });
+  }
+}
+
 /// Older versions sort the outputs in place, and have no inputs.
 static LogicalResult expandSort(Expansion &e) {
   ValueRange operands = e.op->getOperands();
@@ -146,6 +180,8 @@ static LogicalResult expandSort(Expansion &e) {
   for (Value input : operands.take_front(count))
     tensors.push_back(e.toTensor(input));
   tensors = sortAlong(e, tensors, *dim);
+  if (e.op->getAttr("is_stable") != e.getBoolAttr(true))
+    leaveTiesOpen(e, tensors, *dim);
   for (auto [tensor, output] : llvm::zip(tensors, operands.take_back(count)))
     tensor = e.storeLike(tensor, output);
   return e.finish(tensors);
@@ -171,6 +207,7 @@ static LogicalResult expandTopkV2(Expansion &e) {
         [&](ValueRange index, Value) { return e.convert(index[*dim], type); }));
   }
   tensors = sortAlong(e, tensors, *dim);
+  leaveTiesOpen(e, tensors, *dim);
   for (auto [output, sorted] : llvm::zip(outputs, tensors))
     output =
         e.generate(output, [&, from = sorted](ValueRange index, Value old) {
