@@ -110,6 +110,9 @@ struct ImportIree final : cg::impl::ImportIreePassBase<ImportIree> {
       return signalPassFailure();
     selectVariants(module);
     convertFunctions(module);
+    for (func::FuncOp function : listOps<func::FuncOp>(module))
+      if (failed(refusePendingSwizzles(function)))
+        return signalPassFailure();
     if (isForInterpreter) {
       raiseLoweredKernels(module);
       module.walk([](func::FuncOp function) {
@@ -117,8 +120,8 @@ struct ImportIree final : cg::impl::ImportIreePassBase<ImportIree> {
           runUndistributedOpsOnce(function, getLaunchFacts(function));
       });
     }
-    shareStoredTensors(module);
-    if (failed(inlineDispatches(module)) ||
+    if (failed(shareStoredTensors(module)) ||
+        failed(inlineDispatches(module)) ||
         failed(expandOps(module, isForInterpreter)))
       return signalPassFailure();
     unwrapEntryPoints(module);

@@ -28,7 +28,10 @@ void raiseLoweredKernels(mlir::ModuleOp module);
 
 /// Gives a buffer to the iterations of a parallel loop that all scatter into
 /// the whole of one tensor.
-void shareStoredTensors(mlir::Operation *root);
+mlir::LogicalResult shareStoredTensors(mlir::Operation *root);
+
+/// A swizzle hint means nothing, unless loads to LDS have applied it already.
+mlir::LogicalResult refusePendingSwizzles(mlir::func::FuncOp function);
 
 /// Replaces the ops that compute by upstream's.
 mlir::LogicalResult expandOps(mlir::Operation *root, bool isForInterpreter);

@@ -15,15 +15,6 @@ static LogicalResult expandIdentity(Expansion &e) {
   return e.finish(e.op->getOperands().take_front(e.op->getNumResults()));
 }
 
-/// Once loads to LDS are lowered, they count on a swizzle that is yet to come.
-static LogicalResult expandSwizzleHint(Expansion &e) {
-  auto function = e.op->getParentOfType<FunctionOpInterface>();
-  if (function && containsOp<amdgpu::GatherToLDSOp>(function))
-    return emitError(e.op->getLoc(),
-                     "cannot import a swizzle hint beside loads to LDS");
-  return expandIdentity(e);
-}
-
 static LogicalResult inlineBody(Expansion &e) {
   if (!e.hasBody(e.op->getOperandTypes(), e.op->getNumResults()))
     return e.refuse();
@@ -70,15 +61,27 @@ static LogicalResult expandMetadata(Expansion &e) {
           .getResults());
 }
 
+LogicalResult cg::refusePendingSwizzles(func::FuncOp function) {
+  auto isSwizzle = [](Operation *op) {
+    return op->getName().getStringRef() == "iree_codegen.swizzle_hint" ||
+           op->hasAttr("iree_codegen.swizzle");
+  };
+  if (!containsOp<amdgpu::GatherToLDSOp>(function) ||
+      !anyOp(function, isSwizzle))
+    return success();
+  return emitError(function.getLoc(), "cannot import loads to LDS that count "
+                                      "on a swizzle which is yet to come");
+}
+
 void cg::addHintExpansions(Expansions &table) {
   for (StringRef name :
        {"flow.tensor.clone", "hal.tensor.alias", "hal.tensor.barrier",
-        "iree_codegen.fusion_barrier", "iree_gpu.buffer_resource_cast",
-        "iree_tensor_ext.compute_barrier.end",
+        "iree_codegen.fusion_barrier", "iree_codegen.swizzle_hint",
+        "iree_gpu.buffer_resource_cast", "iree_tensor_ext.compute_barrier.end",
         "iree_tensor_ext.compute_barrier.start", "iree_vector_ext.to_layout"})
     table[name] = expandIdentity;
   table.insert({{"iree_codegen.extract_strided_metadata", expandMetadata},
-                {"iree_codegen.swizzle_hint", expandSwizzleHint},
+
                 {"iree_gpu.barrier_region", expandBarrierRegion},
                 {"iree_gpu.global_subgroup_barrier", expandValueBarrier},
                 {"iree_gpu.value_barrier", expandValueBarrier},

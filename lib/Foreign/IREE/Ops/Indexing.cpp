@@ -2,6 +2,7 @@
 
 #include "Expansion.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -84,12 +85,41 @@ static LogicalResult expandGather(Expansion &e) {
       }));
 }
 
+/// Data that breaks this promise makes the kernels race, through no fault of a
+/// pass.
+static void assertUniqueIndices(Expansion &e, const SliceIndexing &indexing) {
+  size_t depth = indexing.dimensions.size();
+  Value no = arith::ConstantIntOp::create(e, 0, 1);
+  Value yes = arith::ConstantIntOp::create(e, 1, 1);
+  Values places = e.getSizes(indexing.whole),
+         sizes = e.getSizes(indexing.slices);
+  places.truncate(depth);
+  Value unseen = e.generate(e.createEmpty(places, no.getType()),
+                            [&](ValueRange, Value) { return no; });
+  e.loop(ArrayRef(sizes).take_front(indexing.batchRank), {unseen},
+         [&](ValueRange batch, const Values &seen) {
+           auto mark = [&] {
+             Values place = indexing.locate(e, batch);
+             place.truncate(depth);
+             cf::AssertOp::create(
+                 e, e.select(e.read(seen[0], place), no, yes),
+                 "an index recurs, in spite of unique_indices");
+             return Values{e.write(yes, seen[0], place)};
+           };
+           return e.onlyIf(indexing.isEnabled(e, batch), mark, seen);
+         });
+}
+
 static LogicalResult expandScatter(Expansion &e) {
   std::optional<SliceIndexing> indexing = SliceIndexing::match(e, false);
   if (!indexing || !e.hasBody({getElementTypeOrSelf(indexing->slices),
                                getElementTypeOrSelf(indexing->whole)},
                               1))
     return e.refuse();
+  // A tile is not checked again.
+  if (e.isForInterpreter && !e.op->getParentOfType<LoopLikeOpInterface>() &&
+      e.op->getAttr("unique_indices") != e.getBoolAttr(false))
+    assertUniqueIndices(e, *indexing);
   bool readsOld = !e.op->getRegion(0).getArgument(1).use_empty();
   return e.finish(
       e.loop(e.getSizes(indexing->slices), {indexing->whole},

@@ -128,36 +128,67 @@ static Values sortAlong(Expansion &e, const Values &tensors, int64_t dim) {
   });
 }
 
-/// An unstable sort may order ties in any way. A frozen poison value has the
-/// bits that it had, and tells a shadow run that others would be right too.
-static void leaveTiesOpen(Expansion &e, Values &sorted, int64_t dim) {
+/// For each row of `keys`, whether it has no NaN.
+static Value findOrderedRows(Expansion &e, Value keys, int64_t dim) {
+  Value yes = arith::ConstantIntOp::create(e, 1, 1);
+  Value rows =
+      e.generate(e.createEmpty(removeAt(e.getSizes(keys), dim), yes.getType()),
+                 [&](ValueRange, Value) { return yes; });
+  if (!isa<FloatType>(getElementTypeOrSelf(keys)))
+    return rows;
+  AffineMap all = e.getMultiDimIdentityMap(e.getRank(keys));
+  return e.generic(
+      keys, rows, {all, all.dropResult(dim)}, [&](ValueRange, ValueRange x) {
+        return Values{
+            e.both(x[1], arith::CmpFOp::create(e, arith::CmpFPredicate::ORD,
+                                               x[0], x[0]))};
+      })[0];
+}
+
+/// Whether the element at `index` ties with none of its neighbours.
+static Value hasOwnRank(Expansion &e, ValueRange sorted, ValueRange index,
+                        int64_t dim) {
+  auto readAll = [&](Value position) {
+    Values at = insertAt(removeAt(index, dim), dim, position);
+    return llvm::map_to_vector<6>(
+        sorted, [&](Value tensor) { return e.read(tensor, at); });
+  };
+  Value here = index[dim], one = e.index(1);
+  Value last = e.subtract(e.getSizes(sorted[0])[dim], one);
+  Value before = arith::MaxSIOp::create(e, e.subtract(here, one), e.index(0));
+  Value after = arith::MinSIOp::create(e, e.add(here, one), last);
+  Value yes = arith::ConstantIntOp::create(e, 1, 1), isAlone;
+  for (auto [a, b] : {std::pair(before, here), {here, after}})
+    isAlone =
+        e.both(isAlone, e.select(e.isLess(a, b),
+                                 precedes(e, readAll(a), readAll(b)), yes));
+  return isAlone;
+}
+
+/// A row with a NaN may end in any order, and so may ties unless the sort is
+/// stable. A frozen poison value has the bits that it had, and tells a shadow
+/// run that others would be right too.
+static void leaveOrderOpen(Expansion &e, Values &tensors, int64_t dim,
+                           bool isStable) {
   if (!e.isForInterpreter)
     return;
-  const Values keys = sorted;
-  Value last = e.subtract(e.getSizes(keys[0])[dim], e.index(1));
-  for (Value &payload : llvm::drop_begin(sorted)) {
-    if (!LLVM::isCompatibleType(getElementTypeOrSelf(payload)))
+  const Values sorted = tensors;
+  Value orderedRows = findOrderedRows(e, sorted[0], dim);
+  for (Value &tensor : tensors) {
+    Type type = getElementTypeOrSelf(tensor);
+    // Integer keys that tie are taken to be the same, as 0 and -0 are not.
+    bool showsTies =
+        !isStable && (&tensor != tensors.begin() || isa<FloatType>(type));
+    if (!LLVM::isCompatibleType(type))
       continue;
-    payload =
-        e.generate(payload, [&](ValueRange index, Value element) -> Value {
-          auto readAll = [&](Value position) {
-            Values at = insertAt(removeAt(index, dim), dim, position);
-            return llvm::map_to_vector<6>(
-                keys, [&](Value tensor) { return e.read(tensor, at); });
-          };
-          Value here = index[dim], one = e.index(1);
-          Value before =
-              arith::MaxSIOp::create(e, e.subtract(here, one), e.index(0));
-          Value after = arith::MinSIOp::create(e, e.add(here, one), last);
-          Value open = LLVM::PoisonOp::create(e, e.getI1Type());
-          Value choice = arith::ConstantIntOp::create(e, 1, 1), sure = choice;
-          for (auto [a, b] : {std::pair(before, here), {here, after}})
-            choice =
-                e.select(e.select(e.isLess(a, b),
-                                  precedes(e, readAll(a), readAll(b)), sure),
-                         choice, open);
-          return LLVM::FreezeOp::create(e, e.select(choice, element, element));
-        });
+    tensor = e.generate(tensor, [&](ValueRange index, Value element) -> Value {
+      Value isSure =
+          e.both(e.read(orderedRows, removeAt(index, dim)),
+                 showsTies ? hasOwnRank(e, sorted, index, dim) : Value());
+      Value choice =
+          e.select(isSure, isSure, LLVM::PoisonOp::create(e, e.getI1Type()));
+      return LLVM::FreezeOp::create(e, e.select(choice, element, element));
+    });
   }
 }
 
@@ -180,8 +211,8 @@ static LogicalResult expandSort(Expansion &e) {
   for (Value input : operands.take_front(count))
     tensors.push_back(e.toTensor(input));
   tensors = sortAlong(e, tensors, *dim);
-  if (e.op->getAttr("is_stable") != e.getBoolAttr(true))
-    leaveTiesOpen(e, tensors, *dim);
+  leaveOrderOpen(e, tensors, *dim,
+                 e.op->getAttr("is_stable") == e.getBoolAttr(true));
   for (auto [tensor, output] : llvm::zip(tensors, operands.take_back(count)))
     tensor = e.storeLike(tensor, output);
   return e.finish(tensors);
@@ -207,7 +238,7 @@ static LogicalResult expandTopkV2(Expansion &e) {
         [&](ValueRange index, Value) { return e.convert(index[*dim], type); }));
   }
   tensors = sortAlong(e, tensors, *dim);
-  leaveTiesOpen(e, tensors, *dim);
+  leaveOrderOpen(e, tensors, *dim, /*isStable=*/false);
   for (auto [output, sorted] : llvm::zip(outputs, tensors))
     output =
         e.generate(output, [&, from = sorted](ValueRange index, Value old) {

@@ -85,12 +85,13 @@ class StoreChain {
 public:
   /// Whether `output` is used in just that way.
   bool follow(BlockArgument output);
+  bool hasStores() const { return !stores.empty(); }
   /// Has the stores write a buffer instead.
   void storeThroughBuffer(Value init, OpResult result);
 
 private:
   bool followUse(OpOperand &use);
-  bool putsBack(tensor::ParallelInsertSliceOp insertion) const;
+  bool putsBack(Operation *op) const;
   Value getPart(Value buffer, Value version);
 
   /// For each version of the output, the slice that it is; null for all of it.
@@ -118,17 +119,21 @@ bool StoreChain::followUse(OpOperand &use) {
     windows[slice] = slice;
   } else {
     insertions.insert(user);
-    return isa<tensor::ParallelInsertSliceOp>(user);
+    auto insertion = dyn_cast<tensor::InsertSliceOp>(user);
+    if (insertion && &use == &insertion.getDestMutable())
+      windows[insertion] = window;
+    return insertion || isa<tensor::ParallelInsertSliceOp>(user);
   }
   return true;
 }
 
-bool StoreChain::putsBack(tensor::ParallelInsertSliceOp insertion) const {
-  if (!windows.contains(insertion.getSource()) ||
-      !windows.contains(insertion.getDest()))
+bool StoreChain::putsBack(Operation *op) const {
+  auto insertion = cast<OffsetSizeAndStrideOpInterface>(op);
+  Value source = op->getOperand(0), dest = op->getOperand(1);
+  if (!windows.contains(source) || !windows.contains(dest))
     return false;
-  tensor::ExtractSliceOp from = windows.lookup(insertion.getSource());
-  tensor::ExtractSliceOp to = windows.lookup(insertion.getDest());
+  tensor::ExtractSliceOp from = windows.lookup(source),
+                         to = windows.lookup(dest);
   if (from == to)
     return llvm::all_of(insertion.getMixedOffsets(), isZeroInteger);
   return from && windows.lookup(from.getSource()) == to &&
@@ -137,13 +142,12 @@ bool StoreChain::putsBack(tensor::ParallelInsertSliceOp insertion) const {
 
 bool StoreChain::follow(BlockArgument output) {
   windows[output] = nullptr;
+  bool isKnown = true;
   for (size_t next = 0; next < windows.size(); ++next)
     for (OpOperand &use : Value(windows.begin()[next].first).getUses())
-      if (!followUse(use))
-        return false;
-  return !stores.empty() && llvm::all_of(insertions, [&](Operation *op) {
-    return putsBack(cast<tensor::ParallelInsertSliceOp>(op));
-  });
+      isKnown &= followUse(use);
+  return isKnown && hasStores() &&
+         llvm::all_of(insertions, [&](Operation *op) { return putsBack(op); });
 }
 
 Value StoreChain::getPart(Value buffer, Value version) {
@@ -159,7 +163,8 @@ Value StoreChain::getPart(Value buffer, Value version) {
 
 void StoreChain::storeThroughBuffer(Value init, OpResult result) {
   for (Operation *insertion : insertions)
-    insertion->erase();
+    if (isa<tensor::ParallelInsertSliceOp>(insertion))
+      insertion->erase();
   ImplicitLocOpBuilder builder(result.getLoc(), result.getOwner());
   Value buffer = memref::AllocOp::create(
       builder, tensor::getMixedSizes(builder, result.getLoc(), init),
@@ -180,11 +185,15 @@ void StoreChain::storeThroughBuffer(Value init, OpResult result) {
   }
 }
 
-void cg::shareStoredTensors(Operation *root) {
+LogicalResult cg::shareStoredTensors(Operation *root) {
   SmallVector<scf::ForallOp> loops = listOps<scf::ForallOp>(root);
   for (scf::ForallOp loop : llvm::reverse(loops))
     for (auto [output, init, result] : llvm::zip(
              loop.getRegionIterArgs(), loop.getOutputs(), loop.getResults()))
       if (StoreChain chain; chain.follow(output))
         chain.storeThroughBuffer(init, result);
+      else if (chain.hasStores())
+        return emitError(loop.getLoc(), "cannot tell which elements each "
+                                        "iteration of this loop scatters to");
+  return success();
 }
