@@ -34,8 +34,9 @@ static bool isPerThread(Operation *op) {
   return (isa<gpu::ThreadIdOp, gpu::LaneIdOp, gpu::SubgroupIdOp,
               gpu::GlobalIdOp, gpu::ShuffleOp, gpu::SubgroupReduceOp,
               gpu::AllReduceOp, gpu::SubgroupMmaLoadMatrixOp>(op) ||
-          llvm::is_contained({"amdgpu.mfma", "amdgpu.wmma"},
-                             op->getName().getStringRef()) ||
+          llvm::is_contained(
+              {"amdgpu.mfma", "amdgpu.sparse_mfma", "amdgpu.wmma"},
+              op->getName().getStringRef()) ||
           op->getName().getDialectNamespace() == "nvgpu" || isLowered(op)) &&
          !isInThreadLoop(op);
 }

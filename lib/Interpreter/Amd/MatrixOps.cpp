@@ -156,29 +156,48 @@ static void decodeMfma(Decoder &d, amdgpu::MFMAOp op) {
            op);
 }
 
-/// Makes a dense product of a sparse one. Of each four elements along K, A has
-/// two, and `places` has two bits for each that say which.
-static void emitSparseMfma(Decoder &d, Mfma mfma, Value places, Value result) {
-  Reg held = mfma.a.fragment;
-  MatrixOperand fields =
-      emitFragment(d, places, IntegerType::get(places.getContext(), 2));
+/// Of each four elements along K, A has two, and `places` has two bits for each
+/// that say which. The others are not multiplied, even by an infinity.
+static void emitSparseMfma(Decoder &d, const Mfma &mfma, Value places,
+                           Value resultValue) {
+  MatrixOperand a = mfma.a, b = mfma.b, c = mfma.c;
+  Reg fields = emitFragment(d, places, IntegerType::get(places.getContext(), 2))
+                   .fragment;
+  Reg result = d.reg(resultValue);
+  int64_t size = mfma.size, held = a.fragment.count,
+          sums = size * size / mfmaLanes;
   // CDNA4's larger products lay out B otherwise.
-  if (held.count * mfma.a.type.getWidth() != 64 || fields.fragment.count != 16)
+  if (d.machine.subgroupSize != mfmaLanes || held * a.type.getWidth() != 64 ||
+      fields.count != 16 || b.fragment.count != 2 * held || size < 16 ||
+      c.fragment.count != sums || result.count != sums ||
+      a.type.isFloat() != c.type.isFloat())
     return d.emitUnsupported("of this size");
-  Reg chosen = fields.fragment.slice(
-      mfma.cbsz ? 0 : mfma.abid * held.count % 16, held.count);
-  mfma.a.fragment = d.temporary(2 * held.count);
-  mfma.cbsz = mfma.abid = 0;
-  d.emit([=, dense = mfma.a.fragment](Thread &t) {
-    llvm::fill(t[dense], Slot());
-    for (auto [i, element, place] : llvm::enumerate(t[held], t[chosen])) {
-      if (!t.requireDefined(place, "as the place of a sparse element"))
-        return false;
-      t[dense][i / 2 * 4 + place.bits] = element;
+  fields = fields.slice(mfma.cbsz ? 0 : mfma.abid * held % 16, held);
+  auto addTerms = [=](Thread &left, Thread &right, Slot &sum) {
+    Machine &machine = left.machine;
+    for (auto [i, element, place] :
+         llvm::enumerate(left[a.fragment], left[fields])) {
+      const Slot &other = right[b.fragment][i / 2 * 4 + place.bits];
+      Slot term = combine(machine, CombiningKind::MUL, c.type,
+                          convert(machine, a.type, c.type, true, element),
+                          convert(machine, b.type, c.type, true, other));
+      sum = combine(machine, CombiningKind::ADD, c.type, sum, term);
+      sum.taint = std::max(sum.taint, place.taint);
     }
-    return true;
-  });
-  emitMfma(d, mfma, result);
+  };
+  d.setCost(sums * mfma.depth);
+  d.emitCollective(
+      {Collective::Scope::FullSubgroup, [=](Lanes lanes) {
+         return forEachIndex({size, size}, [&](ArrayRef<int64_t> index) {
+           auto [lane, element] =
+               MfmaLayout{size, 0, 1, 4}.locateResult(0, index[0], index[1]);
+           Slot sum = (*lanes[lane])[c.fragment][element];
+           for (int64_t first = 0; first < mfmaLanes; first += size)
+             addTerms(*lanes[first + index[0]], *lanes[first + index[1]], sum);
+           (*lanes[lane])[result][element] = sum;
+           return true;
+         });
+       }});
 }
 
 static void decodeSparseMfma(Decoder &d, amdgpu::SparseMFMAOp op) {

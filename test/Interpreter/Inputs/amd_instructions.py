@@ -169,6 +169,20 @@ AMDGPU_BUFFERS = [
     ),
 ]
 INTRINSIC_BUFFERS = [
+    # Each 16 lanes load a matrix of 4x16 halves, whose elements here count up.
+    (
+        """%halves = memref.alloc() : memref<256xi16, 3>
+        %first = affine.apply affine_map<(lane) -> (4 * lane)>(%lane)
+        %four = vector.step : vector<4xindex>
+        %starts = vector.broadcast %first : index to vector<4xindex>
+        %counts = arith.addi %starts, %four : vector<4xindex>
+        %row = arith.index_cast %counts : vector<4xindex> to vector<4xi16>
+        vector.store %row, %halves[%first] : memref<256xi16, 3>, vector<4xi16>
+        %column = amdgpu.transpose_load %halves[%first] : memref<256xi16, 3> -> vector<4xi16>
+        %third = vector.extract %column[2] : i16 from vector<4xi16>
+        %r = arith.extui %third : i16 to i32""",
+        np.arange(256).reshape(4, 4, 16)[:, 2].ravel(),
+    ),
     (RESOURCE.format(flags=0x27000, index="id"), np.where(LANE < 20, 1000 + LANE, 0)),
     (RESOURCE.format(flags=0x27000, index="old"), 0 * LANE),
     # RDNA's flag for no check.
@@ -223,7 +237,8 @@ def build_product(op, fragments, elements, chip, step=1):
         load = "vector.load" if count > 1 else "memref.load"
         body += f"%{name} = {load} %{name}s[%lane, %c0] : {memref}"
         body += f", {types[-1]}\n" if count > 1 else "\n"
-    body += f"%d = {op} : {', '.join(types)}\n"
+    *before, op = op.splitlines()
+    body += f"{' '.join(before)} %d = {op} : {', '.join(types)}\n"
     for i in range(step - 1, count, step):
         body += f"""%d{i} = vector.extract %d[{i}] : {element} from {types[2]}
             %i{i} = arith.constant {i} : index
@@ -313,6 +328,24 @@ def check_mfma(chip, k, factor, total, attributes):
         require_equal(f"mfma {chip} {factor} {lowered=}", actual, expected)
 
 
+def check_sparse_mfma():
+    """A lane's four elements are the first and the last, and then the middle two, of four."""
+    a, b = rng.integers(1, 5, (2, 16, 32)).astype("f4")
+    c, is_held = rng.integers(-4, 5, (16, 16)), np.tile([1, 0, 0, 1, 0, 1, 1, 0], 4) == 1
+    b[3, 1] = np.inf
+    held, d = a[:, is_held], c + a[:, is_held] @ b[:, is_held].T
+    fragments = [
+        deal(x, 64, run, lambda n, i, run=run: (n % 16, n // 16 * run + i))
+        for x, run in [(held, 4), (b, 8)]
+    ]
+    start, expected = (deal(x, 64, 4, lambda n, i: (n // 16 * 4 + i, n % 16)) for x in (c, d))
+    op = f"""%places = arith.constant dense<[0, {0b10_01_11_00 - 256}, 0, 0]> : vector<4xi8>
+        amdgpu.sparse_mfma 16x16x32 %a * %b + %c sparse(%places : vector<4xi8>) {{abid = 1 : i32}}"""
+    for lowered in (False, True):
+        actual = run_product(op, [*fragments, start], ["f16", "f16", "f32"], "gfx942", lowered)
+        require_equal(f"mfma sparse {lowered=}", actual, expected)
+
+
 def check_unequal_copies():
     fragments = [np.zeros((32, count)) for count in (16, 16, 8)]
     ir = build_product(
@@ -333,4 +366,5 @@ for case in WMMA:
     check_wmma(*case)
 for case in MFMA:
     check_mfma(*case)
+check_sparse_mfma()
 check_unequal_copies()

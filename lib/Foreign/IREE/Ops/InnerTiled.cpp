@@ -91,28 +91,36 @@ static Value createMfma(Expansion &e, const Instruction &shape, Value a,
 }
 
 /// A product of 8 rows, in which two neighbouring lanes share a row of A. As a
-/// product of 16 rows, each of which has half of its terms, it leaves a lane
-/// both halves of its two sums.
+/// sparse product of 16 rows, each of which has half of its terms, it leaves a
+/// lane both halves of its two sums.
 static Value createSkinnyMfma(Expansion &e, Value a, Value b, Value c) {
-  constexpr int64_t run = 8;
-  int64_t half = countElements(a);
-  if (half % run || countElements(b) != 2 * half || countElements(c) != 2)
+  int64_t half = countElements(a),
+          bits = getElementTypeOrSelf(a).getIntOrFloatBitWidth();
+  if ((bits != 8 && bits != 16) || half * bits % 64 ||
+      countElements(b) != 2 * half || countElements(c) != 2)
     return {};
-  auto slice = [&](Value vector, int64_t first) -> Value {
-    return vector::ExtractStridedSliceOp::create(e, vector, first, run, 1);
-  };
-  auto getZero = [&](Value like) -> Value {
-    return arith::ConstantOp::create(e, e.getZeroAttr(like.getType()));
+  int64_t run = 64 / bits;
+  // Of each four elements of B, an even lane takes the first two.
+  auto repeat = [&](uint8_t places) -> Value {
+    return arith::ConstantOp::create(
+        e, DenseElementsAttr::get(
+               VectorType::get(run == 4 ? 4 : 2, e.getIntegerType(2 * run)),
+               APInt::getSplat(2 * run, APInt(4, places))));
   };
   Value isOdd =
       e.convert(gpu::LaneIdOp::create(e, IntegerAttr()), e.getI1Type());
-  Value zero = getZero(a);
-  Value halves[] = {e.select(isOdd, zero, a), e.select(isOdd, a, zero)};
-  Value sums = vector::InterleaveOp::create(e, c, getZero(c));
-  for (int64_t first = 0; first < 2 * half; first += run)
-    sums = createMfma(e, {"", 16, 16, 4 * run},
-                      slice(halves[first / half], first % half),
-                      slice(b, first), sums);
+  Value places = e.select(isOdd, repeat(0b11'10), repeat(0b01'00));
+  Value sums = vector::InterleaveOp::create(
+      e, c, arith::ConstantOp::create(e, e.getZeroAttr(c.getType())));
+  for (int64_t first = 0; first < half; first += run) {
+    SmallVector<int64_t> order;
+    for (int64_t i = first; i < first + run; i += 2)
+      order.append({i, i + 1, half + i, half + i + 1});
+    sums = amdgpu::SparseMFMAOp::create(
+        e, sums.getType(), 16, 16, 8 * run,
+        vector::ExtractStridedSliceOp::create(e, a, first, run, 1),
+        vector::ShuffleOp::create(e, b, b, order), sums, places);
+  }
   ValueRange parts = vector::DeinterleaveOp::create(e, sums).getResults();
   if (getElementTypeOrSelf(c).isInteger())
     return arith::AddIOp::create(e, parts);
