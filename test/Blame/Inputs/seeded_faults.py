@@ -20,7 +20,6 @@ SLIPS = {
     "wrong-offset": "cg-vectorize",
     "drop-barrier": "cg-distribute-to-threads",
 }
-LAST_INTERPRETABLE = "cg-mark-noalias"
 
 
 def run(*arguments):
@@ -54,10 +53,9 @@ def blame(options, steps):
 
 def draw_fault(options, steps, slip, generator, data):
     """Returns the steps with a slip among them that is a fault, and its position."""
-    first, last = (
-        next(i for i, step in enumerate(steps) if name in step)
-        for name in (SLIPS[slip], LAST_INTERPRETABLE)
-    )
+    first = next(i for i, step in enumerate(steps) if SLIPS[slip] in step)
+    # The kernels are ops up to the last step that runs on a module of them.
+    last = max(i for i, step in enumerate(steps) if ".module(" in step)
     for _ in range(40):
         position = generator.randint(first, last) + 1
         faulty = f"test-miscompile{{how={slip} site={generator.randrange(100)}}}"
@@ -82,10 +80,9 @@ def main():
     steps = [line.split("\t")[2] for line in listing.splitlines()]
 
     result, verdict = blame(options, steps)
-    ends_in_machine_code = "vulkan" not in options.pipeline
-    assert result.returncode == (3 if ends_in_machine_code else 1), result.stdout
+    assert result.returncode == 1, result.stdout
     assert not verdict["shows"], result.stdout
-    assert (len(steps) in verdict["not_judged"]) == ends_in_machine_code, result.stdout
+    assert not verdict.get("not_judged"), result.stdout
     for seed in range(options.seeds):
         for slip in SLIPS:
             generator = random.Random(f"{options.pipeline} {slip} {seed}")
