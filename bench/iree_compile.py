@@ -1,8 +1,8 @@
 """Measures cg-opt on the command line of iree-compile, for the programs in bench/iree.
 
-    iree_compile.py cuts DIR       seeded cuts in the lowering: resumed to the same bytes, or refused
-    iree_compile.py judged DIR     the steps of the lowering that wrong-result judges, and clears
-    iree_compile.py planted DIR    a fault in a seeded dump of the log, to be blamed on its step
+    iree_compile.py cuts DIR      seeded cuts in the lowering, to give the same bytes or be refused
+    iree_compile.py judged DIR    the steps of the lowering that wrong-result judges, and clears
+    iree_compile.py planted DIR   a fault in a seeded dump of the log, to be blamed on its step
 
 A program that IREE cannot compile for a target is left out there.
 """

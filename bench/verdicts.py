@@ -9,8 +9,8 @@ the pipeline is whole, and slips come from that conversion on.
 
 A slip may change nothing, so verdict_witness.py tells whether it is a fault.
 
-DIR/log.jsonl or DIR/lowered.jsonl records each result, and a later call skips those that were as they should be. The
-files of any other stay in DIR.
+DIR/log.jsonl or DIR/lowered.jsonl records each result, and a later call skips those that were as
+they should be. The files of any other stay in DIR.
 """
 
 import argparse
