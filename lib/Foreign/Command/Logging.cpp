@@ -51,7 +51,8 @@ ContainedResult cg::runForLog(const Words &command, const Limits &limits,
         if (!isLog)
           return false;
         noteWriteFailure(writeToFile(descriptor, text));
-        if ((lastWords += text).size() > 4 * keptBytes)
+        lastWords += text;
+        if (lastWords.size() > 4 * keptBytes)
           lastWords.erase(0, lastWords.size() - keptBytes);
         return StringRef(text).contains("IR Dump ");
       });
