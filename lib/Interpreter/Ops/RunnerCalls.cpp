@@ -74,13 +74,14 @@ static bool printLog(Thread &t, const View &log, ArrayRef<LoggedFormat> formats,
     if (number.bits >= formats.size())
       return t.fail(FailureKind::InvalidOperation,
                     "the log has no format " + Twine(number.bits));
-    const ScalarType *type = formats[number.bits].operands.begin();
-    if (!printFormatted(t, formats[number.bits].format,
-                        [&](const Conversion &conversion) {
-                          Slot value;
-                          return take(*type, value) &&
-                                 printNumber(t, value, *type++, conversion);
-                        }))
+    const LoggedFormat &logged = formats[number.bits];
+    ArrayRef<ScalarType> types = logged.operands;
+    auto printOperand = [&](const Conversion &conversion) {
+      ScalarType type = types.consume_front();
+      Slot value;
+      return take(type, value) && printNumber(t, value, type, conversion);
+    };
+    if (!printFormatted(t, logged.format, printOperand))
       return false;
   }
   return true;
