@@ -36,6 +36,9 @@ static bool mayMake(const Step &step, StringRef subject) {
   DialectRegistry needed;
   if (!step.pass || !subject.contains('.'))
     return true;
+  // It only respells what the input has.
+  if (StringRef(step.name).starts_with("cg-import-"))
+    return false;
   step.pass->getDependentDialects(needed);
   return llvm::is_contained(needed.getDialectNames(), subject.split('.').first);
 }

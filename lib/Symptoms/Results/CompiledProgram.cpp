@@ -29,10 +29,11 @@ examineAll(States &states, size_t state, const Conditions &conditions,
 }
 
 llvm::Expected<std::optional<Finding>>
-symptoms::judgeCompiledProgram(Trace source,
+symptoms::judgeCompiledProgram(const Trace &source,
                                const std::vector<std::string> &runner,
                                const Conditions &conditions) {
-  States states(source);
+  Trace trace = source;
+  States states(trace);
   StepBudget budget{conditions.interpreter.maxSteps};
   DeviceProgram device(runner, conditions);
   for (size_t state : states.changed) {

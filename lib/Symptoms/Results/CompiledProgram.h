@@ -11,7 +11,8 @@ namespace cg::symptoms {
 /// device and the data. What is right is said by the first state of `source`
 /// whose functions can all be interpreted. A finding has no step.
 llvm::Expected<std::optional<Finding>>
-judgeCompiledProgram(Trace source, const std::vector<std::string> &runner,
+judgeCompiledProgram(const Trace &source,
+                     const std::vector<std::string> &runner,
                      const Conditions &conditions);
 
 } // namespace cg::symptoms
