@@ -93,6 +93,9 @@ private:
 } // namespace
 
 void KernelFinder::scan(Operation *op, StringRef deviceModule) {
+  // A schedule is no part of the program that it transforms.
+  if (op->getName().getDialectNamespace() == "transform")
+    return;
   StringRef name = getSymbolName(op);
   if (isa<gpu::BinaryOp>(op)) {
     binaries.insert({name, op});

@@ -151,6 +151,8 @@ void cg::narrowToRewrite(TestCase &test, const Symptom &symptom,
         outcome.isWithinRewrite && outcome.kind != Kind::Hang;
     return;
   }
+  if (verdict.innerStep && isLlvmPass(*verdict.innerStep))
+    return;
   // A tool takes an inner step by its text, and logs far less for that alone.
   bool takesInner = verdict.innerStep && !verdict.step->pass;
   Trace trace = takesInner ? test.getTrace().expand() : test.getTrace();

@@ -157,23 +157,31 @@ void ScheduleRecorder::end(Operation *op, double seconds, bool hasFailed) {
   Operation *scope = steps.running.back();
   size_t before = steps.changes.work;
   SmallVector<Operation *> changed = steps.changes.update(scope);
-  // Only a loop applies an op again.
-  if (!applied.insert(op).second)
-    steps.spend(steps.changes.work - before);
-  if (changed.empty())
-    return steps.writer.end(std::nullopt, seconds, hasFailed);
-  steps.isPatched = true;
-  if (!isValidSilently(scope)) {
-    if (breaker.empty())
-      breaker = steps.writer.getPosition();
-    return steps.writer.end(Patch{steps.changes.getPath(scope), ""}, seconds,
-                            hasFailed);
-  }
   Operation *unit =
       changed.size() == 1 && breaker.empty() ? changed.front() : scope;
-  breaker.clear();
-  steps.writer.end(Patch{steps.changes.getPath(unit), steps.write(unit)},
+  std::string ir;
+  if (!changed.empty() && isValidSilently(unit)) {
+    ir = steps.write(unit);
+    breaker.clear();
+  } else if (!changed.empty() && breaker.empty()) {
+    breaker = steps.writer.getPosition();
+  }
+  steps.isPatched |= !changed.empty();
+  steps.writer.end(changed.empty()
+                       ? std::nullopt
+                       : std::optional(Patch{steps.changes.getPath(unit), ir}),
                    seconds, hasFailed);
+  // Only a loop applies an op again. To write a byte costs about as much as to
+  // look at an op.
+  if (!applied.insert(op).second)
+    steps.spend(steps.changes.work - before + ir.size());
+  // A schedule cannot loop forever, and recording it must not pass for a hang.
+  constexpr double maxOverhead = 0.25;
+  if (double overhead = getWallSeconds() - steps.getSeconds();
+      overhead > overheadAtLap + maxOverhead) {
+    overheadAtLap = overhead;
+    steps.run.startLap();
+  }
 }
 
 /// Unless its results are given, an op that is left out passes on the handle

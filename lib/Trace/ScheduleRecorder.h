@@ -57,6 +57,7 @@ private:
                 Results &, State &>
       hook;
   size_t registeredOps = 0;
+  double overheadAtLap = 0;
   /// From `RunOptions::handles`.
   llvm::json::Object givenHandles;
 

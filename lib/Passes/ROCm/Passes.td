@@ -23,7 +23,8 @@ def ExpandGpuOpsPass : Pass<"cg-rocm-expand-gpu-ops"> {
     Upstream lowers `cf.assert` as for a host, and lacks `gpu.subgroup_id` and
     `gpu.num_subgroups`. Its shuffles take a lane below 0 for valid, and are
     wrong unless the width is a power of two. A `gpu.subgroup_reduce` that is
-    left reads only the active lanes.
+    left reads only the active lanes. `math.sin` of `f16`, and `math.expm1` and
+    `math.log1p` of `f64`, are kept from faults of the device libraries.
   }];
   let dependentDialects = [Arith, Gpu, Llvm, Math, Rocdl, Scf, Vector,
                            "::mlir::index::IndexDialect"];
