@@ -215,7 +215,8 @@ Expected<Resumption> cg::findResumption(const RunSetup &setup, TestCase &test,
   };
   if (SmallVector<size_t> parts = findParts(straight, cut.number);
       !parts.empty() && isLlvmPass(steps[parts.back()]))
-    return refuse("LLVM's optimizer cannot start in its middle, though --emit=llvm prints its IR there");
+    return refuse("LLVM's optimizer cannot start in its middle, though "
+                  "--emit=llvm prints its IR there");
   std::optional<std::string> ir = straight.getText(state, {.locations = true});
   if (!ir)
     return refuse("the IR there is not known");

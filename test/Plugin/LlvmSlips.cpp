@@ -12,6 +12,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+// The names of LLVM and of MLIR clash, so these are kept apart from the others.
+namespace cg::test::llvm_slips {
 using namespace llvm;
 
 static StringRef getSlip() {
@@ -88,7 +90,7 @@ static void plantIn(StringRef triple) {
                     });
 }
 
-void cg::test::plantLlvmSlip() {
+static void plant() {
   if (getSlip().empty())
     return;
   InitializeAllTargetInfos();
@@ -97,3 +99,7 @@ void cg::test::plantLlvmSlip() {
   plantIn<Triple::nvptx64>("nvptx64-nvidia-cuda");
   plantIn<Triple::amdgcn>("amdgcn-amd-amdhsa");
 }
+
+} // namespace cg::test::llvm_slips
+
+void cg::test::plantLlvmSlip() { llvm_slips::plant(); }
