@@ -47,10 +47,11 @@ static ParseResult parseSizedResults(OpAsmParser &parser, OperationState &state,
       return parseSizedType(parser, type, sizes);
     for (auto [index, operand] : llvm::enumerate(operands))
       if (tie < 0 && operand.name == tied.name && operand.number == tied.number)
-        type = types[tie = index];
+        tie = index;
     if (tie < 0)
       return parser.emitError(tied.location,
                               "a result can be tied only to an operand");
+    type = types[tie];
     if (succeeded(parser.parseOptionalKeyword("as")))
       return parseSizedType(parser, type, sizes);
     return parser.parseOperandList(sizes, AsmParser::Delimiter::OptionalBraces);

@@ -46,7 +46,7 @@ static int64_t countGlobalThreads(const Thread &t, unsigned dim) {
 }
 
 /// Points at a record of which only `fields` are defined.
-static auto pointingAtRecord(std::vector<LaunchField> fields) {
+static auto pointingAtRecord(const std::vector<LaunchField> &fields) {
   constexpr int64_t recordBytes = 256;
   return [=](Decoder &d, const IntrinsicCall &call) {
     d.emit([=, result = d.reg(call.getResult())](Thread &t) {
