@@ -117,6 +117,8 @@ bool StoreChain::followUse(OpOperand &use) {
     return windows.try_emplace(result, window).first->second == window;
   } else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(user)) {
     windows[slice] = slice;
+  } else if (auto cast = dyn_cast<tensor::CastOp>(user)) {
+    windows[cast] = window;
   } else {
     insertions.insert(user);
     auto insertion = dyn_cast<tensor::InsertSliceOp>(user);
