@@ -339,9 +339,8 @@ def check_sparse_mfma():
         for x, run in [(held, 4), (b, 8)]
     ]
     start, expected = (deal(x, 64, 4, lambda n, i: (n // 16 * 4 + i, n % 16)) for x in (c, d))
-    op = f"""%places = arith.constant dense<[0, {0b10_01_11_00 - 256}, 0, 0]> : vector<4xi8>
-        amdgpu.sparse_mfma 16x16x32 %a * %b + %c sparse(%places : vector<4xi8>)
-        {{abid = 1 : i32}}"""
+    op = f"""%at = arith.constant dense<[0, {0b10_01_11_00 - 256}, 0, 0]> : vector<4xi8>
+        amdgpu.sparse_mfma 16x16x32 %a * %b + %c sparse(%at : vector<4xi8>) {{abid = 1 : i32}}"""
     for lowered in (False, True):
         actual = run_product(op, [*fragments, start], ["f16", "f16", "f32"], "gfx942", lowered)
         require_equal(f"mfma sparse {lowered=}", actual, expected)
