@@ -34,6 +34,7 @@ cg_add_library(CgImport
   IREE/PushConstants.cpp
   IREE/ScalarSyntax.cpp
   IREE/Scalars.cpp
+  IREE/SpirvKernels.cpp
   IREE/TestSyntax.cpp
   IREE/Tuning.cpp
   IREE/UndistributedOps.cpp

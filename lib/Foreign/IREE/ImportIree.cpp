@@ -115,6 +115,8 @@ struct ImportIree final : cg::impl::ImportIreePassBase<ImportIree> {
         return signalPassFailure();
     if (isForInterpreter) {
       raiseLoweredKernels(module);
+      if (failed(launchSpirvKernels(module, getLaunchFacts)))
+        return signalPassFailure();
       module.walk([](func::FuncOp function) {
         if (isDispatch(function))
           runUndistributedOpsOnce(function, getLaunchFacts(function));

@@ -26,6 +26,14 @@ void convertGlobals(mlir::ModuleOp module);
 /// an `llvm.func`.
 void raiseLoweredKernels(mlir::ModuleOp module);
 
+/// Likewise for each that is a `spirv.func`, which the new function launches.
+mlir::LogicalResult launchSpirvKernels(
+    mlir::ModuleOp module,
+    llvm::function_ref<LaunchFacts(mlir::func::FuncOp)> getFacts);
+
+/// What IREE states of its bindings before either conversion.
+constexpr int64_t loweredBindingAlignment = 64;
+
 /// Gives a buffer to the iterations of a parallel loop that all scatter into
 /// the whole of one tensor.
 mlir::LogicalResult shareStoredTensors(mlir::Operation *root);

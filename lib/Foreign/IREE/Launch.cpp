@@ -68,6 +68,8 @@ bool cg::readsThreadIds(func::FuncOp function) {
 }
 
 bool cg::needsLaunch(Operation *op) {
+  if (isSpirvDispatch(op))
+    return true;
   return (isa<func::FuncOp, LLVM::LLVMFuncOp>(op) ||
           getOpKind(op) == OpKind::Func) &&
          (SymbolTable::getSymbolVisibility(op) ==
@@ -240,14 +242,22 @@ static Grid makeGrid(ImplicitLocOpBuilder builder,
   return grid;
 }
 
-static std::optional<Grid> chooseGrid(func::FuncOp function, Prologue &prologue,
-                                      const LaunchFacts &facts) {
+std::optional<Grid> cg::findStatedGrid(func::FuncOp function,
+                                       Prologue &prologue,
+                                       const LaunchFacts &facts) {
   if (auto given = getIntegerList(function->removeAttr(workgroupCountAttrName)))
     return makeGrid(prologue.getBuilder(function.getLoc()), *given);
   if (std::optional<Grid> stated = inlineCountRegion(prologue, facts))
     return stated;
   if (ArrayRef<Value> hinted = facts.hintedGrid; !hinted.empty())
     return Grid{hinted[0], hinted[1], hinted[2]};
+  return std::nullopt;
+}
+
+static std::optional<Grid> chooseGrid(func::FuncOp function, Prologue &prologue,
+                                      const LaunchFacts &facts) {
+  if (std::optional<Grid> stated = findStatedGrid(function, prologue, facts))
+    return stated;
   if (findOutsideLaunch(function, [](Operation *op) {
         StringRef name = op->getName().getStringRef();
         return name.starts_with("rocdl.workgroup.id") ||

@@ -42,6 +42,14 @@ bool isWorkgroupLoop(mlir::Operation *op);
 /// upstream's blocks.
 void resolveWorkgroupLoops(mlir::func::FuncOp function);
 
+/// Whether `op` is an entry point of a `spirv.module` that nothing launches.
+bool isSpirvDispatch(mlir::Operation *op);
+
+/// The grid that the command line, the export or a hint gives.
+std::optional<std::array<mlir::Value, 3>>
+findStatedGrid(mlir::func::FuncOp function, Prologue &prologue,
+               const LaunchFacts &facts);
+
 /// Moves the body of `function` into a `gpu.launch`, if it asks for ids.
 mlir::LogicalResult wrapInLaunch(mlir::func::FuncOp function,
                                  Prologue &prologue, const LaunchFacts &facts);

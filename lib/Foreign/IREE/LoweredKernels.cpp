@@ -11,9 +11,6 @@
 using namespace mlir;
 using namespace cg;
 
-/// What IREE states of its bindings before this conversion.
-constexpr int64_t bindingAlignment = 64;
-
 static bool isPointer(Type type) {
   return isa<LLVM::LLVMPointerType>(getElementTypeOrSelf(type));
 }
@@ -61,8 +58,8 @@ static Value addBinding(ImplicitLocOpBuilder &builder, func::FuncOp function,
   auto top =
       ImplicitLocOpBuilder::atBlockBegin(builder.getLoc(), &function.front());
   BindingOp::create(top, view, 0, pointer.getArgNumber(),
-                    arith::ConstantIndexOp::create(top, 0), bindingAlignment,
-                    ValueRange());
+                    arith::ConstantIndexOp::create(top, 0),
+                    loweredBindingAlignment, ValueRange());
   Type word = builder.getI64Type(), list = LLVM::LLVMArrayType::get(word, 1);
   Type descriptor = LLVM::LLVMStructType::getLiteral(
       builder.getContext(),
