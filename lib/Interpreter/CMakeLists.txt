@@ -113,4 +113,4 @@ cg_add_library(CgInterpreter
   Spirv/Variables.cpp
   Spirv/Words.cpp
   StalledSums.cpp
-  LINK CgDialect CgEmit CgLlvm CgRuntime CgSupport)
+  LINK CgDialect CgEmit CgLlvm CgRuntime CgSpirvTools CgSupport)

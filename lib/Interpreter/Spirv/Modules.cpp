@@ -10,6 +10,8 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Target/SPIRV/Deserialization.h"
 
+#include <spirv-tools/libspirv.hpp>
+
 using namespace mlir;
 
 namespace cg::interp {
@@ -46,6 +48,9 @@ static OwningOpRef<spirv::ModuleOp> readSpirvObject(gpu::ObjectAttr object) {
     return nullptr;
   std::vector<uint32_t> words(bytes.size() / 4);
   llvm::copy(bytes, reinterpret_cast<char *>(words.data()));
+  // The deserializer trusts its input.
+  if (!spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_6).Validate(words))
+    return nullptr;
   MLIRContext *context = object.getContext();
   context->loadDialect<spirv::SPIRVDialect>();
   // Plain branches are all that the interpreter needs.

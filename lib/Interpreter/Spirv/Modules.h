@@ -7,8 +7,8 @@
 
 namespace cg::interp {
 
-/// Turns each `gpu.binary` of SPIR-V that upstream's deserializer can read into
-/// a `gpu.module` around a `spirv.module`.
+/// Turns each `gpu.binary` of valid SPIR-V that upstream's deserializer can
+/// read into a `gpu.module` around a `spirv.module`.
 void readSpirvBinaries(mlir::ModuleOp module);
 
 /// Makes a `func.func` that calls each `spirv.func` of the host that has a
