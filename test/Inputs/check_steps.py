@@ -20,7 +20,7 @@ INTERPRETER_FLAG = re.compile(
 )
 DUMP_HEADER = re.compile(r"^// -----// IR Dump After .*?\(([\w-]+)\).*\n", re.MULTILINE)
 LOW_LEVEL_OP = re.compile(
-    r'^\s*(%.*? = )?"?((llvm|nvvm|rocdl|spirv)\.[\w.]+|gpu\.binary)', re.MULTILINE
+    r'^\s*(%.*? = )?"?((llvm|nvvm|rocdl)\.[\w.]+|gpu\.binary)', re.MULTILINE
 )
 
 

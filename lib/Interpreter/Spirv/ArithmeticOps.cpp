@@ -55,7 +55,6 @@ static void addFloatSynonyms(OpTable &table) {
   using namespace math;
   addLike<arith::AddFOp>(table, "FAdd");
   addLike<arith::SubFOp>(table, "FSub");
-  addLike<arith::MulFOp>(table, "FMul");
   addLike<arith::DivFOp>(table, "FDiv");
   addLike<arith::RemFOp>(table, "FRem");
   addLike<arith::NegFOp>(table, "FNegate");

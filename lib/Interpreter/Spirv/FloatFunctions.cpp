@@ -3,7 +3,8 @@
 
 #include "Interpreter/Ops/Elementwise.h"
 #include "SpirvOps.h"
-#include "mlir/Dialect/SPIRV/IR/SPIRVTypes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 
 using namespace mlir;
 
@@ -260,7 +261,43 @@ static Slot unpackSnorm(const Formula &f, size_t i) {
                  f.number(1));
 }
 
+/// Whether `spacing` is that of `f16` at `x`.
+static bool isSpacingOfHalf(double spacing, double x) {
+  constexpr int fractionBits = 10, leastExponent = -14;
+  return !std::isfinite(x) ||
+         spacing == std::ldexp(1, std::max(std::ilogb(x), leastExponent) -
+                                      fractionBits);
+}
+
+/// Drivers drop a conversion to `f16` and back, so code that means one counts
+/// the spacings of `f16` in a value, and rounds that. To a shadow run this is a
+/// conversion like any other.
+static void decodeSpirvProduct(Decoder &d, spirv::FMulOp op) {
+  getOpTable().get<arith::MulFOp>()(d, op);
+  auto whole = op.getOperand1().getDefiningOp<spirv::GLRoundEvenOp>();
+  auto scaled =
+      whole ? whole.getOperand().getDefiningOp<spirv::FMulOp>() : nullptr;
+  if (!d.machine.options.shadowing || !scaled || !op.getType().isF32() ||
+      !op.getOperand2().getDefiningOp<spirv::BitcastOp>())
+    return;
+  auto type = ScalarType::of(op.getType());
+  d.emit([=, singles = ShadowArithmetic(d.machine, type),
+          halves = ShadowArithmetic(d.machine,
+                                    ScalarType::of(Builder(op).getF16Type())),
+          value = d.reg(scaled.getOperand1()),
+          inverse = d.reg(scaled.getOperand2()),
+          spacing = d.reg(op.getOperand2()), result = d.reg(op)](Thread &t) {
+    auto read = [&](Reg reg) { return type.toDouble(t.scalar(reg).bits); };
+    if (read(spacing) * read(inverse) == 1 &&
+        isSpacingOfHalf(read(spacing), read(value)))
+      t.scalar(result) =
+          singles.write(halves.convert(singles.read(t.scalar(value))),
+                        t.scalar(result).taint);
+  });
+}
+
 void addSpirvFloatFunctions(OpTable &table) {
+  table.add(decodeSpirvProduct);
   addScalarFormulas(table);
   addVectorFormulas(table);
   table.add("spirv.MatrixTimesMatrix", decodeMatrixTimes);

@@ -145,17 +145,24 @@ static size_t digestArithmetic(Operation *op) {
   return llvm::hash_value(text);
 }
 
-FloatConstants::FloatConstants(Operation *root) {
+static bool convertsToOrFromFloat(Operation *op) {
   using namespace arith;
+  StringRef name = op->getName().getStringRef();
+  return isa<SIToFPOp, UIToFPOp, FPToSIOp, FPToUIOp, BitcastOp>(op) ||
+         (op->isRegistered() &&
+          (name == "spirv.Bitcast" || name.starts_with("spirv.Convert")));
+}
+
+FloatConstants::FloatConstants(Operation *root) {
   root->walk([&](Operation *op) {
     arithmetic += digestArithmetic(op);
-    if (isa<SIToFPOp, UIToFPOp, FPToSIOp, FPToUIOp, BitcastOp>(op)) {
+    if (convertsToOrFromFloat(op)) {
       Operation *source = op->getOperand(0).getDefiningOp();
       conversions.insert(llvm::formatv(
           "{0} {1} {2} {3}", op->getName(),
           getElementTypeOrSelf(op->getOperand(0)),
           getElementTypeOrSelf(op->getResult(0)),
-          source && isa_and_present<ArithDialect>(source->getDialect())
+          source && isa_and_present<arith::ArithDialect>(source->getDialect())
               ? source->getName().getStringRef()
               : ""));
     }
