@@ -93,6 +93,22 @@ static void addFloatSynonyms(OpTable &table) {
   addLike<TanhOp>(table, "GL.Tanh CL.tanh");
 }
 
+/// For an op on floats that only later versions of MLIR have, as IREE's does.
+/// No verifier has checked it.
+template <typename Like>
+static void addNewerOp(OpTable &table, StringRef name, unsigned operands) {
+  addEach(table, name,
+          [=, decode = table.get<Like>()](Decoder &d, Operation *op) {
+            if (op->getNumOperands() != operands || op->getNumResults() != 1 ||
+                !isa<FloatType>(getElementTypeOrSelf(op->getResult(0))) ||
+                isView(op->getResult(0).getType()) ||
+                llvm::count(op->getOperandTypes(),
+                            op->getResult(0).getType()) != operands)
+              return d.emitUnsupported("on these types");
+            decode(d, op);
+          });
+}
+
 template <typename Predicate>
 static void addComparisons(
     OpTable &table,
@@ -296,6 +312,9 @@ static OpTable::Handler multiplyingVectors(bool isLeftSigned,
 void addSpirvArithmeticOps(OpTable &table) {
   addIntegerSynonyms(table);
   addFloatSynonyms(table);
+  addNewerOp<arith::MaxNumFOp>(table, "GL.NMax", 2);
+  addNewerOp<arith::MinNumFOp>(table, "GL.NMin", 2);
+  addNewerOp<math::TruncOp>(table, "GL.Trunc", 1);
   addIntegerComparisons(table);
   addFloatComparisons(table);
   addIntegerFunctions(table);
