@@ -71,19 +71,23 @@ static void readAmdInstructions(StringRef assembly, EntryPoints &entries) {
     if (start == StringRef::npos)
       continue;
     Listing listing;
+    // What follows a jump without a label is padding.
+    bool isReached = true;
     for (StringRef line : llvm::split(assembly.substr(start), '\n')) {
       line = line.split(';').first.trim();
       auto [opcode, operands] = line.split(' ');
       if (startsWithAny(line, {".Lfunc_end", ".section"}))
         break;
+      isReached |= line.ends_with(":");
       if (line.consume_back(":"))
         listing.addLabel(line);
-      else if (!line.empty() && !line.starts_with("."))
+      else if (isReached && !line.empty() && !line.starts_with("."))
         listing.add(classifyAmd(opcode));
       if (startsWithAny(opcode, {"s_branch", "s_cbranch"}))
         listing.addJump(operands);
       if (opcode == "s_branch" || opcode == "s_endpgm")
         listing.endBlock();
+      isReached &= opcode != "s_branch";
     }
     profile.instructions = listing.finish();
   }

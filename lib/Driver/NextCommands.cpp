@@ -40,12 +40,28 @@ static Words getToolFlag(const OptRequest &request) {
   return {"--tool=" + tool};
 }
 
-/// The program, the input and the flags that run the same steps on it.
-static Words getRerunCommand(const OptRequest &request, Rerun &rerun) {
-  if (!isRereadable(request.inputName) && rerun.savedPath.empty())
+static void savePipedInput(const OptRequest &request, Rerun &rerun) {
+  if (rerun.savedPath.empty())
     if (std::string path = getPathForSaving(request.tool.name, rerun.input);
         savePrivately(path.c_str(), rerun.input))
       rerun.savedPath = path;
+}
+
+/// `words`, and then the compiler's command with what it read.
+static std::string joinWithCommand(const Words &words,
+                                   const OptRequest &request, Rerun &rerun) {
+  std::string text =
+      shellJoin(withFlags(withFlags(words, {"--"}), request.command));
+  if (rerun.compiledFile != "-")
+    return text;
+  savePipedInput(request, rerun);
+  return text + " < " + shellQuote(rerun.savedPath);
+}
+
+/// The program, the input and the flags that run the same steps on it.
+static Words getRerunCommand(const OptRequest &request, Rerun &rerun) {
+  if (!isRereadable(request.inputName))
+    savePipedInput(request, rerun);
   Words words = keepRunFlags(request.arguments);
   words.insert(words.begin() + 1, rerun.savedPath.empty()
                                       ? asOperand(request.inputName)
@@ -68,13 +84,12 @@ std::string cg::getResumeCommand(const OptRequest &request, Rerun &rerun,
                            {"--stop-before=" + number, "-o", file});
     if (request.log)
       return shellJoin(stop);
-    Words command = withFlags({"--"}, request.command);
-    std::string text = shellJoin(withFlags(stop, command));
+    std::string text = joinWithCommand(stop, request, rerun);
     if (rerun.compiledFile.empty())
       return text;
     Words resume =
         withFlags({program, file, "--start-before=" + number}, source);
-    return text + " && " + shellJoin(withFlags(resume, command));
+    return text + " && " + joinWithCommand(resume, request, rerun);
   }
   Words stop = getRerunCommand(request, rerun);
   stop.insert(stop.end(), {"--stop-before=" + number, "--snapshot=" + file,
@@ -269,8 +284,7 @@ Error cg::prepareReduction(const OptRequest &request, const RunSetup &setup,
       getSymptomTraits(verdict.symptom).isFailure) {
     Words words = withFlags({getReducerName(request.tool.name)},
                             keepArguments(request.arguments, {"timeout"}));
-    verdict.reduceCommand =
-        shellJoin(withFlags(withFlags(words, {"--"}), request.command));
+    verdict.reduceCommand = joinWithCommand(words, request, rerun);
     return Error::success();
   }
   bool lacksTool =

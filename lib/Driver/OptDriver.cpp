@@ -143,7 +143,19 @@ private:
     log = std::move(runs->own);
     baselineLog = std::move(runs->baseline);
     rerun.tool = log->tool;
-    rerun.compiledFile = log->input;
+    rerun.compiledFile = log->isInputPiped ? "-" : log->input;
+    if (log->isInputPiped) {
+      if (Error error = readInputFile(log->input).moveInto(file))
+        return error;
+      rerun.input = file->getBuffer();
+    }
+    if (const Outcome &outcome = log->trace.getOutcome();
+        !request.blame && !log->input.empty() && !steersCommand(request) &&
+        (outcome.step || outcome.breaksOff))
+      request.tool.note(
+          outcome.step ? log->trace.getNode(*outcome.step).step.describe() +
+                             " " + describeEnding(outcome.kind).str()
+                       : "the compile fails, in none of these steps");
     if (Error error =
             getInterpreterFlags().moveInto(selection.conditions.interpreter))
       return error;

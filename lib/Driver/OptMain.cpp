@@ -2,6 +2,7 @@
 
 #include "CommandLines.h"
 #include "DistinctFiles.h"
+#include "Foreign/Command/Logging.h"
 #include "Foreign/Compilers.h"
 #include "OptDriver.h"
 #include "Pipelines/GuardedParse.h"
@@ -141,7 +142,8 @@ int cg::optMain(int argc, char **argv, const Tool &tool,
     return tool.fail(std::move(error), errorStatus);
   declareInput("the input",
                request.isOfOtherRun() && inputName == "-" ? "" : inputName);
-  for (StringRef word : command)
+  for (StringRef word :
+       llvm::expectedToOptional(expandResponseFiles(command)).value_or(command))
     declareInput("the command",
                  word.starts_with("-") ? word.split('=').second : word);
   declareOutput("-o", outputName, /*mayReplace=*/"the input");

@@ -127,15 +127,21 @@ Expected<Pipeline> RunSetup::buildPipeline(const Repro &repro) const {
                                                ? pipelineFlags->getText()
                                            : toolPipeline ? toolPipeline
                                                           : repro.pipeline;
-  if (!toolCommand.empty() && text)
+  if (!toolCommand.empty() && text &&
+      (pipelineFlags->getText() || !toolPipeline))
     return parse(*text);
   MLIRContext context(MLIRContext::Threading::DISABLED);
   PassManager manager(&context, ModuleOp::getOperationName(),
                       PassManager::Nesting::Implicit);
-  if (Error error = pipelineFlags->build(manager, *config, repro.pipeline))
+  if (Error error = pipelineFlags->build(
+          manager, *config, toolPipeline ? std::nullopt : repro.pipeline))
     return error;
   Pipeline pipeline = Pipeline::flatten(manager);
-  return toolCommand.empty() ? pipeline : parse(pipeline.getText());
+  if (toolPipeline && !pipeline.steps.empty())
+    return createStringError("passes are named both in the command of --tool "
+                             "and beside it; name all in one place");
+  return toolCommand.empty() ? pipeline
+                             : parse(toolPipeline.value_or(pipeline.getText()));
 }
 
 /// It starts and stops where the pipeline does, and skips nothing.

@@ -55,7 +55,7 @@ static std::vector<Step> askForSteps(ArrayRef<std::string> command,
 static std::optional<std::string>
 takePassFlags(std::vector<std::string> &command) {
   auto flags = llvm::find_if(
-      command, [](StringRef word) { return word.starts_with("--"); });
+      command, [](StringRef word) { return getNameOfFlag(word).size() > 1; });
   std::vector<std::string> rest(command.begin(), flags), steps;
   if (flags == command.end() || askForSteps(command, {}).empty())
     return std::nullopt;

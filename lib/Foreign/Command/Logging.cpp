@@ -4,6 +4,7 @@
 #include "Support/ScratchFolder.h"
 #include "Support/WriteFailure.h"
 #include "Trace/ToolCommand.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
@@ -16,6 +17,17 @@ namespace fs = llvm::sys::fs;
 Words cg::withFlags(Words command, const Words &flags) {
   llvm::append_range(command, flags);
   return command;
+}
+
+Expected<Words> cg::expandResponseFiles(const Words &command) {
+  llvm::BumpPtrAllocator allocator;
+  auto words = llvm::map_to_vector(
+      command, [](const std::string &word) { return word.c_str(); });
+  if (llvm::Error error = llvm::cl::ExpansionContext(
+                              allocator, llvm::cl::TokenizeGNUCommandLine)
+                              .expandResponseFiles(words))
+    return error;
+  return Words(words.begin(), words.end());
 }
 
 /// A setting of the variable in which `value` follows what that holds now.

@@ -13,6 +13,9 @@ using Words = std::vector<std::string>;
 /// `command` with `flags` at its end. The last use of a flag wins.
 Words withFlags(Words command, const Words &flags);
 
+/// With the words of each `@file` in its place.
+llvm::Expected<Words> expandResponseFiles(const Words &command);
+
 /// `command` with our library preloaded, and with `NAME=VALUE` variables.
 Words withPreload(const Words &command, const Words &variables = {});
 

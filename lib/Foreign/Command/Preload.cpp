@@ -133,15 +133,18 @@ static void steer(string_view action) {
   pass = pass.substr(0, pass.find('`'));
   if (plan.empty() || pass.ends_with("OpToOpPassAdaptor"))
     return;
-  if (plan.substr(1, plan.find('\n') - 1) != pass) {
+  if (plan.substr(1, plan.find('\n') - 1) != pass ||
+      (lastMark == sweepsMark && !action.ends_with("`builtin.module`\n"))) {
     // A pass that runs may have a pass manager of its own, which dumps nothing.
     if (lastMark == runsMark)
       return;
+    if (lastMark == sweepsMark)
+      return setControl(skipControl);
     giveUp("before the cut it comes to a pass that it did not run before, ",
            pass);
   }
   lastMark = plan.front();
-  if (lastMark == skipsMark)
+  if (lastMark == skipsMark || lastMark == sweepsMark)
     setControl(skipControl);
   plan.remove_prefix(plan.find('\n') + 1);
   if (plan.empty())

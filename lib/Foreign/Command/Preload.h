@@ -10,9 +10,10 @@ namespace cg::preload {
 /// of them has come, or replaces it by `refusalMark` and a reason.
 constexpr const char *planVariable = "CG_PASS_PLAN";
 
-/// A pass is entered if the plan goes on with passes that it runs.
+/// A pass is entered if the plan goes on with passes that it runs. After
+/// `sweepsMark`, all is skipped until the next pass of the plan comes.
 constexpr char runsMark = '+', entersMark = '>', skipsMark = '-',
-               refusalMark = '!';
+               sweepsMark = '~', refusalMark = '!';
 
 } // namespace cg::preload
 

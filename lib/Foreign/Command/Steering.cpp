@@ -21,6 +21,14 @@ std::string cg::planSkips(ArrayRef<DumpLog::Run> runs,
   size_t last = runs.size() - 1;
   while (last > 0 && !skips(last))
     --last;
+  // Passes on functions come again for those that the IR has now, which may be
+  // others. So where all is skipped, only the passes on modules are counted.
+  size_t swept = 0;
+  for (size_t index = 0; index <= last && (runs[index].parent || skips(index));
+       ++index)
+    if (!runs[index].parent && runs[index].opName == "builtin.module" &&
+        skips(index))
+      swept = index;
   std::string plan;
   llvm::raw_string_ostream os(plan);
   std::vector<bool> isLeftOut;
@@ -28,10 +36,11 @@ std::string cg::planSkips(ArrayRef<DumpLog::Run> runs,
     bool isWithinSkipped = run.parent && isLeftOut[*run.parent];
     isLeftOut.push_back(isWithinSkipped || skips(index));
     bool runsOthers = index < last && runs[index + 1].parent == index;
-    if (!isWithinSkipped)
-      os << (isLeftOut.back() ? preload::skipsMark
-             : runsOthers     ? preload::entersMark
-                              : preload::runsMark)
+    if (!isWithinSkipped && (index >= swept || run.opName == "builtin.module"))
+      os << (index < swept      ? preload::sweepsMark
+             : isLeftOut.back() ? preload::skipsMark
+             : runsOthers       ? preload::entersMark
+                                : preload::runsMark)
          << run.className << "\n";
   }
   return plan;

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVAttributes.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -58,7 +59,30 @@ static void checkAllDimensions(vector::TransferReadOp read) {
   rewriter.replaceOpWithNewOp<vector::ShapeCastOp>(read, type, whole);
 }
 
+/// The lowering of a gather adds each linear offset to the last index.
+static void carryLastIndex(vector::LoadOp load) {
+  MemRefType type = load.getMemRefType();
+  if (load.getVectorType().getNumElements() != 1 || type.getRank() < 2 ||
+      !memref::isStaticShapeAndContiguousRowMajor(type) ||
+      !type.getNumElements())
+    return;
+  ImplicitLocOpBuilder builder(load.getLoc(), load);
+  SmallVector<Value> index(load.getIndices());
+  for (int64_t dim = type.getRank() - 1; dim > 0; --dim) {
+    Value size = arith::ConstantIndexOp::create(builder, type.getDimSize(dim));
+    index[dim - 1] = arith::AddIOp::create(
+        builder, index[dim - 1],
+        arith::DivUIOp::create(builder, index[dim], size));
+    index[dim] = arith::RemUIOp::create(builder, index[dim], size);
+  }
+  load.getIndicesMutable().assign(index);
+}
+
 void cg::keepCheckedLoads(Operation *root) {
+  root->walk([](vector::LoadOp load) {
+    if (!isThroughDescriptor(load.getBase()))
+      carryLastIndex(load);
+  });
   root->walk([](Operation *load) {
     if (auto read = dyn_cast<vector::TransferReadOp>(load);
         read && isThroughDescriptor(read.getBase()) && !read.getMask() &&

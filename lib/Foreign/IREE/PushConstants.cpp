@@ -47,7 +47,15 @@ public:
     lexer.next();
     if (op == "util.assume.int")
       return assume(result, lexer);
-    if (uint64_t bits = 0; op == "arith.constant") {
+    if (op == "arith.bitcast") {
+      // The bits of 0.75, for a float that is an argument of the program.
+      StringRef type = lexer.getRest().split(": ").second.split(' ').first;
+      values[result] = llvm::StringSwitch<uint64_t>(type)
+                           .Case("f16", 0x3A00)
+                           .Case("bf16", 0x3F40)
+                           .Case("f64", 0x3FE8ULL << 48)
+                           .Default(0x3F400000);
+    } else if (uint64_t bits = 0; op == "arith.constant") {
       bool isNegative = lexer.getToken() == "-";
       if (!(isNegative ? lexer.peek() : lexer.getToken()).getAsInteger(0, bits))
         values[result] = isNegative ? -bits : bits;

@@ -31,6 +31,8 @@ struct Log {
   std::string tool = {};
   /// The file that the command compiles.
   std::string input = {};
+  /// Whether that is our copy of what came from a pipe.
+  bool isInputPiped = false;
 };
 
 /// `ending` says how the run ended, if that is known apart from the log.

@@ -5,7 +5,6 @@
 #include "Support/InputFile.h"
 #include "Support/ScratchFolder.h"
 #include "cg/Support/Limits.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
@@ -24,7 +23,7 @@ static StringRef getFlagName(StringRef word) {
 static bool namesCompiler(StringRef word) {
   static const llvm::Regex name("iree[-_]compile");
   return !word.starts_with("-") && !word.contains(' ') &&
-         name.match(path::filename(word));
+         !word.contains(".mlir") && name.match(path::filename(word));
 }
 
 bool iree::isCompileCommand(ArrayRef<std::string> command) {
@@ -39,7 +38,7 @@ bool iree::isCompileCommand(ArrayRef<std::string> command) {
 static bool namesOutputFile(StringRef flag) {
   static const llvm::Regex pattern(
       "^o$|dump.*-(to|file)$|dotgraph-to$|export-parameters$|parameter-export$|"
-      "output-(file|path)$");
+      "output-(file|path)$|source-listing$|parameter-splat$|splat-parameters$");
   return pattern.match(flag);
 }
 
@@ -59,15 +58,11 @@ static bool needsValue(StringRef flag) {
 }
 
 static Expected<Words> joinValues(const Words &command) {
-  llvm::BumpPtrAllocator allocator;
-  auto expanded = llvm::map_to_vector(
-      command, [](const std::string &word) { return word.c_str(); });
-  if (llvm::Error error = llvm::cl::ExpansionContext(
-                              allocator, llvm::cl::TokenizeGNUCommandLine)
-                              .expandResponseFiles(expanded))
-    return error;
+  Expected<Words> expanded = expandResponseFiles(command);
+  if (!expanded)
+    return expanded;
   Words words;
-  for (StringRef word : expanded) {
+  for (StringRef word : *expanded) {
     if (!words.empty() && needsValue(getFlagName(words.back())) &&
         !StringRef(words.back()).contains('='))
       words.back() += "=" + word.str();
@@ -110,6 +105,7 @@ Expected<CommandLine> CommandLine::parse(const Words &command,
     line.input = *input;
   } else {
     line.input = standIn;
+    line.readsStandardInput = true;
     if (llvm::Error error = standIn.empty()
                                 ? saveStandardInput(folder).moveInto(line.input)
                                 : llvm::Error::success())

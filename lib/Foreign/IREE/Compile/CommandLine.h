@@ -29,7 +29,7 @@ struct CommandLine {
   /// Whether it starts from a whole program at the first phase. Only then can
   /// a part of it be run alone.
   bool startsAtSource = true;
-  bool writesToStandardOutput = true;
+  bool readsStandardInput = false, writesToStandardOutput = true;
 };
 
 } // namespace cg::iree

@@ -3,8 +3,10 @@
 
 #include "Cuts.h"
 
+#include "Foreign/Log/LogScanner.h"
 #include "Support/Files.h"
 #include "Support/InputFile.h"
+#include "Support/Lexer.h"
 #include "Support/ScratchFolder.h"
 #include "Support/Text.h"
 #include "cg/Support/Limits.h"
@@ -87,15 +89,36 @@ static std::string planResumption(ArrayRef<DumpLog::Run> runs, Cut cut) {
                    [&](size_t run) { return hasEndedAt(runs, run, cut); });
 }
 
+/// The architectures and the functions that have bodies. Passes are left out by
+/// their places among those that ran on such.
+static Words listLandmarks(StringRef text) {
+  llvm::SetVector<StringRef> architectures;
+  Words functions;
+  for (StringRef line : llvm::split(text, '\n')) {
+    StringRef op = getTopLevelOp(line);
+    if ((op.ends_with("func") || op.ends_with(".executable")) &&
+        line.rtrim().ends_with("{"))
+      functions.push_back("@" + findDefinedSymbol(line).str());
+    if (StringRef rest = line.split("<arch = \"").second; !rest.empty())
+      architectures.insert(rest.split('"').first);
+  }
+  return withFlags({architectures.begin(), architectures.end()}, functions);
+}
+
 /// Text does not keep the order of a value's uses, on which a pass may depend.
 /// Nor does every op read back as it was printed.
-static Error checkResumption(Dumps &dumps, Cut cut) {
+static Error checkResumption(Dumps &dumps, Cut cut, StringRef edited) {
   const CommandLine &line = dumps.line;
   std::string text, unedited;
   if (Error error = readCut(dumps, cut).moveInto(text))
     return error;
   if (Error error = save(dumps, text).moveInto(unedited))
     return error;
+  if (Words now = listLandmarks(edited), was = listLandmarks(text); now != was)
+    return createStringError(
+        "an edit has to keep the target and the functions, in their order; the "
+        "file has " +
+        llvm::join(now, ", ") + ", and the compile " + llvm::join(was, ", "));
   Words plain = line.quiet;
   std::string plan = planResumption(dumps.outline.log.runs, cut);
   bool isOfExecutable = dumps.isInLowering(cut.run);
@@ -159,7 +182,7 @@ static Expected<Words> substitute(Dumps &dumps, StepCut start,
   StringRef text = (*file)->getBuffer();
   if (Error error = checkMark(dumps.outline, start, text))
     return error;
-  if (Error error = checkResumption(dumps, cut))
+  if (Error error = checkResumption(dumps, cut, text))
     return error;
   // IREE takes a file of any other name for a code object.
   if (!StringRef(input).ends_with(".mlir"))

@@ -23,6 +23,18 @@ static bool makesBinaries(const DumpLog::Run &run) {
          !run.hasFailed;
 }
 
+/// Their names have that of the target, as in `_vulkan_spirv_fb`.
+static Words listBinaries(const Outline &outline, size_t run) {
+  StringRef target = outline.log.runs[run]
+                         .options.split(" target=")
+                         .second.take_while(llvm::isAlnum);
+  Words files = listFiles(outline.binariesFolder);
+  llvm::erase_if(files, [&](StringRef file) {
+    return !file.rsplit('/').second.contains("_" + target.str());
+  });
+  return files;
+}
+
 namespace {
 /// A version is a cut. After serialization it shows the code objects.
 class CompileStore final : public IRStore {
@@ -35,8 +47,8 @@ public:
     Cut cut = getCut(version);
     if (cut.isAfter && makesBinaries(dumps->outline.log.runs[cut.run]))
       if (auto text = llvm::expectedToOptional(
-              describeBinaries(listFiles(dumps->outline.binariesFolder),
-                               kernels, reader->getContext())))
+              describeBinaries(listBinaries(dumps->outline, cut.run), kernels,
+                               reader->getContext())))
         return text;
     // Another form takes another run, and nobody reads so much.
     constexpr size_t largeStateBytes = 1 << 20;
@@ -182,5 +194,6 @@ Expected<Log> iree::traceCompile(const Words &command, StringRef function,
         return steer(*dumps, selection.steps, slice, startsAfter, input);
       },
       line->findSibling("iree-opt"),
-      line->input};
+      line->input,
+      line->readsStandardInput};
 }
