@@ -69,6 +69,7 @@ Reference::Reference(std::shared_ptr<Entry> entry, SharedProgram input,
       if (std::isfinite(value))
         error = std::max(error, unit * std::abs(value));
   }
+  inputPrecision = precision;
 }
 
 CallResult Reference::run(const Program &program, const Shadowing *rules) {
@@ -201,6 +202,16 @@ bool Reference::isFiner(const CallResult &result, size_t output,
              expected.shadows[output].errors[position];
 }
 
+/// Code that works on the bits of floats can leave its shadows so uncertain
+/// that they would excuse anything after it.
+bool Reference::hasDrifted(const CallResult &result, size_t output,
+                           int64_t position) const {
+  return base != input && output < entry->countOutputs() &&
+         getGap(result, expected, output, position) >
+             errorMargin * inputPrecision[output][position] +
+                 getGivenBound(output, position);
+}
+
 /// With `--rtol` or `--atol`, real runs have to agree that closely.
 Judgement Reference::checkGivenBounds(const Program &program) {
   const DataOptions &data = entry->conditions.data;
@@ -242,7 +253,8 @@ bool Reference::agrees(const Program &program, const CallResult &result) {
          !findDifference(result, [&](size_t output, int64_t position) {
            return isBeyondNoise(result, output, position) ||
                   isCoarser(result, output, position) ||
-                  isFiner(result, output, position);
+                  isFiner(result, output, position) ||
+                  hasDrifted(result, output, position);
          });
 }
 
@@ -376,6 +388,40 @@ Judgement Reference::examinePrecision(const Program &before,
   return judgement;
 }
 
+/// The real runs decide, by the rounding of the input program.
+Judgement Reference::examineDrift(const Program &before, const Program &after,
+                                  const CallResult &result) {
+  auto isSuspect = [&](size_t output, int64_t position) {
+    return hasDrifted(result, output, position);
+  };
+  if (!findDifference(result, isSuspect))
+    return {};
+  CallResult realBefore = run(before, nullptr), realAfter = run(after, nullptr);
+  if (!areAlike(realBefore, truth) || !areAlike(realAfter, truth))
+    return Judgement::of(realAfter.hasOutputs() ? realBefore : realAfter);
+  Errors likely = measure(*input, {.measure = Measure::Rounding});
+  auto difference = findDifference(realAfter, [&](size_t output,
+                                                  int64_t position) {
+    return isSuspect(output, position) &&
+           realBefore.outputs[output].isKnown(position) &&
+           getGap(realAfter, truth, output, position) >
+               precisionMargin *
+                       std::max({inputPrecision[output][position],
+                                 likely[output][position],
+                                 getGap(realBefore, truth, output, position)}) +
+                   getGivenBound(output, position);
+  });
+  if (!difference)
+    return {};
+  auto [output, mismatch] = *difference;
+  Judgement judgement = accuse(
+      *difference, "differs",
+      mismatch.describe(formatElement(realAfter, output, mismatch.first),
+                        formatElement(realBefore, output, mismatch.first)));
+  judgement.isRounded = true;
+  return judgement;
+}
+
 /// The rounding is gone if the real run has come much nearer to the shadow.
 Judgement Reference::examineQuantization(const Program &before,
                                          const Program &after,
@@ -424,6 +470,8 @@ Judgement Reference::examine(const Program &before, const SharedProgram &after,
     judgement = examinePrecision(before, *after, result);
   if (judgement.kind == Judgement::Kind::Right)
     judgement = examineQuantization(before, *after, result);
+  if (judgement.kind == Judgement::Kind::Right)
+    judgement = examineDrift(before, *after, result);
   // A check that fails says more than the value that it was given. It may also
   // fail on the same value, if the step has changed what it expects.
   if (result.kind > expected.kind &&

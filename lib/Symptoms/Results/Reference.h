@@ -106,6 +106,8 @@ private:
   bool isCoarser(const CallResult &result, size_t output,
                  int64_t position) const;
   bool isFiner(const CallResult &result, size_t output, int64_t position) const;
+  bool hasDrifted(const CallResult &result, size_t output,
+                  int64_t position) const;
   double getGivenBound(size_t output, int64_t position) const;
   Judgement checkGivenBounds(const Program &program);
   bool runsAlike(const Program &before, const Program &after);
@@ -114,6 +116,8 @@ private:
                             const CallResult &result);
   Judgement examinePrecision(const Program &before, const Program &after,
                              const CallResult &result);
+  Judgement examineDrift(const Program &before, const Program &after,
+                         const CallResult &result);
   Judgement examineQuantization(const Program &before, const Program &after,
                                 const CallResult &result);
 
@@ -123,8 +127,8 @@ private:
   /// The input program, or the last version that a step rightly approximated.
   SharedProgram base;
   CallResult expected;
-  /// How coarsely each element may be rounded.
-  Errors precision;
+  /// How coarsely each element may be rounded now, and was in the input.
+  Errors precision, inputPrecision;
   /// These are run when they are first needed: the uncertainty of `expected`,
   /// and the real run of the input.
   std::optional<Errors> noise;
