@@ -344,25 +344,21 @@ Judgement Reference::examineFunction(const Program &before,
           (isBelowRounding ? ", before rounding" : ""));
 }
 
-Judgement Reference::examinePrecision(const Program &before,
-                                      const Program &after,
-                                      const CallResult &result) {
-  // No approximation may be coarser than the program's own rounding, however
-  // uncertain its shadow is.
-  auto isSuspect = [&](size_t output, int64_t position) {
-    return isCoarser(result, output, position) ||
-           (isBeyondNoise(result, output, position) &&
-            getGap(result, expected, output, position) >
-                errorMargin * precision[output][position]);
-  };
+/// A suspect element is wrong if its real error has outgrown that before the
+/// step, `allowed`, and the likely one of `measured`.
+Judgement Reference::examineRealRuns(const Program &before,
+                                     const Program &after,
+                                     const CallResult &result,
+                                     IsWrong isSuspect, const Errors &allowed,
+                                     const Program &measured, StringRef verb) {
   if (!findDifference(result, isSuspect))
     return {};
   CallResult realBefore = run(before, nullptr), realAfter = run(after, nullptr);
   if (!areAlike(realBefore, truth) || !areAlike(realAfter, truth))
     return Judgement::of(realAfter.hasOutputs() ? realBefore : realAfter);
-  Errors likely = measure(before, {.measure = Measure::Rounding});
+  Errors likely = measure(measured, {.measure = Measure::Rounding});
   auto getError = [&](size_t output, int64_t position) {
-    return std::max({precision[output][position], likely[output][position],
+    return std::max({allowed[output][position], likely[output][position],
                      getGap(realBefore, truth, output, position)});
   };
   auto difference =
@@ -383,43 +379,32 @@ Judgement Reference::examinePrecision(const Program &before,
     llvm::raw_string_ostream(values)
         << llvm::format("; before the step it was good to %.2g",
                         getError(output, mismatch.first));
-  Judgement judgement = accuse(*difference, "has lost precision", values);
+  Judgement judgement = accuse(*difference, verb, values);
   judgement.isRounded = true;
   return judgement;
 }
 
-/// The real runs decide, by the rounding of the input program.
-Judgement Reference::examineDrift(const Program &before, const Program &after,
-                                  const CallResult &result) {
+Judgement Reference::examinePrecision(const Program &before,
+                                      const Program &after,
+                                      const CallResult &result) {
+  // No approximation may be coarser than the program's own rounding, however
+  // uncertain its shadow is.
   auto isSuspect = [&](size_t output, int64_t position) {
+    return isCoarser(result, output, position) ||
+           (isBeyondNoise(result, output, position) &&
+            getGap(result, expected, output, position) >
+                errorMargin * precision[output][position]);
+  };
+  Judgement judgement =
+      examineRealRuns(before, after, result, isSuspect, precision, before,
+                      "has lost precision");
+  if (judgement.kind != Judgement::Kind::Right)
+    return judgement;
+  auto drifts = [&](size_t output, int64_t position) {
     return hasDrifted(result, output, position);
   };
-  if (!findDifference(result, isSuspect))
-    return {};
-  CallResult realBefore = run(before, nullptr), realAfter = run(after, nullptr);
-  if (!areAlike(realBefore, truth) || !areAlike(realAfter, truth))
-    return Judgement::of(realAfter.hasOutputs() ? realBefore : realAfter);
-  Errors likely = measure(*input, {.measure = Measure::Rounding});
-  auto difference = findDifference(realAfter, [&](size_t output,
-                                                  int64_t position) {
-    return isSuspect(output, position) &&
-           realBefore.outputs[output].isKnown(position) &&
-           getGap(realAfter, truth, output, position) >
-               precisionMargin *
-                       std::max({inputPrecision[output][position],
-                                 likely[output][position],
-                                 getGap(realBefore, truth, output, position)}) +
-                   getGivenBound(output, position);
-  });
-  if (!difference)
-    return {};
-  auto [output, mismatch] = *difference;
-  Judgement judgement = accuse(
-      *difference, "differs",
-      mismatch.describe(formatElement(realAfter, output, mismatch.first),
-                        formatElement(realBefore, output, mismatch.first)));
-  judgement.isRounded = true;
-  return judgement;
+  return examineRealRuns(before, after, result, drifts, inputPrecision, *input,
+                         "differs");
 }
 
 /// The rounding is gone if the real run has come much nearer to the shadow.
@@ -470,8 +455,6 @@ Judgement Reference::examine(const Program &before, const SharedProgram &after,
     judgement = examinePrecision(before, *after, result);
   if (judgement.kind == Judgement::Kind::Right)
     judgement = examineQuantization(before, *after, result);
-  if (judgement.kind == Judgement::Kind::Right)
-    judgement = examineDrift(before, *after, result);
   // A check that fails says more than the value that it was given. It may also
   // fail on the same value, if the step has changed what it expects.
   if (result.kind > expected.kind &&

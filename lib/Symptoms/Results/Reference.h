@@ -116,8 +116,10 @@ private:
                             const CallResult &result);
   Judgement examinePrecision(const Program &before, const Program &after,
                              const CallResult &result);
-  Judgement examineDrift(const Program &before, const Program &after,
-                         const CallResult &result);
+  Judgement examineRealRuns(const Program &before, const Program &after,
+                            const CallResult &result, IsWrong isSuspect,
+                            const Errors &allowed, const Program &measured,
+                            llvm::StringRef verb);
   Judgement examineQuantization(const Program &before, const Program &after,
                                 const CallResult &result);
 
