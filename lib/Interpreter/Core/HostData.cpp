@@ -27,7 +27,7 @@ private:
   bool createBuffer(size_t storage, ArrayRef<size_t> members, View &whole);
   View getDenseView(const View &whole, size_t argument);
   void setTaint(const View &view, Taint taint) const;
-  bool applyLayout(View &view, MemRefType type);
+  bool applyLayout(View &view, MemRefType type, bool isAlone);
 
   Thread &thread;
   FunctionOpInterface function;
@@ -101,10 +101,15 @@ void ArgumentBinder::setTaint(const View &view, Taint taint) const {
 
 /// Gives a dense `view` the offset and strides that `type` fixes, in a buffer
 /// of its own if need be.
-bool ArgumentBinder::applyLayout(View &view, MemRefType type) {
+bool ArgumentBinder::applyLayout(View &view, MemRefType type, bool isAlone) {
   auto [strides, offset] = type.getStridesAndOffset();
   View placed = view;
-  placed.offset = ShapedType::isDynamic(offset) ? 0 : offset;
+  // A run that judges must notice if an offset is dropped. This one keeps any
+  // alignment, and is for an argument that overlaps no other.
+  constexpr int64_t tellingOffset = 256;
+  placed.offset = !ShapedType::isDynamic(offset)                ? offset
+                  : thread.machine.options.shadowing && isAlone ? tellingOffset
+                                                                : 0;
   int64_t span = 1;
   for (size_t dim = strides.size(); dim-- > 0;) {
     placed.strides[dim] =
@@ -121,6 +126,8 @@ bool ArgumentBinder::applyLayout(View &view, MemRefType type) {
   if (!allocate(thread, fresh, view.element, placed.offset + span,
                 Storage::Argument))
     return false;
+  if (ShapedType::isDynamic(offset) && placed.offset)
+    setTaint(fresh, 0);
   fresh.buffer->origin = view.buffer->origin;
   placed.buffer = fresh.buffer;
   placed.base = 0;
@@ -157,7 +164,9 @@ bool ArgumentBinder::bindStorage(size_t storage, ArrayRef<Place> places) {
     if (!place.view)
       return load(thread, view, view.base, thread[place.reg]);
     auto memref = dyn_cast<MemRefType>(function.getArgumentTypes()[argument]);
-    if (memref && !applyLayout(view, memref))
+    if (memref && !applyLayout(view, memref,
+                               members.size() == 1 &&
+                                   signature.arguments[argument].isInput))
       return false;
     view.buffer->readOnly = !isWritable;
     thread[*place.view] = std::move(view);

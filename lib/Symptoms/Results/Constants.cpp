@@ -38,6 +38,11 @@ std::vector<long double> symptoms::listThresholds(Operation *root) {
   constexpr size_t weightIfCompared = 4;
   std::map<long double, size_t> weights;
   root->walk([&](Operation *op) {
+    // Only the upper half of its range tells it from the signed conversion.
+    if (isa<FPToUIOp>(op))
+      weights[std::ldexp(
+          0.75L, int(ScalarType::of(op->getResult(0).getType()).getWidth()))] =
+          weightIfCompared;
     TypedAttr value = getValueOf(op);
     auto elements = dyn_cast_if_present<ElementsAttr>(value);
     if (!value || (elements && !elements.isSplat()))

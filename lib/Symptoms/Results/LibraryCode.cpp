@@ -37,8 +37,9 @@ Judgement Reference::judgeLibraryCode(const Program &source,
   constexpr double libraryApproximation = 0x1p-20;
   CallResult real = run(linked, nullptr);
   // libdevice counts on what a GPU gives for poison: its `pow` of `f64` shifts
-  // by the exponent of any number.
-  if (real.faultKind == interp::getName(interp::FailureKind::Poison)) {
+  // by the exponent of any number. For unset values, see `examine`.
+  if (real.faultKind == interp::getName(interp::FailureKind::Poison) ||
+      real.faultKind == interp::getName(interp::FailureKind::Uninitialized)) {
     llvm::SaveAndRestore unchecked(entry->isChecked, false);
     real = run(linked, nullptr);
   }

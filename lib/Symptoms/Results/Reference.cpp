@@ -1,7 +1,9 @@
 #include "Reference.h"
 
 #include "Constants.h"
+#include "cg/Interpreter/Failure.h"
 #include "llvm/ADT/APFloat.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace cg;
@@ -441,6 +443,14 @@ Judgement Reference::examineQuantization(const Program &before,
 
 Judgement Reference::examine(const Program &before, const SharedProgram &after,
                              CallResult result) {
+  // LLVM copies several elements as one integer, which the interpreter takes to
+  // be unset if any of them is.
+  llvm::SaveAndRestore checks(entry->isChecked);
+  if (after->hasBitcode() &&
+      result.faultKind == interp::getName(interp::FailureKind::Uninitialized)) {
+    entry->isChecked = false;
+    result = run(*after);
+  }
   // LLVM is free to take floats apart as bits, which shadows do not survive.
   if (after->hasBitcode() && runsAlike(before, *after))
     return {};
