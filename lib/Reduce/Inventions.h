@@ -1,6 +1,6 @@
-// An error about a whole function does not say which op is at fault. An argument
-// or a result that the reducer has made up may then bring the same message by
-// itself, and the op that brought it at first would go.
+// An error about a whole function does not say which op is at fault. An
+// argument or a result that the reducer has made up may then bring the same
+// message by itself, and the op that brought it at first would go.
 
 #ifndef CG_REDUCE_INVENTIONS_H
 #define CG_REDUCE_INVENTIONS_H

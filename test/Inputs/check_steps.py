@@ -19,9 +19,7 @@ INTERPRETER_FLAG = re.compile(
     r"|subgroup-size|interpret-jobs)(=|$)"
 )
 DUMP_HEADER = re.compile(r"^// -----// IR Dump After .*?\(([\w-]+)\).*\n", re.MULTILINE)
-LOW_LEVEL_OP = re.compile(
-    r'^\s*(%.*? = )?"?((llvm|nvvm|rocdl)\.[\w.]+|gpu\.binary)', re.MULTILINE
-)
+LOW_LEVEL_OP = re.compile(r'^\s*(%.*? = )?"?((llvm|nvvm|rocdl)\.[\w.]+|gpu\.binary)', re.MULTILINE)
 
 
 def cg_opt(*arguments, stdin=""):

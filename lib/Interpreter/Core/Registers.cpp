@@ -27,10 +27,11 @@ bool isView(Type type) {
 
 bool isSupported(Type type) {
   type = getHeldType(type);
-  if (isa<async::TokenType, gpu::AsyncTokenType, LLVM::LLVMTokenType, LLVM::LLVMVoidType,
-          nvgpu::DeviceAsyncTokenType, nvgpu::MBarrierGroupType,
-          nvgpu::MBarrierTokenType, nvgpu::TensorMapDescriptorType,
-          nvgpu::WarpgroupMatrixDescriptorType>(type))
+  if (isa<async::TokenType, gpu::AsyncTokenType, LLVM::LLVMTokenType,
+          LLVM::LLVMVoidType, nvgpu::DeviceAsyncTokenType,
+          nvgpu::MBarrierGroupType, nvgpu::MBarrierTokenType,
+          nvgpu::TensorMapDescriptorType, nvgpu::WarpgroupMatrixDescriptorType>(
+          type))
     return true;
   if (auto sums = dyn_cast<nvgpu::WarpgroupAccumulatorType>(type))
     return isSupported(sums.getFragmented());
