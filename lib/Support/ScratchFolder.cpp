@@ -7,11 +7,10 @@
 #include <unistd.h>
 
 using namespace cg;
-namespace fs = llvm::sys::fs;
 
 llvm::Expected<std::shared_ptr<ScratchFolder>> ScratchFolder::create() {
   llvm::SmallString<128> path;
-  if (std::error_code error = fs::createUniqueDirectory("cg", path))
+  if (std::error_code error = llvm::sys::fs::createUniqueDirectory("cg", path))
     return llvm::createFileError(path, error);
   return std::make_shared<ScratchFolder>(path.str().str());
 }
@@ -24,10 +23,12 @@ ScratchFolder::ScratchFolder(std::string folder)
         sigprocmask(SIG_BLOCK, &farewell, nullptr);
         int signal = 0;
         sigwait(&farewell, &signal);
-        return fs::remove_directories(path).value();
+        return llvm::sys::fs::remove_directories(path).value();
       }) {}
 
-ScratchFolder::~ScratchFolder() { std::ignore = fs::remove_directories(path); }
+ScratchFolder::~ScratchFolder() {
+  std::ignore = llvm::sys::fs::remove_directories(path);
+}
 
 std::string ScratchFolder::makePath(llvm::StringRef extension) {
   // Children of this process ask too.
@@ -38,8 +39,8 @@ std::string ScratchFolder::makePath(llvm::StringRef extension) {
 std::vector<std::string> cg::listFiles(const std::string &folder) {
   std::vector<std::string> files;
   std::error_code error;
-  for (fs::directory_iterator file(folder, error), end; !error && file != end;
-       file.increment(error))
+  for (llvm::sys::fs::directory_iterator file(folder, error), end;
+       !error && file != end; file.increment(error))
     files.push_back(file->path());
   llvm::sort(files);
   return files;

@@ -32,8 +32,7 @@ llvm::Expected<std::optional<Finding>>
 symptoms::judgeCompiledProgram(const Trace &source,
                                const std::vector<std::string> &runner,
                                const Conditions &conditions) {
-  Trace trace = source;
-  States states(trace);
+  States states(source);
   StepBudget budget{conditions.interpreter.maxSteps};
   DeviceProgram device(runner, conditions);
   for (size_t state : states.changed) {
