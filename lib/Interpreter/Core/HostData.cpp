@@ -107,9 +107,11 @@ bool ArgumentBinder::applyLayout(View &view, MemRefType type, bool isAlone) {
   // A run that judges must notice if an offset is dropped. This one keeps any
   // alignment, and is for an argument that overlaps no other.
   constexpr int64_t tellingOffset = 256;
-  placed.offset = !ShapedType::isDynamic(offset)                ? offset
-                  : thread.machine.options.shadowing && isAlone ? tellingOffset
-                                                                : 0;
+  bool isShifted = ShapedType::isDynamic(offset) && isAlone &&
+                   thread.machine.options.shadowing;
+  if (ShapedType::isDynamic(offset))
+    offset = isShifted ? tellingOffset : 0;
+  placed.offset = offset;
   int64_t span = 1;
   for (size_t dim = strides.size(); dim-- > 0;) {
     placed.strides[dim] =
@@ -126,7 +128,7 @@ bool ArgumentBinder::applyLayout(View &view, MemRefType type, bool isAlone) {
   if (!allocate(thread, fresh, view.element, placed.offset + span,
                 Storage::Argument))
     return false;
-  if (ShapedType::isDynamic(offset) && placed.offset)
+  if (isShifted)
     setTaint(fresh, 0);
   fresh.buffer->origin = view.buffer->origin;
   placed.buffer = fresh.buffer;

@@ -12,7 +12,7 @@ static std::vector<Site> findSteps(const ReducerState &current, unsigned) {
   return sites;
 }
 
-static void dropStep(Site site, Pipeline &pipeline) {
+void strategies::dropStep(Site site, Pipeline &pipeline) {
   pipeline.steps.erase(pipeline.steps.begin() + site.index);
 }
 

@@ -41,10 +41,6 @@ static void inlineLibrary(const ReducerState &current, Site site,
     editor.setText("the library does not fit the module's own schedule");
 }
 
-static void dropLoadingStep(Site site, Pipeline &pipeline) {
-  pipeline.steps.erase(pipeline.steps.begin() + site.index);
-}
-
 const ReducerStrategy strategies::inlineSchedules{
     .name = "inline-schedules",
     .summary = "Move a transform library from its files into the module",
@@ -52,5 +48,5 @@ const ReducerStrategy strategies::inlineSchedules{
     .isBatched = false,
     .findSites = findLibraries,
     .editIR = inlineLibrary,
-    .editPipeline = dropLoadingStep,
+    .editPipeline = dropStep,
 };

@@ -21,6 +21,9 @@ std::vector<Site>
 findIndexedSites(const ReducerState &current,
                  llvm::function_ref<size_t(mlir::Operation *)> count);
 
+/// Removes the step at the site's index.
+void dropStep(Site site, Pipeline &pipeline);
+
 } // namespace cg::strategies
 
 #endif // CG_REDUCE_STRATEGIES_STRATEGIES_H
